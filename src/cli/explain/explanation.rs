@@ -1,0 +1,326 @@
+//! The verdict on one object with all its evidence, as data.
+
+use std::collections::{HashSet, VecDeque};
+
+use serde::{Serialize, Serializer};
+
+use crate::{
+    api,
+    index::{Absence, Dependency, Index},
+    managers::argocd,
+    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, Sight, kinds},
+    report::{self, messages},
+    verdict::{self, OwnerState, Source, Stamp, Standing, Void, assess, headline, is_ignored, owners_of},
+};
+
+/// Serializes as a report's object references do.
+#[derive(Clone, PartialEq)]
+pub struct Id(pub ObjectId);
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        report::reference(&self.0).serialize(serializer)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+pub enum Verdict {
+    Managed,
+    Owned,
+    Hook,
+    Deleting,
+    BuiltIn,
+    Unmanaged,
+    /// It claims a manager whose list can't be read, or leaves its kind out.
+    Claimed,
+    Absent,
+    Excluded,
+    Withheld,
+    Unknown,
+    #[serde(untagged, serialize_with = "type_name")]
+    #[strum(transparent)]
+    Finding(FindingType),
+}
+
+fn type_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(kind.into())
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    pub object: Id,
+    /// Absent if that isn't known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exists: Option<bool>,
+    pub verdict: Verdict,
+    /// The managers that hold it, or the nearest of its owners that any does.
+    pub managers: Vec<Id>,
+    /// Set if it is a manager itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub membership: Option<&'static str>,
+    pub findings: Vec<Finding>,
+    pub claims: Vec<Claim>,
+    pub listed_by: Vec<Lister>,
+    pub owners: Vec<Link>,
+    pub unreadable_managers: Vec<Unreadable>,
+    /// Managers of other clusters that list the same identity there.
+    pub remote_listers: Vec<Id>,
+    pub gaps: Vec<api::Gap>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    #[serde(rename = "type", serialize_with = "type_name")]
+    pub kind: FindingType,
+    pub reason: &'static str,
+    pub subject: Id,
+    pub related: Vec<Id>,
+    pub ignored: bool,
+    pub message: String,
+}
+
+#[derive(Serialize)]
+pub struct Claim {
+    /// The label or annotation.
+    pub stamp: String,
+    pub manager: Id,
+    pub counts: bool,
+    /// The manager's membership if it counts; otherwise why it doesn't.
+    pub reason: &'static str,
+    pub message: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Lister {
+    pub manager: Id,
+    pub requires_pruning: bool,
+    pub hook: bool,
+    pub not_applied: bool,
+    pub in_doubt: bool,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    /// How many owners lie between it and the object.
+    pub depth: usize,
+    #[serde(serialize_with = "as_reference")]
+    pub owner: ObjectId,
+    /// An owner reference's state, or `Inferred`.
+    pub state: &'static str,
+    pub managers: Vec<Id>,
+}
+
+fn as_reference<S: Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {
+    report::reference(id).serialize(serializer)
+}
+
+#[derive(Serialize)]
+pub struct Unreadable {
+    pub manager: Id,
+    pub reason: &'static str,
+}
+
+/// The managers that list an object; failing that, those that it claims.
+fn holders(index: &Index, id: &ObjectId) -> Vec<Id> {
+    let listers: Vec<_> = index.listers(id).map(|(manager, _)| Id(manager.clone())).collect();
+    if !listers.is_empty() {
+        return listers;
+    }
+    let counting = assess(index, id).stamps.into_iter().filter(|(stamp, _)| stamp.void.is_none());
+    counting.flat_map(|(_, claims)| claims).map(|claim| Id(claim.manager)).collect()
+}
+
+/// An object's owners, nearest first, up to whatever a manager holds. Each is followed once.
+pub fn owner_chain(index: &Index, start: &ObjectId) -> Vec<Link> {
+    let (mut chain, mut seen) = (Vec::new(), HashSet::from([start.clone()]));
+    let mut queue = VecDeque::from([(start.clone(), 0)]);
+    while let Some((id, depth)) = queue.pop_front() {
+        let referenced = owners_of(index, &id)
+            .into_iter()
+            .map(|owner| (owner.id, owner.state.into(), owner.state == OwnerState::Found));
+        let inferred = assess(index, &id).inferred_owner.map(|owner| (owner.0, "Inferred", true));
+        for (owner, state, is_owner) in referenced.chain(inferred) {
+            let is_manager = state == "Inferred" && [&*kinds::RELEASE, &*kinds::HELM_RELEASE].contains(&owner.kind());
+            let managers = if is_manager {
+                vec![Id(owner.clone())]
+            } else if is_owner {
+                holders(index, &owner)
+            } else {
+                Vec::new()
+            };
+            if is_owner && managers.is_empty() && seen.insert(owner.clone()) {
+                queue.push_back((owner.clone(), depth + 1));
+            }
+            chain.push(Link { depth, owner, state, managers });
+        }
+    }
+    chain
+}
+
+/// An object's findings on every report, problems first.
+pub fn findings_about(index: &Index, id: &ObjectId) -> Vec<Finding> {
+    let findings = assess(index, id).findings.into_iter().map(|finding| Finding {
+        kind: finding.finding_type(),
+        reason: finding.reason.as_str(),
+        ignored: is_ignored(index, &finding),
+        message: messages::of_finding(&finding),
+        related: finding.related.into_iter().map(Id).collect(),
+        subject: Id(finding.subject),
+    });
+    let mut findings: Vec<_> = findings.collect();
+    findings.sort_by_key(|finding| (finding.ignored, finding.kind));
+    findings
+}
+
+pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
+    let is_listed = index.listers(id).any(|(_, flags)| !flags.contains(EntryFlags::NOT_APPLIED));
+    match (index.sight(id.at(), id.namespace()), index.facts(id)) {
+        _ if let Some(first) = findings.first() => Verdict::Finding(first.kind),
+        (Sight::Excluded, _) => Verdict::Excluded,
+        (Sight::Gap(crate::model::Gap::Forbidden), _) => Verdict::Withheld,
+        (Sight::Gap(_), _) => Verdict::Unknown,
+        (_, None) => Verdict::Absent,
+        (_, Some(facts)) if facts.is(Marks::OPAQUE) => Verdict::Unknown,
+        (_, Some(facts)) if facts.is(Marks::DELETING) => Verdict::Deleting,
+        (_, Some(facts)) if facts.is(Marks::HOOK) => Verdict::Hook,
+        _ if is_listed => Verdict::Managed,
+        (_, Some(facts)) => {
+            let assessment = assess(index, id);
+            if assessment.stamps.iter().any(|(stamp, _)| stamp.void.is_none()) {
+                Verdict::Claimed
+            } else if facts.is(Marks::OWNED) || assessment.inferred_owner.is_some() {
+                Verdict::Owned
+            } else if facts.is(Marks::BUILT_IN) {
+                Verdict::BuiltIn
+            } else if verdict::hidden_managers(index, id.cluster()).is_some() {
+                Verdict::Unknown
+            } else {
+                Verdict::Unmanaged
+            }
+        }
+    }
+}
+
+fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Claim>) -> Vec<Claim> {
+    let key = match &stamp.source {
+        Source::Labels(key) => format!("label {key}"),
+        Source::TrackingId => format!("annotation {}", argocd::TRACKING_ID),
+        Source::InstanceLabel => format!("label {}", argocd::INSTANCE_LABEL),
+        Source::InstallationLabel(key) => format!("label {key}"),
+        Source::HelmAnnotations => format!("annotation {}", crate::managers::helm::RELEASE_NAME),
+    };
+    if let Some(void) = stamp.void {
+        let message = match void {
+            Void::Copied => "The tracking ID names another object, so it was copied.",
+            Void::HasOwner => "The object has an owner, and inherited this from it.",
+            Void::OtherWriter => "That tool never wrote the object, so whatever did copied this.",
+            Void::Overruled => "Argo CD's other stamp decides.",
+            Void::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
+            Void::Secondary => "Beside another tool's claim, it matters only if the release is live.",
+        };
+        let named = crate::model::KindAt::new(id.cluster(), &stamp.kind)
+            .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
+        return vec![Claim { stamp: key, manager: Id(named), counts: false, reason: void.into(), message }];
+    }
+    let described = resolved.into_iter().map(|verdict::Claim { manager, standing }| {
+        let lists = index.listers(id).any(|(lister, _)| *lister == manager);
+        let (membership, message) = match standing {
+            Standing::Recorded { .. } if lists => (Membership::Recorded, "The manager lists it."),
+            Standing::Recorded { doubt: None } => (Membership::Recorded, "The manager doesn't list it."),
+            Standing::Recorded { .. } => {
+                (Membership::Recorded, "The manager doesn't list it, but its list is in doubt.")
+            }
+            Standing::LiveRelease { .. } if *manager.kind() == *kinds::RELEASE => {
+                (Membership::ClaimsOnly, "The release is live. Helm publishes no list.")
+            }
+            Standing::Unreadable | Standing::LiveRelease { .. } => {
+                (Membership::Unreadable, "The manager's list can't be read.")
+            }
+            Standing::Remote => (Membership::Remote, "The manager applies to another cluster."),
+            Standing::Absent(Absence::Gone) => (Membership::Gone, "The manager doesn't exist."),
+            Standing::Absent(Absence::External) => {
+                (Membership::External, "The manager lives in another cluster or installation.")
+            }
+            Standing::Absent(Absence::ClaimsOnly) => (Membership::ClaimsOnly, "The release's storage can't be read."),
+            Standing::Absent(Absence::Unknown(_)) => {
+                (Membership::Unreadable, "It can't be read whether the manager exists.")
+            }
+        };
+        Claim { stamp: key.clone(), manager: Id(manager), counts: true, reason: membership.into(), message }
+    });
+    described.collect()
+}
+
+impl Explanation {
+    pub fn of(index: &Index, id: &ObjectId) -> Self {
+        let (findings, owners, assessment) = (findings_about(index, id), owner_chain(index, id), assess(index, id));
+        let mut managers = holders(index, id);
+        if managers.is_empty() {
+            managers = owners
+                .iter()
+                .map(|link| &link.managers)
+                .find(|managers| !managers.is_empty())
+                .cloned()
+                .unwrap_or_default();
+        }
+        let listed_by = index.listers(id).map(|(manager, flags)| Lister {
+            manager: Id(manager.clone()),
+            requires_pruning: flags.contains(EntryFlags::REQUIRES_PRUNING),
+            hook: flags.contains(EntryFlags::HOOK),
+            not_applied: flags.contains(EntryFlags::NOT_APPLIED),
+            in_doubt: index.manager(manager).is_some_and(|record| record.state().in_doubt),
+        });
+        let mut all: Vec<_> = index.managers().collect();
+        all.sort_by_key(|&(manager, _)| manager);
+        let may_apply_here = |state: &crate::model::ManagerState| {
+            state.target.as_ref().map_or(state.destination.is_none(), |t| t == id.cluster())
+        };
+        let unreadable =
+            all.iter().filter(|(_, record)| may_apply_here(record.state())).filter_map(|(manager, record)| {
+                Some(Unreadable { manager: Id((*manager).clone()), reason: record.state().fault?.into() })
+            });
+        let is_same = |other: &ObjectId| {
+            (other.kind(), other.namespace(), other.name()) == (id.kind(), id.namespace(), id.name())
+        };
+        let remote = all.iter().filter(|(_, record)| {
+            !may_apply_here(record.state()) && record.entries().iter().any(|entry| is_same(&entry.id))
+        });
+
+        let read: HashSet<_> = assessment
+            .footprint
+            .reads
+            .iter()
+            .filter_map(|read| if let Dependency::Kind(at) = read { Some(at) } else { None })
+            .collect();
+        let bears = |at: &crate::model::KindAt| {
+            at == id.at()
+                || read.contains(at)
+                || at.kind.name() == "*"
+                || crate::managers::manager_kind(&at.kind).is_some()
+                || owners.iter().any(|link| link.owner.at() == at)
+        };
+        let gaps = index.gaps().iter().filter(|gap| bears(&gap.at)).map(report::gap).collect();
+        let is_seen = matches!(index.sight(id.at(), id.namespace()), Sight::Read | Sight::NotServed);
+        Self {
+            object: Id(id.clone()),
+            exists: is_seen.then(|| index.facts(id).is_some()).filter(|_| *id.kind() != *kinds::RELEASE),
+            verdict: verdict(index, id, &findings),
+            membership: headline(index, id).and_then(|headline| headline.membership).map(Into::into),
+            claims: assessment
+                .stamps
+                .iter()
+                .cloned()
+                .flat_map(|(stamp, resolved)| claims(index, id, stamp, resolved))
+                .collect(),
+            listed_by: listed_by.collect(),
+            unreadable_managers: unreadable.collect(),
+            remote_listers: remote.map(|(manager, _)| Id((*manager).clone())).collect(),
+            managers,
+            findings,
+            owners,
+            gaps,
+        }
+    }
+}

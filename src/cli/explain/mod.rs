@@ -1,0 +1,52 @@
+//! `explain`: who manages an object, and on what evidence.
+
+mod explanation;
+mod text;
+
+use anyhow::bail;
+
+use self::explanation::{Explanation, owner_chain};
+pub(super) use self::explanation::{Verdict, findings_about, verdict};
+use super::{
+    target::{Options, Output},
+    terminal,
+};
+use crate::{
+    model::{ObjectId, Settings, Sight},
+    source::{
+        Login,
+        once::{self, Extent},
+    },
+    verdict::presence,
+};
+
+pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<()> {
+    let mut facts = options.input.open(settings, login).await?;
+    facts.list(Extent::Managers, options.namespace.as_deref()).await?;
+    let id = options.resolve(&facts)?;
+    if facts.is_live {
+        let wanted = |index: &_| {
+            [id.clone()].into_iter().chain(owner_chain(index, &id).into_iter().map(|link| link.owner)).collect()
+        };
+        once::read_about(&facts.world, wanted).await;
+    }
+    let mut index = facts.world.index.lock();
+    facts.ledger.refresh(&mut index);
+    let explanation = Explanation::of(&index, &id);
+    if explanation.remote_listers.is_empty() {
+        require_known(&index, &id)?;
+    }
+    terminal::print(|out| match options.output {
+        Output::Text => Ok(text::write(out, &explanation)?),
+        Output::Json => terminal::json(out, &explanation, true),
+    })
+}
+
+/// An object that surely doesn't exist, and that nothing lists or claims, is more likely a typing error.
+pub(super) fn require_known(index: &crate::index::Index, id: &ObjectId) -> anyhow::Result<()> {
+    let is_known = index.facts(id).is_some() || index.listers(id).next().is_some() || presence(index, id).is_some();
+    if !is_known && matches!(index.sight(id.at(), id.namespace()), Sight::Read | Sight::NotServed) {
+        bail!("{id} not found; check the name, and -n");
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! An explanation in plain words: the verdict first, then the evidence.
+
+use std::io::{self, Write};
+
+use super::explanation::{Explanation, Id, Verdict};
+use crate::{
+    cli::{
+        scan::table::write_gaps,
+        terminal::{BOLD, GOOD, paint, paragraph, style_of},
+    },
+    model::{FindingType, text::printable},
+};
+
+fn names(ids: &[Id]) -> String {
+    ids.iter().map(|id| id.0.to_string()).collect::<Vec<_>>().join(" and ")
+}
+
+fn sentence(explanation: &Explanation) -> String {
+    let managers = names(&explanation.managers);
+    match explanation.verdict {
+        Verdict::Finding(kind) => {
+            let words = match kind {
+                FindingType::Orphaned => "is orphaned",
+                FindingType::Missing => "is missing",
+                FindingType::Contested => "is contested",
+                FindingType::DanglingOwner => "has a dangling owner",
+                FindingType::Undetermined => "can't be judged",
+                FindingType::Retained => "is retained",
+                FindingType::Remote => "is in another cluster",
+                FindingType::Unmanaged => "is unmanaged",
+            };
+            paint(style_of(kind), words) + "."
+        }
+        Verdict::Managed => format!("{} by {managers}.", paint(GOOD, "is managed")),
+        Verdict::Owned if managers.is_empty() => "has an owner, which leads to no manager that can be seen.".into(),
+        Verdict::Owned => format!("belongs, through its owners, to {managers}."),
+        Verdict::Claimed => format!("claims {managers}, which has no list to check that against."),
+        Verdict::Hook => "is a hook, so nothing is reported of it.".into(),
+        Verdict::Deleting => "is being deleted, so nothing is reported of it.".into(),
+        Verdict::BuiltIn => "has no manager and needs none: it is part of Kubernetes, or a Namespace or Lease.".into(),
+        Verdict::Unmanaged => "is unmanaged: nothing lists it, and it has no claim and no owner.".into(),
+        Verdict::Absent if let Some(membership) = explanation.membership => {
+            format!("is a manager with no object here ({membership}).")
+        }
+        Verdict::Absent => "doesn't exist here, and nothing expects it to.".into(),
+        Verdict::Excluded => "is of a kind that is excluded, or outside ownership.".into(),
+        Verdict::Withheld => "is withheld: you may not list its kind, so it isn't said whether it exists.".into(),
+        Verdict::Unknown => "can't be judged, because of what couldn't be read.".into(),
+    }
+}
+
+fn section(
+    out: &mut dyn Write,
+    title: &str,
+    lines: impl Iterator<Item = String>,
+    empty: Option<&str>,
+) -> io::Result<()> {
+    let mut lines: Vec<_> = lines.collect();
+    if lines.is_empty() {
+        lines.extend(empty.map(str::to_owned));
+    }
+    if !lines.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, title))?;
+    }
+    lines.iter().try_for_each(|line| paragraph(out, "  ", 4, line))
+}
+
+pub fn write(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
+    paragraph(out, "", 0, &format!("{} {}", paint(BOLD, &explanation.object.0), sentence(explanation)))?;
+    if let Some(membership) = explanation.membership.filter(|_| explanation.verdict != Verdict::Absent) {
+        writeln!(out, "It is a manager itself ({membership}); `tree` shows its members.")?;
+    }
+    let findings = explanation.findings.iter().map(|finding| {
+        let ignored = if finding.ignored { " (ignored)" } else { "" };
+        format!("{} {}{ignored}, under {}: {}", finding.kind, finding.reason, finding.subject.0, finding.message)
+    });
+    section(out, "Findings", findings, None)?;
+
+    let none_if_seen = explanation.exists.is_some_and(|exists| exists).then_some("None.");
+    let claims = explanation.claims.iter().map(|claim| {
+        let weight = if claim.counts { "Counts." } else { "Doesn't count." };
+        format!("{}, by {}. {weight} {}", claim.manager.0, printable(&claim.stamp), claim.message)
+    });
+    section(out, "Claims", claims, none_if_seen)?;
+
+    let listers = explanation.listed_by.iter().map(|lister| {
+        let notes = [
+            (lister.hook, ", as a hook"),
+            (lister.requires_pruning && !lister.hook, ", to be pruned"),
+            (lister.not_applied && !lister.hook, ", with no sync status"),
+            (lister.in_doubt, "; its list is in doubt"),
+        ];
+        notes.iter().filter(|(applies, _)| *applies).fold(lister.manager.0.to_string(), |line, (_, note)| line + note)
+    });
+    section(out, "Listed by", listers, Some("No manager whose list was read."))?;
+
+    let owners = explanation.owners.iter().map(|link| {
+        let held = if link.managers.is_empty() || link.managers[0].0 == link.owner {
+            String::new()
+        } else {
+            format!(", held by {}", names(&link.managers))
+        };
+        format!("{}{} ({}){held}", "↳ ".repeat(link.depth.min(10)), link.owner, link.state)
+    });
+    section(out, "Owners", owners, none_if_seen)?;
+    let unreadable =
+        explanation.unreadable_managers.iter().map(|known| format!("{} ({})", known.manager.0, known.reason));
+    section(out, "Unreadable lists, any of which may hold it", unreadable, None)?;
+    section(out, "Listed in another cluster by", explanation.remote_listers.iter().map(|id| id.0.to_string()), None)?;
+    if !explanation.gaps.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Couldn't be read"))?;
+    }
+    write_gaps(out, &explanation.gaps)
+}

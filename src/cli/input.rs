@@ -1,0 +1,85 @@
+//! Where a command's facts come from: files, or one look at a cluster.
+
+use std::{path::PathBuf, sync::Arc};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::{
+    index::Index,
+    model::{FindingType, Name, Settings},
+    source::{
+        Login, World,
+        files::Dump,
+        once::{self, Extent},
+    },
+    verdict::Ledger,
+};
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// Read `kubectl get` output instead of a cluster: a file, a folder, or - for standard input; can be repeated
+    #[arg(short = 'f', long = "filename", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// The files hold the whole cluster, so what they lack doesn't exist
+    #[arg(long, requires = "files")]
+    complete: bool,
+}
+
+/// An index, and the live cluster behind it if there is one.
+pub struct Facts {
+    pub world: Arc<World>,
+    pub ledger: Ledger,
+    pub is_live: bool,
+    /// The context's namespace, or `default`.
+    pub default_namespace: Name,
+}
+
+impl Input {
+    /// Reads the files, or a cluster's catalog only.
+    pub async fn open(&self, settings: Settings, login: Login) -> anyhow::Result<Facts> {
+        let world = World::new(settings.clone(), login);
+        if self.files.is_empty() {
+            once::discover(&world).await?;
+            let default_namespace = world.local().default_namespace().await?;
+            return Ok(Facts { world, ledger: Ledger::default(), is_live: true, default_namespace });
+        }
+        let mut dump = Dump::new(settings);
+        self.files.iter().try_for_each(|path| dump.read_path(path))?;
+        let has_field_managers = dump.has_field_managers;
+        let (index, ledger) = dump.finish(self.complete);
+        if !has_field_managers && has_orphan_by_label(&index, &ledger) {
+            tracing::warn!(
+                "the input has no field managers, so a copied label can pass for a claim; use `kubectl get --show-managed-fields`"
+            );
+        }
+        *world.index.lock() = index;
+        Ok(Facts { world, ledger, is_live: false, default_namespace: "default".into() })
+    }
+}
+
+fn has_orphan_by_label(index: &Index, ledger: &Ledger) -> bool {
+    let verdicts = index.subjects().into_iter().filter_map(|subject| ledger.verdict(index, &subject, &|_| false));
+    let mut orphans =
+        verdicts.flat_map(|verdict| verdict.findings).filter(|f| f.finding_type() == FindingType::Orphaned);
+    orphans.any(|orphan| index.facts(&orphan.object).is_some_and(|facts| facts.stamps.tracking.is_none()))
+}
+
+impl Facts {
+    /// Lists a live cluster. What the caller may not list everywhere is tried in `namespace`.
+    pub async fn list(&mut self, extent: Extent, namespace: Option<&str>) -> anyhow::Result<()> {
+        if !self.is_live {
+            return Ok(());
+        }
+        // It draws on standard error, and only if that is a terminal.
+        let progress =
+            ProgressBar::new(0).with_style(ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len} kinds")?);
+        progress.set_message("Listing");
+        once::list(&self.world, extent, &namespace.map_or(self.default_namespace.clone(), Name::from), &progress).await;
+        if extent == Extent::Everything {
+            progress.set_message("Confirming");
+            once::confirm(&self.world, &mut self.ledger).await;
+        }
+        progress.finish_and_clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! The commands.
+
+mod explain;
+mod input;
+mod logging;
+mod rbac;
+mod scan;
+mod target;
+mod terminal;
+mod tree;
+
+use std::{io::Write, path::PathBuf, process::ExitCode};
+
+use anyhow::Context;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::{
+    controller,
+    model::{Settings, text::escaped},
+    report::crds_yaml,
+    source::{Login, World},
+};
+
+/// Finds the orphaned, missing and contested objects of Argo CD, Flux and Helm.
+#[derive(Parser)]
+#[command(name = "kube-ownership", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Options for every command")]
+    login: Login,
+    /// The settings file
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Also report objects that nothing manages or owns
+    #[arg(long, global = true)]
+    unmanaged: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Look once and print the findings; installs and writes nothing
+    Scan(scan::Options),
+    /// Show who manages an object, and on what evidence
+    Explain(target::Options),
+    /// Show a manager's members or an object's dependents, all the way down
+    Tree(target::Options),
+    /// Run the controller, which keeps OwnershipReports up to date
+    Run {
+        #[command(flatten)]
+        options: controller::Options,
+        /// The format of the log, on standard error; RUST_LOG sets its level
+        #[arg(long, value_enum, default_value = "json", value_name = "FORMAT")]
+        log_format: logging::Format,
+    },
+    /// Print the CustomResourceDefinitions
+    Crds,
+    /// Print a ClusterRole for this cluster's kinds with no wildcard and no Secrets, and the settings that go with it
+    Rbac(rbac::Options),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the `kube-ownership` program on the process's arguments.
+///
+/// The exit code is 0, 1 when `--fail-on` matches, or 2 on an error.
+pub fn main() -> ExitCode {
+    let is_plugin = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .is_some_and(|path| path.file_stem().is_some_and(|s| s == "kubectl-ownership"));
+    let command = Arguments::command().bin_name(if is_plugin { "kubectl ownership" } else { "kube-ownership" });
+    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    logging::start(if let Command::Run { log_format, .. } = arguments.command { Some(log_format) } else { None });
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(anyhow::Error::from);
+    let result = runtime.and_then(|runtime| {
+        let result = runtime.block_on(execute(arguments));
+        // Waiting for a name lookup, or freeing the index object by object, would only delay the exit.
+        std::mem::forget(runtime);
+        result
+    });
+    result.unwrap_or_else(|error| {
+        let lines: Vec<_> = format!("{error:#}").lines().map(escaped).collect();
+        let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
+        ExitCode::from(2)
+    })
+}
+
+async fn execute(Arguments { command, login, config, unmanaged }: Arguments) -> anyhow::Result<ExitCode> {
+    let settings = match &config {
+        Some(path) => read_settings(path).with_context(|| format!("settings file {}", path.display()))?,
+        None => Settings::default(),
+    };
+    let settings = Settings { unmanaged, ..settings };
+    match command {
+        Command::Scan(options) => return scan::run(options, settings, login).await,
+        Command::Explain(options) => explain::run(options, settings, login).await?,
+        Command::Tree(options) => tree::run(options, settings, login).await?,
+        Command::Run { options, .. } => controller::run(World::new(settings, login), options).await?,
+        Command::Crds => terminal::print(|out| Ok(out.write_all(crds_yaml()?.as_bytes())?))?,
+        Command::Rbac(options) => rbac::run(options, settings, login).await?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "kube-ownership", &mut script);
+            terminal::print(|out| Ok(out.write_all(&script)?))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_settings(path: &std::path::Path) -> anyhow::Result<Settings> {
+    Settings::parse(std::fs::File::open(path)?).map_err(anyhow::Error::msg)
+}

@@ -1,0 +1,118 @@
+//! The object that `explain` or `tree` is asked about, named as kubectl takes it.
+
+use anyhow::{anyhow, bail};
+
+use super::input::{Facts, Input};
+use crate::{
+    index::Index,
+    managers::{MANAGER_KINDS, manager_kind},
+    model::{Kind, KindAt, KindInfo, Name, ObjectId, builtin, kinds, text::printable},
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// KIND/NAME, or KIND followed by NAME: deploy/web, Deployment web, deployments.apps/web, release/redis
+    #[arg(value_name = "KIND/NAME")]
+    kind: String,
+    /// The name, if it isn't given with the kind
+    name: Option<String>,
+    /// The object's namespace [default: the context's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The object's cluster: a name from the clusters setting, or hub [default: this one]
+    #[arg(long = "remote-cluster", alias = "cluster", value_name = "NAME")]
+    cluster: Option<String>,
+    /// The format of the output
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    pub output: Output,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Output {
+    Text,
+    Json,
+}
+
+impl Options {
+    pub fn resolve(&self, facts: &Facts) -> anyhow::Result<ObjectId> {
+        let index = facts.world.index.lock();
+        let (kind, name) = match (self.kind.split_once('/'), &self.name) {
+            (Some((kind, name)), None) if !name.is_empty() => (kind, name),
+            (None, Some(name)) => (&*self.kind, &**name),
+            _ => bail!("name one object, as KIND/NAME or KIND NAME"),
+        };
+        let cluster = Name::from(self.cluster.as_deref().unwrap_or_default());
+        if !index.clusters().contains(&cluster) {
+            bail!("the settings name no cluster `{}`", printable(&cluster));
+        }
+        let kind = find_kind(&index, &cluster, kind)?;
+        let is_manager = manager_kind(&kind).is_some() || kind == *kinds::RELEASE;
+        let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
+        let namespace = if namespaced { self.namespace.as_deref().unwrap_or(&facts.default_namespace) } else { "" };
+        let id = KindAt::new(&cluster, &kind).id(namespace, name);
+        if index.facts(&id).is_some() || !namespaced {
+            return Ok(id);
+        }
+        // A manager may be the hub's, or have no namespace; and files have no context to give one.
+        let subjects = if is_manager { index.subjects() } else { Default::default() };
+        if subjects.contains(&id) {
+            return Ok(id);
+        }
+        let objects = index.identities(id.at()).filter(|_| !facts.is_live);
+        let fits = |other: &&ObjectId| {
+            (other.kind(), other.name()) == (&kind, name)
+                && (self.cluster.is_none() || *other.cluster() == cluster)
+                && (self.namespace.is_none() || other.namespace().is_empty() || other.namespace() == id.namespace())
+        };
+        let candidates: std::collections::BTreeSet<_> = subjects.iter().chain(objects).filter(fits).collect();
+        match Vec::from_iter(candidates)[..] {
+            [] => Ok(id),
+            [only] => Ok(only.clone()),
+            ref several => bail!("pass -n to choose among {}", crate::report::messages::name_some(several)),
+        }
+    }
+}
+
+fn find_kind(index: &Index, cluster: &Name, given: &str) -> anyhow::Result<Kind> {
+    let lower = given.to_lowercase();
+    let (word, group) = lower.split_once('.').map_or((&*lower, None), |(word, group)| (word, Some(group)));
+    let is_named = |kind: &Kind, info: &KindInfo| {
+        let with_version = |version: &String| group == Some(&format!("{version}.{}", kind.group()));
+        (group.is_none_or(|group| group == kind.group()) || info.versions.iter().any(with_version))
+            && (kind.name().to_lowercase() == word
+                || info.plural == word
+                || info.short_names.iter().any(|short| short == word))
+    };
+    let catalog = index.catalog(cluster);
+    let mut found: Vec<_> =
+        catalog.kinds.iter().filter(|(kind, info)| is_named(kind, info)).map(|(kind, _)| kind.clone()).collect();
+    if found.is_empty() {
+        // A manager can be claimed, and an entry listed, although its kind isn't served here.
+        let unserved =
+            MANAGER_KINDS.iter().map(|manager| &manager.kind).chain([&*kinds::RELEASE]).chain(index.kinds(cluster));
+        let info = |kind: &Kind| KindInfo { plural: kind.name().to_lowercase() + "s", ..KindInfo::default() };
+        found = unserved.filter(|kind| is_named(kind, &info(kind))).cloned().collect();
+    }
+    if found.is_empty() {
+        let short = [("app", &kinds::APPLICATION), ("ks", &kinds::KUSTOMIZATION), ("hr", &kinds::HELM_RELEASE)];
+        found.extend(short.iter().filter(|(name, _)| *name == lower).map(|(_, kind)| Kind::clone(kind)));
+    }
+    found.sort();
+    found.dedup();
+    // As in kubectl, `service` is the core one whatever else has that name.
+    if let Some(core) = found.iter().find(|kind| kind.group().is_empty() && builtin::is_namespaced(kind).is_some()) {
+        return Ok(core.clone());
+    }
+    match &found[..] {
+        [] => Err(anyhow!("no kind is called `{}`; see `kubectl api-resources`", printable(given))),
+        [only] => Ok(only.clone()),
+        several => {
+            let plural =
+                |kind: &Kind| catalog.kinds.get(kind).map_or(kind.name().to_lowercase(), |info| info.plural.clone());
+            let names: Vec<_> = several.iter().map(|kind| format!("{}.{}", plural(kind), kind.group())).collect();
+            Err(anyhow!("`{}` is ambiguous; use one of: {}", printable(given), names.join(", ")))
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! `tree`: a manager's members and each object's dependents, all the way down.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    io::{self, Write},
+};
+
+use serde::Serialize;
+
+use super::{
+    explain::{Verdict, findings_about, require_known, verdict},
+    scan::table::write_gaps,
+    target::{Options, Output},
+    terminal::{self, BOLD, DIM, paint, style_of},
+};
+use crate::{
+    api::{Gap, ObjectReference},
+    index::{Index, Tie},
+    model::{FindingType, KindAt, ObjectId, Settings},
+    report,
+    source::{Login, once::Extent},
+    verdict::{headline, inferred_owner},
+};
+
+/// Deeper than any real chain, and shallow enough for any JSON reader.
+const DEEPEST: usize = 40;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    object: ObjectReference,
+    /// How its parent holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relation: Option<Relation>,
+    verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    membership: Option<&'static str>,
+    /// It is shown with its children elsewhere in the tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    repeated: bool,
+    /// Its children lie too deep; ask for its own tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+    children: Vec<Node>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+enum Relation {
+    Member,
+    RemoteMember,
+    Claimant,
+    Dependent,
+    InferredDependent,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tree {
+    root: Node,
+    /// Kinds that weren't searched for dependents.
+    gaps: Vec<Gap>,
+    excluded_kinds: Vec<String>,
+}
+
+pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<()> {
+    let mut facts = options.input.open(settings, login).await?;
+    facts.list(Extent::Everything, options.namespace.as_deref()).await?;
+    let id = options.resolve(&facts)?;
+    let index = facts.world.index.lock();
+    require_known(&index, &id)?;
+    let tree = Tree {
+        root: Walk::new(&index).node(&id, None, 0),
+        gaps: index.gaps().iter().map(report::gap).collect(),
+        excluded_kinds: index.excluded_kinds().map(ToString::to_string).collect(),
+    };
+    terminal::print(|out| match options.output {
+        Output::Text => Ok(write(out, &tree)?),
+        Output::Json => terminal::json(out, &tree, true),
+    })
+}
+
+struct Walk<'a> {
+    index: &'a Index,
+    inferred: BTreeMap<ObjectId, BTreeSet<&'a ObjectId>>,
+    seen: HashSet<ObjectId>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(index: &'a Index) -> Self {
+        let mut inferred = BTreeMap::<_, BTreeSet<_>>::new();
+        for cluster in index.clusters() {
+            for id in index.kinds(&cluster).flat_map(|kind| index.objects(&KindAt::new(&cluster, kind))) {
+                inferred_owner(index, id).map(|owner| inferred.entry(owner.0).or_default().insert(id));
+            }
+        }
+        Self { index, inferred, seen: HashSet::new() }
+    }
+
+    fn children(&self, id: &ObjectId) -> BTreeMap<&'a ObjectId, Relation> {
+        let index = self.index;
+        let claimants = index.tied_to(id).filter(|(tie, _)| *tie == Tie::Claims).flat_map(|(_, objects)| objects);
+        let members = index.manager(id).into_iter().flat_map(|manager| {
+            let relation = if manager.is_checked() { Relation::Member } else { Relation::RemoteMember };
+            manager.entries().iter().map(move |entry| (&entry.id, relation))
+        });
+        // Of several relations to one object, the later counts.
+        let inferred = self.inferred.get(id).into_iter().flatten().map(|&child| (child, Relation::InferredDependent));
+        let dependents = index.dependents(id).map(|child| (child, Relation::Dependent));
+        inferred.chain(dependents).chain(claimants.map(|child| (child, Relation::Claimant))).chain(members).collect()
+    }
+
+    /// Recurses no deeper than `DEEPEST`, and expands each object once.
+    fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> Node {
+        let (object, verdict_if_remote) = (report::reference(id), Verdict::Finding(FindingType::Remote));
+        let mut node = Node {
+            object,
+            relation,
+            verdict: verdict_if_remote,
+            reason: None,
+            membership: None,
+            repeated: false,
+            truncated: false,
+            children: Vec::new(),
+        };
+        if relation == Some(Relation::RemoteMember) {
+            return node;
+        }
+        let mut findings = findings_about(self.index, id);
+        findings.retain(|finding| !finding.ignored);
+        (node.verdict, node.reason) =
+            (verdict(self.index, id, &findings), findings.first().map(|finding| finding.reason));
+        node.membership = headline(self.index, id).and_then(|headline| headline.membership).map(Into::into);
+        node.repeated = self.seen.contains(id);
+        if !node.repeated {
+            let children = self.children(id);
+            node.truncated = depth >= DEEPEST && !children.is_empty();
+            if !node.truncated {
+                self.seen.insert(id.clone());
+                node.children =
+                    children.into_iter().map(|(child, relation)| self.node(child, Some(relation), depth + 1)).collect();
+            }
+        }
+        node
+    }
+}
+
+fn drawing(node: &Node) -> termtree::Tree<String> {
+    let verdict = match (node.verdict, node.reason) {
+        (Verdict::Finding(kind), Some(reason)) => Some(paint(style_of(kind), format!("{kind} {reason}"))),
+        (Verdict::Finding(kind), None) => Some(paint(style_of(kind), kind)),
+        // What its place in the tree says already.
+        (Verdict::Owned, _) if node.relation.is_some() => None,
+        (Verdict::Absent | Verdict::Unmanaged, _) if node.membership.is_some() => None,
+        (verdict, _) => Some(paint(DIM, verdict)),
+    };
+    let notes = [
+        node.membership.map(|membership| format!("[{membership}]")),
+        verdict,
+        (node.relation == Some(Relation::InferredDependent)).then(|| paint(DIM, "(inferred)")),
+        node.repeated.then(|| paint(DIM, "(see above)")),
+        node.truncated.then(|| paint(DIM, "(more below; ask for its own tree)")),
+    ];
+    let label = notes
+        .into_iter()
+        .flatten()
+        .fold(report::object_id(&node.object).to_string(), |label, note| label + "  " + &note);
+    termtree::Tree::new(label).with_leaves(node.children.iter().map(drawing))
+}
+
+fn write(out: &mut dyn Write, tree: &Tree) -> io::Result<()> {
+    write!(out, "{}", drawing(&tree.root))?;
+    if !tree.gaps.is_empty() || !tree.excluded_kinds.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Not searched for dependents"))?;
+    }
+    if !tree.excluded_kinds.is_empty() {
+        terminal::paragraph(
+            out,
+            "  ",
+            4,
+            &format!("Excluded: {}", crate::model::text::escaped(&tree.excluded_kinds.join(", "))),
+        )?;
+    }
+    write_gaps(out, &tree.gaps)
+}

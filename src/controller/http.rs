@@ -1,0 +1,28 @@
+//! `/metrics`, `/healthz` and `/readyz`.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
+use tokio::net::TcpListener;
+
+use super::{Controller, metrics};
+
+pub async fn serve(listener: TcpListener, controller: Arc<Controller>) -> std::io::Result<()> {
+    let registry = Arc::new(metrics::registry(&controller));
+    let metrics = async move || {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &registry)
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+        Ok::<_, StatusCode>(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+    };
+    // A gap doesn't fail readiness: a restart wouldn't close it, and the metrics that tell of it must stay reachable.
+    let ready = async move || match controller.is_ready.load(Ordering::Relaxed) {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the first look at the cluster isn't done\n"),
+    };
+    let routes = Router::new()
+        .route("/metrics", get(metrics))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready));
+    axum::serve(listener, routes).await
+}

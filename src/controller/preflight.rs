@@ -1,0 +1,45 @@
+//! Finds out at start what the user must fix, and says it in one line.
+
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use http::StatusCode;
+use tokio::time::{Instant, sleep};
+
+use super::stored::query;
+use crate::{
+    model::Name,
+    source::{Connection, ReadError, backoff},
+};
+
+/// A server that has just come up refuses requests until it has loaded its roles and CRDs.
+const WARM_UP: Duration = Duration::from_secs(30);
+
+/// Waits for the API server, and returns the controller's own namespace.
+pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
+    let (mut delays, mut last_down) = (backoff(), None::<Instant>);
+    loop {
+        let Err(error) = async { query(true).probe(connection).await.and(query(false).probe(connection).await) }.await
+        else {
+            return Ok(connection.default_namespace().await?);
+        };
+        let fatal = match &error {
+            ReadError::NoLogin(_) => bail!(error),
+            ReadError::Unauthorized => Some(anyhow!(error.clone())),
+            _ if error.is(StatusCode::NOT_FOUND) => Some(anyhow!(
+                "the report CRDs aren't installed; run: kube-ownership crds | kubectl apply --server-side -f -"
+            )),
+            _ if error.is(StatusCode::FORBIDDEN) => Some(anyhow!(
+                "listing ownershipreports and clusterownershipreports is forbidden; bind the role that `kube-ownership rbac` prints"
+            )),
+            _ => None,
+        };
+        match fatal {
+            Some(fatal) if last_down.is_none_or(|down| down.elapsed() > WARM_UP) => return Err(fatal),
+            Some(_) => {}
+            None if last_down.replace(Instant::now()).is_none() => tracing::error!("{error}. Waiting for it."),
+            None => {}
+        }
+        sleep(delays.next().unwrap_or_default().min(Duration::from_secs(3))).await;
+    }
+}

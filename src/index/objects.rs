@@ -1,0 +1,151 @@
+//! Live objects: adding, changing and removing them, and the links that follow from their facts.
+
+use std::hash::BuildHasher;
+
+use super::{Dependency, Index};
+use crate::{
+    managers::{flux, helm},
+    model::{Facts, Kind, KindAt, Name, ObjectId, Observation, Uid, kinds},
+};
+
+fn uid_key(uid: &Uid) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(uid)
+}
+
+impl Index {
+    pub fn apply(&mut self, Observation { id, facts, manager, argo_config }: Observation) {
+        let (id, node) = self.node_or_new(&id);
+        node.unseen = false;
+        if node.facts.as_ref() != Some(&facts) {
+            let old = node.facts.replace(facts.clone());
+            self.relink(&id, old.as_ref(), Some(&facts));
+        }
+        if let Some(manager) = manager {
+            self.set_manager(&id, Some(*manager));
+        }
+        if let Some(config) = argo_config {
+            self.set_argo_config(&id, Some(*config));
+        }
+    }
+
+    pub fn remove(&mut self, id: &ObjectId) {
+        let node = self.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
+        let Some(old) = node.and_then(|node| node.facts.take()) else { return };
+        self.relink(id, Some(&old), None);
+        self.set_manager(id, None);
+        if *id.kind() == *kinds::ARGO_CONFIG {
+            self.set_argo_config(id, None);
+        }
+    }
+
+    /// Starts a list. It updates objects in place, so it doubles nothing; the caller keeps the kind a gap meanwhile.
+    pub fn begin_list(&mut self, at: &KindAt) {
+        self.nodes.get_mut(at).into_iter().flat_map(|nodes| nodes.values_mut()).for_each(|node| node.unseen = true);
+    }
+
+    /// Removes the objects that the list didn't hold.
+    pub fn finish_list(&mut self, at: &KindAt) {
+        let nodes = self.nodes.get(at).into_iter().flatten();
+        let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
+        gone.iter().for_each(|id| self.remove(id));
+    }
+
+    fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {
+        self.live_objects = self.live_objects + usize::from(new.is_some()) - usize::from(old.is_some());
+        self.enqueue(id);
+        self.notify(Dependency::Object(id.clone()));
+        let replaced = old.map(|facts| &facts.uid) != new.map(|facts| &facts.uid);
+        for (facts, linked) in [(old, false), (new, true)] {
+            let Some(facts) = facts else { continue };
+            for uid in facts.owners().iter().filter_map(|owner| owner.uid.as_ref()) {
+                self.dependents.set(uid_key(uid), id.clone(), linked);
+            }
+            if let Some(uid) = facts.uid.as_ref().filter(|_| replaced) {
+                for dependent in self.dependents.get(&uid_key(uid)) {
+                    super::enqueue(&mut self.nodes, &mut self.queue, dependent);
+                }
+            }
+            if let Some(revision) = helm::revision(id, &facts.stamps) {
+                for key in self.release_changed(&revision.release) {
+                    self.revisions.set(key, revision.clone(), linked);
+                }
+            }
+        }
+        if let Some(other_name) = flux::misread_as(id) {
+            self.misread.set(other_name.clone(), id.clone(), new.is_some());
+            self.realign_lossy(&other_name, id);
+        } else if id.name().contains(':') && self.misread.get(id).next().is_some() {
+            self.realign_lossy(id, id);
+        }
+        if self.managers.contains_key(id) {
+            self.dirty.subjects.insert(id.clone());
+        }
+        let ignored = |facts: Option<&Facts>| facts.map(|facts| facts.stamps.ignored()).unwrap_or_default();
+        if *id.kind() == *kinds::NAMESPACE {
+            self.dirty.namespaces.insert(id.name().into());
+            self.dirty.everything |= ignored(old) != ignored(new);
+        } else if ignored(old) != ignored(new) {
+            // A manager's annotation also silences what is said of its members elsewhere.
+            self.dirty.everything |= self.managers.contains_key(id);
+        }
+        if !self.settings.ignore.is_empty() || ignored(old) != ignored(new) {
+            let listers: Vec<_> = self.listers(id).map(|(manager, _)| manager.clone()).collect();
+            self.dirty.subjects.extend(listers);
+        }
+    }
+
+    /// Announces a change of a release, and gives the two keys under which it is found.
+    pub(super) fn release_changed(&mut self, release: &ObjectId) -> [ObjectId; 2] {
+        self.dirty.subjects.insert(release.clone());
+        let keys = [release.clone(), release.in_namespace("")];
+        keys.iter().for_each(|key| self.notify(Dependency::Release(key.clone())));
+        keys
+    }
+
+    pub fn facts(&self, id: &ObjectId) -> Option<&Facts> {
+        self.node(id)?.facts.as_ref()
+    }
+
+    /// Whether the index already holds exactly what was observed.
+    pub fn agrees_with(&self, seen: &Observation) -> bool {
+        self.facts(&seen.id) == Some(&seen.facts)
+            && self.manager(&seen.id).map(|record| &record.recorded) == seen.manager.as_deref()
+    }
+
+    pub fn live_objects(&self) -> usize {
+        self.live_objects
+    }
+
+    /// The live objects of a kind, in no order.
+    pub fn objects(&self, at: &KindAt) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.nodes.get(at).into_iter().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+    }
+
+    /// The objects of a kind that are live or listed, in no order.
+    pub fn identities(&self, at: &KindAt) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.nodes.get(at).into_iter().flat_map(|nodes| nodes.keys())
+    }
+
+    /// The kinds of which some object is live or listed.
+    pub fn kinds(&self, cluster: &Name) -> impl Iterator<Item = &Kind> {
+        self.nodes.keys().filter(move |at| at.cluster == *cluster).map(|at| &at.kind)
+    }
+
+    /// How many objects of a kind are live or listed.
+    pub fn population(&self, at: &KindAt) -> usize {
+        self.nodes.get(at).map_or(0, |nodes| nodes.len())
+    }
+
+    /// The objects with an owner reference to this one's UID, in order.
+    pub fn dependents(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> {
+        let uid = self.facts(id).and_then(|facts| facts.uid.as_ref());
+        let candidates = uid.into_iter().flat_map(|uid| self.dependents.get(&uid_key(uid)));
+        let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.as_ref() == uid);
+        candidates.filter(move |other| other.cluster() == id.cluster() && self.facts(other).is_some_and(refers))
+    }
+
+    /// The stored revisions of a release, in order; without a namespace, of every release of that name.
+    pub fn revisions(&self, release: &ObjectId) -> impl Iterator<Item = &helm::Revision> + use<'_> {
+        self.revisions.get(release)
+    }
+}

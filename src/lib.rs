@@ -1,0 +1,16 @@
+//! Finds the orphaned, missing and contested objects of Argo CD, Flux and Helm.
+//!
+//! This is the library behind the `kube-ownership` program. Its public surface is the report types in [`api`], for
+//! programs that read reports, and [`main`].
+
+pub mod api;
+mod cli;
+mod controller;
+mod index;
+mod managers;
+mod model;
+mod report;
+mod source;
+mod verdict;
+
+pub use cli::main;

@@ -1,0 +1,5 @@
+//! The `kube-ownership` program.
+
+fn main() -> std::process::ExitCode {
+    kube_ownership::main()
+}

@@ -1,0 +1,36 @@
+//! Recognises the ownerless objects that are nobody's to manage, so that they aren't called unmanaged.
+
+use super::Metadata;
+use crate::model::{GROUP, ObjectId};
+
+const LABELS: [&str; 5] = [
+    "kubernetes.io/bootstrapping",
+    "kube-aggregator.kubernetes.io/automanaged",
+    "ipaddress.kubernetes.io/managed-by",
+    "endpoints.kubernetes.io/managed-by",
+    "endpointslice.kubernetes.io/managed-by",
+];
+const ANNOTATIONS: [&str; 2] = ["apf.kubernetes.io/autoupdate-spec", "pv.kubernetes.io/provisioned-by"];
+
+pub fn made(id: &ObjectId, metadata: &Metadata) -> bool {
+    let (namespace, name) = (&**id.namespace(), id.name());
+    let by_name = match (id.kind().group(), id.kind().name()) {
+        ("", "Namespace" | "Node")
+        | ("coordination.k8s.io" | "metrics.k8s.io", _)
+        | ("storage.k8s.io", "CSINode" | "VolumeAttachment")
+        | ("certificates.k8s.io", "CertificateSigningRequest")
+        | ("networking.k8s.io", "IPAddress")
+        | ("resource.k8s.io", "ResourceSlice") => true,
+        ("", "ServiceAccount") => name == "default",
+        ("", "ConfigMap") => name == "kube-root-ca.crt",
+        ("", "Service") | ("discovery.k8s.io", "EndpointSlice") => namespace == "default" && name == "kubernetes",
+        ("networking.k8s.io", "ServiceCIDR") => name == "kubernetes",
+        ("scheduling.k8s.io", "PriorityClass") => name.starts_with("system-"),
+        ("apiextensions.k8s.io", _) => name.split_once('.').is_some_and(|(_, group)| group == GROUP),
+        _ => false,
+    };
+    by_name
+        || matches!(namespace, "kube-system" | "kube-public" | "kube-node-lease")
+        || metadata.labels.iter().any(|(key, _)| LABELS.contains(&key))
+        || metadata.annotations.iter().any(|(key, _)| ANNOTATIONS.contains(&key))
+}

@@ -1,0 +1,37 @@
+//! The kinds that Kubernetes itself serves, for when there is no discovery to ask.
+
+use std::sync::LazyLock;
+
+use super::{Catalog, Kind, Resource};
+
+/// One kind a line: apiVersion, kind, plural, scope, verbs (`watch` or `none`), short names.
+/// A test holds it against a real server's discovery.
+const TABLE: &str = include_str!("builtin.txt");
+
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+    let mut catalog = Catalog::default();
+    for line in TABLE.lines() {
+        let columns: Vec<&str> = line.split_whitespace().collect();
+        let [api_version, kind, plural, scope, verbs, short_names @ ..] = &columns[..] else { continue };
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let resource = Resource {
+            version,
+            plural,
+            short_names: short_names.iter().map(|&name| name.into()).collect(),
+            namespaced: *scope == "Namespaced",
+            watchable: *verbs == "watch",
+            deletable: *verbs == "watch",
+            fresh: true,
+        };
+        catalog.add(Kind::new(group, kind), resource);
+    }
+    catalog
+});
+
+pub fn catalog() -> &'static Catalog {
+    &CATALOG
+}
+
+pub fn is_namespaced(kind: &Kind) -> Option<bool> {
+    CATALOG.kinds.get(kind).map(|info| info.namespaced)
+}

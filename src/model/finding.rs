@@ -1,0 +1,207 @@
+//! Findings, their types and their reasons.
+
+use std::{fmt, str::FromStr};
+
+use strum::IntoEnumIterator;
+
+use super::{Gap, Name, ObjectId, Subject, Uid};
+
+/// In the order that reports list them: problems first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::EnumIter,
+    strum::Display,
+)]
+#[strum(ascii_case_insensitive)]
+pub enum FindingType {
+    Orphaned,
+    Missing,
+    Contested,
+    DanglingOwner,
+    Undetermined,
+    Retained,
+    Remote,
+    Unmanaged,
+}
+
+impl FindingType {
+    pub fn is_problem(self) -> bool {
+        self < Self::Undetermined
+    }
+}
+
+/// A set of finding types.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Types(u8);
+
+impl Types {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u8::MAX);
+
+    pub fn has(self, kind: FindingType) -> bool {
+        self & kind.into() != Self::NONE
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = FindingType> {
+        FindingType::iter().filter(move |&kind| self.has(kind))
+    }
+}
+
+impl From<FindingType> for Types {
+    fn from(kind: FindingType) -> Self {
+        Self(1 << kind as u8)
+    }
+}
+
+impl FromIterator<FindingType> for Types {
+    fn from_iter<I: IntoIterator<Item = FindingType>>(kinds: I) -> Self {
+        kinds.into_iter().fold(Self::NONE, |set, kind| set | kind.into())
+    }
+}
+
+impl std::ops::BitOr for Types {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl std::ops::BitAnd for Types {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl fmt::Debug for Types {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumIter)]
+pub enum Reason {
+    ManagerGone,
+    NotListed,
+    AwaitingPrune,
+    Absent,
+    KindNotServed,
+    SharedMember,
+    HelmReleaseLive,
+    OwnerGone,
+    OwnerReplaced,
+    OwnerUnresolvable,
+    KeepPolicy,
+    Skipped,
+    RemoteDestination,
+    NoManager,
+    ListInDoubt,
+    ManagerIsRemote,
+    ForeignClaim,
+    OwnerKindNotServed,
+    NamespaceRequired,
+    #[strum(disabled)]
+    Gap(Gap),
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        if let Self::Gap(gap) = self { gap.into() } else { self.into() }
+    }
+
+    pub fn finding_type(self) -> FindingType {
+        match self {
+            Self::ManagerGone | Self::NotListed | Self::AwaitingPrune => FindingType::Orphaned,
+            Self::Absent | Self::KindNotServed => FindingType::Missing,
+            Self::SharedMember | Self::HelmReleaseLive => FindingType::Contested,
+            Self::OwnerGone | Self::OwnerReplaced | Self::OwnerUnresolvable => FindingType::DanglingOwner,
+            Self::KeepPolicy | Self::Skipped => FindingType::Retained,
+            Self::RemoteDestination => FindingType::Remote,
+            Self::NoManager => FindingType::Unmanaged,
+            Self::ListInDoubt
+            | Self::ManagerIsRemote
+            | Self::ForeignClaim
+            | Self::OwnerKindNotServed
+            | Self::NamespaceRequired
+            | Self::Gap(_) => FindingType::Undetermined,
+        }
+    }
+}
+
+impl FromStr for Reason {
+    type Err = strum::ParseError;
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::iter().find(|reason| reason.as_str() == text).map_or_else(|| text.parse().map(Self::Gap), Ok)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub subject: Subject,
+    pub reason: Reason,
+    pub object: ObjectId,
+    pub uid: Option<Uid>,
+    /// The other managers, or the owners.
+    pub related: Box<[ObjectId]>,
+    /// What an `Undetermined` finding might turn out to be.
+    pub suspected: Types,
+    /// Who made an `Unmanaged` object.
+    pub writer: Option<Name>,
+}
+
+/// What makes a finding the same one over time, and the order of findings in a report.
+pub type FindingKey = (FindingType, ObjectId, Option<Reason>);
+
+impl Finding {
+    pub const MOST_RELATED: usize = 5;
+
+    pub fn new(subject: &Subject, reason: Reason, object: &ObjectId) -> Self {
+        Self {
+            subject: subject.clone(),
+            reason,
+            object: object.clone(),
+            uid: None,
+            related: Box::default(),
+            suspected: Types::NONE,
+            writer: None,
+        }
+    }
+
+    pub fn related<'a>(self, related: impl IntoIterator<Item = &'a ObjectId>) -> Self {
+        Self { related: related.into_iter().take(Self::MOST_RELATED).cloned().collect(), ..self }
+    }
+
+    pub fn suspecting(self, suspected: impl Into<Types>) -> Self {
+        Self { suspected: suspected.into(), ..self }
+    }
+
+    /// Turns it into an `Undetermined` finding if there is a doubt.
+    pub fn unless(self, doubt: Option<Reason>) -> Self {
+        match doubt {
+            Some(reason) => Self { reason, suspected: self.finding_type().into(), writer: None, ..self },
+            None => self,
+        }
+    }
+
+    pub fn finding_type(&self) -> FindingType {
+        self.reason.finding_type()
+    }
+
+    /// An orphan stays the same orphan when its manager is deleted, and a gap the same gap when its cause changes.
+    pub fn key(&self) -> FindingKey {
+        let kind = self.finding_type();
+        let one_per_object = matches!(kind, FindingType::Orphaned | FindingType::Missing | FindingType::Retained)
+            || matches!(self.reason, Reason::Gap(_));
+        (kind, self.object.clone(), (!one_per_object).then_some(self.reason))
+    }
+}

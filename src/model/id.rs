@@ -1,0 +1,160 @@
+//! What identifies an object: cluster, group, kind, namespace and name, and its UID.
+
+use std::{cmp::Ordering, fmt, hash};
+
+use internment::ArcIntern;
+use triomphe::ThinArc;
+use uuid::Uuid;
+
+use super::{Kind, LOCAL, Name, kinds, text::printable};
+
+/// One kind in one cluster: the unit that is listed and watched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KindAt {
+    pub cluster: Name,
+    pub kind: Kind,
+}
+
+impl KindAt {
+    pub fn new(cluster: &Name, kind: &Kind) -> Self {
+        Self { cluster: cluster.clone(), kind: kind.clone() }
+    }
+
+    pub fn local(kind: &Kind) -> Self {
+        Self::new(&LOCAL, kind)
+    }
+
+    pub fn id(&self, namespace: &str, name: &str) -> ObjectId {
+        let place = ArcIntern::new(Place { at: self.clone(), namespace: namespace.into() });
+        ObjectId(ThinArc::from_header_and_slice(place, name.as_bytes()))
+    }
+}
+
+#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Place {
+    at: KindAt,
+    namespace: Name,
+}
+
+/// One pointer wide, so that the index's links to an object cost eight bytes each.
+#[derive(Clone)]
+pub struct ObjectId(ThinArc<ArcIntern<Place>, u8>);
+
+impl ObjectId {
+    /// The subject of the cluster report.
+    pub fn cluster_report() -> Self {
+        KindAt::local(&kinds::CLUSTER_REPORT).id("", "cluster")
+    }
+
+    fn place(&self) -> &ArcIntern<Place> {
+        &self.0.header.header
+    }
+
+    pub fn at(&self) -> &KindAt {
+        &self.place().at
+    }
+
+    pub fn cluster(&self) -> &Name {
+        &self.at().cluster
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.at().kind
+    }
+
+    /// Empty for a cluster-scoped object.
+    pub fn namespace(&self) -> &Name {
+        &self.place().namespace
+    }
+
+    pub fn name(&self) -> &str {
+        str::from_utf8(&self.0.slice).unwrap_or_default()
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.cluster().is_empty()
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        self.at().id(namespace, self.name())
+    }
+
+    /// The Namespace object that holds this one.
+    pub fn namespace_id(&self) -> Option<Self> {
+        (!self.namespace().is_empty()).then(|| KindAt::new(self.cluster(), &kinds::NAMESPACE).id("", self.namespace()))
+    }
+}
+
+impl PartialEq for ObjectId {
+    fn eq(&self, other: &Self) -> bool {
+        self.place() == other.place() && self.0.slice == other.0.slice
+    }
+}
+
+impl Eq for ObjectId {}
+
+impl hash::Hash for ObjectId {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        (self.place(), &self.0.slice).hash(state);
+    }
+}
+
+impl Ord for ObjectId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.place() == other.place() { self.0.slice.cmp(&other.0.slice) } else { self.place().cmp(other.place()) }
+    }
+}
+
+impl PartialOrd for ObjectId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// `Kind namespace/name`, safe for a terminal, a log or a message.
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ", printable(self.kind().name()))?;
+        if !self.namespace().is_empty() {
+            write!(f, "{}/", printable(self.namespace()))?;
+        }
+        f.write_str(&printable(self.name()))?;
+        if !self.is_local() {
+            write!(f, " (cluster {})", printable(self.cluster()))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A server's UIDs are UUIDs and take no allocation; a file's can be any text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Uid {
+    Uuid(Uuid),
+    Text(Name),
+}
+
+impl Uid {
+    /// `None` if it is empty, or too long to be one.
+    pub fn parse(text: &str) -> Option<Self> {
+        let canonical = text.len() == 36 && !text.bytes().any(|b| b.is_ascii_uppercase());
+        match Uuid::try_parse(text) {
+            Ok(uuid) if canonical => Some(Self::Uuid(uuid)),
+            _ => (1..=512).contains(&text.len()).then(|| Self::Text(text.into())),
+        }
+    }
+}
+
+impl fmt::Display for Uid {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Uuid(uuid) => uuid.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Strings that many objects share, stored once and freed with their last user.
+
+use std::{fmt, ops::Deref, sync::LazyLock};
+
+use internment::ArcIntern;
+
+/// The cluster that the program was pointed at.
+pub static LOCAL: LazyLock<Name> = LazyLock::new(Name::default);
+/// The cluster of the `hub` setting.
+pub static HUB: LazyLock<Name> = LazyLock::new(|| "hub".into());
+
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(ArcIntern<String>);
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self(ArcIntern::from_ref(text))
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+/// A group and kind. Versions are no part of an identity.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Kind(ArcIntern<(Name, Name)>);
+
+impl Kind {
+    pub fn new(group: &str, kind: &str) -> Self {
+        Self(ArcIntern::new((group.into(), kind.into())))
+    }
+
+    pub fn group(&self) -> &str {
+        &self.0.0
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.1
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.name() == kind && self.group() == group
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.group() {
+            "" => f.write_str(self.name()),
+            group => write!(f, "{}.{group}", self.name()),
+        }
+    }
+}
+
+/// The kinds that the rules name.
+pub mod kinds {
+    use super::{Kind, LazyLock};
+
+    macro_rules! kinds {
+        ($($(#[$doc:meta])* $name:ident = $group:expr, $kind:literal;)*) => {
+            $($(#[$doc])* pub static $name: LazyLock<Kind> = LazyLock::new(|| Kind::new($group, $kind));)*
+        };
+    }
+
+    kinds! {
+        API_SERVICE = "apiregistration.k8s.io", "APIService";
+        APPLICATION = "argoproj.io", "Application";
+        /// Not a real kind: the ConfigMaps named `argocd-cm`, which are read in full and apart from the rest.
+        ARGO_CONFIG = crate::model::GROUP, "argocd-cm";
+        CLUSTER_REPORT = crate::model::GROUP, "ClusterOwnershipReport";
+        CONFIG_MAP = "", "ConfigMap";
+        CRD = "apiextensions.k8s.io", "CustomResourceDefinition";
+        HELM_RELEASE = "helm.toolkit.fluxcd.io", "HelmRelease";
+        KUSTOMIZATION = "kustomize.toolkit.fluxcd.io", "Kustomization";
+        NAMESPACE = "", "Namespace";
+        /// Not a real kind: a plain Helm release.
+        RELEASE = "helm.sh", "Release";
+        SECRET = "", "Secret";
+        STATEFUL_SET = "apps", "StatefulSet";
+    }
+}

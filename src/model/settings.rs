@@ -1,0 +1,285 @@
+//! The settings file.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::{FindingType, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, Types, selector::Selector};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Settings {
+    pub exclude_kinds: Vec<KindPattern>,
+    pub ignore: Vec<IgnoreRule>,
+    pub honor_ignore_annotation: bool,
+    pub propagate_labels: Vec<PropagatedLabel>,
+    pub external_managers: Vec<ManagerPattern>,
+    pub unserved_managers: UnservedManagers,
+    pub argocd: ArgoSettings,
+    pub clusters: Vec<Spoke>,
+    pub hub: Option<Hub>,
+    /// From the `--unmanaged` flag.
+    #[serde(skip)]
+    pub unmanaged: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            exclude_kinds: Vec::new(),
+            ignore: Vec::new(),
+            honor_ignore_annotation: true,
+            propagate_labels: Vec::new(),
+            external_managers: Vec::new(),
+            unserved_managers: UnservedManagers::External,
+            argocd: ArgoSettings::default(),
+            clusters: Vec::new(),
+            hub: None,
+            unmanaged: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub enum UnservedManagers {
+    External,
+    Gone,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ArgoSettings {
+    pub local_destinations: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Spoke {
+    pub name: String,
+    pub kubeconfig: PathBuf,
+    #[serde(default)]
+    pub argocd_destinations: Vec<String>,
+    #[serde(default)]
+    pub flux_kube_configs: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Hub {
+    pub kubeconfig: PathBuf,
+    #[serde(default)]
+    pub argocd_destinations: Vec<String>,
+    #[serde(default)]
+    pub flux_kube_configs: Vec<String>,
+}
+
+/// The way by which one cluster's managers apply to another.
+pub struct Route<'a> {
+    pub from: Name,
+    pub to: Name,
+    pub argocd_destinations: &'a [String],
+    pub flux_kube_configs: &'a [String],
+}
+
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct KindPattern {
+    #[serde(default = "Pattern::core_group")]
+    group: Pattern,
+    kind: Pattern,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ManagerPattern {
+    kind: Option<Pattern>,
+    namespace: Option<Pattern>,
+    name: Option<Pattern>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IgnoreRule {
+    #[serde(default)]
+    types: Vec<FindingType>,
+    group: Option<Pattern>,
+    kind: Option<Pattern>,
+    namespace: Option<Pattern>,
+    name: Option<Pattern>,
+    selector: Option<Selector>,
+}
+
+/// A glob. Left out, a pattern matches everything.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(globset::GlobMatcher);
+
+impl Pattern {
+    fn core_group() -> Self {
+        Self::try_from(String::new()).expect("the empty glob is valid")
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = globset::Error;
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self(globset::Glob::new(&text)?.compile_matcher()))
+    }
+}
+
+impl serde::Serialize for Pattern {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.glob().glob())
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.glob() == other.0.glob()
+    }
+}
+
+fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
+    pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
+}
+
+/// A label key that is safe to copy onto a report.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct PropagatedLabel(pub String);
+
+impl TryFrom<String> for PropagatedLabel {
+    type Error = String;
+
+    fn try_from(key: String) -> Result<Self, String> {
+        let (prefix, name) = key.rsplit_once('/').unwrap_or(("", &key));
+        let tracks = key == "app.kubernetes.io/instance"
+            || ["argocd.argoproj.io", "fluxcd.io", "fluxcd.controlplane.io", GROUP].iter().any(|p| prefix.ends_with(p));
+        if tracks {
+            Err(format!("`{key}` is a tracking label: a report that carried it could be pruned"))
+        } else if name.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+            Err(format!("`{key}` is not a label key"))
+        } else {
+            Ok(Self(key))
+        }
+    }
+}
+
+impl Settings {
+    /// The error names the key and line at fault.
+    pub fn parse(yaml: impl std::io::Read) -> Result<Self, String> {
+        let options = serde_saphyr::options! { strict_booleans: true };
+        let parsed: Option<Self> = serde_saphyr::from_reader_with_options(yaml, options).map_err(|e| e.to_string())?;
+        let settings = parsed.unwrap_or_default();
+        settings.check_routes()?;
+        Ok(settings)
+    }
+
+    fn check_routes(&self) -> Result<(), String> {
+        let mut seen = std::collections::HashSet::new();
+        for Spoke { name, .. } in &self.clusters {
+            if name.is_empty() || name == &**HUB || !seen.insert(("name", name)) {
+                return Err(format!("clusters: the name `{name}` must be unique, and neither empty nor `hub`"));
+            }
+        }
+        seen.extend(self.argocd.local_destinations.iter().map(|name| ("argocd", name)));
+        for route in self.routes() {
+            let key = if route.from == *HUB { "hub" } else { "clusters" };
+            let argo = route.argocd_destinations.iter().map(|name| ("argocd", name));
+            let mut names = argo.chain(route.flux_kube_configs.iter().map(|name| ("flux", name))).peekable();
+            if names.peek().is_none() {
+                return Err(format!("{key}: give argocdDestinations or fluxKubeConfigs, or no manager applies there"));
+            }
+            if let Some(bad) = route.flux_kube_configs.iter().find(|name| !name.contains('/')) {
+                return Err(format!("{key}: fluxKubeConfigs takes namespace/name, not `{bad}`"));
+            }
+            if let Some((_, twice)) = names.find(|&name| route.from == *LOCAL && !seen.insert(name)) {
+                return Err(format!("{key}: the destination `{twice}` is given twice"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = Route<'_>> {
+        let route = |from: &Name, to, argocd_destinations, flux_kube_configs| Route {
+            from: from.clone(),
+            to,
+            argocd_destinations,
+            flux_kube_configs,
+        };
+        let out = self.clusters.iter();
+        let out = out.map(move |c| route(&LOCAL, (*c.name).into(), &c.argocd_destinations, &c.flux_kube_configs));
+        out.chain(
+            self.hub.iter().map(move |h| route(&HUB, LOCAL.clone(), &h.argocd_destinations, &h.flux_kube_configs)),
+        )
+    }
+
+    /// Whether objects of this kind are outside ownership, or excluded.
+    pub fn excludes(&self, kind: &Kind) -> bool {
+        kind.group() == GROUP
+            || kind.name() == "Event" && matches!(kind.group(), "" | "events.k8s.io")
+            || self.names_as_excluded(kind)
+    }
+
+    pub fn names_as_excluded(&self, kind: &Kind) -> bool {
+        self.exclude_kinds.iter().any(|p| p.kind.matches(kind.name()) && p.group.matches(kind.group()))
+    }
+
+    pub fn is_external(&self, manager: &ObjectId) -> bool {
+        self.external_managers.iter().any(|p| {
+            allows(&p.kind, manager.kind().name())
+                && allows(&p.namespace, manager.namespace())
+                && allows(&p.name, manager.name())
+        })
+    }
+
+    /// The finding types that the `ignore` rules silence for an object. A selector matches only a live one.
+    pub fn ignored(&self, id: &ObjectId, stamps: Option<&Stamps>) -> Types {
+        let matching = self.ignore.iter().filter(|rule| {
+            allows(&rule.group, id.kind().group())
+                && allows(&rule.kind, id.kind().name())
+                && allows(&rule.namespace, id.namespace())
+                && allows(&rule.name, id.name())
+                && rule.selector.as_ref().is_none_or(|selector| stamps.is_some_and(|s| selector.matches(s)))
+        });
+        matching.fold(Types::NONE, |types, rule| {
+            types | if rule.types.is_empty() { Types::ALL } else { rule.types.iter().copied().collect() }
+        })
+    }
+
+    pub fn selects_on(&self, label: &str) -> bool {
+        self.ignore.iter().filter_map(|rule| rule.selector.as_ref()).any(|selector| selector.reads(label))
+    }
+
+    pub fn propagates(&self, label: &str) -> bool {
+        self.propagate_labels.iter().any(|key| key.0 == label)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rstest::rstest]
+    #[case("ignore: []\nexcludKinds: []", &["excludKinds", "line 2"])]
+    #[case("ignore:\n- types: [Orphan]", &["Orphan", "line 2"])]
+    #[case("ignore:\n- name: '[a'", &["[a", "line 2"])]
+    #[case("\n\nunservedManagers: gone", &["unservedManagers", "line 3"])]
+    #[case("honorIgnoreAnnotation: 3", &["honorIgnoreAnnotation", "line 1"])]
+    #[case("propagateLabels: [argocd.argoproj.io/instance]", &["tracking label", "line 1"])]
+    #[case("clusters: [{name: a, kubeconfig: k}]", &["clusters", "argocdDestinations"])]
+    #[case("hub: {kubeconfig: k, fluxKubeConfigs: [edge]}", &["hub", "namespace/name"])]
+    fn a_bad_file_is_refused_with_its_cause(#[case] yaml: &str, #[case] expected: &[&str]) {
+        let error = Settings::parse(yaml.as_bytes()).unwrap_err();
+        assert!(expected.iter().all(|part| error.contains(part)), "{error}");
+    }
+
+    #[rstest::rstest]
+    fn an_empty_file_gives_the_defaults(#[values("", "# none\n", "{}", "\u{feff}---\r\n")] yaml: &str) {
+        assert!(Settings::parse(yaml.as_bytes()).unwrap().honor_ignore_annotation);
+    }
+}

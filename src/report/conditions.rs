@@ -1,0 +1,150 @@
+//! A report's conditions, in a fixed order.
+
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{Condition, Time},
+    jiff::Timestamp,
+};
+
+use super::messages;
+use crate::{
+    model::{Finding, FindingType, ListFault, Membership, Types},
+    verdict::{Headline, MembershipReason, Settled},
+};
+
+pub const COMPLETE: &str = "Complete";
+pub const CLEAN: &str = "Clean";
+pub const SETTLING: &str = "Settling";
+
+/// A condition without its time. `status` is `None` for `Unknown`.
+#[derive(Clone)]
+pub struct State {
+    pub status: Option<bool>,
+    pub reason: String,
+    pub message: String,
+}
+
+impl State {
+    pub fn new(status: Option<bool>, reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { status, reason: reason.into(), message: message.into() }
+    }
+
+    pub fn none_found(status: bool) -> Self {
+        Self::new(Some(status), "NoneFound", "")
+    }
+
+    pub fn settling() -> Self {
+        Self::new(None, SETTLING, "Waiting to see whether a finding lasts.")
+    }
+
+    /// `status` with the first of `findings` as its reason, if there is one.
+    pub fn because<'a>(status: Option<bool>, findings: impl Iterator<Item = &'a Finding>) -> Option<Self> {
+        let mut findings = findings.peekable();
+        let reason = findings.peek()?.reason.as_str();
+        Some(Self::new(status, reason, messages::name_objects(findings)))
+    }
+
+    /// `Clean`, given the problems' state if there are any.
+    pub fn clean(problems: Option<Self>, complete: &Self, is_settling: bool) -> Self {
+        problems.unwrap_or_else(|| match complete.status {
+            Some(true) if is_settling => Self::settling(),
+            Some(true) => Self::none_found(true),
+            _ => Self { status: None, ..complete.clone() },
+        })
+    }
+}
+
+pub fn status_of<'a>(conditions: &'a [Condition], kind: &str) -> Option<&'a str> {
+    conditions.iter().find(|condition| condition.type_ == kind).map(|condition| &*condition.status)
+}
+
+/// When each condition took its present status.
+#[derive(Clone, Default)]
+pub struct Transitions(Vec<(&'static str, &'static str, Timestamp)>);
+
+impl Transitions {
+    pub fn adopt(conditions: &[Condition]) -> Self {
+        let known = |text: &str, among: &[&'static str]| among.iter().copied().find(|known| *known == text);
+        let kinds: Vec<_> = Types::ALL.iter().map(<&str>::from).chain([COMPLETE, CLEAN, "Ready"]).collect();
+        let parsed = conditions.iter().filter_map(|condition| {
+            let status = known(&condition.status, &["True", "False", "Unknown"])?;
+            Some((known(&condition.type_, &kinds)?, status, condition.last_transition_time.0))
+        });
+        Self(parsed.collect())
+    }
+
+    pub fn statuses(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.0.iter().map(|&(kind, status, _)| (kind, status))
+    }
+
+    /// Gives each state its time, which moves only with its status.
+    pub fn stamp(&mut self, states: Vec<(&'static str, State)>, now: Timestamp) -> Vec<Condition> {
+        let before = std::mem::take(&mut self.0);
+        let conditions = states.into_iter().map(|(kind, State { status, reason, message })| {
+            let status = status.map_or("Unknown", |status| if status { "True" } else { "False" });
+            let since = before.iter().find(|known| (known.0, known.1) == (kind, status)).map_or(now, |known| known.2);
+            self.0.push((kind, status, since));
+            let (type_, status) = (kind.into(), status.into());
+            Condition { type_, status, reason, message, last_transition_time: Time(since), observed_generation: None }
+        });
+        conditions.collect()
+    }
+}
+
+pub fn of_subject(settled: &Settled, checks_unmanaged: bool) -> Vec<(&'static str, State)> {
+    use FindingType::{Contested, DanglingOwner, Missing, Orphaned, Remote, Undetermined, Unmanaged};
+
+    let headline = &settled.headline;
+    let findings = || settled.findings.iter().map(|published| &published.finding);
+    let of_type = |kind| findings().filter(move |finding| finding.finding_type() == kind);
+    let gap = headline.gap.map(|gap| State::new(None, <&str>::from(gap), messages::gap_advice(gap)));
+    let state = |kind: FindingType| {
+        let unchecked =
+            (kind == Unmanaged && !checks_unmanaged).then(|| State::new(None, "NotChecked", "Needs --unmanaged."));
+        State::because(Some(true), of_type(kind))
+            .or_else(|| unchecked.or_else(|| beyond_sight(headline, kind)).or(gap.clone()))
+            .or_else(|| State::because(None, of_type(Undetermined).filter(|finding| finding.suspected.has(kind))))
+            .unwrap_or_else(|| if settled.settling.has(kind) { State::settling() } else { State::none_found(false) })
+    };
+    let kinds =
+        if headline.membership.is_some() { &[Orphaned, Missing, Contested][..] } else { &[DanglingOwner, Unmanaged] };
+    let mut states: Vec<_> = kinds.iter().map(|&kind| (kind.into(), state(kind))).collect();
+    states.extend(headline.membership.map(|membership| (Remote.into(), remote(headline, membership))));
+
+    let unreadable =
+        headline.reason.map(|reason| State::new(Some(false), reason.as_str(), messages::of_headline(headline)));
+    let complete = unreadable
+        .or(gap.map(|gap| State { status: Some(false), ..gap }))
+        .or_else(|| State::because(Some(false), of_type(Undetermined)))
+        .unwrap_or_else(
+            || if settled.settling.has(Undetermined) { State::settling() } else { State::none_found(true) },
+        );
+    let problems = State::because(Some(false), findings().filter(|finding| finding.finding_type().is_problem()));
+    let clean = State::clean(problems, &complete, settled.settling.iter().any(FindingType::is_problem));
+    states.extend([(COMPLETE, complete), (CLEAN, clean)]);
+    states
+}
+
+/// Why a manager's membership rules out knowing whether it has findings of a type.
+fn beyond_sight(headline: &Headline, kind: FindingType) -> Option<State> {
+    let is_checked = headline.destination.as_ref().is_some_and(|destination| !destination.cluster.is_empty());
+    let reason = match (headline.reason, headline.membership?) {
+        (Some(reason), _) => reason.as_str(),
+        (_, Membership::Remote) if is_checked => return None,
+        (_, Membership::ClaimsOnly) if kind == FindingType::Contested => return None,
+        (_, Membership::Recorded | Membership::Gone) => return None,
+        (_, membership) => membership.into(),
+    };
+    Some(State::new(None, reason, messages::of_headline(headline)))
+}
+
+fn remote(headline: &Headline, membership: Membership) -> State {
+    match headline.reason {
+        _ if membership == Membership::Remote => {
+            State::new(Some(true), "RemoteDestination", "The manager applies to another cluster.")
+        }
+        Some(reason) if headline.is_unknown() || reason == MembershipReason::Fault(ListFault::NoDestination) => {
+            State::new(None, reason.as_str(), messages::of_headline(headline))
+        }
+        _ => State::none_found(false),
+    }
+}

@@ -1,0 +1,158 @@
+//! Between the model and the API's types, both ways: a new leader goes on from what is stored.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+
+use super::{
+    conditions::{COMPLETE, SETTLING},
+    messages,
+};
+use crate::{
+    api::{self, ObjectReference, OwnershipReportStatus, Summary},
+    index::GapRecord,
+    model::{Destination, Finding, FindingType, Kind, KindAt, Name, ObjectId, Types, Uid, kinds},
+    verdict::{Counts, Headline, MembershipReason, Published, Settled},
+};
+
+pub fn reference(id: &ObjectId) -> ObjectReference {
+    ObjectReference {
+        group: id.kind().group().into(),
+        kind: id.kind().name().into(),
+        namespace: id.namespace().to_string(),
+        name: id.name().into(),
+        uid: String::new(),
+        cluster: id.cluster().to_string(),
+    }
+}
+
+pub fn object_id(reference: &ObjectReference) -> ObjectId {
+    let kind = Kind::new(&reference.group, &reference.kind);
+    KindAt::new(&(*reference.cluster).into(), &kind).id(&reference.namespace, &reference.name)
+}
+
+pub fn finding(Published { finding, since }: &Published) -> api::Finding {
+    let uid = finding.uid.as_ref().map(Uid::to_string).unwrap_or_default();
+    api::Finding {
+        type_: finding.finding_type().to_string(),
+        reason: finding.reason.as_str().into(),
+        object: ObjectReference { uid, ..reference(&finding.object) },
+        related: finding.related.iter().map(reference).collect(),
+        suspected: finding.suspected.iter().map(|kind| kind.to_string()).collect(),
+        field_manager: finding.writer.as_ref().map(Name::to_string),
+        since: Some(Time(*since)),
+        message: messages::of_finding(finding),
+    }
+}
+
+/// The findings that this version understands.
+pub fn published(subject: &ObjectId, stored: &[api::Finding]) -> Vec<Published> {
+    let understood = stored.iter().filter_map(|stored| {
+        let finding = Finding {
+            uid: Uid::parse(&stored.object.uid),
+            related: stored.related.iter().map(object_id).collect(),
+            suspected: stored.suspected.iter().filter_map(|kind| kind.parse().ok()).collect(),
+            writer: stored.field_manager.as_deref().map(Name::from),
+            ..Finding::new(subject, stored.reason.parse().ok()?, &object_id(&stored.object))
+        };
+        Some(Published { finding, since: stored.since.as_ref()?.0 })
+    });
+    understood.collect()
+}
+
+pub fn gap(record: &GapRecord) -> api::Gap {
+    let is_argo_config = record.at.kind == *kinds::ARGO_CONFIG;
+    let kind = if is_argo_config { &*kinds::CONFIG_MAP } else { &record.at.kind };
+    api::Gap {
+        group: kind.group().into(),
+        kind: kind.name().into(),
+        namespace: String::new(),
+        except_namespace: record.except.as_deref().unwrap_or_default().into(),
+        name: if is_argo_config { record.at.kind.name() } else { "" }.into(),
+        cluster: record.at.cluster.to_string(),
+        reason: <&str>::from(record.reason).into(),
+    }
+}
+
+pub fn gap_kind(gap: &api::Gap) -> KindAt {
+    let kind = if gap.name.is_empty() { Kind::new(&gap.group, &gap.kind) } else { kinds::ARGO_CONFIG.clone() };
+    KindAt::new(&(*gap.cluster).into(), &kind)
+}
+
+pub fn destination(destination: &Destination) -> api::Destination {
+    let Destination { cluster, name, server, namespace, kube_config } = destination;
+    let [cluster, name, server, namespace, kube_config] =
+        [cluster, name, server, namespace, kube_config].map(Name::to_string);
+    api::Destination { name, server, namespace, kube_config, cluster }
+}
+
+impl Summary {
+    pub(crate) fn of_type(&mut self, kind: FindingType) -> &mut u32 {
+        match kind {
+            FindingType::Orphaned => &mut self.orphaned,
+            FindingType::Missing => &mut self.missing,
+            FindingType::Contested => &mut self.contested,
+            FindingType::DanglingOwner => &mut self.dangling_owners,
+            FindingType::Undetermined => &mut self.undetermined,
+            FindingType::Retained => &mut self.retained,
+            FindingType::Remote => &mut self.remote,
+            FindingType::Unmanaged => &mut self.unmanaged,
+        }
+    }
+
+    pub(crate) fn count(mut self, kind: FindingType) -> u32 {
+        *self.of_type(kind)
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        Types::ALL.iter().for_each(|kind| *self.of_type(kind) = self.count(kind).saturating_add(other.count(kind)));
+        self.members = self.members.saturating_add(other.members);
+        self.claimed = self.claimed.saturating_add(other.claimed);
+        self.unchecked = self.unchecked.saturating_add(other.unchecked);
+        self.ignored = self.ignored.saturating_add(other.ignored);
+    }
+}
+
+pub fn summary(settled: &Settled) -> Summary {
+    let Counts { members, claimed, unchecked, ignored, more } = settled.counts;
+    let mut summary = Summary { members, claimed, unchecked, ignored, ..Summary::default() };
+    Types::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind as usize]);
+    for published in &settled.findings {
+        let count = summary.of_type(published.finding.finding_type());
+        *count = count.saturating_add(1);
+    }
+    summary
+}
+
+pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
+    let name = |text: &String| Name::from(&**text);
+    let reason =
+        |text: &str| text.parse().map(MembershipReason::Fault).or(text.parse().map(MembershipReason::Gap)).ok();
+    let headline = Headline {
+        membership: status.membership.as_ref().and_then(|text| text.parse().ok()),
+        reason: status.membership_reason.as_deref().and_then(reason),
+        malformed_at: status.malformed_at.as_ref().map(name),
+        destination: status.destination.as_ref().map(|stored| Destination {
+            cluster: name(&stored.cluster),
+            name: name(&stored.name),
+            server: name(&stored.server),
+            namespace: name(&stored.namespace),
+            kube_config: name(&stored.kube_config),
+        }),
+        project: status.project.as_ref().map(name),
+        gap: status.gap_reason.as_ref().and_then(|text| text.parse().ok()),
+    };
+    let findings = published(subject, &status.findings);
+    let Summary { members, claimed, unchecked, ignored, .. } = status.summary;
+    let mut counts = Counts { members, claimed, unchecked, ignored, more: [0; 8] };
+    for kind in Types::ALL.iter() {
+        let named = findings.iter().filter(|published| published.finding.finding_type() == kind).count();
+        counts.more[kind as usize] = status.summary.count(kind).saturating_sub(named as u32);
+    }
+    Settled { headline, counts, findings, settling: settling(&status.conditions) }
+}
+
+fn settling(conditions: &[Condition]) -> Types {
+    let kinds = conditions.iter().filter(|condition| condition.reason == SETTLING).map(|condition| &*condition.type_);
+    kinds
+        .filter_map(|kind| if kind == COMPLETE { Some(FindingType::Undetermined) } else { kind.parse().ok() })
+        .collect()
+}

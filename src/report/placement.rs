@@ -1,0 +1,102 @@
+//! Where a subject's report lives, and its name.
+
+use sha2::{Digest, Sha256};
+
+use crate::{
+    index::Index,
+    model::{KindAt, Marks, Name, ObjectId, Sight, Subject, kinds},
+};
+
+/// A report's namespace and name. The cluster report has no namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot {
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl Slot {
+    pub fn of(metadata: &kube::core::ObjectMeta) -> Self {
+        let name = |text: &Option<String>| Name::from(text.as_deref().unwrap_or_default());
+        Self { namespace: name(&metadata.namespace), name: name(&metadata.name) }
+    }
+
+    pub fn cluster() -> Self {
+        Self { namespace: Name::default(), name: "cluster".into() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Placer {
+    /// Where a report goes if its subject's namespace can't hold it.
+    pub own_namespace: Name,
+    /// From `--report-namespace`.
+    pub gather_in: Option<Name>,
+}
+
+const LONGEST_NAME: usize = 253;
+
+/// The namespace that a subject is in, or is.
+pub fn home(subject: &Subject) -> Name {
+    if *subject.kind() == *kinds::NAMESPACE { subject.name().into() } else { subject.namespace().clone() }
+}
+
+impl Placer {
+    /// `current` is where the report is now, which settles what a gap in Namespaces leaves open.
+    pub fn place(&self, index: &Index, subject: &Subject, current: Option<&Slot>) -> Slot {
+        if *subject == ObjectId::cluster_report() {
+            return Slot::cluster();
+        }
+        let home = home(subject);
+        let at = KindAt::local(&kinds::NAMESPACE);
+        let usable = match index.facts(&at.id("", &home)) {
+            Some(namespace) => !namespace.is(Marks::DELETING),
+            None if home.is_empty() || index.evidence_sight(&at, "") == Sight::Read => false,
+            None => current.is_none_or(|slot| slot.namespace == home),
+        };
+        let namespace = self.gather_in.as_ref().unwrap_or(if usable { &home } else { &self.own_namespace });
+        let name = name(subject, *namespace == home && subject.is_local());
+        Slot { namespace: namespace.clone(), name: (*name).into() }
+    }
+}
+
+fn name(subject: &Subject, at_home: bool) -> String {
+    let plain = format!("{}-{}", subject.kind().name().to_lowercase(), subject.name());
+    let is_valid_part = |part: &str| {
+        !part.is_empty()
+            && part.trim_matches('-') == part
+            && part.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    let is_valid = plain.split('.').all(is_valid_part);
+    if at_home && is_valid && plain.len() <= LONGEST_NAME {
+        return plain;
+    }
+    let mend = |c: char| if c.is_ascii_alphanumeric() || is_valid && c == '.' { c.to_ascii_lowercase() } else { '-' };
+    let stem: String = plain.chars().map(mend).take(LONGEST_NAME - 9).collect();
+    let cluster = if subject.is_local() { String::new() } else { format!("{}/", subject.cluster()) };
+    let (kind, namespace) = (subject.kind(), subject.namespace());
+    let hash = Sha256::digest(format!("{cluster}{}/{}/{namespace}/{}", kind.group(), kind.name(), subject.name()));
+    format!("{}-{:08x}", stem.trim_matches(['-', '.']), u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The suffixes are from `printf argoproj.io/Application/argocd/NAME | sha256sum`.
+    #[rstest::rstest]
+    #[case("shop", true, "application-shop")]
+    #[case("shop.v2", true, "application-shop.v2")]
+    #[case("shop", false, "application-shop-149ffbe4")]
+    #[case("Shop:é", true, "application-shop-ca795a23")]
+    fn names(#[case] subject: &str, #[case] at_home: bool, #[case] expected: &str) {
+        assert_eq!(name(&KindAt::local(&kinds::APPLICATION).id("argocd", subject), at_home), expected);
+    }
+
+    #[test]
+    fn long_names_are_cut_and_stay_apart() {
+        let [a, b] =
+            ["a", "b"].map(|end| name(&KindAt::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true));
+        assert_eq!((a.len(), b.len()), (253, 253));
+        assert_ne!(a, b);
+    }
+}

@@ -1,0 +1,48 @@
+//! Every report at once, with no settling and no caps, for the commands that look once.
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{
+    Placer,
+    cluster::{Overview, Share},
+    conditions::Transitions,
+    render::{Rendering, propagated},
+};
+use crate::{
+    api::{ClusterOwnershipReport, OwnershipReport},
+    index::Index,
+    model::ObjectId,
+    verdict::{Ledger, Settled},
+};
+
+#[derive(Debug, PartialEq)]
+pub struct Snapshot {
+    /// Sorted by namespace and name.
+    pub reports: Vec<OwnershipReport>,
+    pub cluster: ClusterOwnershipReport,
+}
+
+impl Snapshot {
+    /// The ledger must have caught up with the index.
+    pub fn take(index: &Index, ledger: &Ledger, placer: &Placer, now: Timestamp) -> Self {
+        let rendering = Rendering { settings: &index.settings, now, capped: false };
+        let (mut own, mut reports) = (Settled::default(), Vec::new());
+        for subject in index.subjects() {
+            let Some(verdict) = ledger.verdict(index, &subject, &|_| true) else { continue };
+            let settled = Settled::at_once(verdict, now);
+            if subject == ObjectId::cluster_report() {
+                own = settled;
+                continue;
+            }
+            let (slot, labels) = (placer.place(index, &subject, None), propagated(index, &subject, &Vec::new()));
+            let report = rendering.report(&subject, &slot, &settled, &labels, &mut Transitions::default());
+            reports.push((slot, Share::of(&report), subject, report));
+        }
+        reports.sort_by(|a, b| a.0.cmp(&b.0));
+        let shares = reports.iter().map(|(_, share, subject, _)| (subject, share)).collect();
+        let overview =
+            Overview { own: &own, shares, gaps: &index.gaps(), has_unsettled_gaps: false, omitted_reports: 0 };
+        let cluster = rendering.cluster_report(index, overview, &mut Transitions::default());
+        Self { reports: reports.into_iter().map(|(.., report)| report).collect(), cluster }
+    }
+}

@@ -1,0 +1,49 @@
+//! From one object's JSON to an observation. A decoder's message can quote a Secret, so none is ever passed on.
+
+use serde::Deserialize;
+
+use crate::{
+    managers::{Document, Metadata, manager_kind, observe, observe_opaque},
+    model::{Kind, KindAt, Observation, Settings, kinds},
+};
+
+#[derive(Deserialize)]
+struct MetadataOnly<'a> {
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+}
+
+/// The least that must be readable for an object to be placed.
+#[derive(Deserialize)]
+pub struct Identity {
+    pub metadata: IdentityMetadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct IdentityMetadata {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub resource_version: Option<String>,
+}
+
+pub fn is_read_in_full(kind: &Kind) -> bool {
+    manager_kind(kind).is_some() || *kind == *kinds::ARGO_CONFIG
+}
+
+/// `None` if not even the object's name can be read.
+pub fn decode(at: &KindAt, json: &[u8], settings: &Settings) -> Option<Observation> {
+    let document = if is_read_in_full(&at.kind) {
+        serde_json::from_slice(json)
+    } else {
+        // A server may ignore our request for metadata alone.
+        serde_json::from_slice(json).map(|MetadataOnly { metadata }| Document { metadata, ..Document::default() })
+    };
+    if let Ok(document) = document {
+        return observe(at, &document, settings);
+    }
+    let IdentityMetadata { name, namespace, .. } = serde_json::from_slice::<Identity>(json).ok()?.metadata;
+    let id = (!name.is_empty()).then(|| at.id(&namespace.unwrap_or_default(), &name))?;
+    tracing::warn!(object = %id, "can't decode the object, so nothing will be said of it");
+    Some(observe_opaque(id))
+}

@@ -1,0 +1,224 @@
+//! Finds the objects in a JSON or YAML stream, one at a time.
+
+use std::{
+    fmt,
+    io::{BufRead, BufReader, Read},
+};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeSeed, Error as _},
+};
+use serde_json::{Map, Value};
+
+pub const LARGEST_INPUT: u64 = 2 << 30;
+const DEEPEST: usize = 128;
+const MOST_ALIASES: usize = 100_000;
+/// How much text aliases may add to an input's own.
+const MOST_EXPANSION: usize = 64 << 20;
+
+/// Gives each object to `each`, and returns how many documents there were. `size` is unknown for a pipe.
+pub fn read(input: impl Read, is_yaml: bool, size: Option<u64>, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+    let too_large = || format!("it is larger than the limit of {} GiB", LARGEST_INPUT >> 30);
+    if size.is_some_and(|size| size > LARGEST_INPUT) {
+        return Err(too_large());
+    }
+    let mut limited = input.take(LARGEST_INPUT + 1);
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(&mut limited);
+    let mut text = BufReader::with_capacity(64 << 10, text);
+    let first = text.fill_buf().map_err(|error| error.to_string())?.trim_ascii_start().first().copied();
+    let result = if !is_yaml && matches!(first, Some(b'{' | b'[')) {
+        read_json(text, each)
+    } else {
+        read_yaml(text, size, each)
+    };
+    if limited.limit() == 0 { Err(too_large()) } else { result }
+}
+
+fn read_json(mut text: impl BufRead, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+    let mut json = serde_json::Deserializer::from_reader(&mut text);
+    for documents in 0.. {
+        // `end` only looks for more text, and takes none of it.
+        if json.end().is_ok() {
+            return Ok(documents);
+        }
+        Document(each).deserialize(&mut json).map_err(|error| match error.to_string() {
+            message if message.starts_with("recursion") => {
+                format!("nested deeper than the limit of {DEEPEST}: {message}")
+            }
+            message => message,
+        })?;
+    }
+    unreachable!("the input is finite")
+}
+
+/// The YAML reader takes no sink, so a document's objects wait here as compact JSON.
+struct Collected(Vec<String>);
+
+impl<'de> Deserialize<'de> for Collected {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut objects = Vec::new();
+        Document(&mut |object| objects.push(object.to_string())).deserialize(deserializer)?;
+        Ok(Self(objects))
+    }
+}
+
+fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        underscored_numbers_as_strings: true,
+        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
+        // A snippet could quote a Secret.
+        with_snippet: false,
+        emit_comments: false,
+        budget: serde_saphyr::budget! {
+            max_reader_input_bytes: None,
+            max_events: usize::MAX,
+            max_nodes: usize::MAX,
+            max_documents: usize::MAX,
+            max_depth: DEEPEST - 1,
+            max_aliases: MOST_ALIASES,
+            max_anchors: MOST_ALIASES,
+            max_merge_keys: MOST_ALIASES,
+            enforce_alias_anchor_ratio: false,
+            max_total_scalar_bytes: size.map_or(512 << 20, |size| size as usize * 2) + MOST_EXPANSION,
+        },
+    };
+    let mut documents = 0;
+    for document in serde_saphyr::read_with_options(&mut text, options) {
+        let Collected(objects) = document.map_err(|error| error.to_string())?;
+        for object in objects {
+            each(serde_json::from_str(&object).map_err(|error| error.to_string())?);
+        }
+        documents += 1;
+    }
+    Ok(documents)
+}
+
+/// An object, a list of objects, or an array of them.
+struct Document<'a>(&'a mut dyn FnMut(Value));
+
+const EXPECTED: &str = "expected Kubernetes objects, as `kubectl get -o yaml` or `-o json` prints them";
+
+/// The apiVersion and kind that a typed list gives its items.
+fn item_type(list: &Map<String, Value>) -> Option<(&str, &str)> {
+    Some((list.get("apiVersion")?.as_str()?, list.get("kind")?.as_str()?.strip_suffix("List")?))
+}
+
+impl Document<'_> {
+    fn emit(&mut self, value: Value, of_list: Option<(&str, &str)>) -> Result<(), String> {
+        let Value::Object(mut object) = value else { return Err(EXPECTED.into()) };
+        let name =
+            object.get("metadata").map(|metadata| &metadata["name"]).filter(|name| !name.is_null() && **name != "");
+        if name.is_none() && item_type(&object).is_some() {
+            let items = if let Some(Value::Array(items)) = object.remove("items") { items } else { Vec::new() };
+            return items.into_iter().try_for_each(|item| self.emit(item, item_type(&object)));
+        }
+        let has_name = name.is_some_and(|name| !name.is_object() && !name.is_array());
+        if let Some((api_version, kind)) = of_list.filter(|(_, kind)| !kind.is_empty()) {
+            object.entry("apiVersion").or_insert(api_version.into());
+            object.entry("kind").or_insert(kind.into());
+        }
+        let text = |key| object.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
+        match (text("apiVersion"), text("kind")) {
+            (_, None) => Err(format!("an object has no kind; {EXPECTED}")),
+            (None, _) => Err(format!("an object has no apiVersion; {EXPECTED}")),
+            (_, Some("PartialObjectMetadata")) => Err(format!("an object doesn't say its real kind; {EXPECTED}")),
+            _ if !has_name => Err(format!("an object has no metadata.name; {EXPECTED}")),
+            _ => {
+                (self.0)(Value::Object(object));
+                Ok(())
+            }
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Document<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> de::Visitor<'de> for Document<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Kubernetes objects")
+    }
+
+    /// serde's own message would quote the text.
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
+        Err(E::custom(format!("found plain text; {EXPECTED}")))
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+        while let Some(item) = items.next_element()? {
+            self.emit(item, None).map_err(A::Error::custom)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
+        let mut fields = Map::new();
+        while let Some(key) = map.next_key::<String>()? {
+            // Saved one after another with no `---` between, the last would silently replace the rest.
+            if fields.contains_key(&key) {
+                return Err(A::Error::custom("a top-level key is repeated; put `---` between documents"));
+            }
+            let is_list = fields.get("kind").is_none() || item_type(&fields).is_some();
+            let value = if key == "items" && is_list {
+                map.next_value_seed(Items(&mut self, &fields))?
+            } else {
+                map.next_value()?
+            };
+            fields.insert(key, value);
+        }
+        if fields.is_empty() { Ok(()) } else { self.emit(Value::Object(fields), None).map_err(A::Error::custom) }
+    }
+}
+
+/// Emits a list's items as they come. Those whose kind only the rest of the list can tell are handed back.
+struct Items<'a, 'b>(&'a mut Document<'b>, &'a Map<String, Value>);
+
+impl<'de> DeserializeSeed<'de> for Items<'_, '_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> de::Visitor<'de> for Items<'_, '_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of items")
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<Value, E> {
+        Err(E::custom("`items` is not a list"))
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let (of_list, mut untyped) = (item_type(self.1), Vec::new());
+        while let Some(item) = items.next_element::<Value>()? {
+            if of_list.is_none() && item["kind"].is_null() {
+                untyped.push(item);
+            } else {
+                self.0.emit(item, of_list).map_err(A::Error::custom)?;
+            }
+        }
+        Ok(untyped.into())
+    }
+}

@@ -1,0 +1,145 @@
+//! Builds an index from objects alone, with a catalog inferred from them.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    index::{Index, Tie},
+    managers::{Document, MANAGER_KINDS, Metadata, observe, observe_opaque},
+    model::{Catalog, Gap, Kind, KindAt, LOCAL, Resource, Settings, builtin, kinds},
+    source::decode::is_read_in_full,
+    verdict::Ledger,
+};
+
+pub struct Dump {
+    index: Index,
+    /// The built-in kinds and those of the CRDs so far.
+    catalog: Catalog,
+    /// Each kind, version and scope that an object had.
+    seen: BTreeSet<(Kind, String, bool)>,
+    /// Kinds with an object that can't be placed.
+    misplaced: BTreeSet<Kind>,
+    pub has_field_managers: bool,
+}
+
+fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource<'a> {
+    Resource { version, plural, short_names: Vec::new(), namespaced, watchable: true, deletable: true, fresh: true }
+}
+
+impl Dump {
+    pub fn new(settings: Settings) -> Self {
+        let (index, catalog) = (Index::new(Arc::new(settings)), builtin::catalog().clone());
+        Self { index, catalog, seen: BTreeSet::new(), misplaced: BTreeSet::new(), has_field_managers: false }
+    }
+
+    /// The object must have an apiVersion, a kind and a name. Of two copies, the later counts.
+    pub fn add(&mut self, object: &Value) {
+        let api_version = object["apiVersion"].as_str().unwrap_or_default();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let kind = Kind::new(group, object["kind"].as_str().unwrap_or_default());
+        let has_namespace = self.observe(&kind, object);
+        if kind == *kinds::CONFIG_MAP && object["metadata"]["name"] == kinds::ARGO_CONFIG.name() {
+            self.observe(&kinds::ARGO_CONFIG, object);
+        } else if kind == *kinds::CRD {
+            self.add_crd(object);
+        }
+        self.has_field_managers |= !object["metadata"]["managedFields"].is_null();
+        self.seen.insert((kind, version.into(), has_namespace));
+    }
+
+    /// Returns whether the object has a namespace.
+    fn observe(&mut self, kind: &Kind, object: &Value) -> bool {
+        let at = KindAt::local(kind);
+        let document = if is_read_in_full(kind) {
+            Document::deserialize(object)
+        } else {
+            Metadata::deserialize(&object["metadata"]).map(|metadata| Document { metadata, ..Document::default() })
+        };
+        let mut seen =
+            document.ok().and_then(|document| observe(&at, &document, &self.index.settings)).unwrap_or_else(|| {
+                let text = |key| object["metadata"][key].as_str().unwrap_or_default();
+                let id = at.id(text("namespace"), text("name"));
+                tracing::warn!("{id} has malformed metadata, so nothing will be said of it");
+                observe_opaque(id)
+            });
+        match builtin::is_namespaced(kind) {
+            Some(false) => seen.id = seen.id.in_namespace(""),
+            Some(true) if seen.id.namespace().is_empty() && self.misplaced.insert(kind.clone()) => {
+                tracing::warn!(
+                    "{} has no namespace, so its kind counts as unread. Is it `kubectl get` output?",
+                    seen.id
+                );
+            }
+            _ => {}
+        }
+        let has_namespace = !seen.id.namespace().is_empty();
+        self.index.apply(seen);
+        has_namespace
+    }
+
+    fn add_crd(&mut self, crd: &Value) {
+        let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
+        let (Some(group), Some(kind), Some(plural)) =
+            (spec["group"].as_str(), names["kind"].as_str(), names["plural"].as_str())
+        else {
+            let name = crd["metadata"]["name"].as_str().and_then(|name| name.split_once('.'));
+            return self.catalog.incomplete_groups.extend(name.map(|(_, group)| group.into()));
+        };
+        let versions = spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] != false);
+        for version in versions.filter_map(|version| version["name"].as_str()) {
+            let short_names = Vec::deserialize(&names["shortNames"]).unwrap_or_default();
+            let resource = Resource { short_names, ..resource(version, plural, spec["scope"] != "Cluster") };
+            self.catalog.add(Kind::new(group, kind), resource);
+        }
+    }
+
+    /// `is_complete` says that the input is the whole cluster.
+    pub fn finish(self, is_complete: bool) -> (Index, Ledger) {
+        let Self { mut index, mut catalog, seen, misplaced, .. } = self;
+        for (kind, version, has_namespace) in &seen {
+            let known = catalog.kinds.get(kind);
+            let plural = known.map_or_else(|| guess_plural(kind), |info| info.plural.clone());
+            let watchable = known.is_none_or(|info| info.watched_version.is_some());
+            let namespaced = builtin::is_namespaced(kind).unwrap_or(*has_namespace);
+            catalog.add(kind.clone(), Resource { watchable, ..resource(version, &plural, namespaced) });
+        }
+        catalog.incomplete = (!is_complete).then_some(Gap::NotInInput);
+        let present: BTreeSet<_> = seen.iter().map(|(kind, ..)| kind).collect();
+        let gap = |kind: &Kind| match (misplaced.contains(kind), is_complete || present.contains(kind)) {
+            (true, _) => Some(Gap::ReadError),
+            (false, is_read) => (!is_read).then_some(Gap::NotInInput),
+        };
+        catalog.kinds.keys().for_each(|kind| index.set_gap(&KindAt::local(kind), gap(kind)));
+        index.set_gap(&KindAt::local(&kinds::ARGO_CONFIG), gap(&kinds::CONFIG_MAP));
+        index.set_catalog(&LOCAL, catalog);
+        for other in index.clusters().iter().skip(1) {
+            index.set_catalog(other, Catalog::unknown(Gap::NotInInput));
+        }
+
+        let unseen: Vec<_> =
+            MANAGER_KINDS.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
+        unseen.iter().for_each(|kind| index.set_not_installed(&KindAt::local(kind)));
+        let mut ledger = Ledger::default();
+        ledger.refresh(&mut index);
+        // A kind of manager that something claims is installed after all, and only missing from the input.
+        for subject in index.subjects().iter().filter(|subject| unseen.contains(&subject.kind())) {
+            if index.tied_to(subject).any(|(tie, _)| tie == Tie::Claims) {
+                index.set_gap(&KindAt::local(subject.kind()), Some(Gap::NotInInput));
+            }
+        }
+        ledger.refresh(&mut index);
+        (index, ledger)
+    }
+}
+
+/// Only for naming the kind on the command line.
+fn guess_plural(kind: &Kind) -> String {
+    let name = kind.name().to_lowercase();
+    match name.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        Some(stem) => format!("{stem}ies"),
+        None if name.ends_with('s') => name + "es",
+        None => name + "s",
+    }
+}

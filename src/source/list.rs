@@ -1,0 +1,118 @@
+//! Which objects to ask for, and paging through them.
+
+use http::Method;
+
+use super::{Connection, ReadError, connection::Answer, decode::is_read_in_full, framing::ListFramer};
+use crate::{
+    index::Index,
+    model::{KindAt, kinds, text::is_namespace_name},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    /// `/api/v1` or `/apis/GROUP/VERSION`.
+    prefix: String,
+    plural: String,
+    pub namespaced: bool,
+    in_full: bool,
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub labels: Option<String>,
+    pub page_size: u32,
+}
+
+impl Query {
+    /// Large pages are cheaper for the server than small ones, as long as the objects are small.
+    const METADATA_PAGE: u32 = 5000;
+    pub const SMALL_PAGE: u32 = 500;
+
+    pub fn new(group: &str, version: &str, plural: &str, namespaced: bool, in_full: bool) -> Self {
+        let prefix = if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") };
+        let page_size = if in_full { Self::SMALL_PAGE } else { Self::METADATA_PAGE };
+        Self {
+            prefix,
+            plural: plural.into(),
+            namespaced,
+            in_full,
+            namespace: None,
+            name: None,
+            labels: None,
+            page_size,
+        }
+    }
+
+    /// Every object of a kind. `None` if the catalog doesn't say how to list it.
+    pub fn of(index: &Index, at: &KindAt) -> Option<Self> {
+        if at.kind == *kinds::ARGO_CONFIG {
+            return Some(Self { name: Some(at.kind.name().into()), ..Self::new("", "v1", "configmaps", true, true) });
+        }
+        let info = index.catalog(&at.cluster).kinds.get(&at.kind).filter(|info| info.gap().is_none())?;
+        let version = info.watched_version.as_ref()?;
+        Some(Self::new(at.kind.group(), version, &info.plural, info.namespaced, is_read_in_full(&at.kind)))
+    }
+
+    pub fn path(&self) -> String {
+        match self.namespace.as_ref().filter(|_| self.namespaced) {
+            Some(namespace) => format!("{}/namespaces/{namespace}/{}", self.prefix, self.plural),
+            None => format!("{}/{}", self.prefix, self.plural),
+        }
+    }
+
+    /// Whether the namespace and name are ones that an object can have. Those from a label or a list may be any text.
+    pub fn is_possible(&self) -> bool {
+        let is_segment =
+            |text: &String| !text.contains(['/', '%']) && text != "." && text != ".." && text.len() <= 8192;
+        self.namespace.as_deref().is_none_or(is_namespace_name) && self.name.as_ref().is_none_or(is_segment)
+    }
+
+    async fn open(
+        &self,
+        connection: &Connection,
+        form: &str,
+        parameters: &[(&str, &str)],
+    ) -> Result<Answer, ReadError> {
+        let escaped = |name: &String| name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        let fields = self.name.as_ref().map(|name| format!("metadata.name={}", escaped(name)));
+        let selectors = [("fieldSelector", fields.as_deref()), ("labelSelector", self.labels.as_deref())];
+        let selectors = selectors.into_iter().filter_map(|(key, value)| Some((key, value?)));
+        let given = parameters.iter().copied().filter(|(_, value)| !value.is_empty()).chain(selectors);
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+        let metadata = format!("application/json;as={form};g=meta.k8s.io;v=v1,application/json");
+        let accept = if self.in_full { "application/json" } else { &metadata };
+        connection.open(Method::GET, &format!("{}?{query}", self.path()), accept, Vec::new()).await
+    }
+
+    /// A consistent list, given to `each` item by item. Returns its resourceVersion.
+    pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
+        let (limit, mut page) = (self.page_size.to_string(), String::new());
+        loop {
+            let mut answer =
+                self.open(connection, "PartialObjectMetadataList", &[("limit", &limit), ("continue", &page)]).await?;
+            let mut framer = ListFramer::default();
+            while let Some(bytes) = answer.next_promptly().await? {
+                framer.push(&bytes, &mut each)?;
+            }
+            let metadata = framer.finish(&mut each)?;
+            if metadata.next_page.is_empty() {
+                return Ok(metadata.resource_version);
+            }
+            page = metadata.next_page;
+        }
+    }
+
+    /// Only whether the list can be started.
+    pub async fn probe(&self, connection: &Connection) -> Result<(), ReadError> {
+        self.open(connection, "PartialObjectMetadataList", &[("limit", "1")]).await.map(drop)
+    }
+
+    pub(super) async fn watch(&self, connection: &Connection, version: &str) -> Result<Answer, ReadError> {
+        let seconds = fastrand::u32(240..480).to_string();
+        let parameters = [
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("resourceVersion", version),
+            ("timeoutSeconds", &seconds),
+        ];
+        self.open(connection, "PartialObjectMetadata", &parameters).await
+    }
+}

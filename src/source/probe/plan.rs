@@ -1,0 +1,132 @@
+//! What must be read again to confirm a finding. Pure.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    index::{Dependency, Index},
+    model::{Facts, Finding, FindingType, KindAt, Manager, Name, ObjectId, Observation, Reason, Sight, Subject, kinds},
+    source::{Query, decode::is_read_in_full},
+    verdict::{Standing, assess},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Probe {
+    Object(ObjectId),
+    /// The managers of this name in every namespace.
+    Named(ObjectId),
+    /// A release's revisions in one kind of store.
+    Storage(KindAt, ObjectId),
+    /// That a kind isn't served.
+    Unserved(KindAt),
+}
+
+/// What the index holds of the objects that a probe reads.
+pub type View = Vec<(ObjectId, Option<Facts>, Option<Manager>)>;
+
+impl Probe {
+    pub fn at(&self) -> &KindAt {
+        match self {
+            Self::Object(id) | Self::Named(id) => id.at(),
+            Self::Storage(at, _) | Self::Unserved(at) => at,
+        }
+    }
+
+    pub fn query(&self, index: &Index) -> Option<Query> {
+        let mut query = Query::of(index, self.at())?;
+        let (Self::Object(id) | Self::Named(id) | Self::Storage(_, id)) = self else { return None };
+        query.namespace = (!id.namespace().is_empty()).then(|| id.namespace().to_string());
+        if let Self::Storage(..) = self {
+            let is_label_value = id.name().len() <= 63
+                && id.name().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+                && id.name().trim_matches(['-', '_', '.']) == id.name();
+            // A name that no label can hold is no release's.
+            query.labels = Some(format!("owner=helm,name={}", if is_label_value { id.name() } else { "" }));
+        } else {
+            query.name = Some(id.name().into());
+        }
+        Some(query)
+    }
+
+    /// The live objects that the index expects the probe to find.
+    pub fn expected(&self, index: &Index) -> Vec<ObjectId> {
+        match self {
+            Self::Object(id) => index.facts(id).map(|_| id.clone()).into_iter().collect(),
+            Self::Named(named) => index.managers_named(named).cloned().collect(),
+            Self::Storage(at, release) => {
+                index.revisions(release).filter(|r| r.store == *at).map(|r| r.object.clone()).collect()
+            }
+            Self::Unserved(_) => Vec::new(),
+        }
+    }
+
+    pub fn agrees(&self, index: &Index, live: &[Observation]) -> bool {
+        live.iter().all(|seen| index.agrees_with(seen))
+            && self.expected(index).iter().all(|id| live.iter().any(|seen| seen.id == *id))
+    }
+
+    pub fn view(&self, index: &Index) -> View {
+        let held =
+            |id: ObjectId| (id.clone(), index.facts(&id).cloned(), index.manager(&id).map(|m| m.recorded.clone()));
+        self.expected(index).into_iter().map(held).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Plan(pub BTreeSet<Probe>);
+
+impl Plan {
+    /// To confirm a finding: its object and its managers or owners. Without one: that the subject is gone.
+    pub fn to_confirm(index: &Index, subject: &Subject, finding: Option<&Finding>) -> Self {
+        let mut plan = Self::default();
+        if *subject.kind() != *kinds::NAMESPACE {
+            plan.add(index, subject);
+        }
+        let Some(finding) = finding else { return plan };
+        [&finding.object].into_iter().chain(&finding.related).for_each(|id| plan.add(index, id));
+        if finding.finding_type() == FindingType::Orphaned || finding.reason == Reason::HelmReleaseLive {
+            index
+                .listers(&finding.object)
+                .take(Finding::MOST_RELATED)
+                .for_each(|(manager, _)| plan.add(index, manager));
+            plan.add_evidence(index, &finding.object);
+        }
+        plan
+    }
+
+    /// Adds whatever the rules read to judge an object.
+    pub fn add_evidence(&mut self, index: &Index, object: &ObjectId) {
+        let assessment = assess(index, object);
+        for (stamp, claims) in &assessment.stamps {
+            for claim in claims {
+                self.add(index, &claim.manager);
+                // Finding a name in every namespace is dear, and needed only to show that it is in none.
+                if stamp.namespace.is_none() && matches!(claim.standing, Standing::Absent(_)) {
+                    self.add(index, &claim.manager.in_namespace(""));
+                }
+            }
+        }
+        for read in &assessment.footprint.reads {
+            if let Dependency::Object(id) | Dependency::Release(id) = read {
+                self.add(index, id);
+            }
+        }
+    }
+
+    pub fn add(&mut self, index: &Index, id: &ObjectId) {
+        if *id.kind() == *kinds::RELEASE {
+            let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| KindAt::new(id.cluster(), store));
+            let read = stores.into_iter().filter(|store| index.sight(store, id.namespace()) == Sight::Read);
+            return self.0.extend(read.map(|store| Probe::Storage(store, id.clone())));
+        }
+        let is_manager = is_read_in_full(id.kind());
+        let namespace: &Name = id.namespace();
+        self.0.extend(
+            match if is_manager { index.evidence_sight(id.at(), namespace) } else { index.sight(id.at(), namespace) } {
+                Sight::Read if is_manager && namespace.is_empty() => Some(Probe::Named(id.clone())),
+                Sight::Read => Some(Probe::Object(id.clone())),
+                Sight::NotServed => Some(Probe::Unserved(id.at().clone())),
+                Sight::Excluded | Sight::Gap(_) => None,
+            },
+        );
+    }
+}

@@ -1,0 +1,41 @@
+//! Keeps every object's findings current, judging again only what the index has queued.
+
+use foldhash::HashMap;
+
+use super::object::assess;
+use crate::{
+    index::{Dirty, Index},
+    model::{Finding, ObjectId, Subject},
+};
+
+#[derive(Default)]
+pub struct Ledger {
+    /// Sorted by subject. Most objects have none, and no entry here.
+    findings: HashMap<ObjectId, Box<[Finding]>>,
+}
+
+impl Ledger {
+    /// Catches up with the index, and says which subjects that touched.
+    pub fn refresh(&mut self, index: &mut Index) -> Dirty {
+        for id in index.take_queue() {
+            let assessment = assess(index, &id);
+            index.record(&id, assessment.footprint);
+            if assessment.findings.is_empty() {
+                self.findings.remove(&id);
+            } else {
+                self.findings.insert(id, assessment.findings.into());
+            }
+        }
+        if self.findings.len() < self.findings.capacity() / 4 {
+            self.findings.shrink_to_fit();
+        }
+        index.take_dirty()
+    }
+
+    /// An object's findings on one subject's report.
+    pub(super) fn findings(&self, object: &ObjectId, subject: &Subject) -> impl Iterator<Item = &Finding> {
+        let all = self.findings.get(object).map_or(&[][..], |findings| findings);
+        let from = all.partition_point(|finding| finding.subject < *subject);
+        all[from..].iter().take_while(move |finding| finding.subject == *subject)
+    }
+}

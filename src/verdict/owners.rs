@@ -1,0 +1,138 @@
+//! Owner references, resolved as the garbage collector resolves them, and the owners that have no reference.
+
+use super::look::Look;
+use crate::{
+    index::Index,
+    managers::{flux, helm},
+    model::{Facts, Gap, Kind, KindAt, Marks, ObjectId, Owner, Reason, Sight, builtin, kinds},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+pub enum OwnerState {
+    Found,
+    Gone,
+    Replaced,
+    Unresolvable,
+    Excluded,
+    Withheld,
+    /// With a gap, or with none if a complete catalog lacks the kind or version.
+    Unknown(Option<Gap>),
+}
+
+impl OwnerState {
+    pub fn reason(self) -> Option<Reason> {
+        match self {
+            Self::Found | Self::Excluded => None,
+            Self::Gone => Some(Reason::OwnerGone),
+            Self::Replaced => Some(Reason::OwnerReplaced),
+            Self::Unresolvable => Some(Reason::OwnerUnresolvable),
+            Self::Withheld => Some(Reason::Gap(Gap::Forbidden)),
+            Self::Unknown(gap) => Some(gap.map_or(Reason::OwnerKindNotServed, Reason::Gap)),
+        }
+    }
+}
+
+pub struct ResolvedOwner {
+    pub id: ObjectId,
+    pub state: OwnerState,
+}
+
+/// What each of a live object's owner references resolves to.
+pub fn owners_of(index: &Index, dependent: &ObjectId) -> Vec<ResolvedOwner> {
+    let look = Look::new(index);
+    index.facts(dependent).iter().flat_map(|facts| facts.owners()).map(|o| resolve(&look, dependent, o)).collect()
+}
+
+pub(super) fn resolve(look: &Look, dependent: &ObjectId, owner: &Owner) -> ResolvedOwner {
+    let (group, version) = owner.api_version.split_once('/').unwrap_or(("", &owner.api_version));
+    let written = KindAt::new(dependent.cluster(), &Kind::new(group, &owner.kind));
+    let spelled = respell(look, &written);
+    let at = spelled.as_ref().unwrap_or(&written);
+    let catalog = look.catalog_for(at);
+    let namespaced = catalog.is_namespaced(&at.kind);
+    let id = at.id(if namespaced == Some(false) { "" } else { dependent.namespace() }, &owner.name);
+    let sight = look.sight(at, id.namespace());
+    let any_version = matches!(version, "" | "__internal");
+    let served = catalog.kinds.get(&at.kind).filter(|info| any_version || info.versions.iter().any(|v| v == version));
+
+    let state =
+        if owner.api_version.is_empty() || version.contains('/') || owner.kind.is_empty() || owner.name.is_empty() {
+            OwnerState::Unresolvable
+        } else if sight == Sight::Excluded {
+            OwnerState::Excluded
+        } else if spelled.is_none() || sight == Sight::Gap(Gap::AmbiguousKind) {
+            OwnerState::Unknown(Some(Gap::AmbiguousKind))
+        } else if served.is_none_or(|info| !info.fresh) {
+            OwnerState::Unknown(look.catalog(&at.cluster).doubt(group).or(sight.gap().filter(|_| served.is_some())))
+        } else if namespaced == Some(true) && dependent.namespace().is_empty() {
+            OwnerState::Unresolvable
+        } else {
+            look_up(look, &id, owner, sight.gap())
+        };
+    ResolvedOwner { id, state }
+}
+
+fn look_up(look: &Look, id: &ObjectId, owner: &Owner, gap: Option<Gap>) -> OwnerState {
+    // A file may leave UIDs out, which is no proof of a replacement.
+    let same = |live: &Facts| live.uid == owner.uid || live.uid.is_none() || owner.uid.is_none();
+    match (look.owner(id, owner.uid.as_ref()).map(same), gap) {
+        // Through a passing gap an owner that was there counts as there: otherwise every Pod would become a finding.
+        (Some(true), gap) if gap.is_none_or(Gap::is_passing) => OwnerState::Found,
+        (_, Some(Gap::Forbidden)) => OwnerState::Withheld,
+        (_, Some(gap)) => OwnerState::Unknown(Some(gap)),
+        (Some(_), None) => OwnerState::Replaced,
+        (None, None) => OwnerState::Gone,
+    }
+}
+
+/// The kind that an all-lowercase spelling stands for. `None` if it could be several.
+fn respell(look: &Look, written: &KindAt) -> Option<KindAt> {
+    let (group, spelling) = (written.kind.group(), written.kind.name());
+    if spelling.chars().any(char::is_uppercase) {
+        return Some(written.clone());
+    }
+    let mut kinds = look.catalog(&written.cluster).spelled(group, spelling);
+    let kind = kinds.next().or_else(|| builtin::catalog().spelled(group, spelling).next());
+    kinds.next().is_none().then(|| KindAt::new(&written.cluster, kind.unwrap_or(&written.kind)))
+}
+
+/// What an object that has no owner reference was made for. It may not exist, and never dangles.
+pub struct InferredOwner(pub ObjectId);
+
+pub fn inferred_owner(index: &Index, id: &ObjectId) -> Option<InferredOwner> {
+    infer(&Look::new(index), id, index.facts(id)?)
+}
+
+pub(super) fn infer(look: &Look, id: &ObjectId, facts: &Facts) -> Option<InferredOwner> {
+    if facts.is(Marks::OWNED) {
+        return None;
+    }
+    let stamps = &facts.stamps;
+    let beside = |kind: &str, name: &str| KindAt::new(id.cluster(), &Kind::new("", kind)).id(id.namespace(), name);
+    let owner = match (id.kind().group(), id.kind().name()) {
+        ("", "Endpoints") => Some(beside("Service", id.name())),
+        ("", "PersistentVolumeClaim") => stateful_set(look, id),
+        ("", "Secret") if let Some(account) = stamps.annotation("kubernetes.io/service-account.name") => {
+            Some(beside("ServiceAccount", account))
+        }
+        // One that a chart templates has Helm's annotations too.
+        ("source.toolkit.fluxcd.io", "HelmChart") if stamps.annotation(helm::RELEASE_NAME).is_none() => {
+            let [name, namespace] = flux::HELM_RELEASE_LABELS.map(|key| stamps.label(key));
+            Some(KindAt::new(id.cluster(), &kinds::HELM_RELEASE).id(namespace?, name?))
+        }
+        _ => helm::revision(id, stamps).map(|revision| revision.release),
+    };
+    owner.map(InferredOwner)
+}
+
+/// A claim is named `<template>-<statefulset>-<ordinal>`, and both names may hold dashes.
+fn stateful_set(look: &Look, claim: &ObjectId) -> Option<ObjectId> {
+    let (prefix, ordinal) = claim.name().rsplit_once('-')?;
+    if ordinal.is_empty() || !ordinal.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let at = KindAt::new(claim.cluster(), &kinds::STATEFUL_SET);
+    let may_exist = !matches!(look.sight(&at, claim.namespace()), Sight::Read | Sight::NotServed);
+    let mut candidates = prefix.match_indices('-').map(|(dash, _)| at.id(claim.namespace(), &prefix[dash + 1..]));
+    candidates.clone().find(|id| look.object(id).is_some()).or_else(|| candidates.next_back().filter(|_| may_exist))
+}

@@ -1,0 +1,57 @@
+//! Whether a finding that the rules no longer give is disproved, or only out of sight.
+
+use crate::{
+    index::Index,
+    managers::manager_kind,
+    model::{Finding, FindingType, Gap, KindAt, ObjectId, Reason, Sight, Subject, kinds},
+};
+
+/// Why it can't be told whether a manager exists.
+pub fn subject_gap(index: &Index, subject: &Subject) -> Option<Gap> {
+    if *subject.kind() == *kinds::RELEASE {
+        let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| KindAt::new(subject.cluster(), store));
+        return stores.iter().find_map(|store| index.sight(store, subject.namespace()).gap());
+    }
+    manager_kind(subject.kind()).filter(|_| index.clusters().contains(subject.cluster()))?;
+    index.evidence_sight(subject.at(), subject.namespace()).gap()
+}
+
+/// Why the finding may still be true.
+pub fn doubt(index: &Index, finding: &Finding) -> Option<Reason> {
+    let kind = finding.finding_type();
+    let was = |suspect| kind == suspect || finding.suspected.has(suspect);
+    if kind != FindingType::Remote {
+        let is_live = index.facts(&finding.object).is_some();
+        match index.sight(finding.object.at(), finding.object.namespace()) {
+            Sight::Gap(gap) if index.clusters().contains(finding.object.cluster()) => return Some(Reason::Gap(gap)),
+            Sight::Gap(_) | Sight::Excluded => return None,
+            _ if !was(FindingType::Contested) && is_live == was(FindingType::Missing) => return None,
+            _ => {}
+        }
+    }
+    // An orphan in a doubtful list is reported as undetermined; a missing or shared entry may simply drop out of one.
+    let rests_on_entry = was(FindingType::Missing) || was(FindingType::Contested);
+    let unsure = |manager: &ObjectId| {
+        let state = index.manager(manager).map(|record| record.state());
+        let unreadable = state.is_some_and(|state| state.fault.is_some() || rests_on_entry && state.in_doubt);
+        subject_gap(index, manager).map(Reason::Gap).or(unreadable.then_some(Reason::ListInDoubt))
+    };
+    // A live release has no list in the first place.
+    let related = finding.related.iter().filter(|_| finding.reason != Reason::HelmReleaseLive);
+    let subject = Some(&finding.subject).filter(|_| finding.reason != Reason::HelmReleaseLive);
+    let mut all = finding.related.iter().chain([&finding.subject]);
+    subject
+        .into_iter()
+        .chain(related)
+        .find_map(unsure)
+        .or_else(|| all.find_map(|m| subject_gap(index, m).map(Reason::Gap)))
+}
+
+/// Why an undetermined finding that the rules don't give must stay: they can't see its object or its manager at all.
+pub fn lingering(index: &Index, finding: &Finding) -> Option<Reason> {
+    let list_is_readable = index.manager(&finding.subject).is_some_and(|record| record.state().fault.is_none());
+    let is_gap = |reason: &Reason| matches!(reason, Reason::Gap(_));
+    // A readable list that dropped the entry has answered the question.
+    let dropped = list_is_readable && finding.uid.is_none() && subject_gap(index, &finding.subject).is_none();
+    doubt(index, finding).filter(|reason| !dropped && (is_gap(reason) || !list_is_readable))
+}

@@ -1,0 +1,250 @@
+//! The verdict on one subject: its membership, its counts and its findings, before any settling.
+
+use super::{claims::live_stores, ledger::Ledger};
+use crate::{
+    index::{Absence, Index, ManagerRecord, Tie},
+    model::{
+        Destination, EntryFlags, Finding, FindingType, Gap, HUB, ListFault, Membership, Name, ObjectId, Reason, Sight,
+        Subject, Types, kinds,
+    },
+};
+
+/// What a report says of its subject as a whole.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Headline {
+    /// `None` for a namespace or the cluster.
+    pub membership: Option<Membership>,
+    pub reason: Option<MembershipReason>,
+    pub malformed_at: Option<Name>,
+    pub destination: Option<Destination>,
+    pub project: Option<Name>,
+    /// Why the manager itself, or the whole cluster that it applies to, can't be read now.
+    pub gap: Option<Gap>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MembershipReason {
+    Fault(ListFault),
+    /// Whether it exists isn't known.
+    Gap(Gap),
+}
+
+impl MembershipReason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fault(fault) => fault.into(),
+            Self::Gap(gap) => gap.into(),
+        }
+    }
+}
+
+impl Headline {
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.reason, Some(MembershipReason::Gap(_)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counts {
+    pub members: u32,
+    pub claimed: u32,
+    pub unchecked: u32,
+    pub ignored: u32,
+    /// Findings that were counted and not kept, by type.
+    pub more: [u32; 8],
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Verdict {
+    pub headline: Headline,
+    pub counts: Counts,
+    /// Sorted by key, each key once.
+    pub findings: Vec<Finding>,
+}
+
+/// What gives a subject a report.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Presence {
+    /// A manager's object, or a namespace with findings, or the cluster.
+    Real,
+    /// Only labels, which anyone can write.
+    Alleged(Absence),
+}
+
+pub fn presence(index: &Index, subject: &Subject) -> Option<Presence> {
+    let mut ties = index.tied_to(subject).map(|(tie, _)| tie);
+    if !subject.is_local() && *subject.cluster() != *HUB {
+        return None;
+    }
+    if let Some(manager) = index.manager(subject) {
+        let applies_here = manager.state().target.as_ref().is_some_and(|target| target.is_empty());
+        return (subject.is_local() || applies_here || ties.any(|tie| tie == Tie::HasFinding))
+            .then_some(Presence::Real);
+    }
+    if *subject.kind() == *kinds::CLUSTER_REPORT || *subject.kind() == *kinds::NAMESPACE {
+        return (*subject.kind() == *kinds::CLUSTER_REPORT || ties.next().is_some()).then_some(Presence::Real);
+    }
+    if *subject.kind() == *kinds::RELEASE && !subject.namespace().is_empty() {
+        let revisions: Vec<_> = index.revisions(subject).collect();
+        if index.release_owner(subject).is_some() {
+            return None;
+        } else if live_stores(&revisions).next().is_some() {
+            return Some(Presence::Alleged(Absence::ClaimsOnly));
+        }
+    }
+    ties.filter_map(|tie| if let Tie::Evokes(absence) = tie { Some(absence) } else { None })
+        .min()
+        .map(Presence::Alleged)
+}
+
+/// `None` if the subject has nothing to say.
+pub fn headline(index: &Index, subject: &Subject) -> Option<Headline> {
+    let membership = match (presence(index, subject)?, index.manager(subject)) {
+        (_, Some(manager)) => return Some(manager_headline(index, subject, manager)),
+        (Presence::Real, None) => None,
+        (Presence::Alleged(Absence::Unknown(gap)), None) => return Some(unknown(gap)),
+        (Presence::Alleged(Absence::Gone), None) => Some(Membership::Gone),
+        (Presence::Alleged(Absence::ClaimsOnly), None) => Some(Membership::ClaimsOnly),
+        (Presence::Alleged(Absence::External), None) => Some(Membership::External),
+    };
+    Some(Headline { membership, ..Headline::default() })
+}
+
+pub(super) fn unknown(gap: Gap) -> Headline {
+    let (membership, reason) = (Some(Membership::Unreadable), Some(MembershipReason::Gap(gap)));
+    Headline { membership, reason, gap: Some(gap), ..Headline::default() }
+}
+
+fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> Headline {
+    let state = manager.state();
+    let applies_here = state.target.as_ref().is_some_and(|target| target.is_empty());
+    let membership = match state.fault {
+        Some(ListFault::NoDestination) => Membership::Unreadable,
+        _ if !applies_here => Membership::Remote,
+        Some(_) => Membership::Unreadable,
+        None => Membership::Recorded,
+    };
+    let unreachable = state.target.as_ref().filter(|_| !applies_here && manager.is_checked());
+    let unreachable = unreachable.and_then(|cluster| index.catalog(cluster).incomplete);
+    // The state of a list that is never compared with anything is no concern.
+    let fault = state.fault.filter(|_| membership == Membership::Unreadable || manager.is_checked());
+    Headline {
+        membership: Some(membership),
+        reason: fault.map(MembershipReason::Fault),
+        malformed_at: fault.and(state.malformed_at.clone()),
+        destination: state.destination.clone().map(|destination| Destination {
+            cluster: state.target.clone().filter(|_| manager.is_checked()).unwrap_or_default(),
+            ..destination
+        }),
+        project: state.project.clone(),
+        gap: index.evidence_sight(id.at(), id.namespace()).gap().or(unreachable),
+    }
+}
+
+impl Ledger {
+    /// How many findings that come from a list alone are kept of each type, when `keep` doesn't ask for more.
+    /// A hub has a million remote entries, and an outage leaves as many undetermined.
+    const MOST_FROM_LIST: u32 = 25;
+
+    /// `keep` names the objects whose findings must be kept whatever their number.
+    pub fn verdict(&self, index: &Index, subject: &Subject, keep: &dyn Fn(&ObjectId) -> bool) -> Option<Verdict> {
+        let mut verdict = Verdict { headline: headline(index, subject)?, ..Verdict::default() };
+        for (tie, objects) in index.tied_to(subject) {
+            match tie {
+                Tie::Claims => verdict.counts.claimed += objects.len() as u32,
+                Tie::HasFinding => {
+                    verdict.findings.extend(objects.iter().flat_map(|o| self.findings(o, subject)).cloned())
+                }
+                Tie::Evokes(_) => {}
+            }
+        }
+        merge(&mut verdict.findings);
+        let all = verdict.findings.len();
+        verdict.findings.retain(|finding| !is_ignored(index, finding));
+        verdict.counts.ignored = (all - verdict.findings.len()) as u32;
+        if let Some(manager) = index.manager(subject) {
+            add_list(&mut verdict, index, subject, manager, keep);
+            merge(&mut verdict.findings);
+        }
+        let is_namespace = *subject.kind() == *kinds::NAMESPACE;
+        (!is_namespace || !verdict.findings.is_empty()).then_some(verdict)
+    }
+}
+
+/// Sorts findings, and makes one of those that have the same key.
+fn merge(findings: &mut Vec<Finding>) {
+    findings.sort_by_cached_key(Finding::key);
+    findings.dedup_by(|later, first| {
+        let same = later.object == first.object && later.key() == first.key();
+        if same {
+            let new = later.related.iter().filter(|id| !first.related.contains(id));
+            first.related = first.related.iter().chain(new).take(Finding::MOST_RELATED).cloned().collect();
+            first.suspected = first.suspected | later.suspected;
+        }
+        same
+    });
+}
+
+/// Adds what follows from a list without looking at any object.
+fn add_list(
+    verdict: &mut Verdict,
+    index: &Index,
+    id: &Subject,
+    manager: &ManagerRecord,
+    keep: &dyn Fn(&ObjectId) -> bool,
+) {
+    let Verdict { counts, findings, .. } = verdict;
+    counts.members = manager.entries().len() as u32;
+    let mut kept = [0; 8];
+    for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
+        let first = &entries[0].id;
+        let served = index.catalog(first.cluster()).kinds.get(first.kind());
+        let reason = match index.sight(first.at(), first.namespace()) {
+            Sight::Excluded => {
+                counts.unchecked += entries.len() as u32;
+                continue;
+            }
+            _ if !manager.is_checked() => Reason::RemoteDestination,
+            _ if first.namespace().is_empty() && served.is_some_and(|i| i.namespaced && !i.ambiguous) => {
+                Reason::NamespaceRequired
+            }
+            Sight::Gap(gap) => Reason::Gap(gap),
+            Sight::Read | Sight::NotServed => continue,
+        };
+        for entry in entries.iter().filter(|entry| !entry.flags.contains(EntryFlags::HOOK)) {
+            let suspected = match reason {
+                Reason::RemoteDestination => Types::NONE,
+                _ if entry.flags.contains(EntryFlags::REQUIRES_PRUNING) => FindingType::Orphaned.into(),
+                _ => FindingType::Missing.into(),
+            };
+            let finding = Finding::new(id, reason, &entry.id).suspecting(suspected);
+            let slot = reason.finding_type() as usize;
+            if is_ignored(index, &finding) {
+                counts.ignored += 1;
+            } else if kept[slot] < Ledger::MOST_FROM_LIST || keep(&entry.id) {
+                kept[slot] += 1;
+                findings.push(finding);
+            } else {
+                counts.more[slot] += 1;
+            }
+        }
+    }
+}
+
+/// Ignoring a type also ignores the undetermined findings that could only turn out to be of that type.
+pub fn is_ignored(index: &Index, finding: &Finding) -> bool {
+    // A remote entry is not the local object of the same name.
+    let is_here = finding.reason != Reason::RemoteDestination;
+    let stamps = |id: &ObjectId| index.facts(id).map(|facts| &*facts.stamps);
+    let own = stamps(&finding.object).filter(|_| is_here);
+    let mut ignored = index.settings.ignored(&finding.object, own);
+    if index.settings.honor_ignore_annotation {
+        let namespace = finding.object.namespace_id().filter(|_| is_here);
+        let on_no_manager = index.manager(&finding.subject).is_none() && *finding.subject.kind() != *kinds::RELEASE;
+        let listers = index.listers(&finding.object).map(|(manager, _)| manager).take_while(|_| on_no_manager);
+        let others = namespace.iter().chain([&finding.subject]).chain(listers).filter_map(stamps);
+        ignored = own.into_iter().chain(others).fold(ignored, |types, stamps| types | stamps.ignored());
+    }
+    let suspected = finding.suspected;
+    ignored.has(finding.finding_type()) || suspected != Types::NONE && suspected & ignored == suspected
+}

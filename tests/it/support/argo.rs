@@ -1,0 +1,164 @@
+//! The real Argo CD: its application controller and repository server, reading local Git repositories.
+
+use std::{fs, net::TcpStream, path::PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{
+    cluster::{Api, Cluster},
+    eventually,
+    objects::{With, config_map, crd, object, secret},
+    process::{Process, free_port, run},
+    programs::{isolated, program},
+};
+
+pub const API_VERSION: &str = "argoproj.io/v1alpha1";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+const REFRESH: &str = "argocd.argoproj.io/refresh";
+
+pub struct Argo {
+    _processes: [Process; 3],
+    api: Api,
+    repositories: PathBuf,
+}
+
+pub fn install_crds(api: &Api) {
+    ["Application", "AppProject", "ApplicationSet"]
+        .iter()
+        .for_each(|kind| api.install(&crd(API_VERSION, kind, "Namespaced")));
+}
+
+pub fn application(name: &str) -> Value {
+    object(API_VERSION, "Application", "argocd", name)
+}
+
+/// The object with the tracking ID that Application `app` would give it.
+pub fn tracked(object: Value, app: &str) -> Value {
+    let id = format!("{app}:{}/{}:{}/{}", object.group(), object.kind(), object.namespace(), object.name());
+    object.annotated(TRACKING_ID, &id)
+}
+
+impl Argo {
+    pub fn start(cluster: &Cluster) -> Self {
+        Self::with_settings(cluster, json!({"application.resourceTrackingMethod": "annotation"}))
+    }
+
+    /// `settings` is the data of `argocd-cm`.
+    pub fn with_settings(cluster: &Cluster, settings: Value) -> Self {
+        let (api, scratch) = (cluster.api.clone(), cluster.file("argocd"));
+        fs::create_dir_all(&scratch).unwrap();
+        let [redis, repo_server] = [(); 2].map(|()| free_port().to_string());
+        let (redis_address, repo_address) = (format!("127.0.0.1:{redis}"), format!("127.0.0.1:{repo_server}"));
+        let start = |name: &str, arguments: &[&str]| {
+            let mut command = cluster.tool("argocd");
+            for variable in ["TMPDIR", "ARGOCD_TLS_DATA_PATH", "ARGOCD_SSH_DATA_PATH", "ARGOCD_PLUGINSOCKFILEPATH"] {
+                command.env(variable, &scratch);
+            }
+            command.envs([
+                ("ARGOCD_BINARY_NAME", name),
+                ("ARGOCD_FAKE_IN_CLUSTER", "true"),
+                ("ARGOCD_GPG_ENABLED", "false"),
+            ]);
+            command.args(["--redis", &redis_address, "--metrics-port", &free_port().to_string()]).args(arguments);
+            Process::start(&mut command, &cluster.file(&format!("{name}.log")))
+        };
+        let mut store = program("redis-server");
+        let store = Process::start(
+            store.current_dir(&scratch).args(["--bind", "127.0.0.1", "--port", &redis, "--save", ""]),
+            &cluster.file("redis.log"),
+        );
+        let repo = start(
+            "argocd-repo-server",
+            &["--address=127.0.0.1", "--metrics-address=127.0.0.1", "--port", &repo_server, "--disable-tls"],
+        );
+
+        install_crds(&api);
+        api.namespaces(&["argocd"]);
+        let part_of = |object: Value| object.labelled("app.kubernetes.io/part-of", "argocd");
+        api.create(&part_of(config_map("argocd", "argocd-cm")).with(json!({"data": settings})));
+        api.create(
+            &part_of(secret("argocd", "argocd-secret")).with(json!({"stringData": {"server.secretkey": "test"}})),
+        );
+        let (any, anywhere) = (json!(["*"]), json!([{"server": "*", "name": "*", "namespace": "*"}]));
+        let project = json!({"sourceRepos": any, "sourceNamespaces": any, "destinations": anywhere, "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]});
+        api.create(&object(API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": project})));
+        eventually("Argo CD's repository server", || TcpStream::connect(&repo_address).map_err(|_| repo.log()));
+        let arguments =
+            ["-n=argocd", "--repo-server", &repo_address, "--repo-server-plaintext", "--application-namespaces=*"];
+        let controller = start("argocd-application-controller", &arguments);
+        Self { _processes: [controller, repo, store], api, repositories: cluster.file("git") }
+    }
+
+    /// Makes these objects the whole source of an Application.
+    pub fn commit(&self, app: &str, objects: &[Value]) {
+        let repository = self.repositories.join(app);
+        fs::create_dir_all(repository.join("manifests")).unwrap();
+        let yaml: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
+        fs::write(repository.join("manifests/all.yaml"), yaml).unwrap();
+        for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]] {
+            let mut git = isolated("git");
+            git.current_dir(&repository)
+                .env("GIT_CONFIG_GLOBAL", "/dev/null")
+                .env_remove("GIT_DIR")
+                .env_remove("GIT_INDEX_FILE");
+            run(git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(arguments));
+        }
+    }
+
+    /// Creates an Application for these objects, and syncs it.
+    pub fn deploy(&self, app: &str, namespace: &str, objects: &[Value]) -> Value {
+        self.deploy_as(
+            application(app),
+            json!({"server": "https://kubernetes.default.svc", "namespace": namespace}),
+            objects,
+        )
+    }
+
+    pub fn deploy_as(&self, application: Value, destination: Value, objects: &[Value]) -> Value {
+        self.commit(application.name(), objects);
+        let source = json!({"repoURL": format!("file://{}", self.repositories.join(application.name()).display()), "path": "manifests"});
+        let application = self.api.create(
+            &application.with(json!({"spec": {"project": "default", "source": source, "destination": destination}})),
+        );
+        self.refresh(&application);
+        self.sync(&application, false);
+        application
+    }
+
+    /// Has Argo CD compare the Application with its source now.
+    pub fn refresh(&self, application: &Value) {
+        self.api.patch(application, json!({}).annotated(REFRESH, "hard"));
+        self.wait("a comparison", application, |live| live["metadata"]["annotations"][REFRESH].is_null());
+    }
+
+    pub fn sync(&self, application: &Value, prune: bool) {
+        self.api.patch(
+            application,
+            json!({"operation": {"sync": {"prune": prune, "syncOptions": ["CreateNamespace=true"]}}}),
+        );
+        self.wait("a sync", application, |live| {
+            live["operation"].is_null() && live["status"]["operationState"]["phase"] == "Succeeded"
+        });
+        self.refresh(application);
+    }
+
+    /// Commits, and has Argo CD notice without syncing.
+    pub fn change(&self, application: &Value, objects: &[Value]) {
+        self.commit(application.name(), objects);
+        self.refresh(application);
+    }
+
+    #[track_caller]
+    fn wait(&self, what: &str, application: &Value, is_done: impl Fn(&Value) -> bool) {
+        eventually(what, || {
+            self.api.live(application).and_then(|live| if is_done(&live) { Ok(()) } else { Err(live.to_string()) })
+        });
+    }
+
+    /// Lets Applications deploy to another control plane.
+    pub fn register(&self, name: &str, spoke: &Cluster) {
+        let config = json!({"bearerToken": spoke.api.token, "tlsClientConfig": {"insecure": true}});
+        let data = json!({"stringData": {"name": name, "server": spoke.api.url, "config": config.to_string()}});
+        self.api.create(&secret("argocd", name).labelled("argocd.argoproj.io/secret-type", "cluster").with(data));
+    }
+}

@@ -1,0 +1,284 @@
+//! etcd and kube-apiserver, and kube-controller-manager on request. There is no kubelet, so Pods stay Pending.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{
+    eventually, http,
+    objects::{collection, path},
+    process::{Process, free_port, run, run_with_input},
+    programs::{in_repository, product, program},
+};
+
+pub struct Cluster {
+    pub controller_manager: Option<Process>,
+    api_server: Option<Process>,
+    _etcd: Process,
+    pub etcd_url: String,
+    pub api: Api,
+    /// Dropped last, once nothing writes to it.
+    pub folder: TempDir,
+}
+
+/// The API server as its administrator.
+#[derive(Clone)]
+pub struct Api {
+    pub url: String,
+    pub token: String,
+    agent: ureq::Agent,
+}
+
+impl Api {
+    pub fn send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Vec<u8>,
+    ) -> Result<http::Response<ureq::Body>, String> {
+        let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let own = format!("Bearer {}", self.token);
+        let has_own = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+        for (name, value) in headers.iter().copied().chain((!has_own).then_some(("authorization", &*own))) {
+            request = request.header(name, value);
+        }
+        let result = if body.is_empty() {
+            self.agent.run(request.body(()).unwrap())
+        } else {
+            self.agent.run(request.body(body).unwrap())
+        };
+        result.map_err(|error| error.to_string())
+    }
+
+    pub fn try_call(&self, method: &str, path: &str, body: &Value) -> Result<Value, String> {
+        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into() };
+        let mut response = self.send(method, path, &[("content-type", content_type)], body)?;
+        let text =
+            response.body_mut().with_config().limit(u64::MAX).read_to_string().map_err(|error| error.to_string())?;
+        if response.status().is_success() { Ok(serde_json::from_str(&text).unwrap_or_default()) } else { Err(text) }
+    }
+
+    #[track_caller]
+    pub fn call(&self, method: &str, path: &str, body: &Value) -> Value {
+        self.try_call(method, path, body).unwrap_or_else(|error| panic!("{method} {path}: {error}"))
+    }
+
+    pub fn try_get(&self, path: &str) -> Result<Value, String> {
+        self.try_call("GET", path, &Value::Null)
+    }
+
+    pub fn live(&self, object: &Value) -> Result<Value, String> {
+        self.try_get(&path(object))
+    }
+
+    #[track_caller]
+    pub fn create_as(&self, field_manager: &str, object: &Value) -> Value {
+        self.call("POST", &format!("{}?fieldManager={field_manager}", collection(object)), object)
+    }
+
+    #[track_caller]
+    pub fn create(&self, object: &Value) -> Value {
+        self.create_as("kubectl-create", object)
+    }
+
+    #[track_caller]
+    pub fn patch(&self, object: &Value, patch: Value) -> Value {
+        self.call("PATCH", &format!("{}?fieldManager=kubectl-patch", path(object)), &patch)
+    }
+
+    #[track_caller]
+    pub fn delete(&self, object: &Value) {
+        self.call("DELETE", &path(object), &Value::Null);
+    }
+
+    pub fn namespaces(&self, names: &[&str]) {
+        for name in names {
+            let namespace = super::objects::namespace(name);
+            if self.live(&namespace).is_err() {
+                self.create(&namespace);
+            }
+        }
+    }
+
+    /// Creates a CRD and waits until its objects can be listed.
+    pub fn install(&self, crd: &Value) {
+        self.create(crd);
+        let spec = &crd["spec"];
+        let [group, version, plural] =
+            [&spec["group"], &spec["versions"][0]["name"], &spec["names"]["plural"]].map(|v| v.as_str().unwrap());
+        eventually("a CRD to be served", || self.try_get(&format!("/apis/{group}/{version}/{plural}")));
+    }
+}
+
+pub fn documents(yaml: &str) -> Vec<Value> {
+    serde_saphyr::read(&mut yaml.as_bytes()).map(Result::unwrap).collect()
+}
+
+impl Cluster {
+    /// With the report CRDs.
+    pub fn start() -> Self {
+        let cluster = Self::bare();
+        let crds = fs::read_to_string(in_repository("crds/kube-ownership.yaml")).unwrap();
+        documents(&crds).iter().for_each(|crd| cluster.api.install(crd));
+        cluster
+    }
+
+    pub fn bare() -> Self {
+        let folder = tempfile::Builder::new().prefix("kube-ownership-").tempdir().unwrap();
+        let [etcd_url, peer_url] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
+        let mut etcd = program("etcd");
+        etcd.arg("--data-dir").arg(folder.path().join("etcd"));
+        etcd.args([
+            "--listen-client-urls",
+            &etcd_url,
+            "--advertise-client-urls",
+            &etcd_url,
+            "--listen-peer-urls",
+            &peer_url,
+        ]);
+        // Without progress notifications, consistent reads from the watch cache time out.
+        etcd.args([
+            "--experimental-watch-progress-notify-interval=1s",
+            "--quota-backend-bytes=8000000000",
+            "--max-txn-ops=1000",
+        ]);
+        etcd.env("ETCD_UNSUPPORTED_ARCH", "arm64");
+        let etcd = Process::start(&mut etcd, &folder.path().join("etcd.log"));
+        let token = format!("{:032x}", fastrand::u128(..));
+        fs::write(folder.path().join("tokens"), format!("{token},admin,admin,system:masters\n")).unwrap();
+        let api = Api { url: format!("https://127.0.0.1:{}", free_port()), token, agent: http() };
+        run(program("openssl").args(["genrsa", "-out"]).arg(folder.path().join("signing.key")).arg("2048"));
+        let mut cluster = Self { controller_manager: None, api_server: None, _etcd: etcd, etcd_url, api, folder };
+        cluster.start_api_server();
+        cluster.write_kubeconfig("kubeconfig", &cluster.api.url, &cluster.api.token, "default");
+        cluster
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> PathBuf {
+        fs::write(self.file(name), content).unwrap();
+        self.file(name)
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.file("kubeconfig")
+    }
+
+    pub fn write_kubeconfig(&self, name: &str, server: &str, token: &str, namespace: &str) -> PathBuf {
+        let config = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{"name": "test", "cluster": {"server": server, "certificate-authority": self.file("apiserver.crt")}}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": namespace}}],
+        });
+        self.write(name, &config.to_string())
+    }
+
+    /// A kubeconfig with a service account's token.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
+        let token = self.kubectl(&["create", "token", "-n", namespace, account]);
+        self.write_kubeconfig(&format!("{account}.kubeconfig"), &self.api.url, token.trim(), namespace)
+    }
+
+    pub fn start_api_server(&mut self) {
+        let mut server = program("kube-apiserver");
+        server.current_dir(self.folder.path()).args(["--etcd-servers", &self.etcd_url, "--secure-port"]);
+        server.arg(self.api.url.rsplit(':').next().unwrap()).args([
+            "--cert-dir=.",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--token-auth-file=tokens",
+            "--authorization-mode=RBAC",
+            "--service-account-key-file=signing.key",
+            "--service-account-signing-key-file=signing.key",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+        ]);
+        let server = Process::start(&mut server, &self.file("kube-apiserver.log"));
+        let tail = |error| format!("{error}\n{}", server.log().lines().last().unwrap_or_default());
+        eventually("the API server", || {
+            self.api.try_get("/readyz").and(self.api.try_get("/api/v1/namespaces/default")).map_err(tail)
+        });
+        self.api_server = Some(server);
+    }
+
+    pub fn kill_api_server(&mut self) {
+        self.api_server = None;
+    }
+
+    /// `controllers` as its `--controllers` flag takes them.
+    pub fn start_controller_manager(&mut self, controllers: &str) {
+        let mut manager = program("kube-controller-manager");
+        manager.current_dir(self.folder.path()).args(["--controllers", controllers]).args([
+            "--kubeconfig=kubeconfig",
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--service-account-private-key-file=signing.key",
+            "--root-ca-file=apiserver.crt",
+            "--flex-volume-plugin-dir=plugins",
+        ]);
+        self.controller_manager = Some(Process::start(&mut manager, &self.file("kube-controller-manager.log")));
+    }
+
+    /// A program that is pointed at this cluster and keeps its caches in the cluster's folder.
+    pub fn tool(&self, name: &str) -> Command {
+        let mut command = program(name);
+        command
+            .env("KUBECONFIG", self.kubeconfig())
+            .env("HOME", self.folder.path())
+            .env("KUBECACHEDIR", self.file("cache"));
+        command
+    }
+
+    #[track_caller]
+    pub fn kubectl(&self, arguments: &[&str]) -> String {
+        run(self.tool("kubectl").args(arguments))
+    }
+
+    #[track_caller]
+    pub fn apply(&self, yaml: &str) {
+        run_with_input(self.tool("kubectl").args(["apply", "-f", "-"]), yaml);
+    }
+
+    #[track_caller]
+    pub fn helm(&self, arguments: &[&str]) -> String {
+        run(self.tool("helm").args(arguments))
+    }
+
+    pub fn product(&self) -> Command {
+        product_with(&self.kubeconfig())
+    }
+
+    /// Every object, as a user would save it for `scan -f`.
+    pub fn dump(&self, format: &str) -> String {
+        let kinds = self.kubectl(&["api-resources", "--verbs=list", "-o", "name"]);
+        self.kubectl(&["get", &kinds.trim().replace('\n', ","), "-A", "--show-managed-fields", "-o", format])
+    }
+
+    /// Writes a chart with these objects as its templates.
+    pub fn chart(&self, objects: &[Value]) -> String {
+        fs::create_dir_all(self.file("chart/templates")).unwrap();
+        self.write("chart/Chart.yaml", "{apiVersion: v2, name: test, version: 1.0.0}");
+        let yaml: Vec<_> = objects.iter().map(|object| serde_saphyr::to_string(object).unwrap()).collect();
+        self.write("chart/templates/all.yaml", &yaml.join("---\n"));
+        self.file("chart").display().to_string()
+    }
+}
+
+pub fn product_with(kubeconfig: &Path) -> Command {
+    let mut command = product();
+    command.env("KUBECONFIG", kubeconfig);
+    command
+}

@@ -1,0 +1,77 @@
+//! A real control plane, Argo CD and the program under test, all on loopback and all stopped when dropped.
+//! The demo, the benchmark and the soak use it too.
+
+pub mod argo;
+pub mod cluster;
+pub mod controller;
+pub mod flux;
+pub mod history;
+pub mod objects;
+pub mod process;
+pub mod programs;
+pub mod proxy;
+pub mod reports;
+
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+/// Generous, because it is only ever reached by a test that fails.
+const DEADLINE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(100);
+
+/// Waits until `attempt` succeeds. Its last error says what was seen instead.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Result<T, String>) -> T {
+    let started = Instant::now();
+    loop {
+        match attempt() {
+            Ok(value) => return value,
+            Err(seen) => assert!(started.elapsed() < DEADLINE, "gave up waiting for {what}; last saw: {seen}"),
+        }
+        sleep(POLL);
+    }
+}
+
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()).ok_or_else(String::new));
+}
+
+/// Asserts that a value doesn't change. Silence has no condition to wait for, so this alone takes a length of time.
+#[track_caller]
+pub fn stays<T: PartialEq + std::fmt::Debug>(length: Duration, mut value: impl FnMut() -> T) {
+    let (first, started) = (value(), Instant::now());
+    while started.elapsed() < length {
+        sleep(POLL);
+        assert_eq!(value(), first, "it changed");
+    }
+}
+
+/// Waits until a value has been the same for a length of time, and returns it.
+#[track_caller]
+pub fn at_rest<T: PartialEq + Clone + std::fmt::Debug>(length: Duration, mut value: impl FnMut() -> T) -> T {
+    let (mut last, mut since) = (value(), Instant::now());
+    eventually("rest", || {
+        let now = value();
+        if now != last {
+            (last, since) = (now, Instant::now());
+        }
+        if since.elapsed() >= length { Ok(last.clone()) } else { Err(format!("{last:?}")) }
+    })
+}
+
+/// A client for loopback only, where the certificates are throw-away ones.
+pub fn http() -> ureq::Agent {
+    let tls = ureq::tls::TlsConfig::builder().disable_verification(true).build();
+    let config = ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
+    config.timeout_recv_response(Some(DEADLINE)).max_idle_connections_per_host(8).build().into()
+}
+
+/// The body of a successful GET.
+pub fn fetch(url: &str) -> Result<String, String> {
+    let mut response = http().get(url).call().map_err(|error| error.to_string())?;
+    let body = response.body_mut().with_config().limit(u64::MAX).read_to_string().map_err(|error| error.to_string())?;
+    if response.status().is_success() { Ok(body) } else { Err(body) }
+}

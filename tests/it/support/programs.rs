@@ -1,0 +1,94 @@
+//! Finds the real programs, or installs them.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::PathBuf,
+    process::Command,
+    sync::LazyLock,
+};
+
+/// Names a folder of programs that take precedence over PATH.
+const FOLDER_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_BIN";
+
+const PACKAGES: [&str; 8] = [
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "etcd=3.4.16",
+    "argocd-cli=3.3.6",
+    "redis-server=8.8.0",
+    "kubernetes-helm=4.2.0",
+    "flux=2.8.8",
+    "prometheus=2.34.0",
+];
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+fn find(name: &str) -> PathBuf {
+    static INSTALLED: LazyLock<PathBuf> = LazyLock::new(install);
+    let named =
+        env::var_os(FOLDER_VARIABLE).map(|folder| PathBuf::from(folder).join(name)).filter(|path| path.is_file());
+    named.or_else(|| on_path(name)).unwrap_or_else(|| INSTALLED.join(name))
+}
+
+fn install() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let cache = cache.expect("neither XDG_CACHE_HOME nor HOME is set").join("kube-ownership");
+    let (prefix, receipt) = (cache.join("programs"), cache.join("programs/receipt"));
+    fs::create_dir_all(&cache).unwrap();
+    let lock = File::create(cache.join("lock")).unwrap();
+    lock.lock().unwrap();
+    if fs::read_to_string(&receipt).ok() != Some(PACKAGES.join(" ")) {
+        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path).unwrap_or_else(|| {
+            panic!(
+                "Kubernetes, Argo CD and the other programs are installed with micromamba, mamba or conda, and none is on \
+                 PATH. Get one (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), or put \
+                 the programs of {PACKAGES:?} on PATH or in ${FOLDER_VARIABLE}."
+            )
+        });
+        eprintln!("Installing Kubernetes, Argo CD, Helm, Flux and Prometheus into {}", prefix.display());
+        if prefix.exists() {
+            fs::remove_dir_all(&prefix).unwrap();
+        }
+        let mut create = Command::new(installer);
+        create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        super::process::run(create.arg(&prefix).args(PACKAGES));
+        fs::write(receipt, PACKAGES.join(" ")).unwrap();
+    }
+    prefix.join("bin")
+}
+
+/// A command that uses no proxy, and no kubeconfig but one that it is given.
+pub fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if upper.ends_with("_PROXY")
+            || ["KUBERNETES_", "ARGOCD_", "HELM_KUBE", "CLICOLOR"].iter().any(|p| upper.starts_with(p))
+        {
+            command.env_remove(name);
+        }
+    }
+    command.env("KUBECONFIG", "/dev/null").env_remove("RUST_LOG");
+    command
+}
+
+pub fn program(name: &str) -> Command {
+    isolated(find(name))
+}
+
+/// Cargo tells tests and benchmarks where the binary is. An example finds it beside its own folder.
+pub fn product_path() -> PathBuf {
+    let beside = || env::current_exe().unwrap().parent().unwrap().with_file_name("kube-ownership");
+    option_env!("CARGO_BIN_EXE_kube-ownership").map_or_else(beside, PathBuf::from)
+}
+
+pub fn product() -> Command {
+    isolated(product_path())
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}

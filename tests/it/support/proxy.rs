@@ -1,0 +1,182 @@
+//! A loopback proxy in front of the real API server, for the faults that a server can't be made to have on demand.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
+    path::PathBuf,
+    sync::{Arc, Mutex, Weak},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::cluster::{Api, Cluster};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    /// With its query.
+    pub path: String,
+    pub at: Instant,
+    /// What the API server answered, once it has.
+    pub status: Option<u16>,
+}
+
+impl Request {
+    pub fn is_for(&self, plural: &str) -> bool {
+        self.path.split('?').next().is_some_and(|path| path.ends_with(&format!("/{plural}")))
+    }
+
+    pub fn is_watch(&self) -> bool {
+        self.path.contains("watch=true")
+    }
+
+    /// A list of the whole kind, as opposed to a confirming read.
+    pub fn is_list(&self) -> bool {
+        self.method == "GET" && self.path.contains("limit=") && !self.path.contains("Selector=")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Fault {
+    None,
+    Status(u16),
+    /// Keeps the request from the server for as long as the rule says so.
+    Hold,
+    /// Changes each line of the answer; an empty result drops it. It also applies to watches that are open already.
+    Rewrite(fn(&str) -> String),
+}
+
+type Rule = Box<dyn Fn(&Request) -> Fault + Send>;
+
+struct State {
+    rule: Rule,
+    requests: Vec<Request>,
+    watches: Vec<(Request, TcpStream)>,
+}
+
+pub struct Proxy {
+    pub kubeconfig: PathBuf,
+    port: u16,
+    state: Option<Arc<Mutex<State>>>,
+}
+
+impl Proxy {
+    pub fn start(cluster: &Cluster) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let state =
+            Arc::new(Mutex::new(State { rule: Box::new(|_| Fault::None), requests: Vec::new(), watches: Vec::new() }));
+        let (api, weak) = (cluster.api.clone(), Arc::downgrade(&state));
+        thread::spawn(move || {
+            for client in listener.incoming().flatten().take_while(|_| weak.strong_count() > 0) {
+                let (api, weak) = (api.clone(), weak.clone());
+                thread::spawn(move || drop((serve(&client, &api, &weak), client.shutdown(Shutdown::Both))));
+            }
+        });
+        let kubeconfig = cluster.write_kubeconfig(
+            &format!("proxy-{port}"),
+            &format!("http://127.0.0.1:{port}"),
+            &cluster.api.token,
+            "default",
+        );
+        Self { kubeconfig, port, state: Some(state) }
+    }
+
+    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        self.state.as_ref().unwrap().lock().unwrap()
+    }
+
+    pub fn set(&self, rule: impl Fn(&Request) -> Fault + Send + 'static) {
+        self.state().rule = Box::new(rule);
+    }
+
+    /// Gives one kind's requests a fault, and the others none.
+    pub fn fail(&self, plural: &'static str, fault: Fault) {
+        self.set(move |request| if request.is_for(plural) { fault } else { Fault::None });
+    }
+
+    /// Keeps one kind's watch open and empty.
+    pub fn mute(&self, plural: &'static str) {
+        self.set(move |request| {
+            if request.is_for(plural) && request.is_watch() { Fault::Rewrite(|_| String::new()) } else { Fault::None }
+        });
+    }
+
+    pub fn heal(&self) {
+        self.set(|_| Fault::None);
+    }
+
+    /// Breaks the open watches of one kind.
+    pub fn cut(&self, plural: &str) {
+        self.state()
+            .watches
+            .extract_if(.., |(request, _)| request.is_for(plural))
+            .for_each(|(_, client)| drop(client.shutdown(Shutdown::Both)));
+    }
+
+    pub fn requests(&self, wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
+        self.state().requests.iter().filter(|request| wanted(request)).cloned().collect()
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.state = None;
+        // Wakes the listener, which then finds the state gone.
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
+
+fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::Result<()> {
+    let mut reader = BufReader::new(client);
+    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let [method, path, _] = head.first().map(|line| line.split(' ').collect::<Vec<_>>()).unwrap_or_default()[..] else {
+        return Ok(());
+    };
+    let mut headers: Vec<_> = head[1..].iter().filter_map(|line| line.split_once(": ")).collect();
+    let mut body =
+        vec![
+            0;
+            headers.iter().find(|(name, _)| *name == "content-length").map_or(0, |(_, length)| length.parse().unwrap())
+        ];
+    reader.read_exact(&mut body)?;
+    headers.retain(|(name, _)| ["accept", "authorization", "content-type"].contains(name));
+
+    let request = Request { method: method.into(), path: path.into(), at: Instant::now(), status: None };
+    let with_state = |change: &mut dyn FnMut(&mut State)| {
+        state.upgrade().map(|state| change(&mut state.lock().unwrap())).ok_or(io::ErrorKind::BrokenPipe)
+    };
+    let fault = || {
+        let mut fault = Fault::None;
+        with_state(&mut |state| fault = (state.rule)(&request)).map(|()| fault)
+    };
+    with_state(&mut |state| {
+        state.requests.push(request.clone());
+        state.watches.extend(request.is_watch().then(|| (request.clone(), client.try_clone().unwrap())));
+    })?;
+    while matches!(fault()?, Fault::Hold) {
+        thread::sleep(Duration::from_millis(20));
+    }
+    let head = |status: u16| {
+        format!(
+            "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-type: application/json\r\ntransfer-encoding: chunked\r\n\r\n"
+        )
+    };
+    if let Fault::Status(status) = fault()? {
+        return client.write_all((head(status) + "0\r\n\r\n").as_bytes());
+    }
+    let answer = api.send(method, path, &headers, body).map_err(io::Error::other)?;
+    let status = answer.status().as_u16();
+    with_state(&mut |state| {
+        state.requests.iter_mut().filter(|known| known.at == request.at).for_each(|known| known.status = Some(status))
+    })?;
+    client.set_nodelay(true)?;
+    client.write_all(head(status).as_bytes())?;
+    for line in BufReader::new(answer.into_body().into_reader()).lines() {
+        let line = if let Fault::Rewrite(rewrite) = fault()? { rewrite(&line?) } else { line? };
+        if !line.is_empty() {
+            client.write_all(format!("{:x}\r\n{line}\n\r\n", line.len() + 1).as_bytes())?;
+        }
+    }
+    client.write_all(b"0\r\n\r\n")
+}
