@@ -68,7 +68,9 @@ fn plan(index: &Index) -> (Vec<Value>, Vec<Value>) {
         catalog.kinds.get(&at.kind).map(|info| allow(&at.kind, &info.plural));
     }
     // A kind of manager that is installed later and can't be read would leave every orphan undetermined.
-    MANAGER_KINDS.iter().for_each(|manager| drop(allow(&manager.kind, &(manager.kind.name().to_lowercase() + "s"))));
+    for manager in MANAGER_KINDS.iter() {
+        allow(&manager.kind, &(manager.kind.name().to_lowercase() + "s"));
+    }
     let verbs = ["get", "list", "watch"];
     let mut rules: Vec<_> = by_group
         .iter()

@@ -1,10 +1,14 @@
 //! The program against real servers, and on files. One binary, because linking is slow.
 
+mod alerts;
 mod argo;
 mod cases;
+mod chart;
+mod faults;
 mod flux;
 mod helm;
 mod lifecycle;
+mod multi_cluster;
 mod owners;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]
 mod support;

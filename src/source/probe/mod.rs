@@ -55,7 +55,7 @@ impl Prober {
             match result {
                 _ if matches!(probe, Probe::Unserved(_)) => self.world.rediscover(&probe.at().cluster),
                 Ok(_) => {
-                    drop(suspects.entry(probe.at().clone()).or_insert_with(|| (probe.clone(), probe.view(&index))))
+                    suspects.entry(probe.at().clone()).or_insert_with(|| (probe.clone(), probe.view(&index)));
                 }
                 Err(error) => {
                     self.world.count_error("confirm");

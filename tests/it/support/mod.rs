@@ -2,6 +2,7 @@
 //! The demo, the benchmark and the soak use it too.
 
 pub mod argo;
+pub mod chart;
 pub mod cluster;
 pub mod controller;
 pub mod flux;
@@ -13,12 +14,15 @@ pub mod proxy;
 pub mod reports;
 
 use std::{
+    sync::LazyLock,
     thread::sleep,
     time::{Duration, Instant},
 };
 
 /// Generous, because it is only ever reached by a test that fails.
-const DEADLINE: Duration = Duration::from_secs(120);
+static DEADLINE: LazyLock<Duration> = LazyLock::new(|| {
+    humantime::parse_duration(&std::env::var("KUBE_OWNERSHIP_TEST_DEADLINE").unwrap_or("3m".into())).unwrap()
+});
 const POLL: Duration = Duration::from_millis(100);
 
 /// Waits until `attempt` succeeds. Its last error says what was seen instead.
@@ -28,7 +32,7 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Result<T, String>)
     loop {
         match attempt() {
             Ok(value) => return value,
-            Err(seen) => assert!(started.elapsed() < DEADLINE, "gave up waiting for {what}; last saw: {seen}"),
+            Err(seen) => assert!(started.elapsed() < *DEADLINE, "gave up waiting for {what}; last saw: {seen}"),
         }
         sleep(POLL);
     }
@@ -63,10 +67,12 @@ pub fn at_rest<T: PartialEq + Clone + std::fmt::Debug>(length: Duration, mut val
 }
 
 /// A client for loopback only, where the certificates are throw-away ones.
+#[expect(deprecated, reason = "ring is the provider that kube uses")]
 pub fn http() -> ureq::Agent {
-    let tls = ureq::tls::TlsConfig::builder().disable_verification(true).build();
+    let tls = ureq::tls::TlsConfig::builder().disable_verification(true);
+    let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build();
     let config = ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
-    config.timeout_recv_response(Some(DEADLINE)).max_idle_connections_per_host(8).build().into()
+    config.timeout_recv_response(Some(*DEADLINE)).max_idle_connections_per_host(8).build().into()
 }
 
 /// The body of a successful GET.

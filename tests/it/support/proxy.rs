@@ -140,7 +140,7 @@ fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::R
             headers.iter().find(|(name, _)| *name == "content-length").map_or(0, |(_, length)| length.parse().unwrap())
         ];
     reader.read_exact(&mut body)?;
-    headers.retain(|(name, _)| ["accept", "authorization", "content-type"].contains(name));
+    headers.retain(|(name, _)| ["accept", "authorization", "content-type", "impersonate-user"].contains(name));
 
     let request = Request { method: method.into(), path: path.into(), at: Instant::now(), status: None };
     let with_state = |change: &mut dyn FnMut(&mut State)| {

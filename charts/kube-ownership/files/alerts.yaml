@@ -1,0 +1,96 @@
+# The alert rules, by their key in the chart's prometheusRule.alerts, which gives each its `for` and severity.
+# report_info is on the left of each join, so that an alert carries whichever labels are propagated.
+orphaned:
+  alert: KubeOwnershipOrphaned
+  expr: |-
+    max without (instance, pod, membership, membership_reason) (
+      kube_ownership_report_info
+      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+      sum without (reason) (kube_ownership_findings{type="Orphaned"})
+    )
+  labels: {team: "{{ $labels.label_team }}"}
+  annotations:
+    summary: Objects are left that no manager wants.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      orphaned objects. Its OwnershipReport names them.
+missing:
+  alert: KubeOwnershipMissing
+  expr: |-
+    max without (instance, pod, membership, membership_reason) (
+      kube_ownership_report_info
+      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+      sum without (reason) (kube_ownership_findings{type="Missing"})
+    )
+  labels: {team: "{{ $labels.label_team }}"}
+  annotations:
+    summary: Objects that a manager lists don't exist.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      missing objects. Its OwnershipReport names them.
+contested:
+  alert: KubeOwnershipContested
+  expr: |-
+    max without (instance, pod, membership, membership_reason) (
+      kube_ownership_report_info
+      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+      sum without (reason) (kube_ownership_findings{type="Contested"})
+    )
+  labels: {team: "{{ $labels.label_team }}"}
+  annotations:
+    summary: Two managers apply the same objects.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      objects that another manager applies too. Its OwnershipReport names them.
+danglingOwner:
+  alert: KubeOwnershipDanglingOwner
+  expr: |-
+    max without (instance, pod, membership, membership_reason) (
+      kube_ownership_report_info
+      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+      sum without (reason) (kube_ownership_findings{type="DanglingOwner"})
+    )
+  labels: {team: "{{ $labels.label_team }}"}
+  annotations:
+    summary: Owner references lead nowhere.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      objects with a dangling owner reference. Its OwnershipReport names them.
+listUnreadable:
+  alert: KubeOwnershipListUnreadable
+  # A HelmRelease last released before Flux 2.8 has no inventory, and nothing is wrong with it.
+  expr: |-
+    max without (instance, pod, membership) (
+      kube_ownership_report_info{membership_reason=~"NoDestination|NotReconciled|ComparisonFailed|NoInventory|MalformedList"}
+      unless kube_ownership_report_info{subject_kind="HelmRelease", membership_reason="NoInventory"}
+    )
+  labels: {team: "{{ $labels.label_team }}"}
+  annotations:
+    summary: A manager's list can't be read.
+    description: >-
+      The members of {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} aren't being
+      checked ({{ $labels.membership_reason }}).
+gap:
+  alert: KubeOwnershipGap
+  expr: count without (group, kind) (max without (instance, pod, reason) (kube_ownership_gaps{remote_cluster=""}))
+  annotations:
+    summary: kube-ownership can't read some kinds.
+    description: "{{ $value }} kinds aren't being checked. The ClusterOwnershipReport names them."
+clusterUnreadable:
+  alert: KubeOwnershipClusterUnreadable
+  expr: count without (group, kind) (max without (instance, pod, reason) (kube_ownership_gaps{remote_cluster!=""}))
+  annotations:
+    summary: kube-ownership can't read another cluster.
+    description: Cluster {{ $labels.remote_cluster }} is unreachable, or some of its kinds can't be read.
+writesFailing:
+  alert: KubeOwnershipWritesFailing
+  expr: sum without (instance, pod, category) (rate(kube_ownership_errors_total{category=~"write|report_watch"}[5m])) > 0
+  annotations:
+    summary: kube-ownership can't write its reports.
+    description: Stored reports may be out of date. The controller's log has the error.
+noLeader:
+  alert: KubeOwnershipNoLeader
+  expr: absent(kube_ownership_leader == 1)
+  annotations:
+    summary: No replica of kube-ownership is leading.
+    description: Reports aren't being updated, and no other kube-ownership alert can fire.

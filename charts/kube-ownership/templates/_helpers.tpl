@@ -1,0 +1,56 @@
+{{- define "kube-ownership.name" -}}
+{{- default .Chart.Name .Values.nameOverride | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* Short enough to take a suffix. */}}
+{{- define "kube-ownership.fullname" -}}
+{{- $name := include "kube-ownership.name" . -}}
+{{- $joined := ternary .Release.Name (printf "%s-%s" .Release.Name $name) (contains $name .Release.Name) -}}
+{{- default $joined .Values.fullnameOverride | trunc 53 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "kube-ownership.serviceAccountName" -}}
+{{- if .Values.serviceAccount.create -}}
+{{- default (include "kube-ownership.fullname" .) .Values.serviceAccount.name -}}
+{{- else -}}
+{{- required "serviceAccount.name is required when serviceAccount.create is false" .Values.serviceAccount.name -}}
+{{- end -}}
+{{- end }}
+
+{{- define "kube-ownership.selectorLabels" -}}
+app.kubernetes.io/name: {{ include "kube-ownership.name" . | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "kube-ownership.labels" -}}
+{{ include "kube-ownership.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
+{{- end }}
+
+{{/* Takes root, and optionally suffix, labels and annotations. */}}
+{{- define "kube-ownership.metadata" -}}
+metadata:
+  name: {{ include "kube-ownership.fullname" .root }}{{ .suffix }}
+  namespace: {{ .root.Release.Namespace | quote }}
+  labels:
+    {{- merge (dict) (.labels | default dict) (include "kube-ownership.labels" .root | fromYaml) | toYaml | nindent 4 }}
+  {{- with .annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+
+{{/* The settings file: config, with clusters and hub pointed at their mounted Secrets. */}}
+{{- define "kube-ownership.settings" -}}
+{{- $settings := deepCopy .Values.config -}}
+{{- range .Values.clusters -}}
+{{- $cluster := set (omit . "kubeconfigSecret") "kubeconfig" (printf "/etc/kube-ownership/clusters/%s/config" .name) -}}
+{{- $_ := set $settings "clusters" (append ($settings.clusters | default list) $cluster) -}}
+{{- end -}}
+{{- with .Values.hub -}}
+{{- $_ := set $settings "hub" (set (omit . "kubeconfigSecret") "kubeconfig" "/etc/kube-ownership/clusters/hub/config") -}}
+{{- end -}}
+{{- toYaml $settings -}}
+{{- end }}

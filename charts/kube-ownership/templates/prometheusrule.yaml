@@ -1,0 +1,24 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $options := .Values.prometheusRule }}
+{{- $rules := list }}
+{{- range $key, $rule := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- $chosen := index $options.alerts $key }}
+{{- if $chosen.enabled }}
+{{- $_ := set $rule "for" $chosen.for }}
+{{- $_ := set $rule "labels" (merge (dict "severity" $chosen.severity) $options.alertLabels ($rule.labels | default dict)) }}
+{{- $_ := set $rule.annotations "runbook_url" (printf "%s#%s" $options.runbookUrl (lower $rule.alert)) }}
+{{- with $options.keepFiringFor }}
+{{- $_ := set $rule "keep_firing_for" . }}
+{{- end }}
+{{- $rules = append $rules $rule }}
+{{- end }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "kube-ownership.metadata" (dict "root" . "labels" $options.labels) }}
+spec:
+  groups:
+    - name: kube-ownership
+      rules:
+        {{- toYaml $rules | nindent 8 }}
+{{- end }}

@@ -1,0 +1,141 @@
+image:
+  # No image is published yet. docs/install.md says how to build and push one.
+  repository: kube-ownership
+  # The chart's appVersion if empty.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica writes. Any others are warm standbys, and get a disruption budget and spreading.
+replicaCount: 1
+
+# How long a finding must hold before it is published.
+settle: 30s
+# Also report objects that nothing manages or owns.
+unmanaged: false
+# Gather every report in this namespace, instead of in its subject's.
+reportNamespace: ""
+# The most report writes, and the most confirming reads, a second.
+writeRate: 50
+readRate: 100
+logFormat: json
+logLevel: info
+
+# The settings file; see docs/configuration.md. A change restarts the Pods.
+config: {}
+#  propagateLabels: [team]
+#  excludeKinds: [{group: cilium.io, kind: "*"}]
+
+# On a hub: the clusters to read. Each Secret holds a kubeconfig; see docs/multi-cluster.md.
+clusters: []
+#  - name: edge
+#    kubeconfigSecret: {name: edge-kubeconfig, key: config}
+#    argocdDestinations: [edge]
+#    fluxKubeConfigs: [flux-system/edge]
+
+# On a spoke: the hub whose managers to read.
+hub: {}
+#  kubeconfigSecret: {name: hub-kubeconfig, key: config}
+#  argocdDestinations: [edge]
+
+crds:
+  # They are templates, so they upgrade with the chart.
+  install: true
+  # Keep them, and so the reports, on uninstall.
+  keep: false
+
+rbac:
+  create: true
+  # What it may read. Empty means everything, Secrets included; `kube-ownership rbac -o values` prints a narrower list.
+  readRules: []
+  # Let whoever has the view role in a namespace read its reports.
+  aggregateToView: true
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+# Enough for 100,000 objects, and a limit for a million; see docs/performance.md.
+resources:
+  requests:
+    cpu: 20m
+    memory: 64Mi
+  limits:
+    memory: 512Mi
+
+# On OpenShift, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+nameOverride: ""
+fullnameOverride: ""
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Replaces the default spreading over nodes and zones.
+topologySpreadConstraints: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+service:
+  port: 8080
+  annotations: {}
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Added to every alert.
+  alertLabels: {}
+  # Where your copy of docs/alerting.md is served.
+  runbookUrl: docs/alerting.md
+  # Keeps alerts firing through a change of leader. Needs Prometheus 2.42 or later.
+  keepFiringFor: ""
+  alerts:
+    orphaned: {enabled: true, for: 30m, severity: warning}
+    missing: {enabled: true, for: 30m, severity: warning}
+    contested: {enabled: true, for: 15m, severity: warning}
+    danglingOwner: {enabled: true, for: 1h, severity: info}
+    listUnreadable: {enabled: true, for: 2h, severity: info}
+    gap: {enabled: true, for: 30m, severity: warning}
+    clusterUnreadable: {enabled: true, for: 15m, severity: warning}
+    writesFailing: {enabled: true, for: 15m, severity: warning}
+    noLeader: {enabled: true, for: 10m, severity: warning}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Who may scrape. Empty means anyone.
+  ingressFrom: []
+  # It must reach the API server of every cluster that it reads, and DNS.
+  egress:
+    - ports:
+        - {port: 443, protocol: TCP}
+        - {port: 6443, protocol: TCP}
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}

@@ -1,0 +1,71 @@
+//! `make demo`: a throw-away cluster in which the real Argo CD deploys a shop, and then a few things go wrong.
+
+#[allow(dead_code, reason = "most of it serves the tests")]
+#[path = "../tests/it/support/mod.rs"]
+mod support;
+
+use serde_json::json;
+use support::{
+    argo::Argo,
+    cluster::Cluster,
+    controller::Controller,
+    flux,
+    objects::{cluster_role, config_map, deployment, service, stateful_set},
+    programs::product_path,
+    reports::expect,
+};
+
+fn main() {
+    eprintln!("Starting etcd, the API server, the controller manager and Argo CD on loopback.");
+    let mut cluster = Cluster::start();
+    cluster.start_controller_manager("*");
+    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+
+    eprintln!("Deploying three Applications, a Kustomization and a Helm release.");
+    let flags = config_map("shop", "flags");
+    let mut source = vec![deployment("shop", "web"), service("shop", "web"), stateful_set("shop", "db")];
+    source.extend([flags.clone(), config_map("shop", "old-settings")]);
+    let shop = argo.deploy("shop", "shop", &source);
+    argo.deploy("search", "search", &[deployment("search", "index"), service("search", "index")]);
+    let coupons =
+        argo.deploy("coupons", "shop", &[deployment("shop", "coupons"), cluster_role("coupons:reader", json!([]))]);
+    flux::install_crds(api);
+    let quotas = config_map("shop", "quotas");
+    let platform = flux::deploy(api, flux::kustomization("platform"), std::slice::from_ref(&quotas));
+    cluster.helm(&["install", "cache", "-n", "shop", &cluster.chart(&[deployment("shop", "cache")])]);
+
+    eprintln!("Dropping a ConfigMap from Git, and deleting an Application without its members.");
+    source.pop();
+    argo.change(&shop, &source);
+    api.delete(&coupons);
+    eprintln!("Giving Flux one of Argo CD's objects, and deleting one of Flux's.");
+    flux::record(api, &platform, &[quotas.clone(), flags]);
+    api.delete(&quotas);
+
+    eprintln!("Running kube-ownership.");
+    let controller = Controller::start(&cluster);
+    expect(
+        api,
+        &[
+            "Application/shop Orphaned AwaitingPrune ConfigMap/shop/old-settings",
+            "Application/shop Contested SharedMember ConfigMap/shop/flags",
+            "Application/coupons Orphaned ManagerGone Deployment/shop/coupons",
+            "Application/coupons Orphaned ManagerGone ClusterRole//coupons:reader",
+            "Application/search Clean=True",
+            "Kustomization/platform Contested SharedMember ConfigMap/shop/flags",
+            "Kustomization/platform Missing Absent ConfigMap/shop/quotas",
+            "Release/cache Clean=True",
+        ],
+    );
+    for command in ["get ownershipreports -A", "get ownershipreport application-shop -n argocd -o yaml"] {
+        print!("\n$ kubectl {command}\n{}", cluster.kubectl(&command.split(' ').collect::<Vec<_>>()));
+    }
+
+    if std::env::args().any(|argument| argument == "--stay") {
+        println!("\nIn another terminal:\n  export KUBECONFIG={}", cluster.kubeconfig().display());
+        println!("  {} get own -A", cluster.tool("kubectl").get_program().display());
+        println!("  {} scan", product_path().display());
+        println!("  curl http://{}/metrics\nPress Enter to stop and remove the cluster.", controller.address);
+        std::io::stdin().lines().next();
+    }
+}

@@ -1,0 +1,124 @@
+//! The chart's alert rules and dashboard, in a real Prometheus.
+
+use std::{collections::BTreeSet, fs};
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    chart,
+    cluster::Cluster,
+    eventually, fetch, flux,
+    objects::{With, config_map},
+    process::{Process, free_port},
+    programs::{in_repository, program},
+    until,
+};
+
+struct Prometheus {
+    process: Process,
+    address: String,
+}
+
+impl Prometheus {
+    fn start(cluster: &Cluster, target: &str, rules: &Value) -> Self {
+        let config = json!({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [cluster.write("rules.yaml", &rules.to_string())],
+            "scrape_configs": [{"job_name": "kube-ownership", "static_configs": [{"targets": [target]}]}],
+        });
+        let address = format!("127.0.0.1:{}", free_port());
+        let mut command = program("prometheus");
+        command.current_dir(cluster.folder.path()).args(["--web.listen-address", &address, "--config.file"]);
+        command.arg(cluster.write("prometheus.yaml", &config.to_string()));
+        Self { process: Process::start(&mut command, &cluster.file("prometheus.log")), address }
+    }
+
+    /// The labels of each series.
+    fn query(&self, expression: &str) -> Result<Vec<Value>, String> {
+        let query: String = form_urlencoded::byte_serialize(expression.as_bytes()).collect();
+        let answer = fetch(&format!("http://{}/api/v1/query?query={query}", self.address));
+        let answer: Value = serde_json::from_str(&answer.map_err(|error| error + &self.process.log())?).unwrap();
+        Ok(answer["data"]["result"].items().iter().map(|series| series["metric"].clone()).collect())
+    }
+
+    /// Waits until exactly these alerts fire, each as `NAME SUBJECT TEAM`.
+    #[track_caller]
+    fn expect(&self, expected: &[&str]) {
+        eventually("the alerts", || {
+            let line = |labels: &Value| {
+                let parts = ["alertname", "subject_name", "remote_cluster", "team"].map(|key| labels[key].as_str());
+                parts.into_iter().flatten().collect::<Vec<_>>().join(" ").replace("KubeOwnership", "")
+            };
+            let firing: BTreeSet<_> = self.query(r#"ALERTS{alertstate="firing"}"#)?.iter().map(line).collect();
+            (firing == expected.iter().map(|&line| line.into()).collect()).then_some(()).ok_or(format!("{firing:?}"))
+        });
+    }
+}
+
+fn rules(values: Value) -> Value {
+    let objects = chart::render(&json!({"prometheusRule": {"enabled": true}}).with(values));
+    objects.iter().find(|object| object.kind() == "PrometheusRule").unwrap()["spec"].clone()
+}
+
+#[test]
+fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
+    let cluster = Cluster::bare();
+    let api = &cluster.api;
+    flux::install_crds(api);
+    let unreachable = json!([{"name": "edge", "kubeconfig": cluster.file("absent"), "argocdDestinations": ["edge"]}]);
+    let values = json!({"settle": "1s", "config": {"propagateLabels": ["team"], "clusters": unreachable}});
+    chart::install(&cluster, &values);
+    let apps = flux::deploy(api, flux::kustomization("apps").labelled("team", "payments"), &[]);
+    api.create(&flux::helm_release("before-inventories"));
+    let (controller, _) = chart::run_as_deployed(&cluster);
+    let mut rules = rules(values);
+    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
+    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+    prometheus.expect(&["ClusterUnreadable edge"]);
+
+    let left = flux::apply(api, &apps, &config_map("default", "left"));
+    prometheus.expect(&["ClusterUnreadable edge", "Orphaned apps payments"]);
+    api.delete(&left);
+    prometheus.expect(&["ClusterUnreadable edge"]);
+
+    api.create(&flux::kustomization("never-applied"));
+    api.create(&config_map("default", "dangling").owned_by(&left));
+    let rival = flux::deploy(api, flux::kustomization("rival"), &[]);
+    [&apps, &rival].map(|manager| flux::record(api, manager, &[config_map("default", "absent")]));
+    let mut firing = vec!["ClusterUnreadable edge", "ListUnreadable never-applied", "DanglingOwner default"];
+    firing.extend(["Missing apps payments", "Missing rival", "Contested apps payments", "Contested rival"]);
+    prometheus.expect(&firing);
+
+    let dashboard = fs::read_to_string(in_repository("charts/kube-ownership/files/dashboard.json")).unwrap();
+    let dashboard: Value = serde_json::from_str(&dashboard).unwrap();
+    let targets = dashboard["panels"].items().iter().flat_map(|panel| panel["targets"].items());
+    for expression in targets.clone().chain(rules["groups"][0]["rules"].items()).map(|query| query["expr"].as_str().unwrap()) {
+        prometheus.query(expression).unwrap();
+        let words = expression.split(|c: char| !c.is_alphanumeric() && c != '_');
+        for metric in words.filter(|word| word.starts_with("kube_")) {
+            assert!(!prometheus.query(metric).unwrap().is_empty(), "there is no {metric}");
+        }
+    }
+    targets.for_each(|target| assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}"));
+
+    cluster.kubectl(&["delete", "clusterrolebinding", "kube-ownership"]);
+    api.install(&crate::support::objects::crd("example.com/v1", "Widget", "Cluster"));
+    api.create(&flux::helm_release("unwritable"));
+    until("a gap and failing writes", || {
+        prometheus.query(r#"ALERTS{alertname=~".*(Gap|WritesFailing)"}"#).unwrap().len() == 2
+    });
+    drop(controller);
+    until("no leader", || prometheus.query(r#"ALERTS{alertname="KubeOwnershipNoLeader"}"#).unwrap().len() == 1);
+}
+
+#[test]
+fn every_alert_waits_and_has_a_severity_and_a_runbook() {
+    let runbooks = fs::read_to_string(in_repository("docs/alerting.md")).unwrap().to_lowercase();
+    let rules = rules(json!({}));
+    assert_eq!(rules["groups"][0]["rules"].items().len(), 9);
+    for rule in rules["groups"][0]["rules"].items() {
+        let (_, anchor) = rule["annotations"]["runbook_url"].as_str().unwrap().split_once('#').unwrap();
+        assert!(runbooks.contains(&format!("### {anchor}\n")), "no runbook for {anchor}");
+        assert!(rule["for"].is_string() && rule["labels"]["severity"].is_string(), "{rule}");
+    }
+}

@@ -1,0 +1,48 @@
+//! The project's own chart.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{
+    cluster::{Cluster, documents, product_with},
+    controller::Controller,
+    eventually,
+    objects::{With, config_map, deployment},
+    process::run_with_input,
+    programs::{in_repository, program},
+    reports::Reports,
+};
+
+pub const NAMESPACE: &str = "kube-ownership";
+
+pub fn path() -> String {
+    in_repository("charts/kube-ownership").display().to_string()
+}
+
+pub fn render(values: &Value) -> Vec<Value> {
+    documents(&run_with_input(program("helm").args(["template", "kube-ownership", &path(), "-f", "-"]), &values.to_string()))
+}
+
+/// Installs or upgrades it, and returns what Helm printed.
+pub fn install(cluster: &Cluster, values: &Value) -> String {
+    let mut helm = cluster.tool("helm");
+    helm.args(["upgrade", "--install", "kube-ownership", &path(), "-n", NAMESPACE, "--create-namespace", "-f", "-"]);
+    let notes = run_with_input(&mut helm, &values.to_string());
+    eventually("the CRDs", || Reports::stored(&cluster.api).map(drop));
+    notes
+}
+
+/// Stands in for the kubelet: runs the installed Deployment's arguments and settings, with its account's token.
+pub fn run_as_deployed(cluster: &Cluster) -> (Controller, PathBuf) {
+    let [deployment, settings] =
+        [deployment, config_map].map(|object| cluster.api.live(&object(NAMESPACE, "kube-ownership")).unwrap());
+    let pod = &deployment["spec"]["template"]["spec"];
+    let kubeconfig = cluster.kubeconfig_of(NAMESPACE, pod["serviceAccountName"].as_str().unwrap());
+    cluster.write("settings.yaml", settings["data"]["settings.yaml"].as_str().unwrap());
+    let mount = pod["containers"][0]["volumeMounts"][0]["mountPath"].as_str().unwrap();
+    let arguments = pod["containers"][0]["args"].items().iter().filter_map(Value::as_str);
+    let arguments = arguments.filter(|argument| !argument.starts_with("--listen"));
+    let arguments = arguments.map(|argument| argument.replace(mount, cluster.folder.path().to_str().unwrap()));
+    (Controller::spawn(cluster, product_with(&kubeconfig).args(arguments)).ready(), kubeconfig)
+}
