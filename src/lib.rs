@@ -11,6 +11,8 @@ mod managers;
 mod model;
 mod report;
 mod source;
+#[cfg(test)]
+mod testing;
 mod verdict;
 
 pub use cli::main;

@@ -6,6 +6,8 @@ pub mod flux;
 pub mod helm;
 mod metadata;
 mod reduce;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

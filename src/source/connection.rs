@@ -46,7 +46,7 @@ pub struct Login {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("no usable kubeconfig ({0}); pass --kubeconfig or set KUBECONFIG")]
+    #[error("no usable kubeconfig {0}")]
     NoLogin(String),
     #[error("can't reach the API server ({0}); check that it is up and that the kubeconfig and context are right")]
     Unreachable(String),
@@ -137,7 +137,9 @@ impl Connection {
             return Ok(known.clone());
         }
         let file = self.login.kubeconfig.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
-        let unusable = |error: &(dyn Error + 'static)| ReadError::NoLogin(format!("{file}{}", cause(error)));
+        let advice = if self.cluster.is_empty() { "pass --kubeconfig or set KUBECONFIG" } else { "check the settings" };
+        let unusable =
+            |error: &(dyn Error + 'static)| ReadError::NoLogin(format!("({file}{}); {advice}", cause(error)));
         let config = self.load().await.map_err(|error| unusable(&*error))?;
         let client = Client::try_from(config.clone()).map_err(|error| unusable(&error))?;
         Ok(session.insert(Session { config, client, since: Instant::now() }).clone())
@@ -151,7 +153,7 @@ impl Connection {
     pub async fn client(&self, patience: Duration) -> Result<Client, ReadError> {
         let mut config = self.session().await?.config;
         (config.read_timeout, config.connect_timeout) = (Some(patience), Some(patience));
-        Client::try_from(config).map_err(|error| ReadError::NoLogin(cause(&error)))
+        Client::try_from(config).map_err(|error| ReadError::NoLogin(format!("({})", cause(&error))))
     }
 
     /// Sends a request and gives the body of a successful answer, unread.

@@ -84,7 +84,7 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     api.create(&flux::kustomization("never-applied"));
     api.create(&config_map("default", "dangling").owned_by(&left));
     let rival = flux::deploy(api, flux::kustomization("rival"), &[]);
-    [&apps, &rival].map(|manager| flux::record(api, manager, &[config_map("default", "absent")]));
+    [&apps, &rival].iter().for_each(|manager| flux::record(api, manager, &[config_map("default", "absent")]));
     let mut firing = vec!["ClusterUnreadable edge", "ListUnreadable never-applied", "DanglingOwner default"];
     firing.extend(["Missing apps payments", "Missing rival", "Contested apps payments", "Contested rival"]);
     prometheus.expect(&firing);
@@ -92,14 +92,18 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     let dashboard = fs::read_to_string(in_repository("charts/kube-ownership/files/dashboard.json")).unwrap();
     let dashboard: Value = serde_json::from_str(&dashboard).unwrap();
     let targets = dashboard["panels"].items().iter().flat_map(|panel| panel["targets"].items());
-    for expression in targets.clone().chain(rules["groups"][0]["rules"].items()).map(|query| query["expr"].as_str().unwrap()) {
+    for expression in
+        targets.clone().chain(rules["groups"][0]["rules"].items()).map(|query| query["expr"].as_str().unwrap())
+    {
         prometheus.query(expression).unwrap();
         let words = expression.split(|c: char| !c.is_alphanumeric() && c != '_');
         for metric in words.filter(|word| word.starts_with("kube_")) {
             assert!(!prometheus.query(metric).unwrap().is_empty(), "there is no {metric}");
         }
     }
-    targets.for_each(|target| assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}"));
+    targets.for_each(|target| {
+        assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}")
+    });
 
     cluster.kubectl(&["delete", "clusterrolebinding", "kube-ownership"]);
     api.install(&crate::support::objects::crd("example.com/v1", "Widget", "Cluster"));

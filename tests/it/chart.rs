@@ -9,7 +9,7 @@ use crate::support::{
     cluster::{Cluster, documents},
     controller::{Controller, QUIET},
     eventually, flux,
-    objects::{With, config_map, crd, namespace, object},
+    objects::{With, config_map, crd, namespace, object, path},
     process::run,
     programs::{product, program},
     reports::{Reports, expect, versions},
@@ -38,22 +38,32 @@ fn it_lints_installs_under_the_restricted_standard_upgrades_and_uninstalls() {
     let checksums = || {
         let pods = api.try_get(&format!("/api/v1/namespaces/{NAMESPACE}/pods")).unwrap();
         let pods = pods["items"].items().iter();
-        pods.map(|pod| pod["metadata"]["annotations"]["checksum/settings"].to_string()).collect::<std::collections::BTreeSet<_>>()
+        pods.map(|pod| pod["metadata"]["annotations"]["checksum/settings"].to_string())
+            .collect::<std::collections::BTreeSet<_>>()
     };
 
     assert!(chart::install(&cluster, &json!({})).contains("kubectl get ownershipreports -A"));
     until("the Pod to be admitted", || checksums().len() == 1);
     let generated = &documents(&run(product().arg("crds")))[1];
-    assert_eq!(api.live(generated).unwrap()["spec"]["versions"][0]["schema"], generated["spec"]["versions"][0]["schema"]);
+    let replaced = api.call("PATCH", &format!("{}?dryRun=All", path(generated)), &json!({"spec": generated["spec"]}));
+    assert_eq!(replaced["spec"], api.live(generated).unwrap()["spec"]);
     cluster.kubectl(&["create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer"]);
     until("the view role to include reports", || {
         cluster.tool("kubectl").args(["get", "ownershipreports", "--as=viewer"]).output().unwrap().status.success()
     });
 
-    ["ServiceMonitor", "PrometheusRule"].iter().for_each(|kind| api.install(&crd("monitoring.coreos.com/v1", kind, "Namespaced")));
+    ["ServiceMonitor", "PrometheusRule"]
+        .iter()
+        .for_each(|kind| api.install(&crd("monitoring.coreos.com/v1", kind, "Namespaced")));
     chart::install(&cluster, &everything());
     until("a Pod with the new settings", || checksums().len() == 2);
-    cluster.kubectl(&["get", "-n", NAMESPACE, "pdb,networkpolicy,servicemonitor,prometheusrule,service", "kube-ownership"]);
+    cluster.kubectl(&[
+        "get",
+        "-n",
+        NAMESPACE,
+        "pdb,networkpolicy,servicemonitor,prometheusrule,service",
+        "kube-ownership",
+    ]);
 
     cluster.helm(&["uninstall", "kube-ownership", "-n", NAMESPACE]);
     until("everything to go", || checksums().is_empty() && api.live(generated).is_err());
@@ -93,7 +103,10 @@ fn it_does_its_whole_job_under_the_charts_account(#[values("wildcard", "generate
     let api = &cluster.api;
     flux::install_crds(api);
     let generated = || documents(&run(cluster.product().args(["rbac", "-o", "values"]))).remove(0);
-    chart::install(&cluster, &if rights == "generated" { generated() } else { json!({}) }.with(json!({"settle": "1s"})));
+    chart::install(
+        &cluster,
+        &if rights == "generated" { generated() } else { json!({}) }.with(json!({"settle": "1s"})),
+    );
     let apps = flux::deploy(api, flux::kustomization("apps"), &[config_map("default", "settings")]);
     let (controller, kubeconfig) = chart::run_as_deployed(&cluster);
     expect(api, &["Kustomization/apps Clean=True", "cluster Clean=True"]);
@@ -101,16 +114,29 @@ fn it_does_its_whole_job_under_the_charts_account(#[values("wildcard", "generate
     flux::apply(api, &apps, &config_map("default", "left"));
     expect(api, &["Kustomization/apps Orphaned NotListed ConfigMap/default/left"]);
     until("the Event", || cluster.kubectl(&["get", "events", "-n", "flux-system"]).contains("ProblemsFound"));
-    [config_map("default", "left"), config_map("default", "settings"), apps].iter().for_each(|object| api.delete(object));
+    [config_map("default", "left"), config_map("default", "settings"), apps]
+        .iter()
+        .for_each(|object| api.delete(object));
     expect(api, &["no Kustomization/apps", "cluster Clean=True"]);
     assert_eq!(controller.metric(&["errors_total"]), 0.0);
     assert_eq!(controller.metric(&["report_info", "apps"]), 0.0);
 
     let may = |command: &str| {
-        cluster.tool("kubectl").env("KUBECONFIG", &kubeconfig).args(command.split(' ')).output().unwrap().status.success()
+        cluster
+            .tool("kubectl")
+            .env("KUBECONFIG", &kubeconfig)
+            .args(command.split(' '))
+            .output()
+            .unwrap()
+            .status
+            .success()
     };
     assert!(may("get configmaps") && may("get lease kube-ownership"));
-    assert!(!may("label configmap kube-ownership a=b") && !may("create configmap new") && !may("delete configmap kube-ownership"));
+    assert!(
+        !may("label configmap kube-ownership a=b")
+            && !may("create configmap new")
+            && !may("delete configmap kube-ownership")
+    );
     assert!(!may("auth can-i get nodes --subresource=proxy"));
     assert_eq!(may("get secrets -A"), rights == "wildcard");
 }
@@ -139,5 +165,7 @@ fn a_standby_takes_over_without_rewriting_a_report() {
 
     standby.process.signal(rustix::process::Signal::TERM);
     let lease = object("coordination.k8s.io/v1", "Lease", "default", "kube-ownership");
-    until("the Lease to be released", || api.live(&lease).unwrap()["spec"]["holderIdentity"].as_str().unwrap_or_default().is_empty());
+    until("the Lease to be released", || {
+        api.live(&lease).unwrap()["spec"]["holderIdentity"].as_str().unwrap_or_default().is_empty()
+    });
 }

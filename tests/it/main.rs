@@ -10,5 +10,6 @@ mod helm;
 mod lifecycle;
 mod multi_cluster;
 mod owners;
+mod rules;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]
 mod support;

@@ -6,7 +6,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::support::{
-    argo::{Argo, application, tracked},
+    argo::{self, Argo, application, tracked},
     cluster::Cluster,
     controller::Controller,
     flux,
@@ -61,7 +61,10 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
     let route = json!({"kubeconfig": home.file("mounted"), "argocdDestinations": ["edge"]});
     let (credentials, config) = if mode == Mode::Clusters {
         let role = run(other.product().args(["rbac", "-o", "reader"]));
-        (reader(other, &role), json!({"clusters": [route.with(json!({"name": "edge"}))], "excludeKinds": [{"kind": "Secret"}]}))
+        (
+            reader(other, &role),
+            json!({"clusters": [route.with(json!({"name": "edge"}))], "excludeKinds": [{"kind": "Secret"}]}),
+        )
     } else {
         (reader(other, &fs::read_to_string(in_repository("examples/hub-reader.yaml")).unwrap()), json!({"hub": route}))
     };
@@ -70,7 +73,10 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
     expect(&home.api, &["cluster gap DiscoveryFailed *"]);
     fs::copy(credentials, home.file("mounted")).unwrap();
     let membership = if mode == Mode::Clusters { "Application/shop is Remote" } else { "Application/shop is Recorded" };
-    expect(&home.api, &[membership, "Application/shop Clean=True", "Application/coupons Clean=True", "cluster Clean=True"]);
+    expect(
+        &home.api,
+        &[membership, "Application/shop Clean=True", "Application/coupons Clean=True", "cluster Clean=True"],
+    );
 
     spoke_api.delete(&deployment("shop", "web"));
     hub_api.delete(&coupons);
@@ -80,7 +86,8 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
         format!("Application/shop Contested SharedMember ConfigMap/shop/shared{at}"),
         format!("Application/coupons Orphaned ManagerGone ConfigMap/shop/coupons{at}"),
     ];
-    problems.extend((mode == Mode::Hub).then(|| "Kustomization/own Contested SharedMember ConfigMap/shop/shared".into()));
+    problems
+        .extend((mode == Mode::Hub).then(|| "Kustomization/own Contested SharedMember ConfigMap/shop/shared".into()));
     let problems: Vec<_> = problems.iter().map(String::as_str).collect();
     expect(&home.api, &problems);
     let ask = |arguments: &[&str]| run(home.product().args(arguments).arg("--config").arg(home.file("settings.yaml")));
@@ -107,8 +114,10 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
 #[test]
 fn a_retargeted_manager_leaves_orphans_and_a_spokes_own_members_are_not_the_hubs() {
     let [hub, old, new] = [(); 3].map(|()| Cluster::bare());
-    [&hub, &old].map(|cluster| flux::install_crds(&cluster.api));
-    [&hub, &old].map(|cluster| crate::support::argo::install_crds(&cluster.api));
+    for cluster in [&hub, &old] {
+        flux::install_crds(&cluster.api);
+        argo::install_crds(&cluster.api);
+    }
     let target = |name| json!({"spec": {"kubeConfig": {"secretRef": {"name": name}}}});
     let (apps, member) = (flux::kustomization("apps").with(target("old")), config_map("default", "settings"));
     hub.api.create(&apps);
@@ -116,7 +125,10 @@ fn a_retargeted_manager_leaves_orphans_and_a_spokes_own_members_are_not_the_hubs
     flux::deploy(&old.api, flux::kustomization("own"), &[config_map("default", "of-flux")]);
     let entry = json!({"kind": "ConfigMap", "namespace": "default", "name": "of-argo", "status": "Synced"});
     old.api.namespaces(&["argocd"]);
-    old.api.create(&application("own").with(json!({"spec": {"destination": {"name": "in-cluster"}}, "status": {"resources": [entry]}})));
+    old.api.create(
+        &application("own")
+            .with(json!({"spec": {"destination": {"name": "in-cluster"}}, "status": {"resources": [entry]}})),
+    );
     old.api.create(&tracked(config_map("default", "of-argo"), "own"));
     let spokes = [("old", &old), ("new", &new)].map(|(name, cluster)| {
         json!({"name": name, "kubeconfig": cluster.kubeconfig(), "argocdDestinations": [name], "fluxKubeConfigs": [format!("flux-system/{name}")]})

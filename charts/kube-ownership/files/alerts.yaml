@@ -3,12 +3,14 @@
 orphaned:
   alert: KubeOwnershipOrphaned
   expr: |-
-    max without (instance, pod, membership, membership_reason) (
-      kube_ownership_report_info
-      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
-      sum without (reason) (kube_ownership_findings{type="Orphaned"})
+    label_replace(
+      max without (instance, pod, membership, membership_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        sum without (reason) (kube_ownership_findings{type="Orphaned"})
+      ),
+      "team", "$1", "label_team", "(.+)"
     )
-  labels: {team: "{{ $labels.label_team }}"}
   annotations:
     summary: Objects are left that no manager wants.
     description: >-
@@ -17,12 +19,14 @@ orphaned:
 missing:
   alert: KubeOwnershipMissing
   expr: |-
-    max without (instance, pod, membership, membership_reason) (
-      kube_ownership_report_info
-      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
-      sum without (reason) (kube_ownership_findings{type="Missing"})
+    label_replace(
+      max without (instance, pod, membership, membership_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        sum without (reason) (kube_ownership_findings{type="Missing"})
+      ),
+      "team", "$1", "label_team", "(.+)"
     )
-  labels: {team: "{{ $labels.label_team }}"}
   annotations:
     summary: Objects that a manager lists don't exist.
     description: >-
@@ -31,12 +35,14 @@ missing:
 contested:
   alert: KubeOwnershipContested
   expr: |-
-    max without (instance, pod, membership, membership_reason) (
-      kube_ownership_report_info
-      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
-      sum without (reason) (kube_ownership_findings{type="Contested"})
+    label_replace(
+      max without (instance, pod, membership, membership_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        sum without (reason) (kube_ownership_findings{type="Contested"})
+      ),
+      "team", "$1", "label_team", "(.+)"
     )
-  labels: {team: "{{ $labels.label_team }}"}
   annotations:
     summary: Two managers apply the same objects.
     description: >-
@@ -45,12 +51,14 @@ contested:
 danglingOwner:
   alert: KubeOwnershipDanglingOwner
   expr: |-
-    max without (instance, pod, membership, membership_reason) (
-      kube_ownership_report_info
-      * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
-      sum without (reason) (kube_ownership_findings{type="DanglingOwner"})
+    label_replace(
+      max without (instance, pod, membership, membership_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        sum without (reason) (kube_ownership_findings{type="DanglingOwner"})
+      ),
+      "team", "$1", "label_team", "(.+)"
     )
-  labels: {team: "{{ $labels.label_team }}"}
   annotations:
     summary: Owner references lead nowhere.
     description: >-
@@ -60,11 +68,13 @@ listUnreadable:
   alert: KubeOwnershipListUnreadable
   # A HelmRelease last released before Flux 2.8 has no inventory, and nothing is wrong with it.
   expr: |-
-    max without (instance, pod, membership) (
-      kube_ownership_report_info{membership_reason=~"NoDestination|NotReconciled|ComparisonFailed|NoInventory|MalformedList"}
-      unless kube_ownership_report_info{subject_kind="HelmRelease", membership_reason="NoInventory"}
+    label_replace(
+      max without (instance, pod, membership) (
+        kube_ownership_report_info{membership_reason=~"NoDestination|NotReconciled|ComparisonFailed|NoInventory|MalformedList"}
+        unless kube_ownership_report_info{subject_kind="HelmRelease", membership_reason="NoInventory"}
+      ),
+      "team", "$1", "label_team", "(.+)"
     )
-  labels: {team: "{{ $labels.label_team }}"}
   annotations:
     summary: A manager's list can't be read.
     description: >-

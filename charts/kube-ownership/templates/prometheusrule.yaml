@@ -5,7 +5,7 @@
 {{- $chosen := index $options.alerts $key }}
 {{- if $chosen.enabled }}
 {{- $_ := set $rule "for" $chosen.for }}
-{{- $_ := set $rule "labels" (merge (dict "severity" $chosen.severity) $options.alertLabels ($rule.labels | default dict)) }}
+{{- $_ := set $rule "labels" (merge (dict "severity" $chosen.severity) $options.alertLabels) }}
 {{- $_ := set $rule.annotations "runbook_url" (printf "%s#%s" $options.runbookUrl (lower $rule.alert)) }}
 {{- with $options.keepFiringFor }}
 {{- $_ := set $rule "keep_firing_for" . }}

@@ -1,1 +1,324 @@
+//! Settling, pacing and budgets, on a clock that the test moves.
 
+use std::{collections::BTreeMap, time::Duration};
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::Board;
+use crate::{
+    index::Index,
+    model::{Gap, KindAt, LOCAL, kinds},
+    report::{Placer, Report, Slot},
+    testing::{
+        apply, catalog, id,
+        objects::{With, config_map, namespace, object},
+    },
+    verdict::{Clock, Ledger},
+};
+
+const SETTLE: u64 = 30;
+
+/// A leader, with a map in place of the API server.
+struct Leader {
+    index: Index,
+    ledger: Ledger,
+    board: Board,
+    second: u64,
+    confirms: bool,
+    stored: BTreeMap<Slot, Report>,
+    writes: Vec<String>,
+}
+
+fn board() -> Board {
+    Board::new(Placer { own_namespace: "own".into(), gather_in: None })
+}
+
+fn kustomization(name: &str, members: impl IntoIterator<Item: std::fmt::Display>) -> Value {
+    let entries: Value = members.into_iter().map(|name| json!({"id": format!("ns_{name}__ConfigMap")})).collect();
+    object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "ns", name)
+        .with(json!({"status": {"inventory": {"entries": entries}}}))
+}
+
+fn in_doubt(manager: Value) -> Value {
+    manager.with(json!({"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}))
+}
+
+fn claiming(object: Value, manager: &str) -> Value {
+    object.labelled("kustomize.toolkit.fluxcd.io/name", manager).labelled("kustomize.toolkit.fluxcd.io/namespace", "ns")
+}
+
+fn member(name: &str) -> Value {
+    claiming(config_map("ns", name), "apps").with(json!({"metadata": {"uid": name}}))
+}
+
+impl Leader {
+    /// After its first look at Kustomization `apps` and its member `a`.
+    fn new(more: &[Value]) -> Self {
+        let mut index = Index::default();
+        let served = [&kinds::NAMESPACE, &kinds::CONFIG_MAP, &kinds::KUSTOMIZATION].map(|kind| (**kind).clone());
+        index.set_catalog(&LOCAL, catalog(served.clone().map(|kind| (kind.clone(), kind != *kinds::NAMESPACE))));
+        served.iter().for_each(|kind| index.set_gap(&KindAt::local(kind), None));
+        [namespace("ns"), kustomization("apps", ["a"]), member("a")]
+            .iter()
+            .chain(more)
+            .for_each(|o| apply(&mut index, o));
+        let (ledger, stored, writes) = Default::default();
+        let mut leader = Self { index, ledger, board: board(), second: 0, confirms: true, stored, writes };
+        leader.round();
+        leader
+    }
+
+    /// With the orphan `left` published, and nothing written since.
+    fn with_orphan() -> Self {
+        let mut leader = Self::new(&[member("left")]);
+        leader.wait(3 * SETTLE);
+        assert_eq!(leader.findings(), ["NotListed left 00:00:30"]);
+        leader.writes.clear();
+        leader
+    }
+
+    fn clock(&self) -> Clock {
+        let wall = Timestamp::from_second(self.second as i64).unwrap();
+        Clock { steady: Duration::from_secs(self.second), wall, settle: Duration::from_secs(SETTLE) }
+    }
+
+    fn round(&mut self) {
+        let clock = self.clock();
+        let round = self.board.advance(&mut self.index, &mut self.ledger, &clock);
+        for slot in round.changed {
+            self.writes.push(slot.name.to_string());
+            match self.board.render(&self.index, &slot, &clock) {
+                Some(report) => self.stored.insert(slot, report),
+                None => self.stored.remove(&slot),
+            };
+        }
+        round.checks.iter().for_each(|check| self.board.checked(check, self.confirms, &clock));
+        if !round.checks.is_empty() || self.index.has_changes() {
+            self.round();
+        }
+    }
+
+    /// Has a round only when the board asked for one.
+    fn wait(&mut self, seconds: u64) {
+        for _ in 0..seconds {
+            self.second += 1;
+            if self.board.wake_at().is_some_and(|at| at <= self.clock().steady) {
+                self.round();
+            }
+        }
+    }
+
+    fn put(&mut self, object: Value) {
+        apply(&mut self.index, &object);
+        self.round();
+    }
+
+    fn delete(&mut self, object: Value) {
+        self.index.remove(&id(&object));
+        self.round();
+    }
+
+    fn set_gap(&mut self, of: &Value, gap: Option<Gap>) {
+        self.index.set_gap(id(of).at(), gap);
+        self.round();
+    }
+
+    fn restart(&mut self) {
+        self.board.abandon(&mut self.index);
+        self.board = board();
+        let clock = self.clock();
+        self.stored.values().for_each(|report| self.board.adopt(&mut self.index, report, &clock));
+        self.round();
+    }
+
+    fn status_of(&self, name: &str) -> Value {
+        json!(self.stored.iter().find(|(slot, _)| *slot.name == *name).map(|(_, report)| report))["status"].take()
+    }
+
+    fn status(&self) -> Value {
+        self.status_of("kustomization-apps")
+    }
+
+    /// `REASON NAME SINCE`.
+    fn findings(&self) -> Vec<String> {
+        let line = |finding: &Value| {
+            let [reason, name, since] =
+                [&finding["reason"], &finding["object"]["name"], &finding["since"]].map(|v| v.as_str().unwrap());
+            format!("{reason} {name} {}", &since[11..19])
+        };
+        self.status()["findings"].items().iter().map(line).collect()
+    }
+
+    /// `STATUS REASON`.
+    fn condition(&self, kind: &str) -> String {
+        let status = self.status();
+        let condition = status["conditions"].items().iter().find(|condition| condition["type"] == kind).unwrap();
+        format!("{} {}", condition["status"], condition["reason"]).replace('"', "")
+    }
+}
+
+#[test]
+fn a_new_report_is_written_at_once_and_its_problem_after_the_settle_period() {
+    let mut leader = Leader::new(&[member("left")]);
+    leader.wait(SETTLE - 1);
+    assert_eq!([leader.condition("Orphaned"), leader.condition("Missing")], ["Unknown Settling", "False NoneFound"]);
+    assert_eq!((leader.condition("Clean"), leader.findings().len()), ("Unknown Settling".into(), 0));
+    leader.wait(1);
+    assert_eq!((leader.condition("Clean"), leader.findings().len()), ("False NotListed".into(), 1));
+    leader.delete(member("left"));
+    assert_eq!(leader.condition("Clean"), "True NoneFound");
+    leader.wait(2 * SETTLE);
+    assert_eq!(leader.board.wake_at(), None);
+}
+
+#[test]
+fn a_finding_that_passes_within_the_settle_period_causes_no_write() {
+    let mut leader = Leader::new(&[]);
+    leader.writes.clear();
+    for _ in 0..5 {
+        leader.put(member("passing"));
+        leader.wait(SETTLE - 1);
+        leader.delete(member("passing"));
+    }
+    leader.wait(2 * SETTLE);
+    assert_eq!(leader.writes, [""; 0]);
+}
+
+#[test]
+fn nothing_is_published_that_live_reads_dont_confirm() {
+    let mut leader = Leader::new(&[]);
+    leader.confirms = false;
+    leader.delete(kustomization("apps", ["a"]));
+    leader.wait(10 * SETTLE);
+    assert_eq!((leader.status()["membership"].as_str(), leader.findings().len()), (Some("Recorded"), 0));
+    leader.confirms = true;
+    leader.wait(60);
+    assert_eq!((leader.status()["membership"].as_str(), leader.findings().len()), (Some("Gone"), 1));
+}
+
+#[test]
+fn doubt_pauses_settling_without_resetting_it() {
+    let mut leader = Leader::new(&[member("left")]);
+    leader.wait(20);
+    leader.put(in_doubt(kustomization("apps", ["a"])));
+    leader.wait(20);
+    leader.put(kustomization("apps", ["a"]));
+    leader.wait(SETTLE);
+    assert_eq!(leader.findings(), ["NotListed left 00:00:50"]);
+}
+
+#[test]
+fn an_object_that_is_made_again_settles_again() {
+    let mut leader = Leader::new(&[member("left")]);
+    leader.wait(20);
+    leader.put(member("left").with(json!({"metadata": {"uid": "new"}})));
+    leader.wait(SETTLE);
+    assert_eq!(leader.findings(), ["NotListed left 00:00:50"]);
+}
+
+#[rstest::rstest]
+fn a_published_problem_stands_through_a_gap_for_fifteen_minutes(
+    #[values(member("left"), kustomization("apps", ["a"]))] hidden: Value,
+) {
+    let mut leader = Leader::with_orphan();
+    leader.set_gap(&hidden, Some(Gap::Stale));
+    leader.wait(SETTLE - 1);
+    leader.set_gap(&hidden, None);
+    leader.wait(SETTLE);
+    assert_eq!(leader.writes, [""; 0]);
+
+    leader.set_gap(&hidden, Some(Gap::Forbidden));
+    leader.wait(15 * 60 - 1);
+    assert_eq!(
+        (&*leader.findings()[0], &*leader.condition("Complete")),
+        ("NotListed left 00:00:30", "False Forbidden")
+    );
+    leader.wait(1);
+    assert_eq!([leader.condition("Orphaned"), leader.condition("Clean")], ["Unknown Forbidden"; 2]);
+    assert!(leader.writes.len() <= 4, "{:?}", leader.writes);
+}
+
+#[test]
+fn a_new_leader_lowers_nothing_that_it_has_not_disproved() {
+    let mut leader = Leader::with_orphan();
+    leader.confirms = false;
+    leader.restart();
+    leader.wait(2 * SETTLE);
+    assert_eq!(leader.writes, [""; 0]);
+
+    // One that has never seen the object, and can't.
+    leader.index.remove(&id(&member("left")));
+    leader.index.set_gap(id(&member("left")).at(), Some(Gap::Syncing));
+    leader.restart();
+    leader.wait(SETTLE - 1);
+    assert_eq!(leader.writes, [""; 0]);
+    leader.set_gap(&member("left"), None);
+    assert_eq!(leader.condition("Clean"), "True NoneFound");
+}
+
+#[test]
+fn counts_alone_are_written_once_a_settle_period() {
+    let mut leader = Leader::new(&[]);
+    leader.writes.clear();
+    for count in 0..3 * SETTLE {
+        apply(&mut leader.index, &member(&count.to_string()));
+        leader.put(kustomization("apps", (0..=count).map(|name| name.to_string()).chain(["a".into()])));
+        leader.wait(1);
+    }
+    assert_eq!(leader.writes.iter().filter(|name| *name == "kustomization-apps").count(), 3);
+    assert!(leader.writes.len() <= 6, "{:?}", leader.writes);
+    assert_eq!(leader.status()["summary"]["members"], 3 * SETTLE + 1);
+}
+
+fn assert_within_budget(leader: &Leader) {
+    assert!(leader.stored.values().all(|report| json!(report).to_string().len() <= 256 << 10));
+    assert!(leader.findings().iter().any(|line| line.starts_with("NotListed left")));
+}
+
+#[test]
+fn fifty_thousand_invented_managers_get_two_hundred_reports_and_leave_nothing_behind() {
+    let mut leader = Leader::new(&[]);
+    let invented = |number: u32| claiming(config_map("tenant", &number.to_string()), &format!("invented-{number}"));
+    (0..50_000).for_each(|number| apply(&mut leader.index, &invented(number)));
+    leader.put(member("left"));
+    leader.put(claiming(config_map("ns", "real"), "deleted"));
+    leader.wait(3 * SETTLE);
+    assert_within_budget(&leader);
+    assert_eq!(leader.status_of("kustomization-deleted")["summary"]["orphaned"], 1);
+    assert_eq!((leader.stored.len(), &leader.status_of("cluster")["omittedReports"]), (203, &json!(49_800)));
+
+    (0..50_000).for_each(|number| leader.index.remove(&id(&invented(number))));
+    leader.round();
+    assert_eq!((leader.stored.len(), leader.board.sheets.len(), leader.board.budget.waiting().len()), (3, 3, 0));
+    assert_eq!((leader.index.subjects().len(), leader.index.population(id(&invented(0)).at())), (3, 3));
+}
+
+#[test]
+fn many_namespaces_together_get_two_thousand_reports() {
+    let invented = (0..2500)
+        .map(|number| claiming(config_map(&format!("n{}", number % 50), &number.to_string()), &format!("m{number}")));
+    assert_eq!(Leader::new(&invented.collect::<Vec<_>>()).stored.len(), 2002);
+}
+
+#[test]
+fn five_thousand_managers_of_one_object_and_one_of_fifty_thousand_stay_in_budget() {
+    let rivals = (0..5000).map(|number| kustomization(&format!("rival-{number}"), ["a"]));
+    let greedy = kustomization("greedy", (0..50_000).map(|number| format!("{number:0>250}")));
+    let mut leader = Leader::new(&rivals.chain([greedy, member("left")]).collect::<Vec<_>>());
+    leader.wait(SETTLE);
+    assert_within_budget(&leader);
+    assert_eq!(leader.status()["findings"][1]["related"].items().len(), 5);
+    let greedy = leader.status_of("kustomization-greedy");
+    assert_eq!((&greedy["summary"]["missing"], &greedy["omittedFindings"]), (&json!(50_000), &json!(49_900)));
+}
+
+#[test]
+fn overlong_stamps_are_not_kept() {
+    let huge = "a".repeat(256 << 10);
+    let stamped =
+        config_map("ns", "huge").annotated("argocd.argoproj.io/tracking-id", &format!("{huge}:/ConfigMap:ns/huge"));
+    let leader = Leader::new(&[claiming(stamped.clone(), &huge).annotated("meta.helm.sh/release-name", &huge)]);
+    assert!(format!("{:?}", leader.index.facts(&id(&stamped)).unwrap()).len() < 1000);
+    assert_eq!(leader.stored.len(), 2);
+}

@@ -3,8 +3,6 @@
 
 mod blind;
 mod candidate;
-#[cfg(test)]
-mod tests;
 
 use std::time::Duration;
 

@@ -24,9 +24,14 @@ fn a_stale_aggregated_api_makes_nothing_missing() {
         "group": "example.com", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 1,
         "insecureSkipTLSVerify": true, "service": {"namespace": "default", "name": "absent"},
     });
-    let stale = api.create(&object("apiregistration.k8s.io/v1", "APIService", "", "v1.example.com").with(json!({"spec": spec})));
+    let stale = api
+        .create(&object("apiregistration.k8s.io/v1", "APIService", "", "v1.example.com").with(json!({"spec": spec})));
     scene.expect(&["cluster gap DiscoveryFailed *"]);
-    flux::record(api, &scene.apps, &[&scene.members[..], &[object("example.com/v1", "Widget", "default", "w")]].concat());
+    flux::record(
+        api,
+        &scene.apps,
+        &[&scene.members[..], &[object("example.com/v1", "Widget", "default", "w")]].concat(),
+    );
     scene.expect(&["Kustomization/apps Undetermined DiscoveryFailed Widget/default/w"]);
 
     api.delete(&stale);

@@ -87,7 +87,8 @@ fn a_silent_watch_is_found_out_while_argo_cd_syncs_new_members() {
         // What the proxy dropped since is lost as it is on a dead connection, which ends in a new watch.
         scene.proxy.cut(silent);
         until("the new member", || {
-            let summary = Reports::stored(&scene.cluster.api).unwrap().of("Application/shop")["status"]["summary"].clone();
+            let summary =
+                Reports::stored(&scene.cluster.api).unwrap().of("Application/shop")["status"]["summary"].clone();
             summary["members"] == source.len() && summary["claimed"] == source.len()
         });
         scene.expect(&["Application/shop Clean=True"]);

@@ -109,7 +109,11 @@ fn a_deposed_leaders_delayed_write_is_refused() {
     let last_write = || scene.proxy.requests(|request| request.is_for("kustomization-apps")).pop();
     until("the write to be on its way", || last_write().is_some_and(|write| write.status.is_none()));
     scene.proxy.set(|request| {
-        if request.is_for("kustomization-apps") || request.path.contains("/leases/") { Fault::Hold } else { Fault::None }
+        if request.is_for("kustomization-apps") || request.path.contains("/leases/") {
+            Fault::Hold
+        } else {
+            Fault::None
+        }
     });
     scene.cluster.api.delete(&config_map("default", "passing"));
     let lasting = scene.orphan(config_map("default", "lasting"));
@@ -119,5 +123,5 @@ fn a_deposed_leaders_delayed_write_is_refused() {
     scene.proxy.heal();
     until("the refusal", || last_write().is_some_and(|write| write.status == Some(409)));
     assert!(!scene.history.all().lines().contains(&passing));
-    scene.history.assert(&[ORPHAN, &lasting], 8);
+    scene.history.assert(&[ORPHAN, &lasting], 16);
 }

@@ -132,10 +132,9 @@ impl Argo {
     }
 
     pub fn sync(&self, application: &Value, prune: bool) {
-        self.api.patch(
-            application,
-            json!({"operation": {"sync": {"prune": prune, "syncOptions": ["CreateNamespace=true"]}}}),
-        );
+        let operation = json!({"sync": {"prune": prune, "syncOptions": ["CreateNamespace=true"]}});
+        // As Argo CD's own server does; otherwise the new operation would take over the last one's results.
+        self.api.patch(application, json!({"operation": operation, "status": {"operationState": null}}));
         self.wait("a sync", application, |live| {
             live["operation"].is_null() && live["status"]["operationState"]["phase"] == "Succeeded"
         });

@@ -21,7 +21,10 @@ pub fn path() -> String {
 }
 
 pub fn render(values: &Value) -> Vec<Value> {
-    documents(&run_with_input(program("helm").args(["template", "kube-ownership", &path(), "-f", "-"]), &values.to_string()))
+    documents(&run_with_input(
+        program("helm").args(["template", "kube-ownership", &path(), "-f", "-"]),
+        &values.to_string(),
+    ))
 }
 
 /// Installs or upgrades it, and returns what Helm printed.

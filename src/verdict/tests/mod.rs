@@ -1,0 +1,173 @@
+//! Random histories, applied to the incremental index and judged again by a brute-force oracle.
+
+mod model;
+mod oracle;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proptest::{collection::vec, prelude::*};
+
+use self::model::{KINDS, Key, Kind, Step, Thing, View, step};
+use super::{Ledger, subject::Verdict};
+use crate::{
+    index::Index,
+    model::{self as product, FindingType, Gap, KindAt, LOCAL, Subject, kinds},
+    testing::{apply, catalog, id, seeded},
+};
+
+fn at(kind: Kind) -> KindAt {
+    KindAt::local(&product::Kind::new(kind.group(), &format!("{kind:?}")))
+}
+
+/// A cluster, and an index that follows it as the controller's does.
+#[derive(Default)]
+struct Follower {
+    truth: BTreeMap<Key, Thing>,
+    view: View,
+    index: Index,
+    ledger: Ledger,
+    /// Worked out again only for the subjects that the index calls dirty.
+    verdicts: BTreeMap<Subject, Verdict>,
+}
+
+impl Follower {
+    fn of(view: &View) -> Self {
+        let mut follower = Self { truth: view.things.clone(), view: view.clone(), ..Self::default() };
+        follower.discover();
+        follower.index.set_gap(&KindAt::local(&kinds::ARGO_CONFIG), None);
+        view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
+        view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
+        follower.judge();
+        follower
+    }
+
+    fn empty() -> Self {
+        Self::of(&View { served: KINDS.map(|kind| (kind, true)).into(), ..View::default() })
+    }
+
+    fn discover(&mut self) {
+        self.index.set_catalog(&LOCAL, catalog(self.view.served.iter().map(|(&kind, &scope)| (at(kind).kind, scope))));
+    }
+
+    fn take(&mut self, step: &Step) {
+        let Self { truth, view, index, .. } = self;
+        match *step {
+            Step::Serve(kind, scope) if view.served.get(&kind) != scope.as_ref() => {
+                [truth, &mut view.things].iter_mut().for_each(|things| things.retain(|key, _| key.0 != kind));
+                view.served.remove(&kind);
+                view.served.extend(scope.map(|scope| (kind, scope)));
+                view.hidden.remove(&kind);
+                self.discover();
+                self.take(&Step::Hide(kind));
+            }
+            Step::Put(key, ref thing) if view.served.contains_key(&key.0) => {
+                truth.insert(key, thing.clone());
+                if !view.hidden.contains(&key.0) {
+                    view.things.insert(key, thing.clone());
+                    apply(index, &view.json(key, thing));
+                }
+            }
+            Step::Delete(key) if truth.remove(&key).is_some() && !view.hidden.contains(&key.0) => {
+                view.things.remove(&key);
+                index.remove(&id(&view.shell(key)));
+            }
+            Step::Hide(kind) if view.served.contains_key(&kind) => {
+                view.hidden.insert(kind);
+                index.set_gap(&at(kind), Some(Gap::Forbidden));
+            }
+            Step::List(kind) if view.served.contains_key(&kind) => {
+                view.hidden.remove(&kind);
+                view.things.retain(|key, _| key.0 != kind);
+                index.begin_list(&at(kind));
+                for (&key, thing) in truth.iter().filter(|(key, _)| key.0 == kind) {
+                    view.things.insert(key, thing.clone());
+                    apply(index, &view.json(key, thing));
+                }
+                index.finish_list(&at(kind));
+                index.set_gap(&at(kind), None);
+            }
+            _ => {}
+        }
+    }
+
+    fn judge(&mut self) {
+        let mut dirty = self.ledger.refresh(&mut self.index);
+        if dirty.everything {
+            self.verdicts.clear();
+            dirty.subjects = self.index.subjects();
+        }
+        for subject in dirty.subjects {
+            match self.ledger.verdict(&self.index, &subject, &|_| true) {
+                Some(verdict) => self.verdicts.insert(subject, verdict),
+                None => self.verdicts.remove(&subject),
+            };
+        }
+    }
+
+    /// In the oracle's notation.
+    fn lines(&self) -> BTreeSet<String> {
+        let mut lines = BTreeSet::new();
+        for (subject, verdict) in &self.verdicts {
+            let subject = format!("{}/{}", subject.kind().name(), subject.name());
+            lines.extend(verdict.headline.membership.map(|membership| format!("{subject} is {membership:?}")));
+            lines.extend(verdict.findings.iter().map(|finding| {
+                let (kind, object) = (finding.finding_type(), &finding.object);
+                let reason = if kind == FindingType::Undetermined { "" } else { finding.reason.as_str() };
+                let what = format!("{kind} {reason}");
+                format!("{subject} {} {}/{}/{}", what.trim(), object.kind().name(), object.namespace(), object.name())
+            }));
+        }
+        lines
+    }
+
+    fn problems(&self) -> BTreeSet<String> {
+        let findings = self.verdicts.values().flat_map(|verdict| &verdict.findings);
+        let problems = findings.filter(|finding| finding.finding_type().is_problem());
+        problems.map(|found| format!("{} {:?} {}", found.subject, found.reason, found.object)).collect()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn after_every_step_the_verdicts_are_the_oracles(steps in vec(step(), 1..40)) {
+        let mut follower = Follower::empty();
+        for step in &steps {
+            follower.take(step);
+            follower.judge();
+            prop_assert_eq!(follower.lines(), oracle::evaluate(&follower.view));
+            // Counts, reasons and related objects too, against an index that has no history.
+            prop_assert_eq!(&follower.verdicts, &Follower::of(&follower.view).verdicts);
+        }
+    }
+
+    #[test]
+    fn hiding_a_kind_never_adds_a_problem(steps in vec(step(), 1..60)) {
+        let mut follower = Follower::empty();
+        steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
+        // Two lists contest an object whether or not it is seen, so only seeing it can show that it is a hook.
+        follower.view.things.retain(|_, thing| !matches!(thing, Thing::Member(member) if member.is_hook));
+        let whole = Follower::of(&follower.view).problems();
+        for (&kind, was_seen) in follower.view.served.keys().flat_map(|kind| [(kind, true), (kind, false)]) {
+            let mut view = follower.view.clone();
+            view.hidden.insert(kind);
+            view.things.retain(|key, _| was_seen || key.0 != kind);
+            let problems = Follower::of(&view).problems();
+            prop_assert!(problems.is_subset(&whole), "hiding {kind:?} adds {:?}", &problems - &whole);
+        }
+    }
+
+    #[test]
+    fn an_event_that_changes_no_fact_dirties_nothing_and_deleting_everything_leaves_nothing(steps in vec(step(), 1..40)) {
+        let mut follower = Follower::empty();
+        steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
+        follower.judge();
+        let things = follower.truth.clone();
+        things.iter().for_each(|(&key, thing)| follower.take(&Step::Put(key, thing.clone())));
+        prop_assert!(!follower.index.has_changes());
+        things.keys().for_each(|&key| follower.take(&Step::Delete(key)));
+        follower.judge();
+        prop_assert_eq!((follower.index.kinds(&LOCAL).count(), follower.index.subjects().len()), (0, 1));
+    }
+}
