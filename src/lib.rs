@@ -4,6 +4,9 @@
 //! programs that read reports, and [`main`].
 
 pub mod api;
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod bench;
 mod cli;
 mod controller;
 mod index;

@@ -36,7 +36,10 @@ impl Election {
     /// Campaigns until this replica leads, or renews until it no longer does.
     pub async fn until(&self, leading: bool, world: &World, namespace: &str) {
         if !self.is_enabled {
-            return if leading { () } else { std::future::pending().await };
+            if !leading {
+                std::future::pending::<()>().await;
+            }
+            return;
         }
         for delay in backoff() {
             match self.next_change(world, namespace).await {

@@ -146,7 +146,10 @@ impl Case<'_> {
     fn judge_unlisted(&mut self, has_owner: bool) {
         let Some(facts) = self.facts else { return };
         let Some(first) = self.claims().next() else {
-            return if has_owner { () } else { self.judge_unmanaged(facts) };
+            if !has_owner {
+                self.judge_unmanaged(facts);
+            }
+            return;
         };
         let mut doubt = None;
         for claim in self.claims() {

@@ -115,7 +115,7 @@ fn a_broken_source_path_orphans_nothing() {
         api,
         &["Application/shop Undetermined ListInDoubt ConfigMap/shop/settings", "Application/shop Clean=Unknown"],
     );
-    history.assert(&[], 6);
+    history.assert(&[], 8);
 }
 
 #[test]

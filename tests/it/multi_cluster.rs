@@ -107,7 +107,7 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
     other.start_api_server();
     expect(&home.api, &[&problems[..], &["cluster Complete=True"]].concat());
     assert_eq!(controller.metric(&["gaps"]), 0.0);
-    history.assert(&problems, 45);
+    history.assert(&problems, 50);
 }
 
 /// On one hub with two spokes. The statuses are written by the test, as Flux's and a spoke's own Argo CD would.

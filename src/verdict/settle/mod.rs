@@ -244,7 +244,7 @@ impl Track {
                 .values()
                 .filter_map(|t| t.published.as_ref())
                 .any(|p| p.finding.reason == Reason::ManagerGone);
-            if !next.is_ripe(hold, check, clock, requests) && !(is_gone && proven) {
+            if !(next.is_ripe(hold, check, clock, requests) || is_gone && proven) {
                 return;
             }
         }

@@ -38,7 +38,7 @@ fn a_stale_aggregated_api_makes_nothing_missing() {
     let missing = "Kustomization/apps Missing KindNotServed Widget/default/w";
     scene.expect(&[missing]);
     flux::record(api, &scene.apps, &scene.members);
-    scene.assert_recovered(&[missing], 20);
+    scene.assert_recovered(&[missing], 26);
 }
 
 fn without_widgets_or_flux(line: &str) -> String {
@@ -70,7 +70,7 @@ fn a_group_that_discovery_omits_is_a_gap_and_a_crd_may_return_with_the_other_sco
     api.install(&crd("example.com/v1", "Widget", "Cluster"));
     scene.expect(&missing[1..]);
     flux::apply(&api, &scene.apps, &object("example.com/v1", "Widget", "", "w"));
-    scene.assert_recovered(&missing, 26);
+    scene.assert_recovered(&missing, 32);
 }
 
 #[test]

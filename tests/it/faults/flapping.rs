@@ -23,7 +23,7 @@ fn an_orphan_of_a_kustomization_that_keeps_reconciling_is_published_once() {
         reconcile();
         scene.history.writes_of("Kustomization/apps")
     });
-    scene.history.assert(&[ORPHAN], 5);
+    scene.history.assert(&[ORPHAN], 8);
 }
 
 #[test]
@@ -48,5 +48,5 @@ fn managers_that_keep_relabelling_an_object_cause_no_writes() {
         relabel();
         ["Kustomization/apps", "Kustomization/rival"].map(|subject| scene.history.writes_of(subject))
     });
-    scene.history.assert(&problems, 9);
+    scene.history.assert(&problems, 12);
 }

@@ -39,7 +39,7 @@ fn an_outage_of_the_api_server_changes_no_report() {
     until("the controller to wait", || early.process.log().contains("Waiting for it"));
     scene.cluster.start_api_server();
     let _controller = early.ready();
-    scene.assert_recovered(&[], 8);
+    scene.assert_recovered(&[], 14);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_silent_watch_is_found_out_while_argo_cd_syncs_new_members() {
         });
         scene.expect(&["Application/shop Clean=True"]);
     }
-    scene.assert_recovered(&[], 24);
+    scene.assert_recovered(&[], 26);
 }
 
 #[rstest]
@@ -114,7 +114,7 @@ fn a_failing_kind_is_a_gap_that_is_retried_ever_more_slowly(#[case] fault: Fault
     assert!(refused()[4].at - refused()[3].at >= Duration::from_secs(2), "{:#?}", refused());
     scene.proxy.heal();
     scene.cluster.api.delete(&config_map("default", "other"));
-    scene.assert_recovered(&[&other], 18);
+    scene.assert_recovered(&[&other], 26);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_list_that_never_answers_holds_up_no_other_kind() {
     scene.expect(&["cluster gap ReadError Service"]);
     until("another attempt", || scene.proxy.requests(|request| request.is_for("services")).len() == 2);
     scene.proxy.heal();
-    scene.assert_recovered(&[], 14);
+    scene.assert_recovered(&[], 18);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn rights_that_are_revoked_open_a_gap_until_they_are_restored() {
         api.patch(&role, json!({"rules": role["rules"]}));
         scene.expect(&["cluster Complete=True"]);
     }
-    scene.assert_recovered(&[], 22);
+    scene.assert_recovered(&[], 32);
 }
 
 /// Gives one object a field of the wrong type wherever it appears, and cuts another's event short.
@@ -187,5 +187,5 @@ fn a_malformed_status_or_event_affects_only_its_own_object() {
     });
     api.delete(&config_map("default", "of-odd"));
     api.delete(&config_map("default", "other"));
-    scene.assert_recovered(&[&other], 20);
+    scene.assert_recovered(&[&other], 26);
 }

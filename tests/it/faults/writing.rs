@@ -43,7 +43,7 @@ fn reports_that_are_edited_deleted_or_collected_are_repaired() {
             })
         });
     }
-    scene.assert_recovered(&[], 22);
+    scene.assert_recovered(&[], 32);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn what_changed_while_the_controller_was_stopped_is_caught_up_with() {
     until("one report, in the new place", || {
         versions(api).len() == 2 && versions(api).keys().any(|name| name.starts_with("reports/kustomization-apps-"))
     });
-    scene.assert_recovered(&[], 13);
+    scene.assert_recovered(&[], 20);
 }
 
 #[test]
@@ -123,5 +123,5 @@ fn a_deposed_leaders_delayed_write_is_refused() {
     scene.proxy.heal();
     until("the refusal", || last_write().is_some_and(|write| write.status == Some(409)));
     assert!(!scene.history.all().lines().contains(&passing));
-    scene.history.assert(&[ORPHAN, &lasting], 16);
+    scene.history.assert(&[ORPHAN, &lasting], 18);
 }

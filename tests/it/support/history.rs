@@ -89,7 +89,6 @@ impl History {
         }
         assert!(since.values().all(|times| times.len() == 1), "a problem lost its since: {since:#?}");
         let subjects: Vec<_> = all.0.iter().map(subject).collect();
-        eprintln!("WRITES {} of {most_writes} {}", subjects.len(), std::panic::Location::caller());
         assert!(subjects.len() <= most_writes, "{} writes: {subjects:?}", subjects.len());
     }
 }

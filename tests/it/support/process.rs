@@ -56,6 +56,13 @@ impl Process {
     pub fn memory(&self, field: &str) -> f64 {
         memory_of(&self.id().to_string(), field)
     }
+
+    /// User and system time so far. `/proc` counts it in hundredths of a second.
+    pub fn cpu_seconds(&self) -> f64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
+        let after_name = stat.rsplit(") ").next().unwrap().split(' ');
+        after_name.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    }
 }
 
 pub fn memory_of(process: &str, field: &str) -> f64 {

@@ -1,0 +1,233 @@
+//! 100,000 objects and 1,000 Applications on a real API server.
+
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader},
+    path::Path,
+    thread::{self, sleep},
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    estate::{self, app_name, identity},
+    etcd::Etcd,
+    heading, note, peers, quantile, row, seconds,
+    support::{
+        argo::{self, tracked},
+        at_rest,
+        cluster::{Cluster, product_with},
+        controller::{Controller, QUIET},
+        eventually,
+        objects::With,
+        process,
+        proxy::Proxy,
+        reports::{REPORTS, Reports, is_problem},
+        until,
+    },
+};
+
+const APPS: usize = 1000;
+
+pub fn run() {
+    let mut cluster = loaded();
+    let sizes = (0..100).map(|slot| estate::member(0, slot)["metadata"].to_string().len());
+    heading(&format!(
+        "A real API server: 100,000 objects with {} bytes of metadata each, 1,000 Applications",
+        sizes.sum::<usize>() / 100
+    ));
+    commands(&cluster);
+    let controller = first_publication(&cluster);
+    irrelevant_updates(&cluster, &controller);
+    let peak = through_a_relist(&mut cluster, controller);
+    rest(&cluster);
+    latency(&cluster);
+    let peer = peers::garbage_collector(&mut cluster);
+    let measured = format!("{peak:.1} MiB; the garbage collector's is {peer:.0} MiB");
+    row(
+        "Peak RSS of `run`, through a forced relist",
+        measured,
+        "48 MiB, and a tenth",
+        peak <= 48.0 && peak <= peer / 10.0,
+    );
+}
+
+fn loaded() -> Cluster {
+    let mut cluster = Cluster::start();
+    argo::install_crds(&cluster.api);
+    cluster.api.namespaces(&["argocd"]);
+    cluster.kill_api_server();
+    let (etcd, mut objects) = (Etcd::of(&cluster), estate::everything(APPS).peekable());
+    while objects.peek().is_some() {
+        etcd.put(objects.by_ref().take(400));
+    }
+    cluster.start_api_server();
+    for path in peers::lists(&cluster.api) {
+        eventually("the watch cache to fill", || {
+            cluster.api.try_get(&format!("{path}?resourceVersion=0&labelSelector=none"))
+        });
+    }
+    cluster
+}
+
+/// At the default settle period, unless `arguments` say otherwise. It doesn't wait.
+fn controller(cluster: &Cluster, kubeconfig: &Path, arguments: &[&str]) -> Controller {
+    Controller::spawn(cluster, product_with(kubeconfig).args(["run", "--leader-elect"]).args(arguments))
+}
+
+fn commands(cluster: &Cluster) {
+    let paths = peers::lists(&cluster.api);
+    let mut times = [const { Vec::new() }; 3];
+    for _ in 0..5 {
+        let mut output = String::new();
+        times[0].push(seconds(|| output = process::run(cluster.product().args(["scan", "-o=json"]))));
+        assert_eq!(Reports::parse(&output).findings(|_| true), estate::problems(APPS));
+        for (times, at_once) in times[1..].iter_mut().zip([1, 6]) {
+            times.push(seconds(|| assert!(peers::discard(&cluster.api, &paths, at_once) > 140_000_000)));
+        }
+    }
+    let [scan, in_turn, at_once] = times.map(|times| quantile(times, 0.5));
+    let ratio = scan / in_turn.min(at_once);
+    let measured = format!(
+        "{scan:.1} s, {ratio:.2} times; discarding takes {at_once:.1} s six lists at a time, {in_turn:.1} s one by one"
+    );
+    row("`scan`, start to finish", measured, "1.3 times the discarding client", ratio <= 1.3);
+
+    let (pod, mut output) = (identity(0, 90), String::new());
+    let time = seconds(|| {
+        output = process::run(cluster.product().args(["explain", "pod", pod.name(), "-n", pod.namespace()]))
+    });
+    assert!(output.contains(&format!("Application argocd/{}", app_name(0))), "{output}");
+    note("`explain` on one Pod", format!("{time:.1} s"));
+}
+
+fn wait_for_the_verdicts(cluster: &Cluster) {
+    let expected = estate::problems(APPS);
+    until("the right verdicts", || {
+        sleep(Duration::from_secs(2));
+        Reports::stored(&cluster.api).unwrap().findings(is_problem) == expected
+    });
+}
+
+fn first_publication(cluster: &Cluster) -> Controller {
+    let started = Instant::now();
+    let controller = controller(cluster, &cluster.kubeconfig(), &[]).ready();
+    let ready = started.elapsed().as_secs_f64();
+    until("a report for each Application", || {
+        sleep(Duration::from_millis(400));
+        let page = cluster.api.try_get("/apis/kube-ownership.dev/v1alpha1/namespaces/argocd/ownershipreports?limit=1");
+        page.unwrap()["metadata"]["remainingItemCount"] == APPS - 1
+    });
+    let time = started.elapsed().as_secs_f64();
+    let measured = format!("{time:.0} s from the start, at 50 writes a second; ready after {ready:.1} s");
+    row("First publication of 1,000 reports", measured, "Under a minute", time < 60.0);
+    wait_for_the_verdicts(cluster);
+    // The cluster report follows within a settle period.
+    at_rest(Duration::from_secs(35), || (sleep(Duration::from_secs(2)), controller.writes()));
+    controller
+}
+
+/// Calls `each` on its own thread's share of `count` evenly spaced moments.
+fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
+    const THREADS: usize = 8;
+    let (started, each) = (Instant::now(), &each);
+    thread::scope(|scope| {
+        for first in 0..THREADS {
+            scope.spawn(move || {
+                for number in (first..count).step_by(THREADS) {
+                    sleep((Duration::from_secs(number as u64) / per_second).saturating_sub(started.elapsed()));
+                    each(number);
+                }
+            });
+        }
+    });
+}
+
+fn irrelevant_updates(cluster: &Cluster, controller: &Controller) {
+    const UPDATES: usize = 15_000;
+    let etcd = Etcd::of(cluster);
+    let (writes, cpu) = (controller.writes(), controller.process.cpu_seconds());
+    let touched = |number: usize| {
+        estate::whole_member(number % APPS, number % 99).annotated("example.com/seen", &number.to_string())
+    };
+    let time = seconds(|| paced(UPDATES, 500, |number| etcd.put([touched(number)].into_iter())));
+    let (share, rate) = (100.0 * (controller.process.cpu_seconds() - cpu) / time, UPDATES as f64 / time);
+    let writes = at_rest(QUIET, || controller.writes()) - writes;
+    let measured = format!("{writes} writes, {share:.1}% of a core, at {rate:.0} a second");
+    row(
+        "500 irrelevant updates a second",
+        measured,
+        "No writes, and under 5%",
+        writes == 0 && share < 5.0 && rate > 490.0,
+    );
+}
+
+/// A new API server's history begins at the present, so every watch gets a 410.
+fn through_a_relist(cluster: &mut Cluster, controller: Controller) -> f64 {
+    let writes = controller.writes();
+    cluster.kill_api_server();
+    let unseen = || estate::whole_member(0, 101);
+    Etcd::of(cluster).put([unseen()].into_iter());
+    let objects = controller.metric(&["objects"]);
+    cluster.start_api_server();
+    until("every kind to be listed again", || {
+        sleep(Duration::from_secs(1));
+        controller.metric(&["objects"]) > objects
+            && controller.metric(&["leader"]) == 1.0
+            && controller.metric(&["gaps"]) == 0.0
+    });
+    cluster.api.delete(&unseen());
+    wait_for_the_verdicts(cluster);
+    let writes = at_rest(QUIET, || controller.writes()) - writes;
+    note("Writes caused by the API server's restart", writes.to_string());
+    controller.process.memory("VmHWM")
+}
+
+fn rest(cluster: &Cluster) {
+    let proxy = Proxy::start(cluster);
+    let controller = controller(cluster, &proxy.kubeconfig, &[]).ready();
+    let others =
+        || proxy.requests(|request| !request.is_watch() && !request.path.contains("/leases/kube-ownership")).len();
+    until("it to lead", || controller.metric(&["findings"]) > 0.0);
+    let before = at_rest(Duration::from_secs(35), others);
+    let cpu = controller.process.cpu_seconds();
+    sleep(Duration::from_secs(60));
+    let (requests, share) = (others() - before, (controller.process.cpu_seconds() - cpu) / 0.6);
+    let measured = format!(
+        "{requests} other requests in a minute, {share:.2}% of a core; {} writes since its restart",
+        controller.writes()
+    );
+    row("At rest", measured, "No requests but watches and the Lease", requests == 0);
+}
+
+fn latency(cluster: &Cluster) {
+    const CHANGES: usize = 600;
+    let controller = controller(cluster, &cluster.kubeconfig(), &["--settle=0s"]).ready();
+    until("it to lead", || controller.metric(&["findings"]) > 0.0);
+    at_rest(QUIET, || (controller.writes(), controller.metric(&["confirm_duration_seconds_count"])));
+    let version = cluster.api.try_get(&format!("{REPORTS}?limit=1")).unwrap()["metadata"]["resourceVersion"].take();
+    let path = format!("{REPORTS}?watch=true&timeoutSeconds=120&resourceVersion={}", version.as_str().unwrap());
+    let events = BufReader::new(cluster.api.send("GET", &path, &[], Vec::new()).unwrap().into_body().into_reader());
+    let sent = std::sync::Mutex::new(HashMap::new());
+    let orphan = |app| {
+        let object = tracked(identity(app, 102), &app_name(app)).with(json!({"data": {"a": "b"}}));
+        sent.lock().unwrap().insert(object.name().to_owned(), Instant::now());
+        cluster.api.create(&object);
+    };
+    let delays = thread::scope(|scope| {
+        scope.spawn(|| paced(CHANGES, 10, orphan));
+        let reports =
+            events.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["object"].take());
+        let delays = reports.filter_map(|report| {
+            let mut names =
+                report["status"]["findings"].items().iter().map(|finding| finding["object"]["name"].as_str().unwrap());
+            names.find_map(|name| sent.lock().unwrap().remove(name)).map(|sent| sent.elapsed().as_secs_f64() * 1000.0)
+        });
+        delays.take(CHANGES).collect::<Vec<_>>()
+    });
+    assert_eq!(delays.len(), CHANGES, "not every orphan was published");
+    let (median, p99) = (quantile(delays.clone(), 0.5), quantile(delays, 0.99));
+    let what = "A new orphan to its confirmed report, 10 a second, `--settle 0s`";
+    row(what, format!("p99 {p99:.0} ms, median {median:.0} ms"), "p99 250 ms", p99 <= 250.0);
+}

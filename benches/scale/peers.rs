@@ -1,0 +1,75 @@
+//! What kube-ownership is compared with: a client that only lists, and the garbage collector.
+
+use std::{io::Read, sync::Mutex, thread, time::Duration};
+
+use serde_json::Value;
+
+use crate::{
+    estate,
+    support::{
+        at_rest,
+        cluster::{Api, Cluster},
+        objects::With,
+        until,
+    },
+};
+
+/// The path of every kind that `scan` lists.
+pub fn lists(api: &Api) -> Vec<String> {
+    let mut paths = Vec::new();
+    for root in ["/api", "/apis"] {
+        let accept = [("accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList")];
+        let answer = api.send("GET", root, &accept, Vec::new()).unwrap();
+        let groups: Value = serde_json::from_reader(answer.into_body().into_reader()).unwrap();
+        for group in groups["items"].items() {
+            let (name, version) = (group["metadata"]["name"].as_str().unwrap_or_default(), &group["versions"][0]);
+            let watchable =
+                version["resources"].items().iter().filter(|r| r["verbs"].items().contains(&"watch".into()));
+            let path = |r: &Value| {
+                format!("{root}/{name}/{}/{}", version["version"], r["resource"]).replace('"', "").replace("//", "/")
+            };
+            paths.extend(watchable.map(path));
+        }
+    }
+    paths.retain(|path| !path.ends_with("/events") && !path.contains("kube-ownership.dev"));
+    paths
+}
+
+/// Pages through the lists, `at_once` at a time, and decodes nothing. Returns how many bytes came.
+pub fn discard(api: &Api, paths: &[String], at_once: usize) -> usize {
+    let left = Mutex::new(paths.iter());
+    let next = || left.lock().unwrap().next();
+    let client = || std::iter::from_fn(next).map(|path| discard_one(api, path)).sum::<usize>();
+    thread::scope(|scope| {
+        let clients: Vec<_> = (0..at_once).map(|_| scope.spawn(client)).collect();
+        clients.into_iter().map(|client| client.join().unwrap()).sum()
+    })
+}
+
+fn discard_one(api: &Api, path: &str) -> usize {
+    let metadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+    let accept = [("accept", if path.ends_with("/applications") { "application/json" } else { metadata })];
+    let (mut token, mut bytes) = (String::new(), 0);
+    loop {
+        let answer = api.send("GET", &format!("{path}?limit=5000&continue={token}"), &accept, Vec::new()).unwrap();
+        assert!(answer.status().is_success(), "{path}: {}", answer.status());
+        let (mut body, mut head) = (answer.into_body().into_reader(), String::new());
+        // A metadata list has its token near the start, and the Applications fit in one page.
+        bytes += (&mut body).take(1024).read_to_string(&mut head).unwrap();
+        let mut buffer = vec![0; 128 << 10];
+        bytes += std::iter::repeat_with(|| body.read(&mut buffer).unwrap()).take_while(|&read| read > 0).sum::<usize>();
+        token =
+            head.split_once(r#""continue":""#).and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default().into();
+        if token.is_empty() {
+            return bytes;
+        }
+    }
+}
+
+/// Its peak RSS in MiB, once it has collected a dangling Pod. It is spared the relist.
+pub fn garbage_collector(cluster: &mut Cluster) -> f64 {
+    cluster.start_controller_manager("garbagecollector");
+    until("the garbage collector", || cluster.api.live(&estate::identity(4, 99)).is_err());
+    let manager = cluster.controller_manager.take().unwrap();
+    at_rest(Duration::from_secs(10), || manager.memory("VmHWM"))
+}

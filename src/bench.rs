@@ -1,0 +1,74 @@
+//! A leader without a server, for `benches/`: bytes go through the real framing, decoder, index, rules and rendering.
+//! Not part of the public API.
+
+use std::time::Duration;
+
+use crate::{
+    index::Index,
+    model::{Kind, KindAt, LOCAL, Resource, builtin, kinds},
+    report::{Board, Placer},
+    source::{ListFramer, decode},
+    verdict::{Clock, Ledger},
+};
+
+pub struct Replay {
+    index: Index,
+    ledger: Ledger,
+    board: Board,
+}
+
+impl Default for Replay {
+    /// The built-in kinds and Applications, all read and empty.
+    fn default() -> Self {
+        let (mut index, mut catalog) = (Index::default(), builtin::catalog().clone());
+        let (version, plural, short_names) = ("v1alpha1", "applications", Vec::new());
+        catalog.add(
+            kinds::APPLICATION.clone(),
+            Resource { version, plural, short_names, namespaced: true, watchable: true, deletable: true, fresh: true },
+        );
+        index.set_catalog(&LOCAL, catalog);
+        index.watchable(&LOCAL).iter().for_each(|at| index.set_gap(at, None));
+        let board = Board::new(Placer { own_namespace: "default".into(), gather_in: None });
+        Self { index, ledger: Ledger::default(), board }
+    }
+}
+
+impl Replay {
+    /// Takes the whole list of one kind.
+    pub fn list(&mut self, group: &str, kind: &str, chunks: impl Iterator<Item = Vec<u8>>) {
+        let (at, mut framer) = (KindAt::local(&Kind::new(group, kind)), ListFramer::default());
+        self.index.begin_list(&at);
+        let mut apply = |json: &[u8]| self.apply(&at, json);
+        chunks.for_each(|chunk| framer.push(&chunk, &mut apply).expect("a list"));
+        framer.finish(&mut apply).expect("a whole list");
+        self.index.finish_list(&at);
+    }
+
+    /// Takes one object, as from a watch.
+    pub fn event(&mut self, group: &str, kind: &str, json: &[u8]) {
+        self.apply(&KindAt::local(&Kind::new(group, kind)), json);
+    }
+
+    fn apply(&mut self, at: &KindAt, json: &[u8]) {
+        self.index.apply(decode(at, json, &self.index.settings).expect("an object"));
+    }
+
+    /// Gives `write` the JSON of each report that changed, with no settling and every problem taken as confirmed.
+    pub fn publish(&mut self, mut write: impl FnMut(&[u8])) {
+        let clock = Clock { steady: Duration::ZERO, wall: Default::default(), settle: Duration::ZERO };
+        let mut changed = Vec::new();
+        loop {
+            let round = self.board.advance(&mut self.index, &mut self.ledger, &clock);
+            changed.extend(round.changed);
+            round.checks.iter().for_each(|check| self.board.checked(check, true, &clock));
+            if round.checks.is_empty() && !self.index.has_changes() {
+                break;
+            }
+        }
+        changed.sort();
+        changed.dedup();
+        for report in changed.iter().filter_map(|slot| self.board.render(&self.index, slot, &clock)) {
+            write(&serde_json::to_vec(&report).expect("a report is JSON"));
+        }
+    }
+}
