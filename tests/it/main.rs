@@ -5,10 +5,13 @@ mod argo;
 mod cases;
 mod chart;
 mod faults;
+mod files;
 mod flux;
 mod helm;
 mod lifecycle;
+mod live_commands;
 mod multi_cluster;
+mod output;
 mod owners;
 mod rules;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]

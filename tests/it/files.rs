@@ -1,0 +1,119 @@
+//! `-f` on files as people save them.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::support::{
+    objects::With,
+    process::output_with_input,
+    programs::{in_repository, product},
+    reports::Reports,
+};
+
+fn yaml() -> String {
+    fs::read_to_string(in_repository("examples/shop.yaml")).unwrap()
+}
+
+fn list() -> Value {
+    serde_saphyr::from_str(&yaml()).unwrap()
+}
+
+/// The reports, or the message.
+fn scan(path: &Path, input: &[u8]) -> Result<BTreeSet<String>, String> {
+    let output = output_with_input(product().args(["scan", "--complete", "-o=json", "-f"]).arg(path), input);
+    match output.status.code() {
+        Some(0) => Ok(Reports::parse(&String::from_utf8(output.stdout).unwrap()).lines()),
+        Some(2) if output.stdout.is_empty() => Err(String::from_utf8(output.stderr).unwrap()),
+        _ => panic!("{output:?}"),
+    }
+}
+
+fn scan_file(name: &str, content: &[u8]) -> Result<BTreeSet<String>, String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), content).unwrap();
+    scan(&folder.path().join(name), b"")
+}
+
+#[track_caller]
+fn assert_reads_as_the_example(result: Result<BTreeSet<String>, String>) {
+    let expected = scan(&in_repository("examples/shop.yaml"), b"").unwrap();
+    assert!(expected.contains("Application/shop Orphaned=True"));
+    assert_eq!(result, Ok(expected));
+}
+
+fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(order).collect()
+}
+
+#[rstest]
+#[case::bom(|text: &str| format!("\u{feff}{text}").into())]
+#[case::crlf(|text: &str| text.replace('\n', "\r\n").into())]
+#[case::powershell(|text: &str| utf16(text, u16::to_le_bytes))]
+#[case::big_endian(|text: &str| utf16(text, u16::to_be_bytes))]
+#[case::blank_lines(|text: &str| format!("\n\n{}", text.trim_end()).into())]
+fn every_way_of_saving_gives_the_same(
+    #[case] save: fn(&str) -> Vec<u8>,
+    #[values("dump.yaml", "dump.json")] name: &str,
+) {
+    let saved = save(&if name.ends_with("json") { format!("{:#}", list()) } else { yaml() });
+    assert_reads_as_the_example(scan_file(name, &saved));
+    assert_reads_as_the_example(scan(Path::new("-"), &saved));
+}
+
+#[rstest]
+#[case::documents(|items: &[Value]| items.iter().map(|item| format!("---\n# nothing\n---\n{}", serde_saphyr::to_string(item).unwrap())).collect())]
+#[case::json_lines(|items: &[Value]| items.iter().map(|item| format!("{item}\n")).collect())]
+#[case::json_documents(|items: &[Value]| items.iter().map(|item| format!("---\n{item}\n")).collect())]
+#[case::array(|items: &[Value]| json!(items).to_string())]
+#[case::each_twice(|items: &[Value]| json!([items, items].concat()).to_string())]
+fn every_shape_gives_the_same(#[case] shape: fn(&[Value]) -> String) {
+    assert_reads_as_the_example(scan_file("dump.txt", shape(list()["items"].items()).as_bytes()));
+}
+
+/// As from `kubectl get --raw`, whose items don't say their kind.
+#[test]
+fn a_folder_of_typed_lists_gives_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("below")).unwrap();
+    fs::write(folder.path().join("README.md"), "Not: [a dump").unwrap();
+    for (number, item) in list()["items"].items().iter().enumerate() {
+        let mut bare = item.as_object().unwrap().clone();
+        let (api_version, kind) =
+            (bare.remove("apiVersion"), bare.remove("kind").map(|_| format!("{}List", item.kind())));
+        let typed = json!({"kind": kind, "apiVersion": api_version, "metadata": {}, "items": [bare]});
+        fs::write(folder.path().join(format!("below/{number}.JSON")), typed.to_string()).unwrap();
+    }
+    assert_reads_as_the_example(scan(folder.path(), b""));
+}
+
+fn alias_bomb() -> String {
+    let level = |n: usize| format!("  l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 9].join(", "));
+    format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  l0: &l0 text\n{}",
+        (1..12).map(level).collect::<String>()
+    )
+}
+
+#[rstest]
+#[case::empty("a.yaml", String::new(), "no YAML or JSON document")]
+#[case::a_table("a.yaml", "NAME  READY\nweb   1/1\n".into(), "kubectl get -o yaml")]
+#[case::no_name("a.yaml", "---\napiVersion: v1\nkind: Secret\n".into(), "no metadata.name")]
+#[case::bad_indent("a.yaml", "kind: Secret\nmetadata:\n  name: a\n bad: [\n".into(), "line 4")]
+#[case::joined_without_dashes("a.yaml", yaml().repeat(2), "line")]
+#[case::cut_short("a.json", format!("{:#}", list())[..5000].into(), "line")]
+#[case::deep_json("a.json", format!(r#"{{"a": {}"#, "[".repeat(100_000)), "limit of 128")]
+#[case::deep_yaml("a.yaml", format!("a: {}", "[".repeat(100_000)), "line 1")]
+#[case::alias_bomb("a.yaml", alias_bomb(), "alias")]
+fn anything_else_is_refused_with_its_file_and_cause(#[case] name: &str, #[case] content: String, #[case] cause: &str) {
+    let message = scan_file(name, content.as_bytes()).unwrap_err();
+    assert!(message.contains(name) && message.contains(cause) && message.len() < 400, "{message}");
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len((2 << 30) + 1).unwrap();
+    assert!(scan(file.path(), b"").unwrap_err().contains("limit of 2 GiB"));
+}
