@@ -56,6 +56,15 @@ pub fn json(out: &mut dyn Write, value: &impl Serialize, pretty: bool) -> anyhow
     Ok(writeln!(out)?)
 }
 
+pub fn yaml(out: &mut dyn Write, value: &impl Serialize) -> anyhow::Result<()> {
+    let text = serde_saphyr::to_string(value)?;
+    // The YAML writer can't be made to escape direction marks. JSON can, and is YAML too.
+    if text.contains(|c| c != '\n' && is_active(c)) {
+        return json(out, value, true);
+    }
+    Ok(out.write_all(text.as_bytes())?)
+}
+
 pub fn counted(count: impl TryInto<u64>, one: &str, many: &str) -> String {
     let count = count.try_into().unwrap_or_default();
     format!("{count} {}", if count == 1 { one } else { many })

@@ -64,7 +64,7 @@ pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::
         Output::Table => Ok(table::grouped(out, &snapshot, &options.filter, index.live_objects())?),
         Output::Wide => Ok(table::wide(out, &snapshot, &options.filter, &index)?),
         Output::Json => terminal::json(out, &list(snapshot), true),
-        Output::Yaml => Ok(out.write_all(serde_saphyr::to_string(&list(snapshot))?.as_bytes())?),
+        Output::Yaml => terminal::yaml(out, &list(snapshot)),
         Output::Jsonl => lines(out, &snapshot, &index),
     })?;
     drop(index);

@@ -88,7 +88,10 @@ fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)
     let mut documents = 0;
     for document in serde_saphyr::read_with_options(&mut text, options) {
         let Collected(objects) =
-            document.map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?;
+            document.map_err(|error| match error.render_with_formatter(&serde_saphyr::UserMessageFormatter) {
+                message if message.contains("Anchor") => format!("its aliases expand past the limit: {message}"),
+                message => message,
+            })?;
         for object in objects {
             each(serde_json::from_str(&object).map_err(|error| error.to_string())?);
         }

@@ -39,6 +39,9 @@ impl Dump {
         let api_version = object["apiVersion"].as_str().unwrap_or_default();
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let kind = Kind::new(group, object["kind"].as_str().unwrap_or_default());
+        if is_computed(&kind) {
+            return;
+        }
         let has_namespace = self.observe(&kind, object);
         if kind == *kinds::CONFIG_MAP && object["metadata"]["name"] == kinds::ARGO_CONFIG.name() {
             self.observe(&kinds::ARGO_CONFIG, object);
@@ -132,6 +135,12 @@ impl Dump {
         ledger.refresh(&mut index);
         (index, ledger)
     }
+}
+
+/// Listed by `kubectl get`, but made up on each request: nothing manages these, and no watch sees them.
+fn is_computed(kind: &Kind) -> bool {
+    kind.group() == "metrics.k8s.io"
+        || builtin::catalog().kinds.get(kind).is_some_and(|info| info.watched_version.is_none())
 }
 
 /// Only for naming the kind on the command line.
