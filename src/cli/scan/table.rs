@@ -148,7 +148,7 @@ fn summary(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: u
         .iter()
         .for_each(|(subject, reason)| by_reason.entry(reason).or_default().push(object_id(subject).to_string()));
     for (reason, managers) in by_reason {
-        paragraph(out, "  ", 4, &format!("The list of ({reason}): {}", managers.join(", ")))?;
+        paragraph(out, "  ", 4, &format!("{reason}: the list of {}", managers.join(", ")))?;
     }
     write_gaps(out, gaps)
 }
