@@ -4,14 +4,11 @@ use std::{io::Read, sync::Mutex, thread, time::Duration};
 
 use serde_json::Value;
 
-use crate::{
-    estate,
-    support::{
-        at_rest,
-        cluster::{Api, Cluster},
-        objects::With,
-        until,
-    },
+use crate::support::{
+    at_rest,
+    cluster::{Api, Cluster},
+    objects::With,
+    until,
 };
 
 /// The path of every kind that `scan` lists.
@@ -66,10 +63,10 @@ fn discard_one(api: &Api, path: &str) -> usize {
     }
 }
 
-/// Its peak RSS in MiB, once it has collected a dangling Pod. It is spared the relist.
+/// Its peak RSS in MiB, once it has listed everything. It is spared the relist.
 pub fn garbage_collector(cluster: &mut Cluster) -> f64 {
     cluster.start_controller_manager("garbagecollector");
-    until("the garbage collector", || cluster.api.live(&estate::identity(4, 99)).is_err());
     let manager = cluster.controller_manager.take().unwrap();
+    until("the garbage collector", || manager.log().contains("Proceeding to collect garbage"));
     at_rest(Duration::from_secs(10), || manager.memory("VmHWM"))
 }

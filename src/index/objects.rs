@@ -13,7 +13,7 @@ fn uid_key(uid: &Uid) -> u64 {
 }
 
 impl Index {
-    pub fn apply(&mut self, Observation { id, facts, manager, argo_config }: Observation) {
+    pub fn apply(&mut self, Observation { id, facts, manager, version, argo_config }: Observation) {
         let (id, node) = self.node_or_new(&id);
         node.unseen = false;
         if node.facts.as_ref() != Some(&facts) {
@@ -22,6 +22,7 @@ impl Index {
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
+            self.managers.entry(id.clone()).and_modify(|record| record.version = version);
         }
         if let Some(config) = argo_config {
             self.set_argo_config(&id, Some(*config));

@@ -5,13 +5,17 @@ use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
+use super::bulk::without_bulk;
+
 /// The parts of an object that are looked at. Only managers and `argocd-cm` come with more than metadata.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Document<'a> {
     #[serde(borrow)]
     pub metadata: Metadata<'a>,
+    #[serde(deserialize_with = "without_bulk")]
     pub spec: Value,
+    #[serde(deserialize_with = "without_bulk")]
     pub status: Value,
     pub operation: Value,
     pub data: Value,

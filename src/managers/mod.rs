@@ -1,6 +1,7 @@
 //! What each tool records and stamps. Pure functions from an object's JSON to the facts kept of it.
 
 pub mod argocd;
+mod bulk;
 mod control_plane;
 pub mod flux;
 pub mod helm;

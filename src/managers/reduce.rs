@@ -43,7 +43,9 @@ pub fn observe(at: &KindAt, document: &Document, settings: &Settings) -> Option<
         stamps: ArcIntern::new(stamps(&id, metadata, settings)),
         owners: owners(metadata),
     };
-    Some(Observation { id, facts, manager, argo_config })
+    let version =
+        (manager.is_some() && !metadata.resource_version.is_empty()).then(|| (*metadata.resource_version).into());
+    Some(Observation { id, facts, manager, version, argo_config })
 }
 
 /// An object of which only the identity could be decoded. It exists, and no more is said of it.
@@ -59,7 +61,7 @@ pub fn observe_opaque(id: ObjectId) -> Observation {
     });
     let argo_config =
         (*id.kind() == *kinds::ARGO_CONFIG).then(|| Box::new(ArgoConfig { unreadable: true, ..ArgoConfig::default() }));
-    Observation { id, facts: Facts { stamps, ..Facts::default() }, manager, argo_config }
+    Observation { id, facts: Facts { stamps, ..Facts::default() }, manager, version: None, argo_config }
 }
 
 fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {

@@ -11,6 +11,8 @@ pub struct Observation {
     pub id: ObjectId,
     pub facts: Facts,
     pub manager: Option<Box<Manager>>,
+    /// A manager's resourceVersion. It is no fact: it only spares reading a long list again.
+    pub version: Option<Box<str>>,
     pub argo_config: Option<Box<ArgoConfig>>,
 }
 

@@ -14,17 +14,20 @@ struct MetadataOnly<'a> {
 }
 
 /// The least that must be readable for an object to be placed.
-#[derive(Deserialize)]
-pub struct Identity {
-    pub metadata: IdentityMetadata,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct IdentityMetadata {
     pub name: String,
     pub namespace: Option<String>,
     pub resource_version: Option<String>,
+}
+
+pub fn identify(json: &[u8]) -> Option<IdentityMetadata> {
+    #[derive(Deserialize)]
+    struct Identity {
+        metadata: IdentityMetadata,
+    }
+    serde_json::from_slice::<Identity>(json).ok().map(|object| object.metadata)
 }
 
 pub fn is_read_in_full(kind: &Kind) -> bool {
@@ -42,7 +45,7 @@ pub fn decode(at: &KindAt, json: &[u8], settings: &Settings) -> Option<Observati
     if let Ok(document) = document {
         return observe(at, &document, settings);
     }
-    let IdentityMetadata { name, namespace, .. } = serde_json::from_slice::<Identity>(json).ok()?.metadata;
+    let IdentityMetadata { name, namespace, .. } = identify(json)?;
     let id = (!name.is_empty()).then(|| at.id(&namespace.unwrap_or_default(), &name))?;
     tracing::warn!(object = %id, "can't decode the object, so nothing will be said of it");
     Some(observe_opaque(id))

@@ -13,7 +13,7 @@ use tokio::{
     time::{Instant, sleep, sleep_until, timeout},
 };
 
-use super::{Connection, Query, ReadError, connection::Answer, decode::Identity, framing::LineFramer};
+use super::{Connection, Query, ReadError, connection::Answer, decode::identify, framing::LineFramer};
 use crate::model::Gap;
 
 /// The server sends a bookmark about once a minute, so a longer silence means that the connection is dead.
@@ -167,8 +167,7 @@ async fn read_events(mut answer: Answer, sink: &mut impl Sink, version: &mut Str
                 }
                 _ => return Err(LOST_EVENT),
             }
-            if let Some(seen) = serde_json::from_slice::<Identity>(json).ok().and_then(|o| o.metadata.resource_version)
-            {
+            if let Some(seen) = identify(json).and_then(|metadata| metadata.resource_version) {
                 *version = seen;
             }
             Ok(())

@@ -51,6 +51,10 @@ impl Query {
         Some(Self::new(at.kind.group(), version, &info.plural, info.namespaced, is_read_in_full(&at.kind)))
     }
 
+    pub fn metadata_only(self) -> Self {
+        Self { in_full: false, page_size: Self::METADATA_PAGE, ..self }
+    }
+
     pub fn path(&self) -> String {
         match self.namespace.as_ref().filter(|_| self.namespaced) {
             Some(namespace) => format!("{}/namespaces/{namespace}/{}", self.prefix, self.plural),

@@ -3,7 +3,7 @@
 mod plan;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -13,8 +13,13 @@ use http::StatusCode;
 use tokio::sync::Semaphore;
 
 pub use self::plan::{Plan, Probe};
-use super::{Query, RateLimit, ReadError, World, decode::decode, discovery};
+use super::{
+    Query, RateLimit, ReadError, World,
+    decode::{IdentityMetadata, decode, identify},
+    discovery,
+};
 use crate::{
+    managers::manager_kind,
     model::{KindAt, Name, Observation},
     verdict::Check,
 };
@@ -117,10 +122,17 @@ impl Prober {
             (index.population(&at), Query::of(&index, &at))
         };
         let by_name = |probe: &Probe| matches!(probe, Probe::Object(_) | Probe::Named(_));
+        let are_many = |probes: &[Probe]| {
+            probes.iter().filter(|probe| by_name(probe)).count() >= FEWEST_FOR_A_LIST.max(population / OBJECTS_PER_READ)
+        };
         let mut results = Results::new();
-        if probes.iter().filter(|probe| by_name(probe)).count() >= FEWEST_FOR_A_LIST.max(population / OBJECTS_PER_READ)
-        {
-            results = self.read_as_list(&at, whole, probes.extract_if(.., |probe| by_name(probe)).collect()).await;
+        if manager_kind(&at.kind).is_some() && are_many(&probes) {
+            results = self.unchanged_managers(&at, whole.clone(), &probes).await;
+            probes.retain(|probe| !results.contains_key(probe));
+        }
+        if are_many(&probes) {
+            results
+                .extend(self.read_as_list(&at, whole, probes.extract_if(.., |probe| by_name(probe)).collect()).await);
         }
         let singles = stream::iter(probes).map(async |probe| {
             let (query, mut found) = (probe.query(&self.world.index.lock()), Vec::new());
@@ -131,13 +143,23 @@ impl Prober {
         results
     }
 
-    async fn read_as_list(&self, at: &KindAt, mut query: Option<Query>, probes: Vec<Probe>) -> Results {
-        let namespace =
-            |probe: &Probe| if let Probe::Object(id) = probe { Some(id.namespace().to_string()) } else { None };
-        let namespaces: BTreeSet<_> = probes.iter().map(namespace).collect();
-        if let Some(query) = query.as_mut().filter(|_| namespaces.len() == 1) {
-            query.namespace = namespaces.into_iter().flatten().find(|namespace| !namespace.is_empty());
-        }
+    /// The managers whose metadata shows that they are as they were last read. It costs a third of reading them whole.
+    async fn unchanged_managers(&self, at: &KindAt, whole: Option<Query>, probes: &[Probe]) -> Results {
+        let (wanted, mut results) = (probes.iter().collect::<HashSet<_>>(), Results::new());
+        let recall = |json: &[u8]| {
+            let IdentityMetadata { name, namespace, resource_version } = identify(json)?;
+            let id = at.id(&namespace?, &name);
+            let probe = *wanted.get(&Probe::Object(id.clone()))?;
+            Some((probe.clone(), Ok(vec![self.world.index.lock().recall(&id, &resource_version?)?])))
+        };
+        let query = whole.map(|whole| narrowed(whole, probes).metadata_only());
+        // Whatever a failure leaves out is read whole next.
+        let _ = self.list_json(at, query, |json| results.extend(recall(json))).await;
+        results
+    }
+
+    async fn read_as_list(&self, at: &KindAt, whole: Option<Query>, probes: Vec<Probe>) -> Results {
+        let query = whole.map(|whole| narrowed(whole, &probes));
         let has_named = probes.iter().any(|probe| matches!(probe, Probe::Named(_)));
         let mut found: HashMap<_, _> = probes.into_iter().map(|probe| (probe, Vec::new())).collect();
         let keep = |seen: Observation| {
@@ -156,14 +178,27 @@ impl Prober {
         query: Option<Query>,
         mut each: impl FnMut(Observation),
     ) -> Result<(), ReadError> {
+        let settings = self.world.index.lock().settings.clone();
+        self.list_json(at, query, |json| decode(at, json, &settings).into_iter().for_each(&mut each)).await
+    }
+
+    async fn list_json(&self, at: &KindAt, query: Option<Query>, each: impl FnMut(&[u8])) -> Result<(), ReadError> {
         let query = query.ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
         if !query.is_possible() {
             return Ok(());
         }
         let _turn = self.turns[&at.cluster].acquire().await;
         self.rate.wait().await;
-        let settings = self.world.index.lock().settings.clone();
-        let each = |json: &[u8]| decode(at, json, &settings).into_iter().for_each(&mut each);
         query.list(&self.world.connections[&at.cluster], each).await.map(drop)
     }
+}
+
+/// Limits a query to the one namespace that the probes are all in, if there is one.
+fn narrowed(mut query: Query, probes: &[Probe]) -> Query {
+    let namespace = |probe: &Probe| if let Probe::Object(id) = probe { Some(id.namespace().to_string()) } else { None };
+    let namespaces: BTreeSet<_> = probes.iter().map(namespace).collect();
+    if namespaces.len() == 1 {
+        query.namespace = namespaces.into_iter().flatten().find(|namespace| !namespace.is_empty());
+    }
+    query
 }
