@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kube::{
-    Resource,
+    Client, Resource,
     runtime::events::{Event, EventType, Recorder, Reporter},
 };
 use parking_lot::Mutex;
@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_NOTE: usize = 1024;
 
 #[derive(Default)]
-pub struct Announcer(Mutex<Option<Recorder>>);
+pub struct Announcer(Mutex<Option<Client>>);
 
 impl Announcer {
     /// `was_clean` is `None` for a new report, which is news only if it has a problem.
@@ -49,14 +49,14 @@ impl Announcer {
 
     async fn publish(&self, world: &World, report: &Report, event: &Event) -> anyhow::Result<()> {
         let known = self.0.lock().clone();
-        let recorder = match known {
-            Some(recorder) => recorder,
-            None => {
-                let reporter = Reporter { controller: "kube-ownership".into(), instance: Some(instance_name()) };
-                let recorder = Recorder::new(world.local().client(PATIENCE).await?, reporter);
-                self.0.lock().insert(recorder).clone()
-            }
+        let client = match known {
+            Some(client) => client,
+            None => world.local().client(PATIENCE).await?,
         };
+        *self.0.lock() = Some(client.clone());
+        // A recorder that lasted would keep each Event until long after, in order to count repeats.
+        let recorder =
+            Recorder::new(client, Reporter { controller: "kube-ownership".into(), instance: Some(instance_name()) });
         let regarding = match report {
             Report::Subject(report) => report.object_ref(&()),
             Report::Cluster(report) => report.object_ref(&()),

@@ -1,6 +1,6 @@
 //! Managers and their lists: aligning entries to their kinds' scopes, and linking them to nodes.
 
-use super::{Dependency, Index};
+use super::{Dependency, Index, node::Listers};
 use crate::model::{Entry, EntryFlags, HUB, Manager, ManagerState, ObjectId, Observation, builtin};
 
 pub struct ManagerRecord {
@@ -87,8 +87,11 @@ impl Index {
             self.node_or_new(&entry.id).1.listers.set(id, None);
             self.enqueue(&entry.id);
         }
+        let mut spare = Listers::default();
         for entry in after.iter().filter(|entry| !same_state || before.binary_search(entry).is_err()) {
-            self.node_or_new(&entry.id).1.listers.set(id, Some(entry.flags));
+            let listers = &mut self.node_or_new(&entry.id).1.listers;
+            listers.set(id, Some(entry.flags));
+            listers.share(&mut spare);
             self.enqueue(&entry.id);
         }
         if !same_state {

@@ -1,5 +1,7 @@
 //! One identity in the index: an object that is live, listed, or both.
 
+use triomphe::Arc;
+
 use crate::model::{EntryFlags, Facts, ObjectId};
 
 #[derive(Default)]
@@ -13,43 +15,33 @@ pub struct Node {
     pub queued: bool,
 }
 
-/// The managers that list an object, sorted. Nearly always one, which takes no allocation.
+/// The managers that list an object, sorted. Nearly always one, and then its members share the allocation.
 #[derive(Default)]
-pub enum Listers {
-    #[default]
-    None,
-    One(ObjectId, EntryFlags),
-    #[expect(clippy::box_collection, reason = "keeps every node 16 bytes smaller")]
-    Many(Box<Vec<(ObjectId, EntryFlags)>>),
-}
+pub struct Listers(Option<Arc<Vec<(ObjectId, EntryFlags)>>>);
 
 impl Listers {
     pub fn iter(&self) -> impl Iterator<Item = (&ObjectId, EntryFlags)> {
-        let (one, many) = match self {
-            Self::None => (None, &[][..]),
-            Self::One(manager, flags) => (Some((manager, *flags)), &[][..]),
-            Self::Many(many) => (None, &many[..]),
-        };
-        one.into_iter().chain(many.iter().map(|(manager, flags)| (manager, *flags)))
+        self.0.iter().flat_map(|all| all.iter()).map(|(manager, flags)| (manager, *flags))
     }
 
     /// Adds or changes a manager's entry, or with `None` removes it.
     pub fn set(&mut self, manager: &ObjectId, flags: Option<EntryFlags>) {
-        let mut all = match std::mem::take(self) {
-            Self::None => Vec::new(),
-            Self::One(manager, flags) => vec![(manager, flags)],
-            Self::Many(many) => *many,
-        };
+        let all = Arc::make_mut(self.0.get_or_insert_default());
         match (all.binary_search_by(|(known, _)| known.cmp(manager)), flags) {
             (Ok(position), Some(flags)) => all[position].1 = flags,
             (Ok(position), None) => drop(all.remove(position)),
             (Err(position), Some(flags)) => all.insert(position, (manager.clone(), flags)),
             (Err(_), None) => {}
         }
-        *self = match &all[..] {
-            [] => Self::None,
-            [(manager, flags)] => Self::One(manager.clone(), *flags),
-            _ => Self::Many(Box::new(all)),
-        };
+        self.0.take_if(|all| all.is_empty());
+    }
+
+    /// Takes the allocation of `spare` if that holds the same, and otherwise becomes the next spare.
+    pub fn share(&mut self, spare: &mut Self) {
+        match &self.0 {
+            Some(all) if all.len() > 1 => {}
+            own if *own == spare.0 => self.0 = spare.0.clone(),
+            own => spare.0 = own.clone(),
+        }
     }
 }

@@ -49,6 +49,7 @@ impl Index {
         let nodes = self.nodes.get(at).into_iter().flatten();
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
+        self.nodes.get_mut(at).into_iter().for_each(|nodes| nodes.shrink_to_fit());
     }
 
     fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {
@@ -58,10 +59,10 @@ impl Index {
         let replaced = old.map(|facts| &facts.uid) != new.map(|facts| &facts.uid);
         for (facts, linked) in [(old, false), (new, true)] {
             let Some(facts) = facts else { continue };
-            for uid in facts.owners().iter().filter_map(|owner| owner.uid.as_ref()) {
+            for uid in facts.owners().iter().filter_map(|owner| owner.uid.known()) {
                 self.dependents.set(uid_key(uid), id.clone(), linked);
             }
-            if let Some(uid) = facts.uid.as_ref().filter(|_| replaced) {
+            if let Some(uid) = facts.uid.known().filter(|_| replaced) {
                 for dependent in self.dependents.get(&uid_key(uid)) {
                     super::enqueue(&mut self.nodes, &mut self.queue, dependent);
                 }
@@ -139,9 +140,9 @@ impl Index {
 
     /// The objects with an owner reference to this one's UID, in order.
     pub fn dependents(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> {
-        let uid = self.facts(id).and_then(|facts| facts.uid.as_ref());
+        let uid = self.facts(id).and_then(|facts| facts.uid.known());
         let candidates = uid.into_iter().flat_map(|uid| self.dependents.get(&uid_key(uid)));
-        let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.as_ref() == uid);
+        let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.known() == uid);
         candidates.filter(move |other| other.cluster() == id.cluster() && self.facts(other).is_some_and(refers))
     }
 

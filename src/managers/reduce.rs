@@ -69,8 +69,7 @@ fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
     // A cut name would be another object's, so an overlong reference is left unjudged.
     let kept = references.filter(|r| r.api_version.len() + r.kind.len() + r.name.len() <= 3 * LONGEST_NAME);
     let owners = kept.take(MOST_OWNERS).map(|reference| Owner {
-        api_version: (*reference.api_version).into(),
-        kind: (*reference.kind).into(),
+        written_type: ArcIntern::new(((*reference.api_version).into(), (*reference.kind).into())),
         name: (*reference.name).into(),
         uid: Uid::parse(&reference.uid),
     });

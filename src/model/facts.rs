@@ -18,7 +18,7 @@ pub struct Observation {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
-    pub uid: Option<Uid>,
+    pub uid: Uid,
     /// Seconds since 1970, or 0 if unknown.
     pub created: u32,
     /// Objects of one manager mostly carry the same stamps, so they share them.
@@ -38,10 +38,10 @@ impl Facts {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Owner {
-    pub api_version: Name,
-    pub kind: Name,
+    /// Its apiVersion and kind, as written.
+    pub written_type: ArcIntern<(Name, Name)>,
     pub name: Box<str>,
-    pub uid: Option<Uid>,
+    pub uid: Uid,
 }
 
 /// Raw evidence. Only the rules can tell which of it is a claim.

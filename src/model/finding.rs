@@ -150,7 +150,7 @@ pub struct Finding {
     pub subject: Subject,
     pub reason: Reason,
     pub object: ObjectId,
-    pub uid: Option<Uid>,
+    pub uid: Uid,
     /// The other managers, or the owners.
     pub related: Box<[ObjectId]>,
     /// What an `Undetermined` finding might turn out to be.
@@ -170,7 +170,7 @@ impl Finding {
             subject: subject.clone(),
             reason,
             object: object.clone(),
-            uid: None,
+            uid: Uid::default(),
             related: Box::default(),
             suspected: Types::NONE,
             writer: None,

@@ -1,6 +1,6 @@
 //! What identifies an object: cluster, group, kind, namespace and name, and its UID.
 
-use std::{cmp::Ordering, fmt, hash};
+use std::{cmp::Ordering, fmt, hash, num::NonZeroU64};
 
 use internment::ArcIntern;
 use triomphe::ThinArc;
@@ -132,29 +132,64 @@ impl fmt::Debug for ObjectId {
     }
 }
 
-/// A server's UIDs are UUIDs and take no allocation; a file's can be any text.
+/// A server's UIDs are UUIDs and take no allocation; a file's can be any text, or absent.
+/// It holds its own absence because an `Option` around it would be half as large again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Uid {
-    Uuid(Uuid),
-    Text(Name),
+    Uuid(NonZeroU64, u64),
+    Text(Option<Name>),
+}
+
+impl Default for Uid {
+    fn default() -> Self {
+        Self::Text(None)
+    }
 }
 
 impl Uid {
-    /// `None` if it is empty, or too long to be one.
-    pub fn parse(text: &str) -> Option<Self> {
+    /// Absent if the text is empty, or too long to be one.
+    pub fn parse(text: &str) -> Self {
         let canonical = text.len() == 36 && !text.bytes().any(|b| b.is_ascii_uppercase());
-        match Uuid::try_parse(text) {
-            Ok(uuid) if canonical => Some(Self::Uuid(uuid)),
-            _ => (1..=512).contains(&text.len()).then(|| Self::Text(text.into())),
+        match Uuid::try_parse(text).map(|uuid| uuid.as_u64_pair()) {
+            Ok((high, low)) if canonical && let Some(high) = NonZeroU64::new(high) => Self::Uuid(high, low),
+            _ => Self::Text((1..=512).contains(&text.len()).then(|| text.into())),
         }
+    }
+
+    pub fn known(&self) -> Option<&Self> {
+        (!matches!(self, Self::Text(None))).then_some(self)
+    }
+
+    /// An absent UID is no proof of another object.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.known().zip(other.known()).is_none_or(|(own, other)| own == other)
     }
 }
 
 impl fmt::Display for Uid {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Uuid(uuid) => uuid.fmt(f),
-            Self::Text(text) => text.fmt(f),
+            Self::Uuid(high, low) => Uuid::from_u64_pair(high.get(), *low).fmt(f),
+            Self::Text(text) => f.write_str(text.as_deref().unwrap_or_default()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Uid;
+
+    #[rstest::rstest]
+    fn a_uid_is_shown_as_it_was_read(
+        #[values(
+            "3e069ef0-9921-45f3-817e-a896da8c68df",
+            "3E069EF0-9921-45F3-817E-A896DA8C68DF",
+            "00000000-0000-0000-0000-000000000001",
+            "u1",
+            ""
+        )]
+        text: &str,
+    ) {
+        assert_eq!(Uid::parse(text).to_string(), text);
     }
 }

@@ -78,7 +78,7 @@ impl Transitions {
 
     /// Gives each state its time, which moves only with its status.
     pub fn stamp(&mut self, states: Vec<(&'static str, State)>, now: Timestamp) -> Vec<Condition> {
-        let before = std::mem::take(&mut self.0);
+        let before = std::mem::replace(&mut self.0, Vec::with_capacity(states.len()));
         let conditions = states.into_iter().map(|(kind, State { status, reason, message })| {
             let status = status.map_or("Unknown", |status| if status { "True" } else { "False" });
             let since = before.iter().find(|known| (known.0, known.1) == (kind, status)).map_or(now, |known| known.2);

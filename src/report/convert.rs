@@ -30,7 +30,7 @@ pub fn object_id(reference: &ObjectReference) -> ObjectId {
 }
 
 pub fn finding(Published { finding, since }: &Published) -> api::Finding {
-    let uid = finding.uid.as_ref().map(Uid::to_string).unwrap_or_default();
+    let uid = finding.uid.to_string();
     api::Finding {
         type_: finding.finding_type().to_string(),
         reason: finding.reason.as_str().into(),

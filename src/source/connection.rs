@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{Method, Request, StatusCode, header};
+use http::{Method, Request, StatusCode, header, request::Builder};
 use http_body_util::BodyExt;
 use kube::{
     Client, Config,
@@ -89,6 +89,10 @@ fn cause(error: &(dyn Error + 'static)) -> String {
     printable(innermost.to_string().lines().next().unwrap_or_default()).into_owned()
 }
 
+pub fn request(path: &str, accept: &str) -> Builder {
+    Request::get(path).header(header::ACCEPT, accept)
+}
+
 #[derive(Clone)]
 struct Session {
     config: Config,
@@ -157,8 +161,8 @@ impl Connection {
     }
 
     /// Sends a request and gives the body of a successful answer, unread.
-    pub async fn open(&self, method: Method, path: &str, accept: &str, body: Vec<u8>) -> Result<Answer, ReadError> {
-        let result = self.try_open(method, path, accept, body).await;
+    pub async fn open(&self, request: Builder, body: Vec<u8>) -> Result<Answer, ReadError> {
+        let result = self.try_open(request, body).await;
         match &result {
             Err(error) if error.is_outage() => self.failing.store(true, Ordering::Relaxed),
             Ok(_) if self.failing.swap(false, Ordering::Relaxed) => self.recovered.notify_waiters(),
@@ -167,9 +171,8 @@ impl Connection {
         result
     }
 
-    async fn try_open(&self, method: Method, path: &str, accept: &str, body: Vec<u8>) -> Result<Answer, ReadError> {
+    async fn try_open(&self, request: Builder, body: Vec<u8>) -> Result<Answer, ReadError> {
         let Session { client, config, .. } = self.session().await?;
-        let request = Request::builder().method(method).uri(path).header(header::ACCEPT, accept);
         let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
         let request = request.map_err(|_| ReadError::status(StatusCode::BAD_REQUEST))?;
         let address = config.cluster_url.authority().map_or("", |address| address.as_str());
@@ -189,11 +192,11 @@ impl Connection {
     }
 
     pub async fn call(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Vec<u8>, ReadError> {
-        self.open(method, path, "application/json", body).await?.whole().await
+        self.open(request(path, "application/json").method(method), body).await?.whole().await
     }
 
     pub async fn get<T: serde::de::DeserializeOwned>(&self, path: &str, accept: &str) -> Result<T, ReadError> {
-        let body = self.open(Method::GET, path, accept, Vec::new()).await?.whole().await?;
+        let body = self.open(request(path, accept), Vec::new()).await?.whole().await?;
         serde_json::from_slice(&body).map_err(|_| ReadError::Malformed("is not the JSON that Kubernetes sends"))
     }
 }

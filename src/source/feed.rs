@@ -61,6 +61,7 @@ const LOST_EVENT: ReadError = ReadError::Malformed("held an event that can't be 
 impl Feed {
     /// The sink must start out as a gap.
     pub async fn run(mut self, mut sink: impl Sink) {
+        self.query.hangs_up = true;
         let (mut version, mut delays, mut gap) = (None, backoff(), Some(Gap::Syncing));
         loop {
             let started = Instant::now();

@@ -1,8 +1,13 @@
 //! Which objects to ask for, and paging through them.
 
-use http::Method;
+use http::{header, request::Builder};
 
-use super::{Connection, ReadError, connection::Answer, decode::is_read_in_full, framing::ListFramer};
+use super::{
+    Connection, ReadError,
+    connection::{Answer, request},
+    decode::is_read_in_full,
+    framing::ListFramer,
+};
 use crate::{
     index::Index,
     model::{KindAt, kinds, text::is_namespace_name},
@@ -19,6 +24,8 @@ pub struct Query {
     pub name: Option<String>,
     pub labels: Option<String>,
     pub page_size: u32,
+    /// Closes a list's connection after it. A watch that took it over would keep its grown buffer, up to 400 KiB.
+    pub(super) hangs_up: bool,
 }
 
 impl Query {
@@ -38,6 +45,7 @@ impl Query {
             name: None,
             labels: None,
             page_size,
+            hangs_up: false,
         }
     }
 
@@ -69,12 +77,7 @@ impl Query {
         self.namespace.as_deref().is_none_or(is_namespace_name) && self.name.as_ref().is_none_or(is_segment)
     }
 
-    async fn open(
-        &self,
-        connection: &Connection,
-        form: &str,
-        parameters: &[(&str, &str)],
-    ) -> Result<Answer, ReadError> {
+    fn request(&self, form: &str, parameters: &[(&str, &str)]) -> Builder {
         let escaped = |name: &String| name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
         let fields = self.name.as_ref().map(|name| format!("metadata.name={}", escaped(name)));
         let selectors = [("fieldSelector", fields.as_deref()), ("labelSelector", self.labels.as_deref())];
@@ -83,15 +86,18 @@ impl Query {
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
         let metadata = format!("application/json;as={form};g=meta.k8s.io;v=v1,application/json");
         let accept = if self.in_full { "application/json" } else { &metadata };
-        connection.open(Method::GET, &format!("{}?{query}", self.path()), accept, Vec::new()).await
+        request(&format!("{}?{query}", self.path()), accept)
     }
 
     /// A consistent list, given to `each` item by item. Returns its resourceVersion.
     pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
         let (limit, mut page) = (self.page_size.to_string(), String::new());
         loop {
-            let mut answer =
-                self.open(connection, "PartialObjectMetadataList", &[("limit", &limit), ("continue", &page)]).await?;
+            let mut request = self.request("PartialObjectMetadataList", &[("limit", &limit), ("continue", &page)]);
+            if self.hangs_up {
+                request = request.header(header::CONNECTION, "close");
+            }
+            let mut answer = connection.open(request, Vec::new()).await?;
             let mut framer = ListFramer::default();
             while let Some(bytes) = answer.next_promptly().await? {
                 framer.push(&bytes, &mut each)?;
@@ -106,7 +112,7 @@ impl Query {
 
     /// Only whether the list can be started.
     pub async fn probe(&self, connection: &Connection) -> Result<(), ReadError> {
-        self.open(connection, "PartialObjectMetadataList", &[("limit", "1")]).await.map(drop)
+        connection.open(self.request("PartialObjectMetadataList", &[("limit", "1")]), Vec::new()).await.map(drop)
     }
 
     pub(super) async fn watch(&self, connection: &Connection, version: &str) -> Result<Answer, ReadError> {
@@ -117,6 +123,6 @@ impl Query {
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        self.open(connection, "PartialObjectMetadata", &parameters).await
+        connection.open(self.request("PartialObjectMetadata", &parameters), Vec::new()).await
     }
 }

@@ -46,8 +46,8 @@ impl<'a> Look<'a> {
     }
 
     /// An owner that is found needs no note: the index links dependents to its UID.
-    pub fn owner(&self, id: &ObjectId, uid: Option<&Uid>) -> Option<&'a Facts> {
-        self.index.facts(id).filter(|facts| uid.is_some() && facts.uid.as_ref() == uid).or_else(|| self.object(id))
+    pub fn owner(&self, id: &ObjectId, uid: &Uid) -> Option<&'a Facts> {
+        self.index.facts(id).filter(|facts| facts.uid.known() == Some(uid)).or_else(|| self.object(id))
     }
 
     pub fn manager(&self, id: &ObjectId) -> Option<&'a ManagerState> {

@@ -71,7 +71,7 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     }
     let ties = case.ties(judged);
     let Case { look, stamps, mut findings, .. } = case;
-    findings.iter_mut().for_each(|finding| finding.uid = facts.and_then(|facts| facts.uid.clone()));
+    findings.iter_mut().for_each(|finding| finding.uid = facts.map(|facts| facts.uid.clone()).unwrap_or_default());
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
     Assessment { findings, stamps, inferred_owner, footprint: Footprint { reads: look.into_reads(), ties } }
 }

@@ -44,8 +44,9 @@ pub fn owners_of(index: &Index, dependent: &ObjectId) -> Vec<ResolvedOwner> {
 }
 
 pub(super) fn resolve(look: &Look, dependent: &ObjectId, owner: &Owner) -> ResolvedOwner {
-    let (group, version) = owner.api_version.split_once('/').unwrap_or(("", &owner.api_version));
-    let written = KindAt::new(dependent.cluster(), &Kind::new(group, &owner.kind));
+    let (api_version, kind) = &*owner.written_type;
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let written = KindAt::new(dependent.cluster(), &Kind::new(group, kind));
     let spelled = respell(look, &written);
     let at = spelled.as_ref().unwrap_or(&written);
     let catalog = look.catalog_for(at);
@@ -55,27 +56,24 @@ pub(super) fn resolve(look: &Look, dependent: &ObjectId, owner: &Owner) -> Resol
     let any_version = matches!(version, "" | "__internal");
     let served = catalog.kinds.get(&at.kind).filter(|info| any_version || info.versions.iter().any(|v| v == version));
 
-    let state =
-        if owner.api_version.is_empty() || version.contains('/') || owner.kind.is_empty() || owner.name.is_empty() {
-            OwnerState::Unresolvable
-        } else if sight == Sight::Excluded {
-            OwnerState::Excluded
-        } else if spelled.is_none() || sight == Sight::Gap(Gap::AmbiguousKind) {
-            OwnerState::Unknown(Some(Gap::AmbiguousKind))
-        } else if served.is_none_or(|info| !info.fresh) {
-            OwnerState::Unknown(look.catalog(&at.cluster).doubt(group).or(sight.gap().filter(|_| served.is_some())))
-        } else if namespaced == Some(true) && dependent.namespace().is_empty() {
-            OwnerState::Unresolvable
-        } else {
-            look_up(look, &id, owner, sight.gap())
-        };
+    let state = if api_version.is_empty() || version.contains('/') || kind.is_empty() || owner.name.is_empty() {
+        OwnerState::Unresolvable
+    } else if sight == Sight::Excluded {
+        OwnerState::Excluded
+    } else if spelled.is_none() || sight == Sight::Gap(Gap::AmbiguousKind) {
+        OwnerState::Unknown(Some(Gap::AmbiguousKind))
+    } else if served.is_none_or(|info| !info.fresh) {
+        OwnerState::Unknown(look.catalog(&at.cluster).doubt(group).or(sight.gap().filter(|_| served.is_some())))
+    } else if namespaced == Some(true) && dependent.namespace().is_empty() {
+        OwnerState::Unresolvable
+    } else {
+        look_up(look, &id, owner, sight.gap())
+    };
     ResolvedOwner { id, state }
 }
 
 fn look_up(look: &Look, id: &ObjectId, owner: &Owner, gap: Option<Gap>) -> OwnerState {
-    // A file may leave UIDs out, which is no proof of a replacement.
-    let same = |live: &Facts| live.uid == owner.uid || live.uid.is_none() || owner.uid.is_none();
-    match (look.owner(id, owner.uid.as_ref()).map(same), gap) {
+    match (look.owner(id, &owner.uid).map(|live| live.uid.may_be(&owner.uid)), gap) {
         // Through a passing gap an owner that was there counts as there: otherwise every Pod would become a finding.
         (Some(true), gap) if gap.is_none_or(Gap::is_passing) => OwnerState::Found,
         (_, Some(Gap::Forbidden)) => OwnerState::Withheld,

@@ -52,6 +52,6 @@ pub fn lingering(index: &Index, finding: &Finding) -> Option<Reason> {
     let list_is_readable = index.manager(&finding.subject).is_some_and(|record| record.state().fault.is_none());
     let is_gap = |reason: &Reason| matches!(reason, Reason::Gap(_));
     // A readable list that dropped the entry has answered the question.
-    let dropped = list_is_readable && finding.uid.is_none() && subject_gap(index, &finding.subject).is_none();
+    let dropped = list_is_readable && finding.uid.known().is_none() && subject_gap(index, &finding.subject).is_none();
     doubt(index, finding).filter(|reason| !dropped && (is_gap(reason) || !list_is_readable))
 }

@@ -65,7 +65,7 @@ impl Settled {
 struct Tracked {
     published: Option<Published>,
     /// A finding that is new, or a new reason for the published one.
-    candidate: Option<Candidate<Finding>>,
+    candidate: Option<Box<Candidate<Finding>>>,
     unverified_since: Option<Duration>,
 }
 
@@ -76,7 +76,8 @@ pub struct Track {
     headline: Option<Headline>,
     next_headline: Option<Box<Candidate<Headline>>>,
     counts: Counts,
-    findings: HashMap<FindingKey, Tracked>,
+    /// Boxed, because a table has room for four and most subjects have one.
+    findings: HashMap<FindingKey, Box<Tracked>>,
     settling: Types,
     /// Findings that an adopted report counted without naming, by type, until they are found again.
     carried: [u32; 8],
@@ -101,9 +102,7 @@ impl Requests {
 impl Track {
     /// Goes on from a stored report.
     pub fn adopt(Settled { headline, counts, findings, settling }: Settled) -> Self {
-        let tracked = |published: Published| {
-            (published.finding.key(), Tracked { published: Some(published), ..Tracked::default() })
-        };
+        let tracked = |published: Published| (published.finding.key(), Tracked::of(published));
         let findings = findings.into_iter().map(tracked).collect();
         Self { headline: Some(headline), counts, findings, settling, carried: counts.more, ..Self::default() }
     }
@@ -196,8 +195,7 @@ impl Track {
             true
         });
         for finding in expired {
-            let published = Some(Published { finding: finding.clone(), since: clock.wall });
-            self.findings.insert(finding.key(), Tracked { published, ..Tracked::default() });
+            self.findings.insert(finding.key(), Tracked::of(Published { finding, since: clock.wall }));
         }
 
         self.hidden_gap = None;
@@ -279,13 +277,15 @@ impl Track {
 }
 
 impl Tracked {
+    fn of(published: Published) -> Box<Self> {
+        Box::new(Self { published: Some(published), ..Self::default() })
+    }
+
     /// Follows a finding that holds now. Returns whether it has settled but stays hidden.
     fn advance(&mut self, finding: Finding, is_hidden: bool, clock: &Clock, requests: &mut Requests) -> bool {
         self.unverified_since = None;
         // An object that was deleted and made again is another object.
-        let is_same = |known: &Finding| {
-            known.reason == finding.reason && (known.uid == finding.uid || known.uid.is_none() || finding.uid.is_none())
-        };
+        let is_same = |known: &Finding| known.reason == finding.reason && known.uid.may_be(&finding.uid);
         if let Some(published) = self.published.as_mut().filter(|published| is_same(&published.finding)) {
             // Which writer came first can seem to change with every update.
             published.finding = Finding { writer: published.finding.writer.take(), ..finding };
@@ -294,7 +294,7 @@ impl Tracked {
         }
         let is_problem = finding.finding_type().is_problem();
         let candidate = self.candidate.take().filter(|candidate| !is_problem || is_same(&candidate.value));
-        let candidate = self.candidate.insert(candidate.unwrap_or_else(|| Candidate::new(finding.clone())));
+        let candidate = self.candidate.insert(candidate.unwrap_or_else(|| Box::new(Candidate::new(finding.clone()))));
         candidate.value = finding.clone();
         let check = is_problem.then(|| Check {
             subject: finding.subject.clone(),
