@@ -12,8 +12,9 @@ use crate::support::{
     objects::{With, binding, cluster_role, config_map, crd, deployment, object, service, stateful_set},
     process::{output_with_input, run, run_with_input},
     programs::{in_repository, product, product_path},
-    proxy::Proxy,
+    proxy::{Fault, Proxy, Request},
     reports::{Reports, subject},
+    until,
 };
 
 /// Each report's place and status, without its times.
@@ -81,6 +82,35 @@ fn the_controller_a_scan_and_a_dump_agree() {
     assert!(run(product_with(&proxy.kubeconfig).args(["tree", "app/shop", "-n=argocd"])).contains(&pod));
     run(product_with(&proxy.kubeconfig).arg("scan"));
     assert!(proxy.requests(|request| request.method != "GET").is_empty());
+}
+
+/// With this many managers, the confirming read is a list of their metadata. The proxy holds it back.
+#[test]
+fn a_problem_that_goes_during_a_scan_is_not_reported() {
+    let cluster = Cluster::bare();
+    let api = &cluster.api;
+    flux::install_crds(api);
+    let with_orphan = |number| {
+        let name = format!("apps-{number}");
+        let (manager, orphan) = (flux::deploy(api, flux::kustomization(&name), &[]), config_map("default", &name));
+        flux::apply(api, &manager, &orphan);
+        (manager, orphan)
+    };
+    let all: Vec<_> = (0..20).map(with_orphan).collect();
+    let proxy = Proxy::start(&cluster);
+    let is_confirming = |request: &Request| request.is_for("kustomizations") && request.path.contains("/namespaces/");
+    proxy.set(move |request| if is_confirming(request) { Fault::Hold } else { Fault::None });
+
+    let reports = std::thread::scope(|scope| {
+        let scan = scope.spawn(|| Reports::scanned(product_with(&proxy.kubeconfig).arg("scan")));
+        until("the confirming read", || !proxy.requests(is_confirming).is_empty());
+        flux::record(api, &all[0].0, std::slice::from_ref(&all[0].1));
+        proxy.heal();
+        scan.join().unwrap()
+    });
+    let orphans = (1..20).map(|n| format!("Kustomization/apps-{n} Orphaned NotListed ConfigMap/default/apps-{n}"));
+    assert_eq!(reports.findings(|_| true), orphans.collect());
+    assert_eq!(proxy.requests(is_confirming).len(), 2, "only the manager that changed is read whole");
 }
 
 /// Argo CD's status is written by the test: only rights are at stake here.
