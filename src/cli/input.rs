@@ -39,6 +39,7 @@ impl Input {
     pub async fn open(&self, settings: Settings, login: Login) -> anyhow::Result<Facts> {
         let world = World::new(settings.clone(), login);
         if self.files.is_empty() {
+            world.index.lock().keep_creation_times();
             once::discover(&world).await?;
             let default_namespace = world.local().default_namespace().await?;
             return Ok(Facts { world, ledger: Ledger::default(), is_live: true, default_namespace });

@@ -1,6 +1,9 @@
 //! `/metrics`, `/healthz` and `/readyz`.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
 use tokio::net::TcpListener;
@@ -9,10 +12,13 @@ use super::{Controller, metrics};
 
 pub async fn serve(listener: TcpListener, controller: Arc<Controller>) -> std::io::Result<()> {
     let registry = Arc::new(metrics::registry(&controller));
+    // Growing a text of megabytes would leave as much again behind, so it starts at about the last one's length.
+    let length = Arc::new(AtomicUsize::new(0));
     let metrics = async move || {
-        let mut text = String::new();
+        let mut text = String::with_capacity(length.load(Ordering::Relaxed) / 8 * 9);
         prometheus_client::encoding::text::encode(&mut text, &registry)
             .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+        length.store(text.len(), Ordering::Relaxed);
         Ok::<_, StatusCode>(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
     };
     // A gap doesn't fail readiness: a restart wouldn't close it, and the metrics that tell of it must stay reachable.

@@ -141,13 +141,14 @@ impl Sink for ReportSink {
             .for_each(|(_, stored)| stored.unseen = true);
     }
 
-    fn apply(&mut self, json: &[u8], deleted: bool) -> bool {
-        let Some(report) = decode(json, self.is_cluster) else { return false };
+    fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>> {
+        let report = decode(json, self.is_cluster)?;
         let slot = report.slot();
         if !deleted {
             self.term.adopt(&self.controller, &report);
         }
         let seen = Stored::of(report, &self.controller.world.index.lock().settings);
+        let version = (*seen.resource_version).into();
         let is_outdated = |known: &Stored| match (deleted, self.is_listing) {
             (true, _) => known.uid != seen.uid,
             // After a restore from backup, a list's versions can be lower than those that we know.
@@ -157,11 +158,11 @@ impl Sink for ReportSink {
         let mut store = self.term.store.lock();
         if let Some(known) = store.0.get_mut(&slot).filter(|known| is_outdated(known)) {
             known.unseen = false;
-            return true;
+            return Some(version);
         }
         drop(store);
         self.term.observed(&slot, (!deleted).then_some(seen));
-        true
+        Some(version)
     }
 
     fn finish_list(&mut self) {

@@ -7,7 +7,7 @@ pub struct ManagerRecord {
     pub recorded: Manager,
     /// Only if alignment changed anything.
     aligned: Option<Box<[Entry]>>,
-    pub(super) version: Option<Box<str>>,
+    pub(super) version: Box<str>,
 }
 
 impl ManagerRecord {
@@ -37,9 +37,16 @@ impl Index {
 
     /// What reading a manager would give, if this is the resourceVersion at which it was last read.
     pub fn recall(&self, id: &ObjectId, version: &str) -> Option<Observation> {
-        let record = self.managers.get(id).filter(|record| record.version.as_deref() == Some(version))?;
+        let record = self.managers.get(id).filter(|record| !version.is_empty() && *record.version == *version)?;
         let (facts, manager) = (self.facts(id)?.clone(), Some(Box::new(record.recorded.clone())));
-        Some(Observation { id: id.clone(), facts, manager, version: record.version.clone(), argo_config: None })
+        Some(Observation {
+            id: id.clone(),
+            facts,
+            manager,
+            version: version.into(),
+            created: self.created(id),
+            argo_config: None,
+        })
     }
 
     /// The managers of this kind and name in every namespace. `named` has none itself.
@@ -80,7 +87,8 @@ impl Index {
 
     fn replace_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
         let old = self.managers.remove(id);
-        let new = manager.map(|recorded| ManagerRecord { aligned: self.align(&recorded), recorded, version: None });
+        let new =
+            manager.map(|recorded| ManagerRecord { aligned: self.align(&recorded), recorded, version: Box::default() });
         let same_state = old.as_ref().map(ManagerRecord::state) == new.as_ref().map(ManagerRecord::state);
         let (before, after) = (linked_entries(old.as_ref()), linked_entries(new.as_ref()));
         for entry in before.iter().filter(|entry| after.binary_search_by(|e| e.id.cmp(&entry.id)).is_err()) {

@@ -43,6 +43,7 @@ pub struct Index {
     coverage: HashMap<KindAt, Coverage>,
     nodes: HashMap<KindAt, Nodes>,
     live_objects: usize,
+    creation_times: Option<HashMap<ObjectId, u32>>,
 
     managers: HashMap<ObjectId, ManagerRecord>,
     managers_by_name: Links<ObjectId, ObjectId>,

@@ -13,12 +13,15 @@ fn uid_key(uid: &Uid) -> u64 {
 }
 
 impl Index {
-    pub fn apply(&mut self, Observation { id, facts, manager, version, argo_config }: Observation) {
+    pub fn apply(&mut self, Observation { id, facts, manager, version, created, argo_config }: Observation) {
         let (id, node) = self.node_or_new(&id);
         node.unseen = false;
         if node.facts.as_ref() != Some(&facts) {
             let old = node.facts.replace(facts.clone());
             self.relink(&id, old.as_ref(), Some(&facts));
+        }
+        if let Some(times) = &mut self.creation_times {
+            times.insert(id.clone(), created);
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
@@ -106,6 +109,16 @@ impl Index {
 
     pub fn facts(&self, id: &ObjectId) -> Option<&Facts> {
         self.node(id)?.facts.as_ref()
+    }
+
+    /// Only `scan` shows them, so the controller is spared them.
+    pub fn keep_creation_times(&mut self) {
+        self.creation_times.get_or_insert_default();
+    }
+
+    /// Seconds since 1970, or 0 if unknown.
+    pub fn created(&self, id: &ObjectId) -> u32 {
+        self.facts(id).and(self.creation_times.as_ref()).and_then(|times| times.get(id).copied()).unwrap_or_default()
     }
 
     /// Whether the index already holds exactly what was observed.

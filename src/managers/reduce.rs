@@ -37,15 +37,13 @@ pub fn observe(at: &KindAt, document: &Document, settings: &Settings) -> Option<
     });
     let argo_config = (at.kind == *kinds::ARGO_CONFIG).then(|| Box::new(argocd::config(&document.data)));
     let created = metadata.creation_timestamp.parse::<Timestamp>().ok();
+    let created = created.and_then(|time| time.as_second().try_into().ok()).unwrap_or_default();
     let facts = Facts {
         uid: Uid::parse(&metadata.uid),
-        created: created.and_then(|time| time.as_second().try_into().ok()).unwrap_or_default(),
         stamps: ArcIntern::new(stamps(&id, metadata, settings)),
         owners: owners(metadata),
     };
-    let version =
-        (manager.is_some() && !metadata.resource_version.is_empty()).then(|| (*metadata.resource_version).into());
-    Some(Observation { id, facts, manager, version, argo_config })
+    Some(Observation { id, facts, manager, version: (*metadata.resource_version).into(), created, argo_config })
 }
 
 /// An object of which only the identity could be decoded. It exists, and no more is said of it.
@@ -61,7 +59,14 @@ pub fn observe_opaque(id: ObjectId) -> Observation {
     });
     let argo_config =
         (*id.kind() == *kinds::ARGO_CONFIG).then(|| Box::new(ArgoConfig { unreadable: true, ..ArgoConfig::default() }));
-    Observation { id, facts: Facts { stamps, ..Facts::default() }, manager, version: None, argo_config }
+    Observation {
+        id,
+        facts: Facts { stamps, ..Facts::default() },
+        manager,
+        version: Box::default(),
+        created: 0,
+        argo_config,
+    }
 }
 
 fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {

@@ -11,16 +11,16 @@ pub struct Observation {
     pub id: ObjectId,
     pub facts: Facts,
     pub manager: Option<Box<Manager>>,
-    /// A manager's resourceVersion. It is no fact: it only spares reading a long list again.
-    pub version: Option<Box<str>>,
+    /// Its resourceVersion; empty if unknown. No rule reads this or `created`, so they are no facts.
+    pub version: Box<str>,
+    /// Seconds since 1970, or 0 if unknown.
+    pub created: u32,
     pub argo_config: Option<Box<ArgoConfig>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
     pub uid: Uid,
-    /// Seconds since 1970, or 0 if unknown.
-    pub created: u32,
     /// Objects of one manager mostly carry the same stamps, so they share them.
     pub stamps: ArcIntern<Stamps>,
     pub owners: Option<ThinArc<(), Owner>>,

@@ -31,8 +31,8 @@ pub fn backoff() -> ExponentialBackoff {
 
 pub trait Sink {
     fn begin_list(&mut self);
-    /// Returns false if it can't tell which object this is.
-    fn apply(&mut self, json: &[u8], deleted: bool) -> bool;
+    /// Returns the object's resourceVersion, which may be empty; or `None` if it can't tell which object this is.
+    fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>>;
     fn finish_list(&mut self);
     /// `None` once the view is current.
     fn set_gap(&mut self, gap: Option<Gap>);
@@ -129,7 +129,7 @@ impl Feed {
         let mut is_whole = true;
         let result = {
             let mut list =
-                std::pin::pin!(self.query.list(&self.connection, |json| is_whole &= sink.apply(json, false)));
+                std::pin::pin!(self.query.list(&self.connection, |json| is_whole &= sink.apply(json, false).is_some()));
             let early = timeout(LONGEST_TURN, &mut list).await;
             drop(turn);
             match early {
@@ -159,16 +159,16 @@ async fn read_events(mut answer: Answer, sink: &mut impl Sink, version: &mut Str
             }
             let Event { kind, object } = serde_json::from_slice(line).map_err(|_| LOST_EVENT)?;
             let json = object.get().as_bytes();
-            match kind {
-                "ADDED" | "MODIFIED" | "DELETED" if sink.apply(json, kind == "DELETED") => {}
-                "BOOKMARK" => {}
+            let seen = match kind {
+                "ADDED" | "MODIFIED" | "DELETED" => sink.apply(json, kind == "DELETED").ok_or(LOST_EVENT)?.into(),
+                "BOOKMARK" => identify(json).and_then(|metadata| metadata.resource_version).unwrap_or_default(),
                 "ERROR" => {
                     let status: kube::core::Status = serde_json::from_slice(json).map_err(|_| LOST_EVENT)?;
                     return Err(StatusCode::from_u16(status.code).map_or(LOST_EVENT, ReadError::status));
                 }
                 _ => return Err(LOST_EVENT),
-            }
-            if let Some(seen) = identify(json).and_then(|metadata| metadata.resource_version) {
+            };
+            if !seen.is_empty() {
                 *version = seen;
             }
             Ok(())

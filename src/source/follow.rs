@@ -16,7 +16,8 @@ use crate::{
     model::{Catalog, Gap, KindAt, LOCAL, Name, Sight, kinds},
 };
 
-const LISTS_AT_ONCE: usize = 6;
+/// Each holds about a MiB of buffers.
+const LISTS_AT_ONCE: usize = 4;
 /// CRDs come in bursts.
 const DISCOVERY_DELAY: Duration = Duration::from_millis(200);
 /// Discovery lags a little behind the CRD that changed it.
@@ -168,25 +169,26 @@ impl Sink for IndexSink {
         self.world.update(|index| index.begin_list(&self.at));
     }
 
-    fn apply(&mut self, json: &[u8], deleted: bool) -> bool {
+    fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>> {
         let apply = |index: &mut Index| {
             let observation = decode(&self.at, json, &index.settings)?;
+            let version = observation.version.clone();
             if deleted {
                 index.remove(&observation.id)
             } else {
                 index.apply(observation)
             }
-            Some(())
+            Some(version)
         };
         if self.is_listing {
             if self.at.cluster.is_empty() {
                 self.world.progress.lock().last = Instant::now();
             }
             // Nothing is judged by a list in progress, so the rules needn't wake for each item.
-            return apply(&mut self.world.index.lock()).is_some();
+            return apply(&mut self.world.index.lock());
         }
         self.changed_discovery();
-        self.world.update(apply).is_some()
+        self.world.update(apply)
     }
 
     fn finish_list(&mut self) {

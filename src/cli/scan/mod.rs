@@ -129,8 +129,10 @@ fn details<'a>(index: &'a Index, finding: &'a Finding) -> Object<'a> {
     let info = index.catalog(id.cluster()).kinds.get(id.kind()).filter(|_| is_here);
     let version = info.and_then(|info| info.versions.first());
     let facts = index.facts(&id).filter(|_| is_here);
-    let created =
-        facts.filter(|facts| facts.created > 0).and_then(|facts| Timestamp::from_second(facts.created.into()).ok());
+    let created = facts
+        .map(|_| index.created(&id))
+        .filter(|&time| time > 0)
+        .and_then(|time| Timestamp::from_second(time.into()).ok());
     Object {
         api_version: version.map(|version| format!("{}/{version}", reference.group).trim_start_matches('/').into()),
         resource: info.map(|info| &*info.plural),

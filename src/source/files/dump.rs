@@ -30,7 +30,8 @@ fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource
 
 impl Dump {
     pub fn new(settings: Settings) -> Self {
-        let (index, catalog) = (Index::new(Arc::new(settings)), builtin::catalog().clone());
+        let (mut index, catalog) = (Index::new(Arc::new(settings)), builtin::catalog().clone());
+        index.keep_creation_times();
         Self { index, catalog, seen: BTreeSet::new(), misplaced: BTreeSet::new(), has_field_managers: false }
     }
 
