@@ -57,7 +57,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Enough for 100,000 objects, and a limit for a million; see docs/performance.md.
+# Enough for 100,000 objects and 400 CRDs, and a limit for a million; see docs/performance.md.
 resources:
   requests:
     cpu: 20m
