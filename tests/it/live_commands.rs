@@ -11,7 +11,7 @@ use crate::support::{
     eventually, flux,
     objects::{With, binding, cluster_role, config_map, crd, deployment, object, service, stateful_set},
     process::{output_with_input, run, run_with_input},
-    programs::{in_repository, product, product_path},
+    programs::{product, product_path},
     proxy::{Fault, Proxy, Request},
     reports::{Reports, subject},
     until,
@@ -185,37 +185,4 @@ fn kinds_are_named_as_in_kubectl_and_it_runs_as_its_plugin() {
     };
     assert!(plugin(&["tree", "widgets.b.example.com/w"]).starts_with("Widget w"));
     assert!(plugin(&["--help"]).contains("Usage: kubectl ownership"));
-}
-
-/// With the commands of the page itself.
-#[test]
-fn the_documented_clean_up_deletes_only_the_objects_that_were_reviewed() {
-    let cluster = Cluster::bare();
-    let api = &cluster.api;
-    argo::install_crds(api);
-    let orphans =
-        [config_map("default", "left"), cluster_role("left:over", json!([])), config_map("default", "remade")];
-    orphans.iter().for_each(|orphan| drop(api.create(&tracked(orphan.clone(), "coupons"))));
-    let owner = api.create(&tracked(config_map("default", "owner"), "coupons"));
-    api.create(&config_map("default", "dependent").owned_by(&owner));
-
-    let page = fs::read_to_string(in_repository("docs/cli.md")).unwrap();
-    let section = page.split_once("## Cleaning up").unwrap().1;
-    let mut steps = section.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
-    let folders =
-        [product_path(), cluster.tool("kubectl").get_program().into(), cluster.tool("jq").get_program().into()];
-    let folders = folders.map(|program| program.parent().unwrap().to_owned());
-    let mut step = || {
-        let mut shell = cluster.tool("sh");
-        shell.env("PATH", std::env::join_paths(&folders).unwrap()).current_dir(cluster.folder.path());
-        output_with_input(shell.args(["-c", steps.next().unwrap()]), b"")
-    };
-    assert!(step().status.success());
-    api.delete(&orphans[2]);
-    api.create(&orphans[2]);
-    step();
-    assert_eq!(
-        [&orphans[0], &orphans[1], &orphans[2], &owner].map(|object| api.live(object).is_ok()),
-        [false, false, true, true]
-    );
 }

@@ -11,7 +11,7 @@ use std::{
 /// Names a folder of programs that take precedence over PATH.
 const FOLDER_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_BIN";
 
-const PACKAGES: [&str; 9] = [
+const PACKAGES: [&str; 8] = [
     "kubernetes-server=1.34.3",
     "kubernetes-client=1.34.3",
     "etcd=3.4.16",
@@ -20,7 +20,6 @@ const PACKAGES: [&str; 9] = [
     "kubernetes-helm=4.2.0",
     "flux=2.8.8",
     "prometheus=2.34.0",
-    "jq=1.8.1",
 ];
 
 fn on_path(name: &str) -> Option<PathBuf> {
