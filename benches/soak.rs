@@ -27,7 +27,7 @@ const LENGTH: Duration = Duration::from_secs(600);
 const APPS: [&str; 4] = ["shop", "search", "billing", "mail"];
 const PLURALS: [&str; 6] = ["applications", "configmaps", "secrets", "deployments", "replicasets", "ownershipreports"];
 /// How far the later half's RSS may lie above the earlier half's, in MiB.
-const MOST_GROWTH: f64 = 2.0;
+const MAX_GROWTH: f64 = 2.0;
 
 /// Each revision drops two objects, adds two, and rolls the Deployment out.
 fn source(app: &str, revision: usize) -> Vec<Value> {
@@ -85,7 +85,7 @@ fn main() {
     );
     println!("Highest RSS: {earlier:.1} MiB in the first half, {later:.1} MiB in the second.");
     assert!(problems.is_empty(), "{problems:#?}");
-    assert!(later <= earlier + MOST_GROWTH, "memory grew: {memory:.1?}");
+    assert!(later <= earlier + MAX_GROWTH, "memory grew: {memory:.1?}");
 }
 
 /// Causes one fault, often for longer than the settle period, and ends it. Every eight hold each sort once.

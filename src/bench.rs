@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use crate::{
     index::Index,
-    model::{Kind, KindAt, LOCAL, Resource, builtin, kinds},
-    report::{Board, Placer},
+    model::{ClusterKind, Kind, LOCAL, Resource, builtin, kinds},
+    report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
-    verdict::{Clock, Ledger},
+    verdict::{Clock, FindingCache},
 };
 
 pub struct Replay {
     index: Index,
-    ledger: Ledger,
-    board: Board,
+    cache: FindingCache,
+    desired: DesiredReports,
 }
 
 impl Default for Replay {
@@ -28,15 +28,15 @@ impl Default for Replay {
         );
         index.set_catalog(&LOCAL, catalog);
         index.watchable(&LOCAL).iter().for_each(|at| index.set_gap(at, None));
-        let board = Board::new(Placer { own_namespace: "default".into(), gather_in: None });
-        Self { index, ledger: Ledger::default(), board }
+        let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), gather_in: None });
+        Self { index, cache: FindingCache::default(), desired }
     }
 }
 
 impl Replay {
     /// Takes the whole list of one kind.
     pub fn list(&mut self, group: &str, kind: &str, chunks: impl Iterator<Item = Vec<u8>>) {
-        let (at, mut framer) = (KindAt::local(&Kind::new(group, kind)), ListFramer::default());
+        let (at, mut framer) = (ClusterKind::local(&Kind::new(group, kind)), ListFramer::default());
         self.index.begin_list(&at);
         let mut apply = |json: &[u8]| self.apply(&at, json);
         chunks.for_each(|chunk| framer.push(&chunk, &mut apply).expect("a list"));
@@ -46,10 +46,10 @@ impl Replay {
 
     /// Takes one object, as from a watch.
     pub fn event(&mut self, group: &str, kind: &str, json: &[u8]) {
-        self.apply(&KindAt::local(&Kind::new(group, kind)), json);
+        self.apply(&ClusterKind::local(&Kind::new(group, kind)), json);
     }
 
-    fn apply(&mut self, at: &KindAt, json: &[u8]) {
+    fn apply(&mut self, at: &ClusterKind, json: &[u8]) {
         self.index.apply(decode(at, json, &self.index.settings).expect("an object"));
     }
 
@@ -58,16 +58,16 @@ impl Replay {
         let clock = Clock { steady: Duration::ZERO, wall: Default::default(), settle: Duration::ZERO };
         let mut changed = Vec::new();
         loop {
-            let round = self.board.advance(&mut self.index, &mut self.ledger, &clock);
+            let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
             changed.extend(round.changed);
-            round.checks.iter().for_each(|check| self.board.checked(check, true, &clock));
+            round.checks.iter().for_each(|check| self.desired.checked(check, true, &clock));
             if round.checks.is_empty() && !self.index.has_changes() {
                 break;
             }
         }
         changed.sort();
         changed.dedup();
-        for report in changed.iter().filter_map(|slot| self.board.render(&self.index, slot, &clock)) {
+        for report in changed.iter().filter_map(|key| self.desired.render(&self.index, key, &clock)) {
             write(&serde_json::to_vec(&report).expect("a report is JSON"));
         }
     }

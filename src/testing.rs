@@ -10,7 +10,7 @@ use serde_json::Value;
 use self::objects::With;
 use crate::{
     index::Index,
-    model::{Catalog, Kind, KindAt, ObjectId, Resource},
+    model::{Catalog, ClusterKind, Kind, ObjectId, Resource},
     source::decode,
 };
 
@@ -20,7 +20,7 @@ pub fn seeded() -> Config {
 }
 
 pub fn id(object: &Value) -> ObjectId {
-    KindAt::local(&Kind::new(object.group(), object.kind())).id(object.namespace(), object.name())
+    ClusterKind::local(&Kind::new(object.group(), object.kind())).id(object.namespace(), object.name())
 }
 
 /// Through the same decoder as a watch's events.

@@ -8,11 +8,11 @@ use crate::{
     index::Index,
     model::{FindingType, Name, Settings},
     source::{
-        Login, World,
+        KubeconfigArgs, World,
         files::Dump,
         once::{self, Extent},
     },
-    verdict::Ledger,
+    verdict::FindingCache,
 };
 
 #[derive(clap::Args)]
@@ -26,9 +26,9 @@ pub struct Input {
 }
 
 /// An index, and the live cluster behind it if there is one.
-pub struct Facts {
+pub struct Inspection {
     pub world: Arc<World>,
-    pub ledger: Ledger,
+    pub cache: FindingCache,
     pub is_live: bool,
     /// The context's namespace, or `default`.
     pub default_namespace: Name,
@@ -36,36 +36,36 @@ pub struct Facts {
 
 impl Input {
     /// Reads the files, or a cluster's catalog only.
-    pub async fn open(&self, settings: Settings, login: Login) -> anyhow::Result<Facts> {
-        let world = World::new(settings.clone(), login);
+    pub async fn open(&self, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<Inspection> {
+        let world = World::new(settings.clone(), kubeconfig);
         if self.files.is_empty() {
             world.index.lock().keep_creation_times();
             once::discover(&world).await?;
             let default_namespace = world.local().default_namespace().await?;
-            return Ok(Facts { world, ledger: Ledger::default(), is_live: true, default_namespace });
+            return Ok(Inspection { world, cache: FindingCache::default(), is_live: true, default_namespace });
         }
         let mut dump = Dump::new(settings);
         self.files.iter().try_for_each(|path| dump.read_path(path))?;
         let has_field_managers = dump.has_field_managers;
-        let (index, ledger) = dump.finish(self.complete);
-        if !has_field_managers && has_orphan_by_label(&index, &ledger) {
+        let (index, cache) = dump.finish(self.complete);
+        if !has_field_managers && has_orphan_by_label(&index, &cache) {
             tracing::warn!(
                 "the input has no field managers, so a copied label can pass for a claim; use `kubectl get --show-managed-fields`"
             );
         }
         *world.index.lock() = index;
-        Ok(Facts { world, ledger, is_live: false, default_namespace: "default".into() })
+        Ok(Inspection { world, cache, is_live: false, default_namespace: "default".into() })
     }
 }
 
-fn has_orphan_by_label(index: &Index, ledger: &Ledger) -> bool {
-    let verdicts = index.subjects().into_iter().filter_map(|subject| ledger.verdict(index, &subject, &|_| false));
+fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
+    let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
     let mut orphans =
         verdicts.flat_map(|verdict| verdict.findings).filter(|f| f.finding_type() == FindingType::Orphaned);
     orphans.any(|orphan| index.facts(&orphan.object).is_some_and(|facts| facts.stamps.tracking.is_none()))
 }
 
-impl Facts {
+impl Inspection {
     /// Lists a live cluster. What the caller may not list everywhere is tried in `namespace`.
     pub async fn list(&mut self, extent: Extent, namespace: Option<&str>) -> anyhow::Result<()> {
         if !self.is_live {
@@ -78,7 +78,7 @@ impl Facts {
         once::list(&self.world, extent, &namespace.map_or(self.default_namespace.clone(), Name::from), &progress).await;
         if extent == Extent::Everything {
             progress.set_message("Confirming");
-            once::confirm(&self.world, &mut self.ledger).await;
+            once::confirm(&self.world, &mut self.cache).await;
         }
         progress.finish_and_clear();
         Ok(())

@@ -18,7 +18,7 @@ use crate::{
     controller,
     model::{Settings, text::escaped},
     report::crds_yaml,
-    source::{Login, World},
+    source::{KubeconfigArgs, World},
 };
 
 /// Finds the orphaned, missing and contested objects of Argo CD, Flux and Helm.
@@ -28,7 +28,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten, next_help_heading = "Options for every command")]
-    login: Login,
+    kubeconfig: KubeconfigArgs,
     /// The settings file
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -86,19 +86,19 @@ pub fn main() -> ExitCode {
     })
 }
 
-async fn execute(Arguments { command, login, config, unmanaged }: Arguments) -> anyhow::Result<ExitCode> {
+async fn execute(Arguments { command, kubeconfig, config, unmanaged }: Arguments) -> anyhow::Result<ExitCode> {
     let settings = match &config {
         Some(path) => read_settings(path).with_context(|| format!("settings file {}", path.display()))?,
         None => Settings::default(),
     };
     let settings = Settings { unmanaged, ..settings };
     match command {
-        Command::Scan(options) => return scan::run(options, settings, login).await,
-        Command::Explain(options) => explain::run(options, settings, login).await?,
-        Command::Tree(options) => tree::run(options, settings, login).await?,
-        Command::Run { options, .. } => controller::run(World::new(settings, login), options).await?,
+        Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
+        Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,
+        Command::Tree(options) => tree::run(options, settings, kubeconfig).await?,
+        Command::Run { options, .. } => controller::run(World::new(settings, kubeconfig), options).await?,
         Command::Crds => terminal::print(|out| Ok(out.write_all(crds_yaml()?.as_bytes())?))?,
-        Command::Rbac(options) => rbac::run(options, settings, login).await?,
+        Command::Rbac(options) => rbac::run(options, settings, kubeconfig).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "kube-ownership", &mut script);

@@ -9,7 +9,7 @@ use crate::{
     index::Index,
     managers::MANAGER_KINDS,
     model::{GROUP, Kind, LOCAL, Settings, kinds},
-    source::{Login, World, once},
+    source::{KubeconfigArgs, World, once},
 };
 
 #[derive(clap::Args)]
@@ -31,8 +31,8 @@ enum Output {
     Reader,
 }
 
-pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<()> {
-    let world = World::new(Settings { clusters: Vec::new(), hub: None, ..settings }, login);
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
+    let world = World::new(Settings { clusters: Vec::new(), hub: None, ..settings }, kubeconfig);
     once::discover(&world).await?;
     let index = world.index.lock();
     for group in &index.catalog(&LOCAL).incomplete_groups {

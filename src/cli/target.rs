@@ -2,11 +2,11 @@
 
 use anyhow::{anyhow, bail};
 
-use super::input::{Facts, Input};
+use super::input::{Input, Inspection};
 use crate::{
     index::Index,
     managers::{MANAGER_KINDS, manager_kind},
-    model::{Kind, KindAt, KindInfo, Name, ObjectId, builtin, kinds, text::printable},
+    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, builtin, kinds, text::printable},
 };
 
 #[derive(clap::Args)]
@@ -36,8 +36,8 @@ pub enum Output {
 }
 
 impl Options {
-    pub fn resolve(&self, facts: &Facts) -> anyhow::Result<ObjectId> {
-        let index = facts.world.index.lock();
+    pub fn resolve(&self, inspection: &Inspection) -> anyhow::Result<ObjectId> {
+        let index = inspection.world.index.lock();
         let (kind, name) = match (self.kind.split_once('/'), &self.name) {
             (Some((kind, name)), None) if !name.is_empty() => (kind, name),
             (None, Some(name)) => (&*self.kind, &**name),
@@ -50,8 +50,9 @@ impl Options {
         let kind = find_kind(&index, &cluster, kind)?;
         let is_manager = manager_kind(&kind).is_some() || kind == *kinds::RELEASE;
         let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
-        let namespace = if namespaced { self.namespace.as_deref().unwrap_or(&facts.default_namespace) } else { "" };
-        let id = KindAt::new(&cluster, &kind).id(namespace, name);
+        let namespace =
+            if namespaced { self.namespace.as_deref().unwrap_or(&inspection.default_namespace) } else { "" };
+        let id = ClusterKind::new(&cluster, &kind).id(namespace, name);
         if index.facts(&id).is_some() || !namespaced {
             return Ok(id);
         }
@@ -60,7 +61,7 @@ impl Options {
         if subjects.contains(&id) {
             return Ok(id);
         }
-        let objects = index.identities(id.at()).filter(|_| !facts.is_live);
+        let objects = index.identities(id.at()).filter(|_| !inspection.is_live);
         let fits = |other: &&ObjectId| {
             (other.kind(), other.name()) == (&kind, name)
                 && (self.cluster.is_none() || *other.cluster() == cluster)

@@ -15,15 +15,15 @@ use super::{
 };
 use crate::{
     api::{Gap, ObjectReference},
-    index::{Index, Tie},
-    model::{FindingType, KindAt, ObjectId, Settings},
+    index::{Index, ReportLink},
+    model::{ClusterKind, FindingType, ObjectId, Settings},
     report,
-    source::{Login, once::Extent},
+    source::{KubeconfigArgs, once::Extent},
     verdict::{headline, inferred_owner},
 };
 
 /// Deeper than any real chain, and shallow enough for any JSON reader.
-const DEEPEST: usize = 40;
+const MAX_DEPTH: usize = 40;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -64,11 +64,11 @@ struct Tree {
     excluded_kinds: Vec<String>,
 }
 
-pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<()> {
-    let mut facts = options.input.open(settings, login).await?;
-    facts.list(Extent::Everything, options.namespace.as_deref()).await?;
-    let id = options.resolve(&facts)?;
-    let index = facts.world.index.lock();
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
+    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    inspection.list(Extent::Everything, options.namespace.as_deref()).await?;
+    let id = options.resolve(&inspection)?;
+    let index = inspection.world.index.lock();
     require_known(&index, &id)?;
     let tree = Tree {
         root: Walk::new(&index).node(&id, None, 0),
@@ -91,7 +91,7 @@ impl<'a> Walk<'a> {
     fn new(index: &'a Index) -> Self {
         let mut inferred = BTreeMap::<_, BTreeSet<_>>::new();
         for cluster in index.clusters() {
-            for id in index.kinds(&cluster).flat_map(|kind| index.objects(&KindAt::new(&cluster, kind))) {
+            for id in index.kinds(&cluster).flat_map(|kind| index.objects(&ClusterKind::new(&cluster, kind))) {
                 inferred_owner(index, id).map(|owner| inferred.entry(owner.0).or_default().insert(id));
             }
         }
@@ -100,7 +100,8 @@ impl<'a> Walk<'a> {
 
     fn children(&self, id: &ObjectId) -> BTreeMap<&'a ObjectId, Relation> {
         let index = self.index;
-        let claimants = index.tied_to(id).filter(|(tie, _)| *tie == Tie::Claims).flat_map(|(_, objects)| objects);
+        let claimants =
+            index.linked_to(id).filter(|(link, _)| *link == ReportLink::Claims).flat_map(|(_, objects)| objects);
         let members = index.manager(id).into_iter().flat_map(|manager| {
             let relation = if manager.is_checked() { Relation::Member } else { Relation::RemoteMember };
             manager.entries().iter().map(move |entry| (&entry.id, relation))
@@ -111,7 +112,7 @@ impl<'a> Walk<'a> {
         inferred.chain(dependents).chain(claimants.map(|child| (child, Relation::Claimant))).chain(members).collect()
     }
 
-    /// Recurses no deeper than `DEEPEST`, and expands each object once.
+    /// Recurses no deeper than `MAX_DEPTH`, and expands each object once.
     fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> Node {
         let (object, verdict_if_remote) = (report::reference(id), Verdict::Finding(FindingType::Remote));
         let mut node = Node {
@@ -135,7 +136,7 @@ impl<'a> Walk<'a> {
         node.repeated = self.seen.contains(id);
         if !node.repeated {
             let children = self.children(id);
-            node.truncated = depth >= DEEPEST && !children.is_empty();
+            node.truncated = depth >= MAX_DEPTH && !children.is_empty();
             if !node.truncated {
                 self.seen.insert(id.clone());
                 node.children =

@@ -16,7 +16,7 @@ use crate::{
 
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The server refuses a longer note.
-const LONGEST_NOTE: usize = 1024;
+const MAX_NOTE: usize = 1024;
 
 #[derive(Default)]
 pub struct Announcer(Mutex<Option<Client>>);
@@ -29,15 +29,15 @@ impl Announcer {
         if was_clean.map_or(clean != Some(false), |was| was == clean) {
             return;
         }
-        let slot = report.slot();
-        tracing::info!(namespace = %slot.namespace, name = %slot.name, clean = condition.status, reason = condition.reason, "report changed");
+        let key = report.key();
+        tracing::info!(namespace = %key.namespace, name = %key.name, clean = condition.status, reason = condition.reason, "report changed");
         let (type_, reason) = match clean {
             Some(true) => (EventType::Normal, "Clean"),
             Some(false) => (EventType::Warning, "ProblemsFound"),
             None => (EventType::Normal, "Undetermined"),
         };
         let mut note = format!("Clean is {} ({}). {}", condition.status, condition.reason, condition.message);
-        note.truncate(note.trim_end().floor_char_boundary(LONGEST_NOTE));
+        note.truncate(note.trim_end().floor_char_boundary(MAX_NOTE));
         let event = Event { type_, reason: reason.into(), note: Some(note), action: "Report".into(), secondary: None };
         if let Err(error) = self.publish(world, report, &event).await {
             world.count_error("event");

@@ -22,22 +22,22 @@ use super::{
     stored::{self, ReportSink, Store, Stored},
 };
 use crate::{
-    report::{Board, Placer, Report, Slot},
-    source::{Feed, Prober},
+    report::{DesiredReports, Report, ReportKey, ReportNamer},
+    source::{Prober, Watcher},
     verdict::{Check, Clock},
 };
 
 /// After an outage, how long the other kinds get to catch up before their gaps start to count.
-const LONGEST_CATCHING_UP: Duration = Duration::from_secs(30);
+const MAX_CATCHING_UP: Duration = Duration::from_secs(30);
 
 pub struct Term {
-    pub board: Mutex<Board>,
+    pub desired: Mutex<DesiredReports>,
     pub store: Mutex<Store>,
     /// Whether each of the two kinds of report is being watched.
     pub in_sight: watch::Sender<[bool; 2]>,
     /// False while the stored reports are being adopted.
     has_begun: AtomicBool,
-    to_reconcile: mpsc::UnboundedSender<Slot>,
+    to_reconcile: mpsc::UnboundedSender<ReportKey>,
     /// Moves forward by the length of each outage.
     epoch: Mutex<Instant>,
     settle: Duration,
@@ -51,37 +51,37 @@ impl Term {
 
     pub fn adopt(&self, controller: &Controller, report: &Report) {
         if !self.has_begun.load(Ordering::Relaxed) {
-            self.board.lock().adopt(&mut controller.world.index.lock(), report, &self.clock());
+            self.desired.lock().adopt(&mut controller.world.index.lock(), report, &self.clock());
         }
     }
 
-    /// Notes what a slot holds, and has it reconciled. A new cluster report must become every report's owner.
-    pub fn observed(&self, slot: &Slot, stored: Option<Stored>) {
+    /// Notes what a key holds, and has it reconciled. A new cluster report must become every report's owner.
+    pub fn observed(&self, key: &ReportKey, stored: Option<Stored>) {
         let mut store = self.store.lock();
         let owner = store.owner().map(str::to_owned);
-        store.set(slot, stored);
+        store.set(key, stored);
         let has_new_owner = store.owner() != owner.as_deref();
         drop(store);
         if self.has_begun.load(Ordering::Relaxed) {
-            if has_new_owner { self.reconcile_all() } else { self.reconcile(slot.clone()) }
+            if has_new_owner { self.reconcile_all() } else { self.reconcile(key.clone()) }
         }
     }
 
-    fn reconcile(&self, slot: Slot) {
+    fn reconcile(&self, key: ReportKey) {
         // The receiver goes only when the term ends.
-        let _ = self.to_reconcile.unbounded_send(slot);
+        let _ = self.to_reconcile.unbounded_send(key);
     }
 
     fn reconcile_all(&self) {
-        let (board, store) = (self.board.lock(), self.store.lock());
-        board.slots().chain(store.slots()).for_each(|slot| self.reconcile(slot.clone()));
+        let (desired, store) = (self.desired.lock(), self.store.lock());
+        desired.keys().chain(store.keys()).for_each(|key| self.reconcile(key.clone()));
     }
 }
 
-pub async fn lead(controller: &Arc<Controller>, placer: Placer) {
-    let (to_reconcile, slots) = mpsc::unbounded();
+pub async fn lead(controller: &Arc<Controller>, namer: ReportNamer) {
+    let (to_reconcile, keys) = mpsc::unbounded();
     let term = Arc::new(Term {
-        board: Mutex::new(Board::new(placer)),
+        desired: Mutex::new(DesiredReports::new(namer)),
         store: Mutex::default(),
         in_sight: watch::Sender::default(),
         has_begun: AtomicBool::new(false),
@@ -92,10 +92,10 @@ pub async fn lead(controller: &Arc<Controller>, placer: Placer) {
     *controller.term.lock() = Some(term.clone());
     let follow = |is_cluster| {
         let (connection, query) = (controller.world.local().clone(), stored::query(is_cluster));
-        let feed = Feed { connection, query, turns: Arc::new(Semaphore::new(1)), relist: Arc::default() };
+        let feed = Watcher { connection, query, turns: Arc::new(Semaphore::new(1)), relist: Arc::default() };
         feed.run(ReportSink { controller: controller.clone(), term: term.clone(), is_cluster, is_listing: false })
     };
-    tokio::join!(follow(true), follow(false), judge(controller, &term), reconciler::run(controller, &term, slots));
+    tokio::join!(follow(true), follow(false), judge(controller, &term), reconciler::run(controller, &term, keys));
 }
 
 async fn judge(controller: &Controller, term: &Term) {
@@ -115,15 +115,15 @@ async fn judge(controller: &Controller, term: &Term) {
         }
         let (started, clock) = (Instant::now(), term.clock());
         let round =
-            term.board.lock().advance(&mut controller.world.index.lock(), &mut controller.ledger.lock(), &clock);
+            term.desired.lock().advance(&mut controller.world.index.lock(), &mut controller.cache.lock(), &clock);
         controller.instruments.round_seconds.observe(started.elapsed().as_secs_f64());
         if !term.has_begun.swap(true, Ordering::Relaxed) || was_away {
             term.reconcile_all();
         }
-        round.changed.into_iter().for_each(|slot| term.reconcile(slot));
+        round.changed.into_iter().for_each(|key| term.reconcile(key));
         confirming.extend(by_cluster(round.checks).into_values().map(&confirm));
 
-        let pause = term.board.lock().wake_at().map(|at| at.saturating_sub(term.clock().steady));
+        let pause = term.desired.lock().wake_at().map(|at| at.saturating_sub(term.clock().steady));
         // A round can itself change the index, by giving a subject its first report.
         controller.world.update(|_| ());
         tokio::select! {
@@ -131,8 +131,8 @@ async fn judge(controller: &Controller, term: &Term) {
             () = sleep(pause.unwrap_or_default()), if pause.is_some() => {}
             _ = in_sight.changed() => {}
             Some(answers) = confirming.next() => {
-                let (mut board, clock) = (term.board.lock(), term.clock());
-                answers.iter().for_each(|(check, confirmed)| board.checked(check, *confirmed, &clock));
+                let (mut desired, clock) = (term.desired.lock(), term.clock());
+                answers.iter().for_each(|(check, confirmed)| desired.checked(check, *confirmed, &clock));
             }
         }
         tokio::task::yield_now().await;
@@ -157,7 +157,7 @@ async fn wait_out_outage(controller: &Controller, term: &Term) {
     let back = Instant::now();
     let is_catching_up =
         || controller.world.index.lock().gaps().iter().any(|gap| gap.at.cluster.is_empty() && gap.reason.is_passing());
-    while term.has_begun.load(Ordering::Relaxed) && back.elapsed() < LONGEST_CATCHING_UP && is_catching_up() {
+    while term.has_begun.load(Ordering::Relaxed) && back.elapsed() < MAX_CATCHING_UP && is_catching_up() {
         sleep(Duration::from_millis(100)).await;
     }
     if term.has_begun.load(Ordering::Relaxed) {

@@ -1,4 +1,4 @@
-//! Metrics. Those about reports are read off the board at each scrape, so a report's series go when it does.
+//! Metrics. Those about reports are read off the desired at each scrape, so a report's series go when it does.
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
@@ -18,7 +18,7 @@ use prometheus_client::{
 use super::Controller;
 use crate::{
     model::{ObjectId, text::printable},
-    report::{self, Standing},
+    report::{self, ReportMetrics},
 };
 
 const ERROR_CATEGORIES: [&str; 7] = ["confirm", "discovery", "event", "lease", "read", "report_watch", "write"];
@@ -77,26 +77,26 @@ fn labels<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
     pairs.map(|(key, value)| (key.into(), printable(value).into())).collect()
 }
 
-fn subject_labels<'a>(standing: &'a Standing, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
-    let subject = standing.subject;
+fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
+    let subject = report.subject;
     let kind = if *subject == ObjectId::cluster_report() { "Cluster" } else { subject.kind().name() };
-    let destination = standing.headline.destination.as_ref().filter(|_| subject.is_local());
+    let destination = report.headline.destination.as_ref().filter(|_| subject.is_local());
     let cluster = destination.map_or(subject.cluster(), |destination| &destination.cluster);
     let own = [("subject_kind", kind), ("subject_namespace", subject.namespace()), ("subject_name", subject.name())];
     labels(own.into_iter().chain(more).chain([("remote_cluster", &**cluster)]))
 }
 
-fn info_labels(standing: &Standing) -> Labels {
-    let headline = &standing.headline;
+fn info_labels(report: &ReportMetrics) -> Labels {
+    let headline = &report.headline;
     let metric_name = |key: &str| format!("label_{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-    let propagated: BTreeMap<_, _> = standing.labels.iter().map(|(key, value)| (metric_name(key), value)).collect();
+    let propagated: BTreeMap<_, _> = report.labels.iter().map(|(key, value)| (metric_name(key), value)).collect();
     let own = [
         ("membership", headline.membership.map_or("", Into::into)),
         ("project", headline.project.as_deref().unwrap_or_default()),
     ];
     let reason = headline.reason.map(|reason| ("membership_reason", reason.as_str()));
     subject_labels(
-        standing,
+        report,
         own.into_iter().chain(reason).chain(propagated.iter().map(|(key, value)| (&**key, &***value))),
     )
 }
@@ -151,15 +151,15 @@ impl Collector for State {
             gaps.collect::<BTreeMap<_, _>>(),
         )?;
 
-        let board = term.board.lock();
-        let standings: Vec<_> = board.standings().collect();
-        let info = standings.iter().map(|standing| (info_labels(standing), 1));
+        let desired = term.desired.lock();
+        let metrics: Vec<_> = desired.metrics().collect();
+        let info = metrics.iter().map(|report| (info_labels(report), 1));
         gauges(&mut encoder, "report_info", "1 for each report.", info)?;
-        let conditions = standings.iter().flat_map(|standing| {
-            standing
+        let conditions = metrics.iter().flat_map(|report| {
+            report
                 .conditions
                 .iter()
-                .map(move |&(kind, status)| (subject_labels(standing, [("type", kind), ("status", status)]), 1))
+                .map(move |&(kind, status)| (subject_labels(report, [("type", kind), ("status", status)]), 1))
         });
         gauges(
             &mut encoder,
@@ -167,9 +167,9 @@ impl Collector for State {
             "1 for the current status of each of a report's conditions.",
             conditions,
         )?;
-        let findings = standings.iter().flat_map(|standing| {
-            standing.findings.iter().map(move |&(reason, count)| {
-                (subject_labels(standing, [("type", reason.finding_type().into()), ("reason", reason.as_str())]), count)
+        let findings = metrics.iter().flat_map(|report| {
+            report.findings.iter().map(move |&(reason, count)| {
+                (subject_labels(report, [("type", reason.finding_type().into()), ("reason", reason.as_str())]), count)
             })
         });
         gauges(&mut encoder, "findings", "A report's published findings.", findings)

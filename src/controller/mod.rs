@@ -23,9 +23,9 @@ use tokio::task::JoinSet;
 
 use self::{election::Election, leader::Term, metrics::Instruments};
 use crate::{
-    report::Placer,
+    report::ReportNamer,
     source::{World, follow},
-    verdict::Ledger,
+    verdict::FindingCache,
 };
 
 #[derive(Debug, clap::Args)]
@@ -67,7 +67,7 @@ fn namespace(text: &str) -> Result<String, &'static str> {
 pub struct Controller {
     world: Arc<World>,
     options: Options,
-    ledger: Mutex<Ledger>,
+    cache: Mutex<FindingCache>,
     /// Set while this replica leads.
     term: Mutex<Option<Arc<Term>>>,
     is_ready: AtomicBool,
@@ -79,8 +79,8 @@ pub async fn run(world: Arc<World>, options: Options) -> anyhow::Result<()> {
     let stop = stop_signal().context("can't handle signals")?;
     let listener = tokio::net::TcpListener::bind(options.listen).await;
     let listener = listener.with_context(|| format!("can't listen on {}; pass another --listen", options.listen))?;
-    let (ledger, term, is_ready, instruments) = Default::default();
-    let controller = Arc::new(Controller { world, options, ledger, term, is_ready, instruments });
+    let (cache, term, is_ready, instruments) = Default::default();
+    let controller = Arc::new(Controller { world, options, cache, term, is_ready, instruments });
     let election = Election::new(controller.options.leader_elect);
     let result = tokio::select! {
         result = controller.work(&election, listener.local_addr()?) => result,
@@ -121,20 +121,20 @@ impl Controller {
         self.is_ready.store(true, Ordering::Relaxed);
         tracing::info!(objects = self.world.index.lock().live_objects(), "first look done");
 
-        let placer = Placer { own_namespace, gather_in: self.options.report_namespace.as_deref().map(Into::into) };
+        let namer = ReportNamer { own_namespace, gather_in: self.options.report_namespace.as_deref().map(Into::into) };
         loop {
             tokio::select! {
-                () = election.until(true, &self.world, &placer.own_namespace) => {}
+                () = election.until(true, &self.world, &namer.own_namespace) => {}
                 () = self.stand_by() => {}
             }
             tracing::info!("leading");
             tokio::select! {
-                () = election.until(false, &self.world, &placer.own_namespace) => {}
-                () = leader::lead(self, placer.clone()) => {}
+                () = election.until(false, &self.world, &namer.own_namespace) => {}
+                () = leader::lead(self, namer.clone()) => {}
             }
             tracing::warn!("no longer leading");
             if let Some(term) = self.term.lock().take() {
-                term.board.lock().abandon(&mut self.world.index.lock());
+                term.desired.lock().abandon(&mut self.world.index.lock());
             }
         }
     }
@@ -143,7 +143,7 @@ impl Controller {
     async fn stand_by(&self) {
         loop {
             tokio::task::yield_now().await;
-            self.ledger.lock().refresh(&mut self.world.index.lock());
+            self.cache.lock().refresh(&mut self.world.index.lock());
             self.world.changed.notified().await;
         }
     }

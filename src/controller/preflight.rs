@@ -24,7 +24,7 @@ pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
             return Ok(connection.default_namespace().await?);
         };
         let fatal = match &error {
-            ReadError::NoLogin(_) => bail!(error),
+            ReadError::NoKubeconfig(_) => bail!(error),
             ReadError::Unauthorized => Some(anyhow!(error.clone())),
             _ if error.is(StatusCode::NOT_FOUND) => Some(anyhow!(
                 "the report CRDs aren't installed; run: kube-ownership crds | kubectl apply --server-side -f -"

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::{Controller, leader::Term};
 use crate::{
     model::{GROUP, Gap, Settings},
-    report::{CLEAN, Digest, Report, Slot, is_our_label, status_of},
-    source::{Query, ReadError, Sink},
+    report::{CLEAN, Digest, Report, ReportKey, is_our_label, status_of},
+    source::{Query, ReadError, WatchHandler},
 };
 
 pub fn query(is_cluster: bool) -> Query {
@@ -91,26 +91,26 @@ impl Stored {
 }
 
 #[derive(Default)]
-pub struct Store(HashMap<Slot, Stored>);
+pub struct Store(HashMap<ReportKey, Stored>);
 
 impl Store {
-    pub fn get(&self, slot: &Slot) -> Option<&Stored> {
-        self.0.get(slot)
+    pub fn get(&self, key: &ReportKey) -> Option<&Stored> {
+        self.0.get(key)
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+    pub fn keys(&self) -> impl Iterator<Item = &ReportKey> {
         self.0.keys()
     }
 
     /// The UID of the cluster report, while it can own others.
     pub fn owner(&self) -> Option<&str> {
-        self.0.get(&Slot::cluster()).filter(|stored| !stored.is_deleting).map(|stored| &*stored.uid)
+        self.0.get(&ReportKey::cluster()).filter(|stored| !stored.is_deleting).map(|stored| &*stored.uid)
     }
 
-    pub fn set(&mut self, slot: &Slot, stored: Option<Stored>) {
+    pub fn set(&mut self, key: &ReportKey, stored: Option<Stored>) {
         match stored {
-            Some(stored) => self.0.insert(slot.clone(), stored),
-            None => self.0.remove(slot),
+            Some(stored) => self.0.insert(key.clone(), stored),
+            None => self.0.remove(key),
         };
     }
 }
@@ -124,12 +124,12 @@ pub struct ReportSink {
 }
 
 impl ReportSink {
-    fn is_mine(&self, slot: &Slot) -> bool {
-        slot.namespace.is_empty() == self.is_cluster
+    fn is_mine(&self, key: &ReportKey) -> bool {
+        key.namespace.is_empty() == self.is_cluster
     }
 }
 
-impl Sink for ReportSink {
+impl WatchHandler for ReportSink {
     fn begin_list(&mut self) {
         self.is_listing = true;
         self.term
@@ -137,13 +137,13 @@ impl Sink for ReportSink {
             .lock()
             .0
             .iter_mut()
-            .filter(|(slot, _)| self.is_mine(slot))
+            .filter(|(key, _)| self.is_mine(key))
             .for_each(|(_, stored)| stored.unseen = true);
     }
 
     fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>> {
         let report = decode(json, self.is_cluster)?;
-        let slot = report.slot();
+        let key = report.key();
         if !deleted {
             self.term.adopt(&self.controller, &report);
         }
@@ -156,12 +156,12 @@ impl Sink for ReportSink {
             _ => known.resource_version == seen.resource_version || known.is_newer_than(&seen),
         };
         let mut store = self.term.store.lock();
-        if let Some(known) = store.0.get_mut(&slot).filter(|known| is_outdated(known)) {
+        if let Some(known) = store.0.get_mut(&key).filter(|known| is_outdated(known)) {
             known.unseen = false;
             return Some(version);
         }
         drop(store);
-        self.term.observed(&slot, (!deleted).then_some(seen));
+        self.term.observed(&key, (!deleted).then_some(seen));
         Some(version)
     }
 
@@ -171,11 +171,11 @@ impl Sink for ReportSink {
         let gone: Vec<_> = store
             .0
             .iter()
-            .filter(|(slot, stored)| stored.unseen && self.is_mine(slot))
-            .map(|(slot, _)| slot.clone())
+            .filter(|(key, stored)| stored.unseen && self.is_mine(key))
+            .map(|(key, _)| key.clone())
             .collect();
         drop(store);
-        gone.iter().for_each(|slot| self.term.observed(slot, None));
+        gone.iter().for_each(|key| self.term.observed(key, None));
     }
 
     fn set_gap(&mut self, gap: Option<Gap>) {

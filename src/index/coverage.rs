@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use super::{Dependency, Index};
 use crate::{
     managers::{manager_kind, reaches},
-    model::{Catalog, Gap, HUB, Kind, KindAt, LOCAL, Name, Settings, Sight, kinds},
+    model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ReadStatus, Settings, kinds},
 };
 
 #[derive(Clone, Default, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Coverage {
 /// A gap as reports show it. `*` stands for whatever discovery couldn't name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GapRecord {
-    pub at: KindAt,
+    pub at: ClusterKind,
     /// The one namespace that was read all the same.
     pub except: Option<Name>,
     pub reason: Gap,
@@ -42,7 +42,7 @@ impl Index {
         let affected: BTreeSet<Kind> = indexed.chain(old.kinds.keys()).chain(new.kinds.keys()).cloned().collect();
         let mut misaligned = BTreeSet::new();
         for kind in affected {
-            let at = KindAt::new(cluster, &kind);
+            let at = ClusterKind::new(cluster, &kind);
             let (before, after) = (old.kinds.get(&kind), new.kinds.get(&kind));
             if before.is_some_and(|before| after.is_none_or(|after| after.namespaced != before.namespaced)) {
                 self.begin_list(&at);
@@ -53,7 +53,7 @@ impl Index {
                 let nodes = self.nodes.get(&at).into_iter().flat_map(|nodes| nodes.values());
                 misaligned.extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
             }
-            if before != after || old.doubt(kind.group()) != new.doubt(kind.group()) {
+            if before != after || old.discovery_gap(kind.group()) != new.discovery_gap(kind.group()) {
                 self.kind_changed(&at);
             }
         }
@@ -63,27 +63,27 @@ impl Index {
     }
 
     /// Opens a gap, or with `None` says that the kind is fully read.
-    pub fn set_gap(&mut self, at: &KindAt, gap: Option<Gap>) {
+    pub fn set_gap(&mut self, at: &ClusterKind, gap: Option<Gap>) {
         self.cover(at, Coverage { gap, ..Coverage::default() });
     }
 
     /// Says that a kind may be read in one namespace only.
-    pub fn set_read_only_in(&mut self, at: &KindAt, namespace: &Name) {
+    pub fn set_read_only_in(&mut self, at: &ClusterKind, namespace: &Name) {
         self.cover(at, Coverage { gap: Some(Gap::Forbidden), except: Some(namespace.clone()), not_installed: false });
     }
 
     /// Says that no manager of this kind exists, without saying that entries of that kind are missing.
-    pub fn set_not_installed(&mut self, at: &KindAt) {
+    pub fn set_not_installed(&mut self, at: &ClusterKind) {
         self.cover(at, Coverage { gap: Some(Gap::NotInInput), except: None, not_installed: true });
     }
 
-    fn cover(&mut self, at: &KindAt, coverage: Coverage) {
+    fn cover(&mut self, at: &ClusterKind, coverage: Coverage) {
         if self.coverage.insert(at.clone(), coverage.clone()) != Some(coverage) {
             self.kind_changed(at);
         }
     }
 
-    fn kind_changed(&mut self, at: &KindAt) {
+    fn kind_changed(&mut self, at: &ClusterKind) {
         for (id, node) in self.nodes.get_mut(at).into_iter().flatten() {
             if !std::mem::replace(&mut node.queued, true) {
                 self.queue.push(id.clone());
@@ -94,31 +94,35 @@ impl Index {
     }
 
     /// How well objects of a kind are seen in a namespace; with an empty one, everywhere.
-    pub fn sight(&self, at: &KindAt, namespace: &str) -> Sight {
-        if self.settings.excludes(&at.kind) { Sight::Excluded } else { self.sight_despite_exclusion(at, namespace) }
+    pub fn read_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
+        if self.settings.excludes(&at.kind) {
+            ReadStatus::Excluded
+        } else {
+            self.status_despite_exclusion(at, namespace)
+        }
     }
 
     /// The same for managers and `argocd-cm`, which are evidence and so are read even if excluded.
-    pub fn evidence_sight(&self, at: &KindAt, namespace: &str) -> Sight {
+    pub fn evidence_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
         if self.coverage.get(at).is_some_and(|coverage| coverage.not_installed) {
-            return Sight::NotServed;
+            return ReadStatus::NotServed;
         }
-        self.sight_despite_exclusion(at, namespace)
+        self.status_despite_exclusion(at, namespace)
     }
 
-    fn sight_despite_exclusion(&self, at: &KindAt, namespace: &str) -> Sight {
+    fn status_despite_exclusion(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
         let catalog = self.catalog(&at.cluster);
         match catalog.kinds.get(&at.kind) {
-            Some(info) if let Some(gap) = info.gap() => return Sight::Gap(gap),
+            Some(info) if let Some(gap) = info.gap() => return ReadStatus::Gap(gap),
             None if at.kind != *kinds::ARGO_CONFIG => {
-                return catalog.doubt(at.kind.group()).map_or(Sight::NotServed, Sight::Gap);
+                return catalog.discovery_gap(at.kind.group()).map_or(ReadStatus::NotServed, ReadStatus::Gap);
             }
             _ => {}
         }
         match self.coverage.get(at) {
-            None => Sight::Gap(Gap::Syncing),
-            Some(Coverage { except: Some(except), .. }) if **except == *namespace => Sight::Read,
-            Some(coverage) => coverage.gap.map_or(Sight::Read, Sight::Gap),
+            None => ReadStatus::Gap(Gap::Syncing),
+            Some(Coverage { except: Some(except), .. }) if **except == *namespace => ReadStatus::Read,
+            Some(coverage) => coverage.gap.map_or(ReadStatus::Read, ReadStatus::Gap),
         }
     }
 
@@ -135,14 +139,14 @@ impl Index {
             let catalog = self.catalog(&cluster);
             let whole = catalog.incomplete.map(|gap| ("*", gap));
             for (group, reason) in catalog.incomplete_groups.iter().map(|g| (&**g, Gap::DiscoveryFailed)).chain(whole) {
-                gaps.push(GapRecord { at: KindAt::new(&cluster, &Kind::new(group, "*")), except: None, reason });
+                gaps.push(GapRecord { at: ClusterKind::new(&cluster, &Kind::new(group, "*")), except: None, reason });
             }
             let has_argo = catalog.kinds.contains_key(&*kinds::APPLICATION);
             for kind in catalog.kinds.keys().chain(has_argo.then_some(&*kinds::ARGO_CONFIG)) {
-                let at = KindAt::new(&cluster, kind);
-                let Some(reason) = self.evidence_sight(&at, "").gap() else { continue };
+                let at = ClusterKind::new(&cluster, kind);
+                let Some(reason) = self.evidence_status(&at, "").gap() else { continue };
                 let named =
-                    || self.population(&at) > 0 || self.cohorts.readers(&Dependency::Kind(at.clone())).next().is_some();
+                    || self.population(&at) > 0 || self.groups.readers(&Dependency::Kind(at.clone())).next().is_some();
                 if is_wanted(&at, &self.settings) && (!matches!(reason, Gap::NotWatchable | Gap::NotInInput) || named())
                 {
                     let except = self.coverage.get(&at).and_then(|coverage| coverage.except.clone());
@@ -160,9 +164,9 @@ impl Index {
     }
 
     /// The kinds of a cluster that should be listed and watched, and can be.
-    pub fn watchable(&self, cluster: &Name) -> Vec<KindAt> {
+    pub fn watchable(&self, cluster: &Name) -> Vec<ClusterKind> {
         let served = self.catalog(cluster).kinds.iter().filter(|(_, info)| info.gap().is_none()).map(|(kind, _)| kind);
-        let all = [&*kinds::ARGO_CONFIG].into_iter().chain(served).map(|kind| KindAt::new(cluster, kind));
+        let all = [&*kinds::ARGO_CONFIG].into_iter().chain(served).map(|kind| ClusterKind::new(cluster, kind));
         let mut wanted: Vec<_> = all.filter(|at| is_wanted(at, &self.settings)).collect();
         // Entries that arrive first are the identities that their objects then share.
         wanted.sort_by_key(|at| manager_kind(&at.kind).is_none());
@@ -170,7 +174,7 @@ impl Index {
     }
 }
 
-fn is_wanted(at: &KindAt, settings: &Settings) -> bool {
+fn is_wanted(at: &ClusterKind, settings: &Settings) -> bool {
     let is_argo_config = at.kind == *kinds::ARGO_CONFIG;
     if at.cluster == *HUB {
         let kind = if is_argo_config { &*kinds::APPLICATION } else { &at.kind };

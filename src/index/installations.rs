@@ -1,7 +1,7 @@
 //! The Argo CD installations, and the stored reports that keep a deleted manager's identity known.
 
 use super::{Dependency, Index};
-use crate::model::{ArgoConfig, KindAt, Name, ObjectId, Subject};
+use crate::model::{ArgoConfig, ClusterKind, Name, ObjectId, Subject};
 
 /// An installation is known by its `argocd-cm`, or by the Applications that it has reconciled.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl Index {
 
     /// Notes whether a subject has a report. A claim doesn't always say where its manager lived; the report does.
     pub fn set_anchor(&mut self, subject: &Subject, anchored: bool) {
-        let key = KindAt::local(subject.kind()).id("", subject.name());
+        let key = ClusterKind::local(subject.kind()).id("", subject.name());
         if self.anchors.set(key.clone(), subject.clone(), anchored) {
             self.notify(Dependency::Anchor(key));
         }

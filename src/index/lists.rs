@@ -1,6 +1,6 @@
 //! Managers and their lists: aligning entries to their kinds' scopes, and linking them to nodes.
 
-use super::{Dependency, Index, node::Listers};
+use super::{Dependency, Index, node::ListingManagers};
 use crate::model::{Entry, EntryFlags, HUB, Manager, ManagerState, ObjectId, Observation, builtin};
 
 pub struct ManagerRecord {
@@ -95,7 +95,7 @@ impl Index {
             self.node_or_new(&entry.id).1.listers.set(id, None);
             self.enqueue(&entry.id);
         }
-        let mut spare = Listers::default();
+        let mut spare = ListingManagers::default();
         for entry in after.iter().filter(|entry| !same_state || before.binary_search(entry).is_err()) {
             let listers = &mut self.node_or_new(&entry.id).1.listers;
             listers.set(id, Some(entry.flags));

@@ -3,16 +3,16 @@
 //! ```text
 //! manager ──entries──► node ──facts──► stamps, owners      a node is an identity: live, listed, or both
 //!    ▲                  │ │
-//!    └─────listers──────┘ └──cohort──► footprint ──reads──► what its verdict depends on
-//!                                               └──ties───► the subjects whose reports it bears on
+//!    └─────listers──────┘ └──group──► dependencies ──reads──► what its verdict depends on
+//!                                               └──links───► the subjects whose reports it bears on
 //! owner's UID ──► dependents     release ──► stored revisions, owning HelmRelease
 //! ```
 //!
-//! Sources change facts. A change that matters queues the nodes whose verdicts it outdates; `verdict::Ledger` drains
-//! the queue, records each new footprint here, and takes the subjects that became dirty.
+//! Sources change facts. A change that matters queues the nodes whose verdicts it outdates; `verdict::FindingCache` drains
+//! the queue, records each new dependencies here, and takes the subjects that became dirty.
 
-mod cohorts;
 mod coverage;
+mod groups;
 mod installations;
 mod links;
 mod lists;
@@ -21,16 +21,16 @@ mod objects;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use cohorts::{Absence, Dependency, Footprint, Tie};
 pub use coverage::GapRecord;
 use foldhash::{HashMap, HashSet};
+pub use groups::{Absence, Dependencies, Dependency, ReportLink};
 pub use installations::Installation;
 pub use lists::ManagerRecord;
 
-use self::{cohorts::Cohorts, coverage::Coverage, links::Links, node::Node};
+use self::{coverage::Coverage, groups::DependencyGroups, links::Links, node::Node};
 use crate::{
     managers::helm::Revision,
-    model::{ArgoConfig, Catalog, KindAt, Name, ObjectId, Settings, Subject},
+    model::{ArgoConfig, Catalog, ClusterKind, Name, ObjectId, Settings, Subject},
 };
 
 /// Dense, so that a million nodes waste no empty buckets.
@@ -40,8 +40,8 @@ type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
 pub struct Index {
     pub settings: Arc<Settings>,
     catalogs: HashMap<Name, Catalog>,
-    coverage: HashMap<KindAt, Coverage>,
-    nodes: HashMap<KindAt, Nodes>,
+    coverage: HashMap<ClusterKind, Coverage>,
+    nodes: HashMap<ClusterKind, Nodes>,
     live_objects: usize,
     creation_times: Option<HashMap<ObjectId, u32>>,
 
@@ -57,7 +57,7 @@ pub struct Index {
     /// Live objects by the other name that their Flux ID parses to.
     misread: Links<ObjectId, ObjectId>,
 
-    cohorts: Cohorts,
+    groups: DependencyGroups,
     queue: Vec<ObjectId>,
     /// Dependencies that changed. Their readers are queued once, however often they changed.
     changed: HashSet<Dependency>,
@@ -87,7 +87,7 @@ impl Index {
     /// The objects that must be judged again. Each must then be given to `record`.
     pub fn take_queue(&mut self) -> Vec<ObjectId> {
         for dependency in std::mem::take(&mut self.changed) {
-            for id in self.cohorts.readers(&dependency) {
+            for id in self.groups.readers(&dependency) {
                 enqueue(&mut self.nodes, &mut self.queue, id);
             }
         }
@@ -99,23 +99,23 @@ impl Index {
     }
 
     /// Stores what an object's new verdict read and touched.
-    pub fn record(&mut self, id: &ObjectId, footprint: Footprint) {
+    pub fn record(&mut self, id: &ObjectId, dependencies: Dependencies) {
         let Some(nodes) = self.nodes.get_mut(id.at()) else { return };
         let Some(node) = nodes.get_mut(id) else { return };
         node.queued = false;
-        let old = node.cohort.map(|cohort| self.cohorts.footprint(cohort).clone());
-        let unchanged = old.as_ref().map_or(footprint == Footprint::default(), |old| **old == footprint);
+        let old = node.group.map(|group| self.groups.dependencies(group).clone());
+        let unchanged = old.as_ref().map_or(dependencies == Dependencies::default(), |old| **old == dependencies);
         // Even an unchanged finding may have become ignored.
-        let ties = old.iter().flat_map(|old| &old.ties).chain(&footprint.ties);
-        let touched = ties.filter(|(_, tie)| !unchanged || *tie == Tie::HasFinding);
+        let links = old.iter().flat_map(|old| &old.links).chain(&dependencies.links);
+        let touched = links.filter(|(_, link)| !unchanged || *link == ReportLink::HasFinding);
         self.dirty.subjects.extend(touched.map(|(subject, _)| subject.clone()));
         if !unchanged {
-            if let Some(cohort) = node.cohort.take() {
-                self.cohorts.leave(id, cohort);
+            if let Some(group) = node.group.take() {
+                self.groups.leave(id, group);
             }
-            node.cohort = (footprint != Footprint::default()).then(|| self.cohorts.join(id.clone(), footprint));
+            node.group = (dependencies != Dependencies::default()).then(|| self.groups.join(id.clone(), dependencies));
         }
-        if node.facts.is_none() && node.cohort.is_none() && node.listers.iter().next().is_none() {
+        if node.facts.is_none() && node.group.is_none() && node.listers.iter().next().is_none() {
             nodes.swap_remove(id);
             if nodes.is_empty() {
                 self.nodes.remove(id.at());
@@ -126,14 +126,14 @@ impl Index {
     }
 
     /// The objects that bear on a subject, in groups.
-    pub fn tied_to(&self, subject: &Subject) -> impl Iterator<Item = (Tie, &HashSet<ObjectId>)> + use<'_> {
-        self.cohorts.tied_to(subject)
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
+        self.groups.linked_to(subject)
     }
 
     /// Every subject that may have something to say.
     pub fn subjects(&self) -> HashSet<Subject> {
         let releases = self.revisions.keys().filter(|release| !release.namespace().is_empty());
-        let all = self.managers.keys().chain(self.cohorts.subjects()).chain(releases);
+        let all = self.managers.keys().chain(self.groups.subjects()).chain(releases);
         all.cloned().chain([ObjectId::cluster_report()]).collect()
     }
 
@@ -152,13 +152,13 @@ impl Index {
     }
 
     fn notify(&mut self, dependency: Dependency) {
-        if self.cohorts.readers(&dependency).next().is_some() {
+        if self.groups.readers(&dependency).next().is_some() {
             self.changed.insert(dependency);
         }
     }
 }
 
-fn enqueue(nodes: &mut HashMap<KindAt, Nodes>, queue: &mut Vec<ObjectId>, id: &ObjectId) {
+fn enqueue(nodes: &mut HashMap<ClusterKind, Nodes>, queue: &mut Vec<ObjectId>, id: &ObjectId) {
     if let Some((_, id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_full_mut(id))
         && !std::mem::replace(&mut node.queued, true)
     {

@@ -7,8 +7,8 @@ use crate::model::{EntryFlags, Facts, ObjectId};
 #[derive(Default)]
 pub struct Node {
     pub facts: Option<Facts>,
-    pub listers: Listers,
-    pub cohort: Option<super::cohorts::CohortId>,
+    pub listers: ListingManagers,
+    pub group: Option<super::groups::GroupId>,
     /// The list in progress hasn't reached it yet.
     pub unseen: bool,
     /// It waits to be judged again.
@@ -17,9 +17,9 @@ pub struct Node {
 
 /// The managers that list an object, sorted. Nearly always one, and then its members share the allocation.
 #[derive(Default)]
-pub struct Listers(Option<Arc<Vec<(ObjectId, EntryFlags)>>>);
+pub struct ListingManagers(Option<Arc<Vec<(ObjectId, EntryFlags)>>>);
 
-impl Listers {
+impl ListingManagers {
     pub fn iter(&self) -> impl Iterator<Item = (&ObjectId, EntryFlags)> {
         self.0.iter().flat_map(|all| all.iter()).map(|(manager, flags)| (manager, *flags))
     }

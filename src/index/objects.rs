@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use super::{Dependency, Index};
 use crate::{
     managers::{flux, helm},
-    model::{Facts, Kind, KindAt, Name, ObjectId, Observation, Uid, kinds},
+    model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, Uid, kinds},
 };
 
 fn uid_key(uid: &Uid) -> u64 {
@@ -43,12 +43,12 @@ impl Index {
     }
 
     /// Starts a list. It updates objects in place, so it doubles nothing; the caller keeps the kind a gap meanwhile.
-    pub fn begin_list(&mut self, at: &KindAt) {
+    pub fn begin_list(&mut self, at: &ClusterKind) {
         self.nodes.get_mut(at).into_iter().flat_map(|nodes| nodes.values_mut()).for_each(|node| node.unseen = true);
     }
 
     /// Removes the objects that the list didn't hold.
-    pub fn finish_list(&mut self, at: &KindAt) {
+    pub fn finish_list(&mut self, at: &ClusterKind) {
         let nodes = self.nodes.get(at).into_iter().flatten();
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
@@ -132,12 +132,12 @@ impl Index {
     }
 
     /// The live objects of a kind, in no order.
-    pub fn objects(&self, at: &KindAt) -> impl Iterator<Item = &ObjectId> + use<'_> {
+    pub fn objects(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
         self.nodes.get(at).into_iter().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
     /// The objects of a kind that are live or listed, in no order.
-    pub fn identities(&self, at: &KindAt) -> impl Iterator<Item = &ObjectId> + use<'_> {
+    pub fn identities(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
         self.nodes.get(at).into_iter().flat_map(|nodes| nodes.keys())
     }
 
@@ -147,7 +147,7 @@ impl Index {
     }
 
     /// How many objects of a kind are live or listed.
-    pub fn population(&self, at: &KindAt) -> usize {
+    pub fn population(&self, at: &ClusterKind) -> usize {
         self.nodes.get(at).map_or(0, |nodes| nodes.len())
     }
 

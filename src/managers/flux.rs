@@ -5,8 +5,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Document, Malformed, ManagerKind, Metadata, conditions, helm, text, with_list};
 use crate::model::{
-    Destination, Entry, EntryFlags, Kind, KindAt, ListFault, Manager, ManagerState, Marks, Name, ObjectId, Settings,
-    kinds,
+    ClusterKind, Destination, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Marks, Name, ObjectId,
+    Settings, kinds,
 };
 
 /// `Ready=False` for one of these reasons changed nothing in the cluster, or left the list current.
@@ -16,22 +16,37 @@ pub const HELM_RELEASE_LABELS: [&str; 2] = ["helm.toolkit.fluxcd.io/name", "helm
 
 pub(super) fn helm_release() -> ManagerKind {
     let kind = kinds::HELM_RELEASE.clone();
-    ManagerKind { kind, labels: Some(HELM_RELEASE_LABELS), writers: &["helm-controller"], read: read_helm_release }
+    ManagerKind {
+        kind,
+        labels: Some(HELM_RELEASE_LABELS),
+        field_managers: &["helm-controller"],
+        read: read_helm_release,
+    }
 }
 
 pub(super) fn kustomization() -> ManagerKind {
     let labels = Some(["kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"]);
-    ManagerKind { kind: kinds::KUSTOMIZATION.clone(), labels, writers: &["kustomize-controller"], read }
+    ManagerKind { kind: kinds::KUSTOMIZATION.clone(), labels, field_managers: &["kustomize-controller"], read }
 }
 
 pub(super) fn resource_set() -> ManagerKind {
     let labels = Some(["resourceset.fluxcd.controlplane.io/name", "resourceset.fluxcd.controlplane.io/namespace"]);
-    ManagerKind { kind: Kind::new("fluxcd.controlplane.io", "ResourceSet"), labels, writers: &["flux-operator"], read }
+    ManagerKind {
+        kind: Kind::new("fluxcd.controlplane.io", "ResourceSet"),
+        labels,
+        field_managers: &["flux-operator"],
+        read,
+    }
 }
 
 pub(super) fn instance() -> ManagerKind {
     let labels = Some(["fluxcd.controlplane.io/name", "fluxcd.controlplane.io/namespace"]);
-    ManagerKind { kind: Kind::new("fluxcd.controlplane.io", "FluxInstance"), labels, writers: &["flux-operator"], read }
+    ManagerKind {
+        kind: Kind::new("fluxcd.controlplane.io", "FluxInstance"),
+        labels,
+        field_managers: &["flux-operator"],
+        read,
+    }
 }
 
 fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
@@ -129,7 +144,7 @@ pub fn parse_id(id: &str, cluster: &Name) -> Option<ObjectId> {
     let (rest, kind) = rest.rsplit_once('_')?;
     let (name, group) = rest.rsplit_once('_')?;
     (!name.is_empty() && !kind.is_empty())
-        .then(|| KindAt::new(cluster, &Kind::new(group, kind)).id(namespace, &name.replace("__", ":")))
+        .then(|| ClusterKind::new(cluster, &Kind::new(group, kind)).id(namespace, &name.replace("__", ":")))
 }
 
 /// What an object's inventory ID parses back to, if that is another name than its own.

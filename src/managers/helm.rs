@@ -1,7 +1,7 @@
 //! Helm: the annotations on a release's members, and the labels on its storage. The payload is never read.
 
 use super::Metadata;
-use crate::model::{KindAt, Marks, Name, ObjectId, Stamps, kinds};
+use crate::model::{ClusterKind, Marks, Name, ObjectId, Stamps, kinds};
 
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
@@ -13,14 +13,14 @@ pub const WRITERS: &[&str] = &["helm", "helm-controller", "terraform-provider-he
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revision {
     pub release: ObjectId,
-    pub store: KindAt,
+    pub store: ClusterKind,
     pub version: u64,
     pub live: bool,
     pub object: ObjectId,
 }
 
 pub fn release_id(cluster: &Name, namespace: &str, name: &str) -> ObjectId {
-    KindAt::new(cluster, &kinds::RELEASE).id(namespace, name)
+    ClusterKind::new(cluster, &kinds::RELEASE).id(namespace, name)
 }
 
 fn can_store(id: &ObjectId) -> bool {

@@ -28,7 +28,7 @@ pub struct ManagerKind {
     /// The labels by which a member names it: name, then namespace.
     pub labels: Option<[&'static str; 2]>,
     /// The field managers under which its controller applies.
-    pub writers: &'static [&'static str],
+    pub field_managers: &'static [&'static str],
     read: fn(&ObjectId, &Document, &Settings) -> Manager,
 }
 
@@ -44,11 +44,11 @@ pub fn reaches(kind: &Kind, route: &Route) -> bool {
 }
 
 /// The longest name, namespace or stamp that is kept. Kubernetes allows no longer manager name.
-const LONGEST_NAME: usize = 253;
+const MAX_NAME: usize = 253;
 
 /// A string field of a manager; empty if it is absent, of another type or absurdly long.
 fn text(value: &Value) -> &str {
-    value.as_str().filter(|text| text.len() <= 4 * LONGEST_NAME).unwrap_or_default()
+    value.as_str().filter(|text| text.len() <= 4 * MAX_NAME).unwrap_or_default()
 }
 
 fn conditions(status: &Value) -> impl Iterator<Item = &Value> {

@@ -4,15 +4,15 @@ use internment::ArcIntern;
 use k8s_openapi::jiff::Timestamp;
 use triomphe::ThinArc;
 
-use super::{Document, LONGEST_NAME, MANAGER_KINDS, Metadata, argocd, control_plane, flux, helm, manager_kind};
+use super::{Document, MANAGER_KINDS, MAX_NAME, Metadata, argocd, control_plane, flux, helm, manager_kind};
 use crate::model::{
-    ArgoConfig, Facts, HUB, IGNORE_ANNOTATION, KindAt, ListFault, Manager, ManagerState, Marks, Name, ObjectId,
+    ArgoConfig, ClusterKind, Facts, HUB, IGNORE_ANNOTATION, ListFault, Manager, ManagerState, Marks, Name, ObjectId,
     Observation, Owner, Settings, Stamps, Uid, kinds,
 };
 
-const MOST_OWNERS: usize = 32;
-const MOST_WRITERS: usize = 16;
-const MOST_CANDIDATE_LABELS: usize = 32;
+const MAX_OWNERS: usize = 32;
+const MAX_WRITERS: usize = 16;
+const MAX_CANDIDATE_LABELS: usize = 32;
 
 const KEPT_ANNOTATIONS: [&str; 5] = [
     IGNORE_ANNOTATION,
@@ -23,7 +23,7 @@ const KEPT_ANNOTATIONS: [&str; 5] = [
 ];
 
 /// `None` if the object has no name.
-pub fn observe(at: &KindAt, document: &Document, settings: &Settings) -> Option<Observation> {
+pub fn observe(at: &ClusterKind, document: &Document, settings: &Settings) -> Option<Observation> {
     let metadata = &document.metadata;
     let id = (!metadata.name.is_empty()).then(|| at.id(&metadata.namespace, &metadata.name))?;
     let manager = manager_kind(&at.kind).map(|kind| {
@@ -72,8 +72,8 @@ pub fn observe_opaque(id: ObjectId) -> Observation {
 fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
     let references = metadata.owner_references.as_deref().unwrap_or_default().iter();
     // A cut name would be another object's, so an overlong reference is left unjudged.
-    let kept = references.filter(|r| r.api_version.len() + r.kind.len() + r.name.len() <= 3 * LONGEST_NAME);
-    let owners = kept.take(MOST_OWNERS).map(|reference| Owner {
+    let kept = references.filter(|r| r.api_version.len() + r.kind.len() + r.name.len() <= 3 * MAX_NAME);
+    let owners = kept.take(MAX_OWNERS).map(|reference| Owner {
         written_type: ArcIntern::new(((*reference.api_version).into(), (*reference.kind).into())),
         name: (*reference.name).into(),
         uid: Uid::parse(&reference.uid),
@@ -84,12 +84,12 @@ fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
 
 fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let tracking = argocd::tracking(id, metadata);
-    let writers = writers(metadata);
+    let field_managers = field_managers(metadata);
     let labels_subject = *id.kind() == *kinds::NAMESPACE || manager_kind(id.kind()).is_some();
     let is_storage = helm::is_storage(id, metadata);
     // Argo CD's label key is a setting of its own that can change at any time, so here any label may be the claim.
-    let may_track_by_label = tracking.is_none() && writers.iter().any(|writer| &**writer == argocd::WRITER);
-    let mut candidates = if may_track_by_label { 0..MOST_CANDIDATE_LABELS } else { 0..0 };
+    let may_track_by_label = tracking.is_none() && field_managers.iter().any(|writer| &**writer == argocd::WRITER);
+    let mut candidates = if may_track_by_label { 0..MAX_CANDIDATE_LABELS } else { 0..0 };
     let labels = metadata.labels.iter().filter(|&(key, _)| {
         key == argocd::INSTANCE_LABEL
             || MANAGER_KINDS.iter().any(|kind| kind.labels.is_some_and(|labels| labels.contains(&key)))
@@ -106,29 +106,29 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     marks.set(Marks::BUILT_IN, control_plane::made(id, metadata));
     let restored = [&metadata.labels, &metadata.annotations].map(|pairs| pairs.get("velero.io/restore-name"));
     marks.set(Marks::RESTORED, restored != [None, None]);
-    Stamps { labels, annotations, tracking, writers, marks }
+    Stamps { labels, annotations, tracking, field_managers, marks }
 }
 
 fn keep<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Box<[(Name, Name)]> {
-    let bounded = pairs.filter(|(key, value)| key.len() <= 2 * LONGEST_NAME && value.len() <= LONGEST_NAME);
+    let bounded = pairs.filter(|(key, value)| key.len() <= 2 * MAX_NAME && value.len() <= MAX_NAME);
     let mut kept: Box<[_]> = bounded.map(|(key, value)| (key.into(), value.into())).collect();
     kept.sort();
     kept
 }
 
-fn writers(metadata: &Metadata) -> Box<[Name]> {
+fn field_managers(metadata: &Metadata) -> Box<[Name]> {
     let mut entries: Vec<_> = metadata.managed_fields.iter().flatten().collect();
-    entries.retain(|entry| (1..=LONGEST_NAME).contains(&entry.manager.len()));
+    entries.retain(|entry| (1..=MAX_NAME).contains(&entry.manager.len()));
     entries.sort_by_key(|entry| (!entry.subresource.is_empty(), &*entry.time));
-    let mut writers: Vec<Name> = Vec::new();
+    let mut field_managers: Vec<Name> = Vec::new();
     for entry in entries {
-        if writers.len() < MOST_WRITERS && !writers.iter().any(|known| **known == *entry.manager) {
-            writers.push((*entry.manager).into());
+        if field_managers.len() < MAX_WRITERS && !field_managers.iter().any(|known| **known == *entry.manager) {
+            field_managers.push((*entry.manager).into());
         }
     }
     // Only the first one's place means anything; a fixed order keeps later updates from changing a fact.
-    if let [_, rest @ ..] = &mut writers[..] {
+    if let [_, rest @ ..] = &mut field_managers[..] {
         rest.sort();
     }
-    writers.into()
+    field_managers.into()
 }

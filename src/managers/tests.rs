@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::{MANAGER_KINDS, argocd::TRACKING_ID, flux};
 use crate::{
     index::Index,
-    model::{Kind, KindAt, LOCAL, ObjectId, Observation, Settings, kinds},
+    model::{ClusterKind, Kind, LOCAL, ObjectId, Observation, Settings, kinds},
     source::decode,
     testing::seeded,
-    verdict::Ledger,
+    verdict::FindingCache,
 };
 
 fn observe(id: &ObjectId, mut object: Value) -> Observation {
@@ -21,7 +21,7 @@ fn observe(id: &ObjectId, mut object: Value) -> Observation {
 /// RBAC names are the only ones that can hold `:` and `_`.
 fn identity(name: &'static str) -> impl Strategy<Value = ObjectId> {
     ("([a-z0-9.-]{1,20})?", "[A-Z][a-zA-Z0-9]{0,10}", "([a-z0-9-]{1,10})?", name)
-        .prop_map(|(group, kind, namespace, name)| KindAt::local(&Kind::new(&group, &kind)).id(&namespace, &name))
+        .prop_map(|(group, kind, namespace, name)| ClusterKind::local(&Kind::new(&group, &kind)).id(&namespace, &name))
 }
 
 const KEYS: &str = "resources inventory entries id kind name namespace group status sync comparedTo destination server \
@@ -54,17 +54,17 @@ proptest! {
         let mut index = Index::default();
         for kind in MANAGER_KINDS.iter().map(|manager| &manager.kind).chain([&*kinds::ARGO_CONFIG]) {
             let object = json!({"metadata": {"labels": stamps, "annotations": stamps}, "spec": spec, "status": status, "data": spec});
-            let seen = observe(&KindAt::local(kind).id("ns", "name"), object.clone());
+            let seen = observe(&ClusterKind::local(kind).id("ns", "name"), object.clone());
             prop_assert!(seen.manager.is_some() || seen.argo_config.is_some());
             index.apply(seen);
-            index.apply(observe(&KindAt::local(kind).id("ns", "plain"), json!({"spec": spec, "status": status, "data": spec})));
+            index.apply(observe(&ClusterKind::local(kind).id("ns", "plain"), json!({"spec": spec, "status": status, "data": spec})));
         }
-        Ledger::default().refresh(&mut index);
+        FindingCache::default().refresh(&mut index);
     }
 
     #[test]
     fn no_id_panics_and_what_parses_has_a_kind_and_a_name(text in "[a:/_é]{0,14}|.{0,300}") {
-        let id = KindAt::local(&kinds::SECRET).id("a", "a");
+        let id = ClusterKind::local(&kinds::SECRET).id("a", "a");
         let seen = observe(&id, json!({"metadata": {"annotations": {TRACKING_ID: text}}}));
         prop_assert!(seen.facts.stamps.tracking.as_ref().is_none_or(|id| id.copied && text.starts_with(&*id.app)));
         prop_assert!(flux::parse_id(&text, &LOCAL).is_none_or(|id| !id.name().is_empty() && !id.kind().name().is_empty()));
@@ -95,7 +95,7 @@ proptest! {
         let entry = |id: &ObjectId| json!({"group": omit(id.kind().group()), "kind": id.kind().name(), "namespace": omit(id.namespace()), "name": id.name()});
         let status = json!({"resources": ids.iter().map(entry).collect::<Value>()});
         let application = json!({"spec": {"destination": {"name": "in-cluster"}}, "status": status});
-        let manager = observe(&KindAt::local(&kinds::APPLICATION).id("argocd", "shop"), application).manager.unwrap();
+        let manager = observe(&ClusterKind::local(&kinds::APPLICATION).id("argocd", "shop"), application).manager.unwrap();
         ids.sort();
         prop_assert_eq!(manager.entries.iter().map(|entry| entry.id.clone()).collect::<Vec<_>>(), ids);
     }

@@ -26,14 +26,14 @@ impl Gap {
 
 /// How well we see a kind. Only `Read` and `NotServed` can prove that an object is absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum ReadStatus {
     Read,
     NotServed,
     Excluded,
     Gap(Gap),
 }
 
-impl Sight {
+impl ReadStatus {
     pub fn gap(self) -> Option<Gap> {
         if let Self::Gap(gap) = self { Some(gap) } else { None }
     }
@@ -114,7 +114,7 @@ impl Catalog {
     }
 
     /// Why a kind or version that is absent from this group may be served all the same.
-    pub fn doubt(&self, group: &str) -> Option<Gap> {
+    pub fn discovery_gap(&self, group: &str) -> Option<Gap> {
         self.incomplete.or(self.incomplete_groups.iter().any(|g| &**g == group).then_some(Gap::DiscoveryFailed))
     }
 

@@ -3,7 +3,7 @@
 use internment::ArcIntern;
 use triomphe::ThinArc;
 
-use super::{IGNORE_ANNOTATION, Kind, Manager, Name, ObjectId, Pattern, Types, Uid};
+use super::{FindingTypes, IGNORE_ANNOTATION, Kind, Manager, Name, ObjectId, Pattern, Uid};
 
 /// One object as it was just read.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ pub struct Stamps {
     pub annotations: Box<[(Name, Name)]>,
     pub tracking: Option<Tracking>,
     /// Field managers, the likeliest creator first. Empty if unknown.
-    pub writers: Box<[Name]>,
+    pub field_managers: Box<[Name]>,
     pub marks: Marks,
 }
 
@@ -64,16 +64,16 @@ impl Stamps {
         lookup(&self.annotations, key)
     }
 
-    pub fn written_by(&self, writer: &str) -> bool {
-        self.writers.iter().any(|known| &**known == writer)
+    pub fn written_by(&self, field_manager: &str) -> bool {
+        self.field_managers.iter().any(|known| &**known == field_manager)
     }
 
     /// The finding types that the ignore annotation names.
-    pub fn ignored(&self) -> Types {
+    pub fn ignored(&self) -> FindingTypes {
         match self.annotation(IGNORE_ANNOTATION) {
-            Some(value) if value.trim().eq_ignore_ascii_case("true") => Types::ALL,
+            Some(value) if value.trim().eq_ignore_ascii_case("true") => FindingTypes::ALL,
             Some(value) => value.split(',').filter_map(|name| name.trim().parse().ok()).collect(),
-            None => Types::NONE,
+            None => FindingTypes::NONE,
         }
     }
 }

@@ -42,9 +42,9 @@ impl FindingType {
 
 /// A set of finding types.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Types(u8);
+pub struct FindingTypes(u8);
 
-impl Types {
+impl FindingTypes {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u8::MAX);
 
@@ -57,33 +57,33 @@ impl Types {
     }
 }
 
-impl From<FindingType> for Types {
+impl From<FindingType> for FindingTypes {
     fn from(kind: FindingType) -> Self {
         Self(1 << kind as u8)
     }
 }
 
-impl FromIterator<FindingType> for Types {
+impl FromIterator<FindingType> for FindingTypes {
     fn from_iter<I: IntoIterator<Item = FindingType>>(kinds: I) -> Self {
         kinds.into_iter().fold(Self::NONE, |set, kind| set | kind.into())
     }
 }
 
-impl std::ops::BitOr for Types {
+impl std::ops::BitOr for FindingTypes {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 }
 
-impl std::ops::BitAnd for Types {
+impl std::ops::BitAnd for FindingTypes {
     type Output = Self;
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 }
 
-impl fmt::Debug for Types {
+impl fmt::Debug for FindingTypes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
     }
@@ -154,16 +154,16 @@ pub struct Finding {
     /// The other managers, or the owners.
     pub related: Box<[ObjectId]>,
     /// What an `Undetermined` finding might turn out to be.
-    pub suspected: Types,
+    pub suspected: FindingTypes,
     /// Who made an `Unmanaged` object.
-    pub writer: Option<Name>,
+    pub field_manager: Option<Name>,
 }
 
 /// What makes a finding the same one over time, and the order of findings in a report.
 pub type FindingKey = (FindingType, ObjectId, Option<Reason>);
 
 impl Finding {
-    pub const MOST_RELATED: usize = 5;
+    pub const MAX_RELATED: usize = 5;
 
     pub fn new(subject: &Subject, reason: Reason, object: &ObjectId) -> Self {
         Self {
@@ -172,23 +172,23 @@ impl Finding {
             object: object.clone(),
             uid: Uid::default(),
             related: Box::default(),
-            suspected: Types::NONE,
-            writer: None,
+            suspected: FindingTypes::NONE,
+            field_manager: None,
         }
     }
 
     pub fn related<'a>(self, related: impl IntoIterator<Item = &'a ObjectId>) -> Self {
-        Self { related: related.into_iter().take(Self::MOST_RELATED).cloned().collect(), ..self }
+        Self { related: related.into_iter().take(Self::MAX_RELATED).cloned().collect(), ..self }
     }
 
-    pub fn suspecting(self, suspected: impl Into<Types>) -> Self {
+    pub fn suspecting(self, suspected: impl Into<FindingTypes>) -> Self {
         Self { suspected: suspected.into(), ..self }
     }
 
     /// Turns it into an `Undetermined` finding if there is a doubt.
     pub fn unless(self, doubt: Option<Reason>) -> Self {
         match doubt {
-            Some(reason) => Self { reason, suspected: self.finding_type().into(), writer: None, ..self },
+            Some(reason) => Self { reason, suspected: self.finding_type().into(), field_manager: None, ..self },
             None => self,
         }
     }

@@ -10,12 +10,12 @@ use super::{Kind, LOCAL, Name, kinds, text::printable};
 
 /// One kind in one cluster: the unit that is listed and watched.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct KindAt {
+pub struct ClusterKind {
     pub cluster: Name,
     pub kind: Kind,
 }
 
-impl KindAt {
+impl ClusterKind {
     pub fn new(cluster: &Name, kind: &Kind) -> Self {
         Self { cluster: cluster.clone(), kind: kind.clone() }
     }
@@ -32,7 +32,7 @@ impl KindAt {
 
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Place {
-    at: KindAt,
+    at: ClusterKind,
     namespace: Name,
 }
 
@@ -43,14 +43,14 @@ pub struct ObjectId(ThinArc<ArcIntern<Place>, u8>);
 impl ObjectId {
     /// The subject of the cluster report.
     pub fn cluster_report() -> Self {
-        KindAt::local(&kinds::CLUSTER_REPORT).id("", "cluster")
+        ClusterKind::local(&kinds::CLUSTER_REPORT).id("", "cluster")
     }
 
     fn place(&self) -> &ArcIntern<Place> {
         &self.0.header.header
     }
 
-    pub fn at(&self) -> &KindAt {
+    pub fn at(&self) -> &ClusterKind {
         &self.place().at
     }
 
@@ -81,7 +81,8 @@ impl ObjectId {
 
     /// The Namespace object that holds this one.
     pub fn namespace_id(&self) -> Option<Self> {
-        (!self.namespace().is_empty()).then(|| KindAt::new(self.cluster(), &kinds::NAMESPACE).id("", self.namespace()))
+        (!self.namespace().is_empty())
+            .then(|| ClusterKind::new(self.cluster(), &kinds::NAMESPACE).id("", self.namespace()))
     }
 }
 

@@ -11,10 +11,10 @@ mod selector;
 mod settings;
 pub mod text;
 
-pub use catalog::{Catalog, Gap, KindInfo, Resource, Sight};
+pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
 pub use facts::{ArgoConfig, Facts, Marks, Observation, Owner, ResourceFilter, Stamps, Tracking};
-pub use finding::{Finding, FindingKey, FindingType, Reason, Types};
-pub use id::{KindAt, ObjectId, Uid};
+pub use finding::{Finding, FindingKey, FindingType, FindingTypes, Reason};
+pub use id::{ClusterKind, ObjectId, Uid};
 pub use manager::{Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership};
 pub use name::{HUB, Kind, LOCAL, Name, kinds};
 pub use settings::{Pattern, Route, Settings, UnservedManagers};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{FindingType, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, Types, selector::Selector};
+use super::{FindingType, FindingTypes, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, selector::Selector};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -238,7 +238,7 @@ impl Settings {
     }
 
     /// The finding types that the `ignore` rules silence for an object. A selector matches only a live one.
-    pub fn ignored(&self, id: &ObjectId, stamps: Option<&Stamps>) -> Types {
+    pub fn ignored(&self, id: &ObjectId, stamps: Option<&Stamps>) -> FindingTypes {
         let matching = self.ignore.iter().filter(|rule| {
             allows(&rule.group, id.kind().group())
                 && allows(&rule.kind, id.kind().name())
@@ -246,8 +246,8 @@ impl Settings {
                 && allows(&rule.name, id.name())
                 && rule.selector.as_ref().is_none_or(|selector| stamps.is_some_and(|s| selector.matches(s)))
         });
-        matching.fold(Types::NONE, |types, rule| {
-            types | if rule.types.is_empty() { Types::ALL } else { rule.types.iter().copied().collect() }
+        matching.fold(FindingTypes::NONE, |types, rule| {
+            types | if rule.types.is_empty() { FindingTypes::ALL } else { rule.types.iter().copied().collect() }
         })
     }
 

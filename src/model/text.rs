@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-const LONGEST: usize = 300;
+const MAX_LENGTH: usize = 300;
 
 /// Escapes control and direction-changing characters, and cuts text that is longer than any real name.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.len() <= LONGEST && !text.chars().any(is_active) {
+    if text.len() <= MAX_LENGTH && !text.chars().any(is_active) {
         return text.into();
     }
-    let mut shown = escaped(&text[..text.floor_char_boundary(LONGEST)]);
-    if text.len() > LONGEST {
+    let mut shown = escaped(&text[..text.floor_char_boundary(MAX_LENGTH)]);
+    if text.len() > MAX_LENGTH {
         shown.push('…');
     }
     shown.into()

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 
 use crate::{
-    index::{Index, Tie},
+    index::{Index, ReportLink},
     model::{Name, Subject},
 };
 
-const MOST_PER_NAMESPACE: usize = 200;
-const MOST: usize = 2000;
+const MAX_PER_NAMESPACE: usize = 200;
+const MAX_REPORTS: usize = 2000;
 
 #[derive(Default)]
 pub struct Budget {
@@ -25,13 +25,15 @@ impl Budget {
         if self.admitted.contains_key(subject) {
             return true;
         }
-        let claimants =
-            index.tied_to(subject).filter(|(tie, _)| matches!(tie, Tie::Evokes(_))).flat_map(|(_, all)| all);
+        let claimants = index
+            .linked_to(subject)
+            .filter(|(link, _)| matches!(link, ReportLink::ImpliesReport(_)))
+            .flat_map(|(_, all)| all);
         // The namespace with most room pays, so that a full one can't hide a manager by claiming it too.
         let payer =
             claimants.map(|object| object.namespace()).min_by_key(|&namespace| (self.spent(namespace), namespace));
         let payer = payer.unwrap_or(subject.namespace()).clone();
-        if !is_incumbent && (self.admitted.len() >= MOST || self.spent(&payer) >= MOST_PER_NAMESPACE) {
+        if !is_incumbent && (self.admitted.len() >= MAX_REPORTS || self.spent(&payer) >= MAX_PER_NAMESPACE) {
             self.waiting.insert(subject.clone(), payer);
             return false;
         }
@@ -53,13 +55,13 @@ impl Budget {
     }
 
     /// The waiting subjects that there may be room for now.
-    pub fn take_hopefuls(&mut self) -> Vec<Subject> {
+    pub fn take_waitlist(&mut self) -> Vec<Subject> {
         if !std::mem::take(&mut self.has_new_room) {
             return Vec::new();
         }
         self.waiting.shrink_to_fit();
-        let hopefuls = self.waiting.iter().filter(|(_, payer)| self.spent(payer) < MOST_PER_NAMESPACE);
-        hopefuls.map(|(subject, _)| subject.clone()).collect()
+        let waitlist = self.waiting.iter().filter(|(_, payer)| self.spent(payer) < MAX_PER_NAMESPACE);
+        waitlist.map(|(subject, _)| subject.clone()).collect()
     }
 
     pub fn waiting(&self) -> impl ExactSizeIterator<Item = &Subject> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Slot,
-    conditions::{CLEAN, COMPLETE, State, Transitions, status_of},
+    ReportKey,
+    conditions::{CLEAN, COMPLETE, ConditionState, Transitions, status_of},
     convert, messages,
     render::{Rendering, metadata},
 };
@@ -14,11 +14,11 @@ use crate::{
         Summary,
     },
     index::{GapRecord, Index},
-    model::{FindingType, Membership, Name, Subject, Types, text::printable},
+    model::{FindingType, FindingTypes, Membership, Name, Subject, text::printable},
     verdict::Settled,
 };
 
-const MOST_KINDS: usize = 200;
+const MAX_KINDS: usize = 200;
 
 /// What one report adds to the cluster report.
 #[derive(Clone, Default, PartialEq)]
@@ -74,7 +74,7 @@ impl Rendering<'_> {
                 *managers.entry(<&str>::from(membership).to_owned()).or_default() += 1;
             }
         }
-        let most = if self.capped { MOST_KINDS } else { usize::MAX };
+        let most = if self.capped { MAX_KINDS } else { usize::MAX };
         let status = ClusterOwnershipReportStatus {
             summary,
             managers,
@@ -90,38 +90,47 @@ impl Rendering<'_> {
             omitted_findings,
             conditions: transitions.stamp(conditions(overview), self.now),
         };
-        let metadata = metadata(&Slot::cluster(), "Cluster", status_of(&status.conditions, CLEAN), &Vec::new());
+        let metadata = metadata(&ReportKey::cluster(), "Cluster", status_of(&status.conditions, CLEAN), &Vec::new());
         ClusterOwnershipReport { metadata, spec: ClusterOwnershipReportSpec {}, status: Some(status) }
     }
 }
 
 fn conditions(
     Overview { own, mut shares, gaps, has_unsettled_gaps, omitted_reports }: Overview,
-) -> Vec<(&'static str, State)> {
-    let is_settling = own.settling != Types::NONE || shares.iter().any(|(_, share)| share.is_settling);
+) -> Vec<(&'static str, ConditionState)> {
+    let is_settling = own.settling != FindingTypes::NONE || shares.iter().any(|(_, share)| share.is_settling);
     shares.retain(|(_, share)| share.problem.is_some() || share.incomplete.is_some());
     shares.sort_by_key(|&(subject, _)| subject);
     let of_others = |reason: fn(&Share) -> &Option<Name>| {
         let mut failing =
             shares.iter().filter_map(|(subject, share)| Some((subject, reason(share).as_ref()?))).peekable();
         let reason = failing.peek()?.1.to_string();
-        Some(State::new(Some(false), reason, messages::name_some(failing.map(|(subject, _)| subject))))
+        Some(ConditionState::new(Some(false), reason, messages::name_some(failing.map(|(subject, _)| subject))))
     };
     let of_own = |wanted: fn(FindingType) -> bool| {
-        State::because(Some(false), own.findings.iter().map(|p| &p.finding).filter(|f| wanted(f.finding_type())))
+        ConditionState::because(
+            Some(false),
+            own.findings.iter().map(|p| &p.finding).filter(|f| wanted(f.finding_type())),
+        )
     };
     let of_gaps = gaps.first().map(|first| {
         let kinds = gaps.iter().map(|gap| printable(&convert::gap(gap).kind).into_owned());
-        State::new(Some(false), <&str>::from(first.reason), format!("Not read: {}", messages::name_some(kinds)))
+        ConditionState::new(
+            Some(false),
+            <&str>::from(first.reason),
+            format!("Not read: {}", messages::name_some(kinds)),
+        )
     });
     let over_budget =
-        State::new(Some(false), "TooManyReports", "Some managers that exist only in labels have no report.");
+        ConditionState::new(Some(false), "TooManyReports", "Some managers that exist only in labels have no report.");
     let complete = of_gaps
         .or_else(|| of_own(|kind| kind == FindingType::Undetermined))
         .or_else(|| of_others(|share| &share.incomplete))
         .or((omitted_reports > 0).then_some(over_budget))
-        .unwrap_or_else(|| if has_unsettled_gaps { State::settling() } else { State::none_found(true) });
+        .unwrap_or_else(
+            || if has_unsettled_gaps { ConditionState::settling() } else { ConditionState::none_found(true) },
+        );
     let problems = of_own(FindingType::is_problem).or_else(|| of_others(|share| &share.problem));
-    let clean = State::clean(problems, &complete, is_settling);
-    vec![("Ready", State::new(Some(true), "FirstLookDone", "")), (COMPLETE, complete), (CLEAN, clean)]
+    let clean = ConditionState::clean(problems, &complete, is_settling);
+    vec![("Ready", ConditionState::new(Some(true), "FirstLookDone", "")), (COMPLETE, complete), (CLEAN, clean)]
 }

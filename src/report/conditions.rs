@@ -7,7 +7,7 @@ use k8s_openapi::{
 
 use super::messages;
 use crate::{
-    model::{Finding, FindingType, ListFault, Membership, Types},
+    model::{Finding, FindingType, FindingTypes, ListFault, Membership},
     verdict::{Headline, MembershipReason, Settled},
 };
 
@@ -17,13 +17,13 @@ pub const SETTLING: &str = "Settling";
 
 /// A condition without its time. `status` is `None` for `Unknown`.
 #[derive(Clone)]
-pub struct State {
+pub struct ConditionState {
     pub status: Option<bool>,
     pub reason: String,
     pub message: String,
 }
 
-impl State {
+impl ConditionState {
     pub fn new(status: Option<bool>, reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self { status, reason: reason.into(), message: message.into() }
     }
@@ -64,7 +64,7 @@ pub struct Transitions(Vec<(&'static str, &'static str, Timestamp)>);
 impl Transitions {
     pub fn adopt(conditions: &[Condition]) -> Self {
         let known = |text: &str, among: &[&'static str]| among.iter().copied().find(|known| *known == text);
-        let kinds: Vec<_> = Types::ALL.iter().map(<&str>::from).chain([COMPLETE, CLEAN, "Ready"]).collect();
+        let kinds: Vec<_> = FindingTypes::ALL.iter().map(<&str>::from).chain([COMPLETE, CLEAN, "Ready"]).collect();
         let parsed = conditions.iter().filter_map(|condition| {
             let status = known(&condition.status, &["True", "False", "Unknown"])?;
             Some((known(&condition.type_, &kinds)?, status, condition.last_transition_time.0))
@@ -77,9 +77,9 @@ impl Transitions {
     }
 
     /// Gives each state its time, which moves only with its status.
-    pub fn stamp(&mut self, states: Vec<(&'static str, State)>, now: Timestamp) -> Vec<Condition> {
+    pub fn stamp(&mut self, states: Vec<(&'static str, ConditionState)>, now: Timestamp) -> Vec<Condition> {
         let before = std::mem::replace(&mut self.0, Vec::with_capacity(states.len()));
-        let conditions = states.into_iter().map(|(kind, State { status, reason, message })| {
+        let conditions = states.into_iter().map(|(kind, ConditionState { status, reason, message })| {
             let status = status.map_or("Unknown", |status| if status { "True" } else { "False" });
             let since = before.iter().find(|known| (known.0, known.1) == (kind, status)).map_or(now, |known| known.2);
             self.0.push((kind, status, since));
@@ -90,42 +90,52 @@ impl Transitions {
     }
 }
 
-pub fn of_subject(settled: &Settled, checks_unmanaged: bool) -> Vec<(&'static str, State)> {
+pub fn of_subject(settled: &Settled, checks_unmanaged: bool) -> Vec<(&'static str, ConditionState)> {
     use FindingType::{Contested, DanglingOwner, Missing, Orphaned, Remote, Undetermined, Unmanaged};
 
     let headline = &settled.headline;
     let findings = || settled.findings.iter().map(|published| &published.finding);
     let of_type = |kind| findings().filter(move |finding| finding.finding_type() == kind);
-    let gap = headline.gap.map(|gap| State::new(None, <&str>::from(gap), messages::gap_advice(gap)));
+    let gap = headline.gap.map(|gap| ConditionState::new(None, <&str>::from(gap), messages::gap_advice(gap)));
     let state = |kind: FindingType| {
-        let unchecked =
-            (kind == Unmanaged && !checks_unmanaged).then(|| State::new(None, "NotChecked", "Needs --unmanaged."));
-        State::because(Some(true), of_type(kind))
+        let unchecked = (kind == Unmanaged && !checks_unmanaged)
+            .then(|| ConditionState::new(None, "NotChecked", "Needs --unmanaged."));
+        ConditionState::because(Some(true), of_type(kind))
             .or_else(|| unchecked.or_else(|| beyond_sight(headline, kind)).or(gap.clone()))
-            .or_else(|| State::because(None, of_type(Undetermined).filter(|finding| finding.suspected.has(kind))))
-            .unwrap_or_else(|| if settled.settling.has(kind) { State::settling() } else { State::none_found(false) })
+            .or_else(|| {
+                ConditionState::because(None, of_type(Undetermined).filter(|finding| finding.suspected.has(kind)))
+            })
+            .unwrap_or_else(|| {
+                if settled.settling.has(kind) { ConditionState::settling() } else { ConditionState::none_found(false) }
+            })
     };
     let kinds =
         if headline.membership.is_some() { &[Orphaned, Missing, Contested][..] } else { &[DanglingOwner, Unmanaged] };
     let mut states: Vec<_> = kinds.iter().map(|&kind| (kind.into(), state(kind))).collect();
     states.extend(headline.membership.map(|membership| (Remote.into(), remote(headline, membership))));
 
-    let unreadable =
-        headline.reason.map(|reason| State::new(Some(false), reason.as_str(), messages::of_headline(headline)));
+    let unreadable = headline
+        .reason
+        .map(|reason| ConditionState::new(Some(false), reason.as_str(), messages::of_headline(headline)));
     let complete = unreadable
-        .or(gap.map(|gap| State { status: Some(false), ..gap }))
-        .or_else(|| State::because(Some(false), of_type(Undetermined)))
-        .unwrap_or_else(
-            || if settled.settling.has(Undetermined) { State::settling() } else { State::none_found(true) },
-        );
-    let problems = State::because(Some(false), findings().filter(|finding| finding.finding_type().is_problem()));
-    let clean = State::clean(problems, &complete, settled.settling.iter().any(FindingType::is_problem));
+        .or(gap.map(|gap| ConditionState { status: Some(false), ..gap }))
+        .or_else(|| ConditionState::because(Some(false), of_type(Undetermined)))
+        .unwrap_or_else(|| {
+            if settled.settling.has(Undetermined) {
+                ConditionState::settling()
+            } else {
+                ConditionState::none_found(true)
+            }
+        });
+    let problems =
+        ConditionState::because(Some(false), findings().filter(|finding| finding.finding_type().is_problem()));
+    let clean = ConditionState::clean(problems, &complete, settled.settling.iter().any(FindingType::is_problem));
     states.extend([(COMPLETE, complete), (CLEAN, clean)]);
     states
 }
 
 /// Why a manager's membership rules out knowing whether it has findings of a type.
-fn beyond_sight(headline: &Headline, kind: FindingType) -> Option<State> {
+fn beyond_sight(headline: &Headline, kind: FindingType) -> Option<ConditionState> {
     let is_checked = headline.destination.as_ref().is_some_and(|destination| !destination.cluster.is_empty());
     let reason = match (headline.reason, headline.membership?) {
         (Some(reason), _) => reason.as_str(),
@@ -134,17 +144,17 @@ fn beyond_sight(headline: &Headline, kind: FindingType) -> Option<State> {
         (_, Membership::Recorded | Membership::Gone) => return None,
         (_, membership) => membership.into(),
     };
-    Some(State::new(None, reason, messages::of_headline(headline)))
+    Some(ConditionState::new(None, reason, messages::of_headline(headline)))
 }
 
-fn remote(headline: &Headline, membership: Membership) -> State {
+fn remote(headline: &Headline, membership: Membership) -> ConditionState {
     match headline.reason {
         _ if membership == Membership::Remote => {
-            State::new(Some(true), "RemoteDestination", "The manager applies to another cluster.")
+            ConditionState::new(Some(true), "RemoteDestination", "The manager applies to another cluster.")
         }
         Some(reason) if headline.is_unknown() || reason == MembershipReason::Fault(ListFault::NoDestination) => {
-            State::new(None, reason.as_str(), messages::of_headline(headline))
+            ConditionState::new(None, reason.as_str(), messages::of_headline(headline))
         }
-        _ => State::none_found(false),
+        _ => ConditionState::none_found(false),
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{self, ObjectReference, OwnershipReportStatus, Summary},
     index::GapRecord,
-    model::{Destination, Finding, FindingType, Kind, KindAt, Name, ObjectId, Types, Uid, kinds},
+    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Uid, kinds},
     verdict::{Counts, Headline, MembershipReason, Published, Settled},
 };
 
@@ -26,7 +26,7 @@ pub fn reference(id: &ObjectId) -> ObjectReference {
 
 pub fn object_id(reference: &ObjectReference) -> ObjectId {
     let kind = Kind::new(&reference.group, &reference.kind);
-    KindAt::new(&(*reference.cluster).into(), &kind).id(&reference.namespace, &reference.name)
+    ClusterKind::new(&(*reference.cluster).into(), &kind).id(&reference.namespace, &reference.name)
 }
 
 pub fn finding(Published { finding, since }: &Published) -> api::Finding {
@@ -37,7 +37,7 @@ pub fn finding(Published { finding, since }: &Published) -> api::Finding {
         object: ObjectReference { uid, ..reference(&finding.object) },
         related: finding.related.iter().map(reference).collect(),
         suspected: finding.suspected.iter().map(|kind| kind.to_string()).collect(),
-        field_manager: finding.writer.as_ref().map(Name::to_string),
+        field_manager: finding.field_manager.as_ref().map(Name::to_string),
         since: Some(Time(*since)),
         message: messages::of_finding(finding),
     }
@@ -50,7 +50,7 @@ pub fn published(subject: &ObjectId, stored: &[api::Finding]) -> Vec<Published> 
             uid: Uid::parse(&stored.object.uid),
             related: stored.related.iter().map(object_id).collect(),
             suspected: stored.suspected.iter().filter_map(|kind| kind.parse().ok()).collect(),
-            writer: stored.field_manager.as_deref().map(Name::from),
+            field_manager: stored.field_manager.as_deref().map(Name::from),
             ..Finding::new(subject, stored.reason.parse().ok()?, &object_id(&stored.object))
         };
         Some(Published { finding, since: stored.since.as_ref()?.0 })
@@ -72,9 +72,9 @@ pub fn gap(record: &GapRecord) -> api::Gap {
     }
 }
 
-pub fn gap_kind(gap: &api::Gap) -> KindAt {
+pub fn gap_kind(gap: &api::Gap) -> ClusterKind {
     let kind = if gap.name.is_empty() { Kind::new(&gap.group, &gap.kind) } else { kinds::ARGO_CONFIG.clone() };
-    KindAt::new(&(*gap.cluster).into(), &kind)
+    ClusterKind::new(&(*gap.cluster).into(), &kind)
 }
 
 pub fn destination(destination: &Destination) -> api::Destination {
@@ -103,7 +103,9 @@ impl Summary {
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
-        Types::ALL.iter().for_each(|kind| *self.of_type(kind) = self.count(kind).saturating_add(other.count(kind)));
+        FindingTypes::ALL
+            .iter()
+            .for_each(|kind| *self.of_type(kind) = self.count(kind).saturating_add(other.count(kind)));
         self.members = self.members.saturating_add(other.members);
         self.claimed = self.claimed.saturating_add(other.claimed);
         self.unchecked = self.unchecked.saturating_add(other.unchecked);
@@ -114,7 +116,7 @@ impl Summary {
 pub fn summary(settled: &Settled) -> Summary {
     let Counts { members, claimed, unchecked, ignored, more } = settled.counts;
     let mut summary = Summary { members, claimed, unchecked, ignored, ..Summary::default() };
-    Types::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind as usize]);
+    FindingTypes::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind as usize]);
     for published in &settled.findings {
         let count = summary.of_type(published.finding.finding_type());
         *count = count.saturating_add(1);
@@ -143,14 +145,14 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
     let findings = published(subject, &status.findings);
     let Summary { members, claimed, unchecked, ignored, .. } = status.summary;
     let mut counts = Counts { members, claimed, unchecked, ignored, more: [0; 8] };
-    for kind in Types::ALL.iter() {
+    for kind in FindingTypes::ALL.iter() {
         let named = findings.iter().filter(|published| published.finding.finding_type() == kind).count();
         counts.more[kind as usize] = status.summary.count(kind).saturating_sub(named as u32);
     }
     Settled { headline, counts, findings, settling: settling(&status.conditions) }
 }
 
-fn settling(conditions: &[Condition]) -> Types {
+fn settling(conditions: &[Condition]) -> FindingTypes {
     let kinds = conditions.iter().filter(|condition| condition.reason == SETTLING).map(|condition| &*condition.type_);
     kinds
         .filter_map(|kind| if kind == COMPLETE { Some(FindingType::Undetermined) } else { kind.parse().ok() })

@@ -74,8 +74,8 @@ pub fn gap_advice(gap: Gap) -> &'static str {
 
 pub fn of_finding(finding: &Finding) -> String {
     let advice = advice(finding.reason);
-    match &finding.writer {
-        Some(writer) => format!("Made by {}. {advice}", printable(writer)),
+    match &finding.field_manager {
+        Some(field_manager) => format!("Made by {}. {advice}", printable(field_manager)),
         None => advice.to_owned(),
     }
 }

@@ -1,20 +1,20 @@
 //! From verdicts to the custom resources: their names, conditions and caps, and when each needs writing. Pure.
 
-mod board;
 mod budget;
 mod cluster;
 mod conditions;
 mod convert;
 mod crds;
+mod desired;
 pub mod messages;
 mod placement;
 mod render;
 mod snapshot;
 
-pub use board::{Board, Digest, Standing};
 pub use conditions::{CLEAN, status_of};
 pub use convert::{gap, object_id, reference};
 pub use crds::crds_yaml;
-pub use placement::{Placer, Slot};
+pub use desired::{DesiredReports, Digest, ReportMetrics};
+pub use placement::{ReportKey, ReportNamer};
 pub use render::{Report, is_our_label};
 pub use snapshot::Snapshot;

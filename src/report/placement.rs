@@ -4,17 +4,17 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     index::Index,
-    model::{KindAt, Marks, Name, ObjectId, Sight, Subject, kinds},
+    model::{ClusterKind, Marks, Name, ObjectId, ReadStatus, Subject, kinds},
 };
 
 /// A report's namespace and name. The cluster report has no namespace.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Slot {
+pub struct ReportKey {
     pub namespace: Name,
     pub name: Name,
 }
 
-impl Slot {
+impl ReportKey {
     pub fn of(metadata: &kube::core::ObjectMeta) -> Self {
         let name = |text: &Option<String>| Name::from(text.as_deref().unwrap_or_default());
         Self { namespace: name(&metadata.namespace), name: name(&metadata.name) }
@@ -26,36 +26,36 @@ impl Slot {
 }
 
 #[derive(Clone)]
-pub struct Placer {
+pub struct ReportNamer {
     /// Where a report goes if its subject's namespace can't hold it.
     pub own_namespace: Name,
     /// From `--report-namespace`.
     pub gather_in: Option<Name>,
 }
 
-const LONGEST_NAME: usize = 253;
+const MAX_NAME: usize = 253;
 
 /// The namespace that a subject is in, or is.
 pub fn home(subject: &Subject) -> Name {
     if *subject.kind() == *kinds::NAMESPACE { subject.name().into() } else { subject.namespace().clone() }
 }
 
-impl Placer {
+impl ReportNamer {
     /// `current` is where the report is now, which settles what a gap in Namespaces leaves open.
-    pub fn place(&self, index: &Index, subject: &Subject, current: Option<&Slot>) -> Slot {
+    pub fn place(&self, index: &Index, subject: &Subject, current: Option<&ReportKey>) -> ReportKey {
         if *subject == ObjectId::cluster_report() {
-            return Slot::cluster();
+            return ReportKey::cluster();
         }
         let home = home(subject);
-        let at = KindAt::local(&kinds::NAMESPACE);
+        let at = ClusterKind::local(&kinds::NAMESPACE);
         let usable = match index.facts(&at.id("", &home)) {
             Some(namespace) => !namespace.is(Marks::DELETING),
-            None if home.is_empty() || index.evidence_sight(&at, "") == Sight::Read => false,
-            None => current.is_none_or(|slot| slot.namespace == home),
+            None if home.is_empty() || index.evidence_status(&at, "") == ReadStatus::Read => false,
+            None => current.is_none_or(|key| key.namespace == home),
         };
         let namespace = self.gather_in.as_ref().unwrap_or(if usable { &home } else { &self.own_namespace });
         let name = name(subject, *namespace == home && subject.is_local());
-        Slot { namespace: namespace.clone(), name: (*name).into() }
+        ReportKey { namespace: namespace.clone(), name: (*name).into() }
     }
 }
 
@@ -67,11 +67,11 @@ fn name(subject: &Subject, at_home: bool) -> String {
             && part.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     };
     let is_valid = plain.split('.').all(is_valid_part);
-    if at_home && is_valid && plain.len() <= LONGEST_NAME {
+    if at_home && is_valid && plain.len() <= MAX_NAME {
         return plain;
     }
     let mend = |c: char| if c.is_ascii_alphanumeric() || is_valid && c == '.' { c.to_ascii_lowercase() } else { '-' };
-    let stem: String = plain.chars().map(mend).take(LONGEST_NAME - 9).collect();
+    let stem: String = plain.chars().map(mend).take(MAX_NAME - 9).collect();
     let cluster = if subject.is_local() { String::new() } else { format!("{}/", subject.cluster()) };
     let (kind, namespace) = (subject.kind(), subject.namespace());
     let hash = Sha256::digest(format!("{cluster}{}/{}/{namespace}/{}", kind.group(), kind.name(), subject.name()));
@@ -89,13 +89,13 @@ mod tests {
     #[case("shop", false, "application-shop-149ffbe4")]
     #[case("Shop:é", true, "application-shop-ca795a23")]
     fn names(#[case] subject: &str, #[case] at_home: bool, #[case] expected: &str) {
-        assert_eq!(name(&KindAt::local(&kinds::APPLICATION).id("argocd", subject), at_home), expected);
+        assert_eq!(name(&ClusterKind::local(&kinds::APPLICATION).id("argocd", subject), at_home), expected);
     }
 
     #[test]
     fn long_names_are_cut_and_stay_apart() {
-        let [a, b] =
-            ["a", "b"].map(|end| name(&KindAt::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true));
+        let [a, b] = ["a", "b"]
+            .map(|end| name(&ClusterKind::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true));
         assert_eq!((a.len(), b.len()), (253, 253));
         assert_ne!(a, b);
     }

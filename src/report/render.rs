@@ -6,14 +6,14 @@ use k8s_openapi::jiff::Timestamp;
 use kube::core::ObjectMeta;
 
 use super::{
-    Slot,
+    ReportKey,
     conditions::{self, CLEAN, Transitions, status_of},
     convert, placement,
 };
 use crate::{
     api::{self, ClusterOwnershipReport, OwnershipReport, OwnershipReportSpec, OwnershipReportStatus, Summary},
     index::Index,
-    model::{KindAt, Name, Settings, Subject, Types, kinds},
+    model::{ClusterKind, FindingTypes, Name, Settings, Subject, kinds},
     verdict::{Published, Settled},
 };
 
@@ -21,10 +21,10 @@ const SUBJECT_KIND_LABEL: &str = "kube-ownership.dev/subject-kind";
 const CLEAN_LABEL: &str = "kube-ownership.dev/clean";
 const NO_BACKUP_LABEL: &str = "velero.io/exclude-from-backup";
 
-const MOST_PROBLEMS: usize = 100;
-const MOST_OTHERS: usize = 25;
+const MAX_PROBLEMS: usize = 100;
+const MAX_OTHERS: usize = 25;
 /// 256 KiB, less room for the rest of the report.
-const MOST_BYTES: usize = 240 * 1024;
+const MAX_BYTES: usize = 240 * 1024;
 
 /// Either kind of report.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -49,8 +49,8 @@ impl Report {
         }
     }
 
-    pub fn slot(&self) -> Slot {
-        Slot::of(self.metadata())
+    pub fn key(&self) -> ReportKey {
+        ReportKey::of(self.metadata())
     }
 
     pub fn conditions(&self) -> &[k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition] {
@@ -73,7 +73,7 @@ pub fn propagated(index: &Index, subject: &Subject, kept: &Labels) -> Labels {
     let mut namespace = None;
     let labels = index.settings.propagate_labels.iter().filter_map(|key| {
         let namespace =
-            namespace.get_or_insert_with(|| KindAt::local(&kinds::NAMESPACE).id("", &placement::home(subject)));
+            namespace.get_or_insert_with(|| ClusterKind::local(&kinds::NAMESPACE).id("", &placement::home(subject)));
         let label = |id| index.facts(id).map(|facts| facts.stamps.label(&key.0));
         let kept = kept.iter().find(|(known, _)| **known == *key.0).map(|(_, value)| value);
         let value = label(subject).unwrap_or(kept).or(label(namespace).unwrap_or(kept))?;
@@ -82,13 +82,13 @@ pub fn propagated(index: &Index, subject: &Subject, kept: &Labels) -> Labels {
     labels.collect()
 }
 
-pub fn metadata(slot: &Slot, subject_kind: &str, clean: Option<&str>, propagated: &Labels) -> ObjectMeta {
+pub fn metadata(key: &ReportKey, subject_kind: &str, clean: Option<&str>, propagated: &Labels) -> ObjectMeta {
     let clean = clean.unwrap_or_default().to_lowercase();
     let own = [(SUBJECT_KIND_LABEL, subject_kind), (CLEAN_LABEL, &clean), (NO_BACKUP_LABEL, "true")];
     let labels = propagated.iter().map(|(key, value)| (&**key, &**value)).chain(own);
     let labels: BTreeMap<_, _> = labels.map(|(key, value)| (key.into(), value.into())).collect();
-    let namespace = (!slot.namespace.is_empty()).then(|| slot.namespace.to_string());
-    ObjectMeta { name: Some(slot.name.to_string()), namespace, labels: Some(labels), ..ObjectMeta::default() }
+    let namespace = (!key.namespace.is_empty()).then(|| key.namespace.to_string());
+    ObjectMeta { name: Some(key.name.to_string()), namespace, labels: Some(labels), ..ObjectMeta::default() }
 }
 
 /// What a report is made with, besides its verdict.
@@ -103,7 +103,7 @@ impl Rendering<'_> {
     pub fn report(
         &self,
         subject: &Subject,
-        slot: &Slot,
+        key: &ReportKey,
         settled: &Settled,
         labels: &Labels,
         transitions: &mut Transitions,
@@ -124,7 +124,7 @@ impl Rendering<'_> {
             conditions: transitions.stamp(conditions::of_subject(settled, self.settings.unmanaged), self.now),
         };
         OwnershipReport {
-            metadata: metadata(slot, subject.kind().name(), status_of(&status.conditions, CLEAN), labels),
+            metadata: metadata(key, subject.kind().name(), status_of(&status.conditions, CLEAN), labels),
             spec: OwnershipReportSpec { subject: convert::reference(subject) },
             status: Some(status),
         }
@@ -132,18 +132,18 @@ impl Rendering<'_> {
 
     /// The findings to list, and how many of those in `summary` that leaves out.
     pub fn findings(&self, all: &[Published], summary: &Summary) -> (Vec<api::Finding>, u32) {
-        let mut room = MOST_BYTES;
+        let mut room = MAX_BYTES;
         let mut fits = |finding: &api::Finding| {
             let size = serde_json::to_vec(finding).map_or(usize::MAX, |json| json.len() + 1);
             room.checked_sub(size).map(|left| room = left).is_some()
         };
         let by_type = all.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type());
         let first = by_type.flat_map(|findings| {
-            let most = if findings[0].finding.finding_type().is_problem() { MOST_PROBLEMS } else { MOST_OTHERS };
+            let most = if findings[0].finding.finding_type().is_problem() { MAX_PROBLEMS } else { MAX_OTHERS };
             findings.iter().take(if self.capped { most } else { usize::MAX })
         });
         let listed: Vec<_> = first.map(convert::finding).filter(|finding| !self.capped || fits(finding)).collect();
-        let total = Types::ALL.iter().fold(0, |total: u32, kind| total.saturating_add(summary.count(kind)));
+        let total = FindingTypes::ALL.iter().fold(0, |total: u32, kind| total.saturating_add(summary.count(kind)));
         let omitted = total.saturating_sub(listed.len() as u32);
         (listed, omitted)
     }

@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 
 use super::{
-    Placer,
+    ReportNamer,
     cluster::{Overview, Share},
     conditions::Transitions,
     render::{Rendering, propagated},
@@ -12,7 +12,7 @@ use crate::{
     api::{ClusterOwnershipReport, OwnershipReport},
     index::Index,
     model::ObjectId,
-    verdict::{Ledger, Settled},
+    verdict::{FindingCache, Settled},
 };
 
 #[derive(Debug, PartialEq)]
@@ -23,20 +23,20 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The ledger must have caught up with the index.
-    pub fn take(index: &Index, ledger: &Ledger, placer: &Placer, now: Timestamp) -> Self {
+    /// The cache must have caught up with the index.
+    pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
         let rendering = Rendering { settings: &index.settings, now, capped: false };
         let (mut own, mut reports) = (Settled::default(), Vec::new());
         for subject in index.subjects() {
-            let Some(verdict) = ledger.verdict(index, &subject, &|_| true) else { continue };
+            let Some(verdict) = cache.verdict(index, &subject, &|_| true) else { continue };
             let settled = Settled::at_once(verdict, now);
             if subject == ObjectId::cluster_report() {
                 own = settled;
                 continue;
             }
-            let (slot, labels) = (placer.place(index, &subject, None), propagated(index, &subject, &Vec::new()));
-            let report = rendering.report(&subject, &slot, &settled, &labels, &mut Transitions::default());
-            reports.push((slot, Share::of(&report), subject, report));
+            let (key, labels) = (namer.place(index, &subject, None), propagated(index, &subject, &Vec::new()));
+            let report = rendering.report(&subject, &key, &settled, &labels, &mut Transitions::default());
+            reports.push((key, Share::of(&report), subject, report));
         }
         reports.sort_by(|a, b| a.0.cmp(&b.0));
         let shares = reports.iter().map(|(_, share, subject, _)| (subject, share)).collect();

@@ -26,10 +26,10 @@ use crate::model::{Gap, Name, text::printable};
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const NO_ANSWER: &str = "no answer";
 /// After a failure the kubeconfig is read again, so that rotated credentials are picked up; but not more often.
-const SHORTEST_LOGIN: Duration = Duration::from_secs(2);
+const MIN_LOGIN: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Login {
+pub struct KubeconfigArgs {
     /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
     #[arg(long, global = true, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
@@ -47,7 +47,7 @@ pub struct Login {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("no usable kubeconfig {0}")]
-    NoLogin(String),
+    NoKubeconfig(String),
     #[error("can't reach the API server ({0}); check that it is up and that the kubeconfig and context are right")]
     Unreachable(String),
     #[error(
@@ -79,7 +79,7 @@ impl ReadError {
 
     /// Whether it is the connection that failed, and not one request.
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::NoLogin(_) | Self::Unreachable(_) | Self::Unauthorized)
+        matches!(self, Self::NoKubeconfig(_) | Self::Unreachable(_) | Self::Unauthorized)
     }
 }
 
@@ -102,7 +102,7 @@ struct Session {
 
 pub struct Connection {
     pub cluster: Name,
-    login: Login,
+    kubeconfig: KubeconfigArgs,
     session: Mutex<Option<Session>>,
     failing: AtomicBool,
     /// Wakes whoever is backing off, when a request succeeds after an outage.
@@ -110,12 +110,18 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(cluster: Name, login: Login) -> Self {
-        Self { cluster, login, session: Mutex::default(), failing: AtomicBool::new(false), recovered: Notify::new() }
+    pub fn new(cluster: Name, kubeconfig: KubeconfigArgs) -> Self {
+        Self {
+            cluster,
+            kubeconfig,
+            session: Mutex::default(),
+            failing: AtomicBool::new(false),
+            recovered: Notify::new(),
+        }
     }
 
     async fn load(&self) -> Result<Config, Box<dyn Error + Send + Sync>> {
-        let Login { kubeconfig, context, user, groups } = &self.login;
+        let KubeconfigArgs { kubeconfig, context, user, groups } = &self.kubeconfig;
         let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
         let mut config = match kubeconfig {
             Some(path) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
@@ -135,15 +141,14 @@ impl Connection {
 
     async fn session(&self) -> Result<Session, ReadError> {
         let mut session = self.session.lock().await;
-        let is_good =
-            |known: &&Session| !self.failing.load(Ordering::Relaxed) || known.since.elapsed() < SHORTEST_LOGIN;
+        let is_good = |known: &&Session| !self.failing.load(Ordering::Relaxed) || known.since.elapsed() < MIN_LOGIN;
         if let Some(known) = session.as_ref().filter(is_good) {
             return Ok(known.clone());
         }
-        let file = self.login.kubeconfig.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        let file = self.kubeconfig.kubeconfig.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
         let advice = if self.cluster.is_empty() { "pass --kubeconfig or set KUBECONFIG" } else { "check the settings" };
         let unusable =
-            |error: &(dyn Error + 'static)| ReadError::NoLogin(format!("({file}{}); {advice}", cause(error)));
+            |error: &(dyn Error + 'static)| ReadError::NoKubeconfig(format!("({file}{}); {advice}", cause(error)));
         let config = self.load().await.map_err(|error| unusable(&*error))?;
         let client = Client::try_from(config.clone()).map_err(|error| unusable(&error))?;
         Ok(session.insert(Session { config, client, since: Instant::now() }).clone())
@@ -157,7 +162,7 @@ impl Connection {
     pub async fn client(&self, patience: Duration) -> Result<Client, ReadError> {
         let mut config = self.session().await?.config;
         (config.read_timeout, config.connect_timeout) = (Some(patience), Some(patience));
-        Client::try_from(config).map_err(|error| ReadError::NoLogin(format!("({})", cause(&error))))
+        Client::try_from(config).map_err(|error| ReadError::NoKubeconfig(format!("({})", cause(&error))))
     }
 
     /// Sends a request and gives the body of a successful answer, unread.

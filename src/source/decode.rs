@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     managers::{Document, Metadata, manager_kind, observe, observe_opaque},
-    model::{Kind, KindAt, Observation, Settings, kinds},
+    model::{ClusterKind, Kind, Observation, Settings, kinds},
 };
 
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ pub fn is_read_in_full(kind: &Kind) -> bool {
 }
 
 /// `None` if not even the object's name can be read.
-pub fn decode(at: &KindAt, json: &[u8], settings: &Settings) -> Option<Observation> {
+pub fn decode(at: &ClusterKind, json: &[u8], settings: &Settings) -> Option<Observation> {
     let document = if is_read_in_full(&at.kind) {
         serde_json::from_slice(json)
     } else {

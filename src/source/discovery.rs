@@ -7,12 +7,12 @@ use kube::core::discovery::v2::APIGroupDiscoveryList;
 use serde_json::Value;
 
 use super::{Connection, ReadError, World};
-use crate::model::{Catalog, Kind, KindAt, KindInfo, Resource, kinds};
+use crate::model::{Catalog, ClusterKind, Kind, KindInfo, Resource, kinds};
 
 const ACCEPT: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
                       application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 /// Beyond this many absences in one round, the rest are taken as unconfirmed until the next.
-const MOST_QUESTIONS: usize = 50;
+const MAX_QUESTIONS: usize = 50;
 
 pub async fn discover(connection: &Connection) -> Result<Catalog, ReadError> {
     let mut catalog = Catalog::default();
@@ -58,19 +58,19 @@ fn add_groups(catalog: &mut Catalog, list: APIGroupDiscoveryList) {
 
 /// Discovery can omit a group for a while. Whatever it lacks that was known before, or that has a CRD, stays a gap
 /// until the server confirms that it isn't served.
-pub async fn doubt_absences(world: &World, connection: &Connection, catalog: &mut Catalog) {
+pub async fn verify_absences(world: &World, connection: &Connection, catalog: &mut Catalog) {
     let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| crd_name(kind, info)).collect();
     let (vanished, mut undiscovered): (Vec<_>, BTreeSet<_>) = {
         let index = world.index.lock();
         let known = index.catalog(&connection.cluster).kinds.iter();
-        let crds = index.objects(&KindAt::new(&connection.cluster, &kinds::CRD)).map(|id| id.name().to_owned());
+        let crds = index.objects(&ClusterKind::new(&connection.cluster, &kinds::CRD)).map(|id| id.name().to_owned());
         let vanished = known.filter(|(kind, _)| !catalog.kinds.contains_key(kind));
         (
             vanished.map(|(kind, info)| (kind.clone(), info.clone())).collect(),
             crds.filter(|name| !served.contains(name)).collect(),
         )
     };
-    let mut questions = 0..MOST_QUESTIONS;
+    let mut questions = 0..MAX_QUESTIONS;
     for (kind, info) in vanished {
         undiscovered.remove(&crd_name(&kind, &info));
         if questions.next().is_none() || !is_withdrawn(connection, &kind, &info).await {

@@ -10,10 +10,10 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{Connection, Feed, Query, ReadError, Sink, World, backoff, decode::decode, discovery};
+use super::{Connection, Query, ReadError, WatchHandler, Watcher, World, backoff, decode::decode, discovery};
 use crate::{
     index::Index,
-    model::{Catalog, Gap, KindAt, LOCAL, Name, Sight, kinds},
+    model::{Catalog, ClusterKind, Gap, LOCAL, Name, ReadStatus, kinds},
 };
 
 /// Each holds about a MiB of buffers.
@@ -29,7 +29,7 @@ pub struct Progress {
     /// When the local cluster last sent part of a list.
     last: Instant,
     is_discovering: bool,
-    relists: HashMap<KindAt, Arc<Notify>>,
+    relists: HashMap<ClusterKind, Arc<Notify>>,
     rediscoveries: HashMap<Name, Arc<Notify>>,
 }
 
@@ -45,13 +45,13 @@ impl World {
         let index = self.index.lock();
         let progress = self.progress.lock();
         let is_listing =
-            || index.watchable(&LOCAL).iter().any(|at| index.evidence_sight(at, "") == Sight::Gap(Gap::Syncing));
+            || index.watchable(&LOCAL).iter().any(|at| index.evidence_status(at, "") == ReadStatus::Gap(Gap::Syncing));
         index.catalog(&LOCAL).incomplete.is_none()
             && (progress.last.elapsed() > STALLED || !progress.is_discovering && !is_listing())
     }
 
     /// Has a kind listed again, because its watch has missed something.
-    pub fn relist(&self, at: &KindAt) {
+    pub fn relist(&self, at: &ClusterKind) {
         // Not `notify_one`: a feed that isn't watching now is already on its way to a fresh view.
         self.progress.lock().relists.get(at).inspect(|relist| relist.notify_waiters());
     }
@@ -73,7 +73,7 @@ pub async fn follow(world: Arc<World>, connection: Arc<Connection>) {
         let result = discovery::discover(&connection).await;
         let is_complete = match result {
             Ok(mut catalog) => {
-                discovery::doubt_absences(&world, &connection, &mut catalog).await;
+                discovery::verify_absences(&world, &connection, &mut catalog).await;
                 let is_complete = catalog.is_complete();
                 world.update(|index| index.set_catalog(cluster, catalog));
                 feeds.match_catalog(&world, &connection);
@@ -117,7 +117,7 @@ pub async fn follow(world: Arc<World>, connection: Arc<Connection>) {
 
 struct Feeds {
     tasks: JoinSet<()>,
-    running: HashMap<KindAt, (Query, AbortHandle)>,
+    running: HashMap<ClusterKind, (Query, AbortHandle)>,
     turns: Arc<Semaphore>,
 }
 
@@ -141,7 +141,8 @@ impl Feeds {
                 progress.last = Instant::now();
             }
             let relist = progress.relists.entry(at.clone()).or_default().clone();
-            let feed = Feed { connection: connection.clone(), query: query.clone(), turns: self.turns.clone(), relist };
+            let feed =
+                Watcher { connection: connection.clone(), query: query.clone(), turns: self.turns.clone(), relist };
             let task =
                 self.tasks.spawn(feed.run(IndexSink { world: world.clone(), at: at.clone(), is_listing: false }));
             self.running.insert(at, (query, task));
@@ -151,7 +152,7 @@ impl Feeds {
 
 struct IndexSink {
     world: Arc<World>,
-    at: KindAt,
+    at: ClusterKind,
     is_listing: bool,
 }
 
@@ -163,7 +164,7 @@ impl IndexSink {
     }
 }
 
-impl Sink for IndexSink {
+impl WatchHandler for IndexSink {
     fn begin_list(&mut self) {
         self.is_listing = true;
         self.world.update(|index| index.begin_list(&self.at));

@@ -5,7 +5,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::ReadError;
 
 /// etcd stores nothing near this size.
-const LARGEST_ITEM: usize = 64 << 20;
+const MAX_ITEM: usize = 64 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -89,11 +89,7 @@ impl ListFramer {
         }
         self.buffer.drain(..done);
         self.wanted = self.buffer.len() * 2;
-        if self.buffer.len() > LARGEST_ITEM {
-            Err(ReadError::Malformed("holds an item of over 64 MiB"))
-        } else {
-            Ok(())
-        }
+        if self.buffer.len() > MAX_ITEM { Err(ReadError::Malformed("holds an item of over 64 MiB")) } else { Ok(()) }
     }
 }
 
@@ -131,7 +127,7 @@ impl LineFramer {
                 each(&line)?;
             }
         }
-        if self.0.len() > LARGEST_ITEM { Err(ReadError::Malformed("holds an event of over 64 MiB")) } else { Ok(()) }
+        if self.0.len() > MAX_ITEM { Err(ReadError::Malformed("holds an event of over 64 MiB")) } else { Ok(()) }
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{KindAt, kinds, text::is_namespace_name},
+    model::{ClusterKind, kinds, text::is_namespace_name},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Query {
     }
 
     /// Every object of a kind. `None` if the catalog doesn't say how to list it.
-    pub fn of(index: &Index, at: &KindAt) -> Option<Self> {
+    pub fn of(index: &Index, at: &ClusterKind) -> Option<Self> {
         if at.kind == *kinds::ARGO_CONFIG {
             return Some(Self { name: Some(at.kind.name().into()), ..Self::new("", "v1", "configmaps", true, true) });
         }

@@ -3,20 +3,19 @@
 mod connection;
 mod decode;
 mod discovery;
-mod feed;
 pub mod files;
 mod follow;
 mod framing;
 mod list;
 pub mod once;
 mod probe;
+mod watcher;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-pub use connection::{Connection, Login, ReadError};
+pub use connection::{Connection, KubeconfigArgs, ReadError};
 #[cfg(any(test, feature = "bench"))]
 pub use decode::decode;
-pub use feed::{Feed, Sink, backoff};
 pub use follow::follow;
 #[cfg(feature = "bench")]
 pub use framing::ListFramer;
@@ -24,13 +23,14 @@ pub use list::Query;
 use parking_lot::Mutex;
 pub use probe::Prober;
 use tokio::{sync::Notify, time::Instant};
+pub use watcher::{WatchHandler, Watcher, backoff};
 
 use crate::{
     index::Index,
     model::{HUB, LOCAL, Name, Settings},
 };
 
-/// The index, and the connections that feed it.
+/// The index, and the connections that watcher it.
 pub struct World {
     pub index: Mutex<Index>,
     /// Notified when the index has changes to judge.
@@ -43,13 +43,16 @@ pub struct World {
 
 impl World {
     /// Connects to nothing yet.
-    pub fn new(settings: Settings, login: Login) -> Arc<Self> {
+    pub fn new(settings: Settings, kubeconfig: KubeconfigArgs) -> Arc<Self> {
         let spokes = settings.clusters.iter().map(|spoke| (Name::from(&*spoke.name), &spoke.kubeconfig));
         let others = spokes.chain(settings.hub.iter().map(|hub| (HUB.clone(), &hub.kubeconfig)));
-        let logins = others.map(|(name, path)| (name, Login { kubeconfig: Some(path.clone()), ..Login::default() }));
-        let logins = logins.chain([(LOCAL.clone(), login)]);
+        let logins = others
+            .map(|(name, path)| (name, KubeconfigArgs { kubeconfig: Some(path.clone()), ..KubeconfigArgs::default() }));
+        let logins = logins.chain([(LOCAL.clone(), kubeconfig)]);
         Arc::new(Self {
-            connections: logins.map(|(name, login)| (name.clone(), Arc::new(Connection::new(name, login)))).collect(),
+            connections: logins
+                .map(|(name, kubeconfig)| (name.clone(), Arc::new(Connection::new(name, kubeconfig))))
+                .collect(),
             index: Mutex::new(Index::new(Arc::new(settings))),
             changed: Notify::new(),
             errors: Mutex::default(),

@@ -9,19 +9,19 @@ use super::{
     Connection, Prober, Query, ReadError, World, backoff,
     decode::{decode, is_read_in_full},
     discovery,
-    probe::{Plan, Probe},
+    probe::{LiveRead, Plan},
 };
 use crate::{
     index::Index,
-    model::{Catalog, Gap, KindAt, Name, ObjectId, text::printable},
-    verdict::Ledger,
+    model::{Catalog, ClusterKind, Gap, Name, ObjectId, text::printable},
+    verdict::FindingCache,
 };
 
 const LISTS_AT_ONCE: usize = 6;
 const READS_PER_SECOND: u32 = 2000;
 const RETRIES: usize = 3;
 /// One read can call for another. What is still unread after this many rounds becomes a gap.
-const MOST_ROUNDS: usize = 64;
+const MAX_ROUNDS: usize = 64;
 
 /// Reads every cluster's catalog. Only the local cluster's failure is an error; another's is a gap.
 pub async fn discover(world: &World) -> Result<(), ReadError> {
@@ -66,13 +66,13 @@ pub async fn list(world: &World, extent: Extent, namespace: &Name, progress: &in
         };
         stream::iter(kinds).for_each_concurrent(LISTS_AT_ONCE, list).await;
         let mut catalog = world.index.lock().catalog(&connection.cluster).clone();
-        discovery::doubt_absences(world, connection, &mut catalog).await;
+        discovery::verify_absences(world, connection, &mut catalog).await;
         world.index.lock().set_catalog(&connection.cluster, catalog);
     });
     join_all(each).await;
 }
 
-async fn list_kind(world: &World, connection: &Connection, at: &KindAt, namespace: &Name) {
+async fn list_kind(world: &World, connection: &Connection, at: &ClusterKind, namespace: &Name) {
     let Some(mut query) = Query::of(&world.index.lock(), at) else { return };
     let mut delays = backoff().take(RETRIES);
     let result = loop {
@@ -114,24 +114,24 @@ fn is_passing(code: StatusCode) -> bool {
     code.is_server_error() || code == StatusCode::TOO_MANY_REQUESTS || code == StatusCode::GONE
 }
 
-fn fail(index: &mut Index, at: &KindAt, error: &ReadError) {
-    if error.gap() != Gap::Forbidden && index.evidence_sight(at, "").gap() != Some(Gap::ReadError) {
+fn fail(index: &mut Index, at: &ClusterKind, error: &ReadError) {
+    if error.gap() != Gap::Forbidden && index.evidence_status(at, "").gap() != Some(Gap::ReadError) {
         tracing::warn!("can't read {}: {error}", printable(&at.kind.to_string()));
     }
     index.set_gap(at, Some(error.gap()));
 }
 
 /// Reads again both sides of every problem, since the lists were taken at different times.
-pub async fn confirm(world: &Arc<World>, ledger: &mut Ledger) {
+pub async fn confirm(world: &Arc<World>, cache: &mut FindingCache) {
     read_until_known(world, |index| {
-        ledger.refresh(index);
-        let verdicts = index.subjects().into_iter().filter_map(|subject| ledger.verdict(index, &subject, &|_| false));
+        cache.refresh(index);
+        let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
         let problems =
             verdicts.flat_map(|verdict| verdict.findings).filter(|finding| finding.finding_type().is_problem());
         problems.flat_map(|problem| Plan::to_confirm(index, &problem.subject, Some(&problem)).0).collect()
     })
     .await;
-    ledger.refresh(&mut world.index.lock());
+    cache.refresh(&mut world.index.lock());
 }
 
 /// Reads the objects that `wanted` names and everything that their verdicts rest on, as it comes to name more.
@@ -142,17 +142,17 @@ pub async fn read_about(world: &Arc<World>, wanted: impl Fn(&Index) -> Vec<Objec
             [&id].into_iter().chain(&id.namespace_id()).for_each(|id| plan.add(index, id));
             plan.add_evidence(index, &id);
         }
-        plan.0.retain(|probe| !matches!(probe, Probe::Unserved(_)) && !is_read_in_full(&probe.at().kind));
+        plan.0.retain(|probe| !matches!(probe, LiveRead::Unserved(_)) && !is_read_in_full(&probe.at().kind));
         plan.0
     })
     .await;
 }
 
-async fn read_until_known(world: &Arc<World>, mut needed: impl FnMut(&mut Index) -> BTreeSet<Probe>) {
+async fn read_until_known(world: &Arc<World>, mut needed: impl FnMut(&mut Index) -> BTreeSet<LiveRead>) {
     let (prober, mut known) = (Prober::new(world.clone(), READS_PER_SECOND), BTreeSet::new());
     for round in 0.. {
         let probes = &needed(&mut world.index.lock()) - &known;
-        if probes.is_empty() || round == MOST_ROUNDS {
+        if probes.is_empty() || round == MAX_ROUNDS {
             return probes.iter().for_each(|probe| world.index.lock().set_gap(probe.at(), Some(Gap::Syncing)));
         }
         let results = prober.read(probes).await;
@@ -164,7 +164,7 @@ async fn read_until_known(world: &Arc<World>, mut needed: impl FnMut(&mut Index)
                     gone.for_each(|id| index.remove(&id));
                     live.into_iter().for_each(|seen| index.apply(seen));
                 }
-                Err(_) if let Probe::Unserved(at) = &probe => {
+                Err(_) if let LiveRead::Unserved(at) = &probe => {
                     let mut catalog = index.catalog(&at.cluster).clone();
                     catalog.incomplete_groups.insert(at.kind.group().into());
                     index.set_catalog(&at.cluster, catalog);

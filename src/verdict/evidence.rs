@@ -1,6 +1,6 @@
 //! Which of an object's stamps are its own, and which it only inherited.
 
-use super::look::Look;
+use super::reader::TrackedReader;
 use crate::{
     index::Installation,
     managers::{
@@ -18,7 +18,7 @@ pub struct Stamp {
     pub namespace: Option<Name>,
     pub name: Name,
     pub source: Source,
-    pub void: Option<Void>,
+    pub ignored_because: Option<IgnoredBecause>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,7 @@ pub enum Source {
 
 /// Why a stamp is no claim.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
-pub enum Void {
+pub enum IgnoredBecause {
     /// The tracking ID names another object.
     Copied,
     HasOwner,
@@ -49,18 +49,20 @@ pub enum Void {
 }
 
 /// Every stamp, in the order in which they count.
-pub(super) fn stamps(look: &Look, id: &ObjectId, stamps: &Stamps, has_owner: bool) -> Vec<Stamp> {
-    let inherited = |writers: &[&str]| {
+pub(super) fn stamps(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, has_owner: bool) -> Vec<Stamp> {
+    let inherited = |field_managers: &[&str]| {
         let is_author = |writer: &Name| {
-            writers.iter().any(|tool| writer.strip_prefix(tool).is_some_and(|v| v.is_empty() || v.starts_with("_v")))
+            field_managers
+                .iter()
+                .any(|tool| writer.strip_prefix(tool).is_some_and(|v| v.is_empty() || v.starts_with("_v")))
                 || writer.starts_with("kubectl")
                 || &**writer == "unknown"
         };
-        let trusted = stamps.writers.is_empty() || stamps.marks.contains(Marks::RESTORED);
+        let trusted = stamps.field_managers.is_empty() || stamps.marks.contains(Marks::RESTORED);
         if has_owner {
-            Some(Void::HasOwner)
+            Some(IgnoredBecause::HasOwner)
         } else {
-            (!trusted && !stamps.writers.iter().any(is_author)).then_some(Void::OtherWriter)
+            (!trusted && !stamps.field_managers.iter().any(is_author)).then_some(IgnoredBecause::OtherWriter)
         }
     };
     let mut found = Vec::new();
@@ -74,52 +76,52 @@ pub(super) fn stamps(look: &Look, id: &ObjectId, stamps: &Stamps, has_owner: boo
                 namespace,
                 name,
                 source: Source::Labels(keys[0]),
-                void: inherited(manager.writers),
+                ignored_because: inherited(manager.field_managers),
             });
         }
     }
-    let argo_writers = manager_kind(&kinds::APPLICATION).map_or(&[][..], |manager| manager.writers);
-    found.extend(argo(look, id, stamps, inherited(argo_writers)));
+    let argo_writers = manager_kind(&kinds::APPLICATION).map_or(&[][..], |manager| manager.field_managers);
+    found.extend(argo(reader, id, stamps, inherited(argo_writers)));
     if let Some(name) = stamps.annotation(helm::RELEASE_NAME).filter(|name| !name.is_empty()) {
         let beside = if found.iter().any(|stamp| stamp.kind == *kinds::HELM_RELEASE) {
-            Some(Void::PartOfHelmRelease)
+            Some(IgnoredBecause::PartOfHelmRelease)
         } else {
-            found.iter().any(|stamp| stamp.void.is_none()).then_some(Void::Secondary)
+            found.iter().any(|stamp| stamp.ignored_because.is_none()).then_some(IgnoredBecause::Secondary)
         };
         found.push(Stamp {
             kind: kinds::RELEASE.clone(),
             namespace: stamps.annotation(helm::RELEASE_NAMESPACE).filter(|namespace| !namespace.is_empty()).cloned(),
             name: name.clone(),
             source: Source::HelmAnnotations,
-            void: inherited(helm::WRITERS).or(beside),
+            ignored_because: inherited(helm::WRITERS).or(beside),
         });
     }
     found
 }
 
-fn argo(look: &Look, id: &ObjectId, stamps: &Stamps, inherited: Option<Void>) -> Vec<Stamp> {
-    let stamp = |app: &str, source, void| {
+fn argo(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, inherited: Option<IgnoredBecause>) -> Vec<Stamp> {
+    let stamp = |app: &str, source, ignored_because| {
         let AppName { namespace, name } = AppName::parse(app)?;
         Some(Stamp {
             kind: kinds::APPLICATION.clone(),
             namespace: namespace.map(Name::from),
             name: name.into(),
             source,
-            void,
+            ignored_because,
         })
     };
     let label = stamps.label(argocd::INSTANCE_LABEL).filter(|label| AppName::parse(label).is_some());
     if let Some(tracking) = &stamps.tracking {
         let label = label.filter(|label| !argocd::is_truncation(label, &tracking.app));
         let (id_void, label_void) = if tracking.copied {
-            (Some(Void::Copied), Some(Void::Copied))
+            (Some(IgnoredBecause::Copied), Some(IgnoredBecause::Copied))
         } else if label.is_none() || inherited.is_some() {
             (None, inherited)
         } else {
             // Where installations disagree, both stamps count.
-            let by_label: Vec<_> = installations(look, id, stamps).iter().map(tracks_by_label).collect();
+            let by_label: Vec<_> = installations(reader, id, stamps).iter().map(tracks_by_label).collect();
             let (some, all) = (by_label.contains(&true), !by_label.contains(&false));
-            ((some && all).then_some(Void::Overruled), (!some).then_some(Void::Overruled))
+            ((some && all).then_some(IgnoredBecause::Overruled), (!some).then_some(IgnoredBecause::Overruled))
         };
         let label = label.and_then(|label| stamp(label, Source::InstanceLabel, label_void));
         return stamp(&tracking.app, Source::TrackingId, id_void).into_iter().chain(label).collect();
@@ -127,8 +129,8 @@ fn argo(look: &Look, id: &ObjectId, stamps: &Stamps, inherited: Option<Void>) ->
     let mut found: Vec<_> =
         label.and_then(|label| stamp(label, Source::InstanceLabel, inherited)).into_iter().collect();
     if stamps.written_by(argocd::WRITER) {
-        let homes = look.homes(id.cluster(), &kinds::APPLICATION);
-        let known = look.installations().filter(|known| homes.contains(known.cluster) && known.config.is_some());
+        let homes = reader.homes(id.cluster(), &kinds::APPLICATION);
+        let known = reader.installations().filter(|known| homes.contains(known.cluster) && known.config.is_some());
         let mut keys: Vec<&str> = known.map(label_key).collect();
         // With no settings to go by, Argo CD's own label shows that the default one isn't in use.
         if keys.is_empty() && label.is_none() {
@@ -153,9 +155,9 @@ pub(super) fn label_key(installation: Installation<'_>) -> &str {
 }
 
 /// The installations that may have stamped an object, going by its installation ID.
-pub(super) fn installations<'a>(look: &Look<'a>, id: &ObjectId, stamps: &Stamps) -> Vec<Installation<'a>> {
-    let homes = look.homes(id.cluster(), &kinds::APPLICATION);
-    let all: Vec<_> = look.installations().filter(|known| homes.contains(known.cluster)).collect();
+pub(super) fn installations<'a>(reader: &TrackedReader<'a>, id: &ObjectId, stamps: &Stamps) -> Vec<Installation<'a>> {
+    let homes = reader.homes(id.cluster(), &kinds::APPLICATION);
+    let all: Vec<_> = reader.installations().filter(|known| homes.contains(known.cluster)).collect();
     let stamped = stamps.annotation(argocd::INSTALLATION_ID).filter(|id| !id.is_empty());
     let matching = all.iter().filter(|known| {
         known.config.and_then(|config| config.installation_id.as_ref()) == stamped

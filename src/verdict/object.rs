@@ -2,14 +2,14 @@
 
 use super::{
     claims::{self, Claim, Standing},
-    evidence::{self, Source, Stamp, Void},
-    look::Look,
+    evidence::{self, IgnoredBecause, Source, Stamp},
     owners::{self, InferredOwner},
+    reader::TrackedReader,
 };
 use crate::{
-    index::{Absence, Footprint, Index, Tie},
+    index::{Absence, Dependencies, Index, ReportLink},
     managers::{argocd, helm},
-    model::{EntryFlags, Facts, Finding, FindingType, Gap, Marks, ObjectId, Reason, Sight, Subject, kinds},
+    model::{EntryFlags, Facts, Finding, FindingType, Gap, Marks, ObjectId, ReadStatus, Reason, Subject, kinds},
 };
 
 #[derive(Default)]
@@ -19,10 +19,10 @@ pub struct Assessment {
     /// Each stamp, and the managers that it names if it counts.
     pub stamps: Vec<(Stamp, Vec<Claim>)>,
     pub inferred_owner: Option<InferredOwner>,
-    pub footprint: Footprint,
+    pub dependencies: Dependencies,
 }
 
-struct Lister<'a> {
+struct ListingManager<'a> {
     manager: &'a ObjectId,
     flags: EntryFlags,
     doubt: Option<Reason>,
@@ -30,30 +30,30 @@ struct Lister<'a> {
 }
 
 struct Case<'a> {
-    look: Look<'a>,
+    reader: TrackedReader<'a>,
     id: &'a ObjectId,
-    sight: Sight,
+    read_status: ReadStatus,
     /// Through a gap, what was last seen.
     facts: Option<&'a Facts>,
-    listers: Vec<Lister<'a>>,
+    listers: Vec<ListingManager<'a>>,
     stamps: Vec<(Stamp, Vec<Claim>)>,
     findings: Vec<Finding>,
 }
 
 pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
-    let sight = index.sight(id.at(), id.namespace());
+    let read_status = index.read_status(id.at(), id.namespace());
     let facts = index.facts(id);
     let info = index.catalog(id.cluster()).kinds.get(id.kind());
     let lacks_namespace = id.namespace().is_empty() && info.is_some_and(|info| info.namespaced && !info.ambiguous);
-    if sight == Sight::Excluded || lacks_namespace {
+    if read_status == ReadStatus::Excluded || lacks_namespace {
         return Assessment::default();
     }
-    let look = Look::new(index);
-    let inferred_owner = facts.and_then(|facts| owners::infer(&look, id, facts));
+    let reader = TrackedReader::new(index);
+    let inferred_owner = facts.and_then(|facts| owners::infer(&reader, id, facts));
     let has_owner = inferred_owner.is_some() || facts.is_some_and(|facts| facts.is(Marks::OWNED));
-    let listers = listers(&look, index, id, facts, sight);
-    let stamps = facts.map(|facts| stamps(&look, id, facts, has_owner, &listers)).unwrap_or_default();
-    let mut case = Case { look, id, sight, facts, listers, stamps, findings: Vec::new() };
+    let listers = listers(&reader, index, id, facts, read_status);
+    let stamps = facts.map(|facts| stamps(&reader, id, facts, has_owner, &listers)).unwrap_or_default();
+    let mut case = Case { reader, id, read_status, facts, listers, stamps, findings: Vec::new() };
 
     let judged = !facts.is_some_and(|facts| facts.is(Marks::UNJUDGED))
         && !case.listers.iter().any(|lister| lister.flags.contains(EntryFlags::HOOK));
@@ -69,36 +69,48 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
             case.judge_owners();
         }
     }
-    let ties = case.ties(judged);
-    let Case { look, stamps, mut findings, .. } = case;
+    let links = case.links(judged);
+    let Case { reader, stamps, mut findings, .. } = case;
     findings.iter_mut().for_each(|finding| finding.uid = facts.map(|facts| facts.uid.clone()).unwrap_or_default());
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
-    Assessment { findings, stamps, inferred_owner, footprint: Footprint { reads: look.into_reads(), ties } }
+    Assessment { findings, stamps, inferred_owner, dependencies: Dependencies { reads: reader.into_reads(), links } }
 }
 
-fn listers<'a>(look: &Look, index: &'a Index, id: &ObjectId, facts: Option<&Facts>, sight: Sight) -> Vec<Lister<'a>> {
+fn listers<'a>(
+    reader: &TrackedReader,
+    index: &'a Index,
+    id: &ObjectId,
+    facts: Option<&Facts>,
+    read_status: ReadStatus,
+) -> Vec<ListingManager<'a>> {
     let is_copy = facts.is_some_and(|facts| facts.stamps.tracking.as_ref().is_some_and(|tracking| tracking.copied));
     let not_member = match facts {
         Some(_) if is_copy => EntryFlags::NO_STATUS,
         Some(_) => EntryFlags::empty(),
         // What can't be seen may be a copy, and what is absent may be a skipped manifest.
-        None if sight.gap().is_some() => EntryFlags::NO_STATUS,
+        None if read_status.gap().is_some() => EntryFlags::NO_STATUS,
         None => EntryFlags::NOT_APPLIED,
     };
     let members =
         index.listers(id).filter(|(_, flags)| !flags.intersects(not_member) || flags.contains(EntryFlags::HOOK));
     let listers = members.filter_map(|(manager, flags)| {
-        let state = look.lister(manager)?;
-        Some(Lister { manager, flags, doubt: claims::doubt(look, manager, state), leaving: state.leaving })
+        let state = reader.lister(manager)?;
+        Some(ListingManager { manager, flags, doubt: claims::doubt(reader, manager, state), leaving: state.leaving })
     });
     listers.collect()
 }
 
-fn stamps(look: &Look, id: &ObjectId, facts: &Facts, has_owner: bool, listers: &[Lister]) -> Vec<(Stamp, Vec<Claim>)> {
+fn stamps(
+    reader: &TrackedReader,
+    id: &ObjectId,
+    facts: &Facts,
+    has_owner: bool,
+    listers: &[ListingManager],
+) -> Vec<(Stamp, Vec<Claim>)> {
     let lists = |claim: &Claim| listers.iter().any(|lister| *lister.manager == claim.manager);
-    let resolved = evidence::stamps(look, id, &facts.stamps, has_owner).into_iter().map(|stamp| {
-        let counts = matches!(stamp.void, None | Some(Void::Secondary));
-        let mut claims = if counts { claims::resolve(look, id, &facts.stamps, &stamp) } else { Vec::new() };
+    let resolved = evidence::stamps(reader, id, &facts.stamps, has_owner).into_iter().map(|stamp| {
+        let counts = matches!(stamp.ignored_because, None | Some(IgnoredBecause::Secondary));
+        let mut claims = if counts { claims::resolve(reader, id, &facts.stamps, &stamp) } else { Vec::new() };
         // Of several managers with one name, it means the one that lists it.
         if claims.iter().any(lists) {
             claims.retain(lists);
@@ -110,12 +122,13 @@ fn stamps(look: &Look, id: &ObjectId, facts: &Facts, has_owner: bool, listers: &
 
 impl Case<'_> {
     fn claims(&self) -> impl Iterator<Item = &Claim> + Clone {
-        self.stamps.iter().filter(|(stamp, _)| stamp.void.is_none()).flat_map(|(_, claims)| claims)
+        self.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_none()).flat_map(|(_, claims)| claims)
     }
 
     /// The live release that Helm's annotations name beside another tool's claim.
     fn secondary_release(&self) -> Option<&Claim> {
-        let mut secondary = self.stamps.iter().filter(|(stamp, _)| stamp.void.is_some()).flat_map(|(_, claims)| claims);
+        let mut secondary =
+            self.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_some()).flat_map(|(_, claims)| claims);
         secondary.find(|claim| matches!(claim.standing, Standing::LiveRelease { .. }))
     }
 
@@ -123,24 +136,25 @@ impl Case<'_> {
         self.facts.is_some_and(|facts| facts.is(marks))
     }
 
-    fn ties(&self, judged: bool) -> Box<[(Subject, Tie)]> {
-        let mut ties: Vec<_> = self.findings.iter().map(|finding| (finding.subject.clone(), Tie::HasFinding)).collect();
+    fn links(&self, judged: bool) -> Box<[(Subject, ReportLink)]> {
+        let mut links: Vec<_> =
+            self.findings.iter().map(|finding| (finding.subject.clone(), ReportLink::HasFinding)).collect();
         for Claim { manager, standing } in self.claims() {
             // Another installation's Application is not the one that has the same name here.
-            if matches!(standing, Standing::Absent(_)) && self.look.lister(manager).is_some() {
+            if matches!(standing, Standing::Absent(_)) && self.reader.lister(manager).is_some() {
                 continue;
             }
-            ties.push((manager.clone(), Tie::Claims));
+            links.push((manager.clone(), ReportLink::Claims));
             if let Standing::Absent(absence) = standing
                 && judged
                 && self.listers.is_empty()
             {
-                ties.push((manager.clone(), Tie::Evokes(*absence)));
+                links.push((manager.clone(), ReportLink::ImpliesReport(*absence)));
             }
         }
-        ties.sort();
-        ties.dedup();
-        ties.into()
+        links.sort();
+        links.dedup();
+        links.into()
     }
 
     fn judge_unlisted(&mut self, has_owner: bool) {
@@ -159,7 +173,7 @@ impl Case<'_> {
                 | Standing::Absent(Absence::ClaimsOnly | Absence::External) => return,
                 Standing::Absent(Absence::Unknown(gap)) => Some(gap),
                 Standing::Recorded { .. } if *claim.manager.kind() == *kinds::APPLICATION => {
-                    match claims::is_left_out(&self.look, self.id, &claim.manager) {
+                    match claims::is_left_out(&self.reader, self.id, &claim.manager) {
                         Ok(true) => return,
                         unsure => unsure.err(),
                     }
@@ -192,11 +206,11 @@ impl Case<'_> {
         let depends = by_label
             || facts.stamps.annotation(argocd::INSTALLATION_ID).is_some()
             || facts.stamps.tracking.is_none() && facts.stamps.written_by(argocd::WRITER);
-        depends.then(|| self.look.hidden_argo_config(self.id.cluster())).flatten()
+        depends.then(|| self.reader.hidden_argo_config(self.id.cluster())).flatten()
     }
 
     fn orphan(&self, subject: &Subject, reason: Reason, doubt: Option<Reason>) -> Finding {
-        let gap = self.sight.gap().or_else(|| self.look.hidden_managers(self.id.cluster()));
+        let gap = self.read_status.gap().or_else(|| self.reader.hidden_managers(self.id.cluster()));
         let doubt = gap.map(Reason::Gap).or(doubt);
         let reason = match doubt {
             None if self.is(Marks::KEEP) => Reason::KeepPolicy,
@@ -207,20 +221,20 @@ impl Case<'_> {
     }
 
     fn judge_unmanaged(&mut self, facts: &Facts) {
-        if self.look.settings().unmanaged && !facts.is(Marks::BUILT_IN) && self.is_judged_in_its_namespace() {
-            let gap = self.look.hidden_managers(self.id.cluster()).or(self.hidden_argo_stamp(facts));
-            let writer = facts.stamps.writers.first().cloned();
-            let finding = Finding { writer, ..Finding::new(&self.namespace(), Reason::NoManager, self.id) };
+        if self.reader.settings().unmanaged && !facts.is(Marks::BUILT_IN) && self.is_judged_in_its_namespace() {
+            let gap = self.reader.hidden_managers(self.id.cluster()).or(self.hidden_argo_stamp(facts));
+            let field_manager = facts.stamps.field_managers.first().cloned();
+            let finding = Finding { field_manager, ..Finding::new(&self.namespace(), Reason::NoManager, self.id) };
             self.findings.push(finding.unless(gap.map(Reason::Gap)));
         }
     }
 
     fn judge_missing(&mut self) {
-        let reason = match self.sight {
+        let reason = match self.read_status {
             _ if self.facts.is_some() || self.id.kind().is("batch", "Job") => return,
-            Sight::Read => Reason::Absent,
-            Sight::NotServed => Reason::KindNotServed,
-            Sight::Excluded | Sight::Gap(_) => return,
+            ReadStatus::Read => Reason::Absent,
+            ReadStatus::NotServed => Reason::KindNotServed,
+            ReadStatus::Excluded | ReadStatus::Gap(_) => return,
         };
         let expecting = self.listers.iter().filter(|lister| !lister.flags.contains(EntryFlags::REQUIRES_PRUNING));
         self.findings
@@ -229,7 +243,7 @@ impl Case<'_> {
 
     fn judge_prunable(&mut self) {
         if self.facts.is_none()
-            || self.sight != Sight::Read
+            || self.read_status != ReadStatus::Read
             || !self.listers.iter().all(|lister| lister.flags.contains(EntryFlags::REQUIRES_PRUNING))
         {
             return;
@@ -241,7 +255,7 @@ impl Case<'_> {
     }
 
     fn judge_contested(&mut self) {
-        let may_be_skipped = self.is(Marks::SKIP) || self.facts.is_none() && self.sight.gap().is_some();
+        let may_be_skipped = self.is(Marks::SKIP) || self.facts.is_none() && self.read_status.gap().is_some();
         let rivals = self.listers.iter().filter(|lister| !lister.leaving);
         let rivals: Vec<_> =
             rivals.filter(|l| !(may_be_skipped && *l.manager.kind() == *kinds::KUSTOMIZATION)).collect();
@@ -260,9 +274,10 @@ impl Case<'_> {
             let doubt = lister.doubt.or(any_doubt.filter(|_| sure < 2));
             findings.push(Finding::new(lister.manager, Reason::SharedMember, self.id).related(others).unless(doubt));
         }
-        let claims = self.claims().chain(self.secondary_release()).filter(|_| self.sight == Sight::Read);
+        let claims = self.claims().chain(self.secondary_release()).filter(|_| self.read_status == ReadStatus::Read);
         for Claim { manager, standing } in claims.filter(|_| !rivals.is_empty()) {
-            let against = |lister: &Lister, reason| Finding::new(lister.manager, reason, self.id).related([manager]);
+            let against =
+                |lister: &ListingManager, reason| Finding::new(lister.manager, reason, self.id).related([manager]);
             match *standing {
                 Standing::LiveRelease { doubt } => {
                     findings
@@ -286,7 +301,7 @@ impl Case<'_> {
     fn judge_owners(&mut self) {
         let references = self.facts.filter(|_| self.is_judged_in_its_namespace()).map_or(&[][..], Facts::owners);
         for reference in references {
-            let owner = owners::resolve(&self.look, self.id, reference);
+            let owner = owners::resolve(&self.reader, self.id, reference);
             if let Some(reason) = owner.state.reason() {
                 let finding = Finding::new(&self.namespace(), reason, self.id).related([&owner.id]);
                 let undetermined = !finding.finding_type().is_problem();
@@ -297,7 +312,7 @@ impl Case<'_> {
 
     /// Another cluster's namespaces have no report here.
     fn is_judged_in_its_namespace(&self) -> bool {
-        self.id.is_local() && self.sight == Sight::Read
+        self.id.is_local() && self.read_status == ReadStatus::Read
     }
 
     fn namespace(&self) -> Subject {

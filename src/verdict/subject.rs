@@ -1,11 +1,11 @@
 //! The verdict on one subject: its membership, its counts and its findings, before any settling.
 
-use super::{claims::live_stores, ledger::Ledger};
+use super::{cache::FindingCache, claims::live_stores};
 use crate::{
-    index::{Absence, Index, ManagerRecord, Tie},
+    index::{Absence, Index, ManagerRecord, ReportLink},
     model::{
-        Destination, EntryFlags, Finding, FindingType, Gap, HUB, ListFault, Membership, Name, ObjectId, Reason, Sight,
-        Subject, Types, kinds,
+        Destination, EntryFlags, Finding, FindingType, FindingTypes, Gap, HUB, ListFault, Membership, Name, ObjectId,
+        ReadStatus, Reason, Subject, kinds,
     },
 };
 
@@ -55,7 +55,7 @@ pub struct Counts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Verdict {
+pub struct SubjectVerdict {
     pub headline: Headline,
     pub counts: Counts,
     /// Sorted by key, each key once.
@@ -68,33 +68,34 @@ pub enum Presence {
     /// A manager's object, or a namespace with findings, or the cluster.
     Real,
     /// Only labels, which anyone can write.
-    Alleged(Absence),
+    LabelOnly(Absence),
 }
 
 pub fn presence(index: &Index, subject: &Subject) -> Option<Presence> {
-    let mut ties = index.tied_to(subject).map(|(tie, _)| tie);
+    let mut links = index.linked_to(subject).map(|(link, _)| link);
     if !subject.is_local() && *subject.cluster() != *HUB {
         return None;
     }
     if let Some(manager) = index.manager(subject) {
         let applies_here = manager.state().target.as_ref().is_some_and(|target| target.is_empty());
-        return (subject.is_local() || applies_here || ties.any(|tie| tie == Tie::HasFinding))
+        return (subject.is_local() || applies_here || links.any(|link| link == ReportLink::HasFinding))
             .then_some(Presence::Real);
     }
     if *subject.kind() == *kinds::CLUSTER_REPORT || *subject.kind() == *kinds::NAMESPACE {
-        return (*subject.kind() == *kinds::CLUSTER_REPORT || ties.next().is_some()).then_some(Presence::Real);
+        return (*subject.kind() == *kinds::CLUSTER_REPORT || links.next().is_some()).then_some(Presence::Real);
     }
     if *subject.kind() == *kinds::RELEASE && !subject.namespace().is_empty() {
         let revisions: Vec<_> = index.revisions(subject).collect();
         if index.release_owner(subject).is_some() {
             return None;
         } else if live_stores(&revisions).next().is_some() {
-            return Some(Presence::Alleged(Absence::ClaimsOnly));
+            return Some(Presence::LabelOnly(Absence::ClaimsOnly));
         }
     }
-    ties.filter_map(|tie| if let Tie::Evokes(absence) = tie { Some(absence) } else { None })
+    links
+        .filter_map(|link| if let ReportLink::ImpliesReport(absence) = link { Some(absence) } else { None })
         .min()
-        .map(Presence::Alleged)
+        .map(Presence::LabelOnly)
 }
 
 /// `None` if the subject has nothing to say.
@@ -102,10 +103,10 @@ pub fn headline(index: &Index, subject: &Subject) -> Option<Headline> {
     let membership = match (presence(index, subject)?, index.manager(subject)) {
         (_, Some(manager)) => return Some(manager_headline(index, subject, manager)),
         (Presence::Real, None) => None,
-        (Presence::Alleged(Absence::Unknown(gap)), None) => return Some(unknown(gap)),
-        (Presence::Alleged(Absence::Gone), None) => Some(Membership::Gone),
-        (Presence::Alleged(Absence::ClaimsOnly), None) => Some(Membership::ClaimsOnly),
-        (Presence::Alleged(Absence::External), None) => Some(Membership::External),
+        (Presence::LabelOnly(Absence::Unknown(gap)), None) => return Some(unknown(gap)),
+        (Presence::LabelOnly(Absence::Gone), None) => Some(Membership::Gone),
+        (Presence::LabelOnly(Absence::ClaimsOnly), None) => Some(Membership::ClaimsOnly),
+        (Presence::LabelOnly(Absence::External), None) => Some(Membership::External),
     };
     Some(Headline { membership, ..Headline::default() })
 }
@@ -137,25 +138,30 @@ fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> He
             ..destination
         }),
         project: state.project.clone(),
-        gap: index.evidence_sight(id.at(), id.namespace()).gap().or(unreachable),
+        gap: index.evidence_status(id.at(), id.namespace()).gap().or(unreachable),
     }
 }
 
-impl Ledger {
+impl FindingCache {
     /// How many findings that come from a list alone are kept of each type, when `keep` doesn't ask for more.
     /// A hub has a million remote entries, and an outage leaves as many undetermined.
-    const MOST_FROM_LIST: u32 = 25;
+    const MAX_FROM_LIST: u32 = 25;
 
     /// `keep` names the objects whose findings must be kept whatever their number.
-    pub fn verdict(&self, index: &Index, subject: &Subject, keep: &dyn Fn(&ObjectId) -> bool) -> Option<Verdict> {
-        let mut verdict = Verdict { headline: headline(index, subject)?, ..Verdict::default() };
-        for (tie, objects) in index.tied_to(subject) {
-            match tie {
-                Tie::Claims => verdict.counts.claimed += objects.len() as u32,
-                Tie::HasFinding => {
+    pub fn verdict(
+        &self,
+        index: &Index,
+        subject: &Subject,
+        keep: &dyn Fn(&ObjectId) -> bool,
+    ) -> Option<SubjectVerdict> {
+        let mut verdict = SubjectVerdict { headline: headline(index, subject)?, ..SubjectVerdict::default() };
+        for (link, objects) in index.linked_to(subject) {
+            match link {
+                ReportLink::Claims => verdict.counts.claimed += objects.len() as u32,
+                ReportLink::HasFinding => {
                     verdict.findings.extend(objects.iter().flat_map(|o| self.findings(o, subject)).cloned())
                 }
-                Tie::Evokes(_) => {}
+                ReportLink::ImpliesReport(_) => {}
             }
         }
         merge(&mut verdict.findings);
@@ -178,7 +184,7 @@ fn merge(findings: &mut Vec<Finding>) {
         let same = later.object == first.object && later.key() == first.key();
         if same {
             let new = later.related.iter().filter(|id| !first.related.contains(id));
-            first.related = first.related.iter().chain(new).take(Finding::MOST_RELATED).cloned().collect();
+            first.related = first.related.iter().chain(new).take(Finding::MAX_RELATED).cloned().collect();
             first.suspected = first.suspected | later.suspected;
         }
         same
@@ -187,20 +193,20 @@ fn merge(findings: &mut Vec<Finding>) {
 
 /// Adds what follows from a list without looking at any object.
 fn add_list(
-    verdict: &mut Verdict,
+    verdict: &mut SubjectVerdict,
     index: &Index,
     id: &Subject,
     manager: &ManagerRecord,
     keep: &dyn Fn(&ObjectId) -> bool,
 ) {
-    let Verdict { counts, findings, .. } = verdict;
+    let SubjectVerdict { counts, findings, .. } = verdict;
     counts.members = manager.entries().len() as u32;
     let mut kept = [0; 8];
     for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
         let first = &entries[0].id;
         let served = index.catalog(first.cluster()).kinds.get(first.kind());
-        let reason = match index.sight(first.at(), first.namespace()) {
-            Sight::Excluded => {
+        let reason = match index.read_status(first.at(), first.namespace()) {
+            ReadStatus::Excluded => {
                 counts.unchecked += entries.len() as u32;
                 continue;
             }
@@ -208,12 +214,12 @@ fn add_list(
             _ if first.namespace().is_empty() && served.is_some_and(|i| i.namespaced && !i.ambiguous) => {
                 Reason::NamespaceRequired
             }
-            Sight::Gap(gap) => Reason::Gap(gap),
-            Sight::Read | Sight::NotServed => continue,
+            ReadStatus::Gap(gap) => Reason::Gap(gap),
+            ReadStatus::Read | ReadStatus::NotServed => continue,
         };
         for entry in entries.iter().filter(|entry| !entry.flags.contains(EntryFlags::HOOK)) {
             let suspected = match reason {
-                Reason::RemoteDestination => Types::NONE,
+                Reason::RemoteDestination => FindingTypes::NONE,
                 _ if entry.flags.contains(EntryFlags::REQUIRES_PRUNING) => FindingType::Orphaned.into(),
                 _ => FindingType::Missing.into(),
             };
@@ -221,7 +227,7 @@ fn add_list(
             let slot = reason.finding_type() as usize;
             if is_ignored(index, &finding) {
                 counts.ignored += 1;
-            } else if kept[slot] < Ledger::MOST_FROM_LIST || keep(&entry.id) {
+            } else if kept[slot] < FindingCache::MAX_FROM_LIST || keep(&entry.id) {
                 kept[slot] += 1;
                 findings.push(finding);
             } else {
@@ -246,5 +252,5 @@ pub fn is_ignored(index: &Index, finding: &Finding) -> bool {
         ignored = own.into_iter().chain(others).fold(ignored, |types, stamps| types | stamps.ignored());
     }
     let suspected = finding.suspected;
-    ignored.has(finding.finding_type()) || suspected != Types::NONE && suspected & ignored == suspected
+    ignored.has(finding.finding_type()) || suspected != FindingTypes::NONE && suspected & ignored == suspected
 }

@@ -8,9 +8,9 @@ use crate::{
     api,
     index::{Absence, Dependency, Index},
     managers::argocd,
-    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, Sight, kinds},
+    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, ReadStatus, kinds},
     report::{self, messages},
-    verdict::{self, OwnerState, Source, Stamp, Standing, Void, assess, headline, is_ignored, owners_of},
+    verdict::{self, IgnoredBecause, OwnerState, Source, Stamp, Standing, assess, headline, is_ignored, owners_of},
 };
 
 /// Serializes as a report's object references do.
@@ -61,7 +61,7 @@ pub struct Explanation {
     pub membership: Option<&'static str>,
     pub findings: Vec<Finding>,
     pub claims: Vec<Claim>,
-    pub listed_by: Vec<Lister>,
+    pub listed_by: Vec<ListingManager>,
     pub owners: Vec<Link>,
     pub unreadable_managers: Vec<Unreadable>,
     /// Managers of other clusters that list the same identity there.
@@ -93,7 +93,7 @@ pub struct Claim {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Lister {
+pub struct ListingManager {
     pub manager: Id,
     pub requires_pruning: bool,
     pub hook: bool,
@@ -128,7 +128,7 @@ fn holders(index: &Index, id: &ObjectId) -> Vec<Id> {
     if !listers.is_empty() {
         return listers;
     }
-    let counting = assess(index, id).stamps.into_iter().filter(|(stamp, _)| stamp.void.is_none());
+    let counting = assess(index, id).stamps.into_iter().filter(|(stamp, _)| stamp.ignored_because.is_none());
     counting.flat_map(|(_, claims)| claims).map(|claim| Id(claim.manager)).collect()
 }
 
@@ -176,11 +176,11 @@ pub fn findings_about(index: &Index, id: &ObjectId) -> Vec<Finding> {
 
 pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
     let is_listed = index.listers(id).any(|(_, flags)| !flags.contains(EntryFlags::NOT_APPLIED));
-    match (index.sight(id.at(), id.namespace()), index.facts(id)) {
+    match (index.read_status(id.at(), id.namespace()), index.facts(id)) {
         _ if let Some(first) = findings.first() => Verdict::Finding(first.kind),
-        (Sight::Excluded, _) => Verdict::Excluded,
-        (Sight::Gap(crate::model::Gap::Forbidden), _) => Verdict::Withheld,
-        (Sight::Gap(_), _) => Verdict::Unknown,
+        (ReadStatus::Excluded, _) => Verdict::Excluded,
+        (ReadStatus::Gap(crate::model::Gap::Forbidden), _) => Verdict::Withheld,
+        (ReadStatus::Gap(_), _) => Verdict::Unknown,
         (_, None) => Verdict::Absent,
         (_, Some(facts)) if facts.is(Marks::OPAQUE) => Verdict::Unknown,
         (_, Some(facts)) if facts.is(Marks::DELETING) => Verdict::Deleting,
@@ -188,7 +188,7 @@ pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
         _ if is_listed => Verdict::Managed,
         (_, Some(facts)) => {
             let assessment = assess(index, id);
-            if assessment.stamps.iter().any(|(stamp, _)| stamp.void.is_none()) {
+            if assessment.stamps.iter().any(|(stamp, _)| stamp.ignored_because.is_none()) {
                 Verdict::Claimed
             } else if facts.is(Marks::OWNED) || assessment.inferred_owner.is_some() {
                 Verdict::Owned
@@ -211,18 +211,18 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Cla
         Source::InstallationLabel(key) => format!("label {key}"),
         Source::HelmAnnotations => format!("annotation {}", crate::managers::helm::RELEASE_NAME),
     };
-    if let Some(void) = stamp.void {
-        let message = match void {
-            Void::Copied => "The tracking ID names another object, so it was copied.",
-            Void::HasOwner => "The object has an owner, and inherited this from it.",
-            Void::OtherWriter => "That tool never wrote the object, so whatever did copied this.",
-            Void::Overruled => "Argo CD's other stamp decides.",
-            Void::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
-            Void::Secondary => "Beside another tool's claim, it matters only if the release is live.",
+    if let Some(ignored_because) = stamp.ignored_because {
+        let message = match ignored_because {
+            IgnoredBecause::Copied => "The tracking ID names another object, so it was copied.",
+            IgnoredBecause::HasOwner => "The object has an owner, and inherited this from it.",
+            IgnoredBecause::OtherWriter => "That tool never wrote the object, so whatever did copied this.",
+            IgnoredBecause::Overruled => "Argo CD's other stamp decides.",
+            IgnoredBecause::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
+            IgnoredBecause::Secondary => "Beside another tool's claim, it matters only if the release is live.",
         };
-        let named = crate::model::KindAt::new(id.cluster(), &stamp.kind)
+        let named = crate::model::ClusterKind::new(id.cluster(), &stamp.kind)
             .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
-        return vec![Claim { stamp: key, manager: Id(named), counts: false, reason: void.into(), message }];
+        return vec![Claim { stamp: key, manager: Id(named), counts: false, reason: ignored_because.into(), message }];
     }
     let described = resolved.into_iter().map(|verdict::Claim { manager, standing }| {
         let lists = index.listers(id).any(|(lister, _)| *lister == manager);
@@ -265,7 +265,7 @@ impl Explanation {
                 .cloned()
                 .unwrap_or_default();
         }
-        let listed_by = index.listers(id).map(|(manager, flags)| Lister {
+        let listed_by = index.listers(id).map(|(manager, flags)| ListingManager {
             manager: Id(manager.clone()),
             requires_pruning: flags.contains(EntryFlags::REQUIRES_PRUNING),
             hook: flags.contains(EntryFlags::HOOK),
@@ -289,12 +289,12 @@ impl Explanation {
         });
 
         let read: HashSet<_> = assessment
-            .footprint
+            .dependencies
             .reads
             .iter()
             .filter_map(|read| if let Dependency::Kind(at) = read { Some(at) } else { None })
             .collect();
-        let bears = |at: &crate::model::KindAt| {
+        let bears = |at: &crate::model::ClusterKind| {
             at == id.at()
                 || read.contains(at)
                 || at.kind.name() == "*"
@@ -302,7 +302,7 @@ impl Explanation {
                 || owners.iter().any(|link| link.owner.at() == at)
         };
         let gaps = index.gaps().iter().filter(|gap| bears(&gap.at)).map(report::gap).collect();
-        let is_seen = matches!(index.sight(id.at(), id.namespace()), Sight::Read | Sight::NotServed);
+        let is_seen = matches!(index.read_status(id.at(), id.namespace()), ReadStatus::Read | ReadStatus::NotServed);
         Self {
             object: Id(id.clone()),
             exists: is_seen.then(|| index.facts(id).is_some()).filter(|_| *id.kind() != *kinds::RELEASE),

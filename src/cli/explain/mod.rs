@@ -12,26 +12,26 @@ use super::{
     terminal,
 };
 use crate::{
-    model::{ObjectId, Settings, Sight},
+    model::{ObjectId, ReadStatus, Settings},
     source::{
-        Login,
+        KubeconfigArgs,
         once::{self, Extent},
     },
     verdict::presence,
 };
 
-pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<()> {
-    let mut facts = options.input.open(settings, login).await?;
-    facts.list(Extent::Managers, options.namespace.as_deref()).await?;
-    let id = options.resolve(&facts)?;
-    if facts.is_live {
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
+    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    inspection.list(Extent::Managers, options.namespace.as_deref()).await?;
+    let id = options.resolve(&inspection)?;
+    if inspection.is_live {
         let wanted = |index: &_| {
             [id.clone()].into_iter().chain(owner_chain(index, &id).into_iter().map(|link| link.owner)).collect()
         };
-        once::read_about(&facts.world, wanted).await;
+        once::read_about(&inspection.world, wanted).await;
     }
-    let mut index = facts.world.index.lock();
-    facts.ledger.refresh(&mut index);
+    let mut index = inspection.world.index.lock();
+    inspection.cache.refresh(&mut index);
     let explanation = Explanation::of(&index, &id);
     if explanation.remote_listers.is_empty() {
         require_known(&index, &id)?;
@@ -45,7 +45,7 @@ pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::
 /// An object that surely doesn't exist, and that nothing lists or claims, is more likely a typing error.
 pub(super) fn require_known(index: &crate::index::Index, id: &ObjectId) -> anyhow::Result<()> {
     let is_known = index.facts(id).is_some() || index.listers(id).next().is_some() || presence(index, id).is_some();
-    if !is_known && matches!(index.sight(id.at(), id.namespace()), Sight::Read | Sight::NotServed) {
+    if !is_known && matches!(index.read_status(id.at(), id.namespace()), ReadStatus::Read | ReadStatus::NotServed) {
         bail!("{id} not found; check the name, and -n");
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use crate::{
     api::{Finding, ObjectReference},
-    model::{FindingType, Pattern, Types},
+    model::{FindingType, FindingTypes, Pattern},
     report::Snapshot,
 };
 
@@ -16,20 +16,20 @@ pub struct Filter {
     all_namespaces: bool,
     /// Show only findings of these types
     #[arg(long = "type", value_delimiter = ',', value_parser = finding_types, value_name = "TYPE,...")]
-    types: Vec<Types>,
+    types: Vec<FindingTypes>,
     /// Show only these managers: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
     #[arg(long = "manager", value_delimiter = ',', value_parser = manager, value_name = "MANAGER,...")]
     managers: Vec<ManagerFilter>,
 }
 
-pub fn finding_types(text: &str) -> Result<Types, String> {
+pub fn finding_types(text: &str) -> Result<FindingTypes, String> {
     if text.eq_ignore_ascii_case("problems") {
-        return Ok(Types::ALL.iter().filter(|kind| kind.is_problem()).collect());
+        return Ok(FindingTypes::ALL.iter().filter(|kind| kind.is_problem()).collect());
     }
-    let all: Vec<_> = Types::ALL.iter().map(<&str>::from).collect();
+    let all: Vec<_> = FindingTypes::ALL.iter().map(<&str>::from).collect();
     text.trim()
         .parse::<FindingType>()
-        .map(Types::from)
+        .map(FindingTypes::from)
         .map_err(|_| format!("the types are {}, or problems", all.join(", ")))
 }
 
@@ -64,8 +64,8 @@ impl ManagerFilter {
 
 impl Filter {
     /// The types that were asked for; none if all are shown.
-    pub fn types(&self) -> Types {
-        self.types.iter().fold(Types::NONE, |all, &types| all | types)
+    pub fn types(&self) -> FindingTypes {
+        self.types.iter().fold(FindingTypes::NONE, |all, &types| all | types)
     }
 
     pub fn is_set(&self) -> bool {
@@ -79,7 +79,7 @@ impl Filter {
         let keep = |findings: &mut Vec<Finding>, is_at_home: bool| {
             let before = findings.len();
             findings.retain(|finding| {
-                (types == Types::NONE || finding.type_.parse().is_ok_and(|kind| types.has(kind)))
+                (types == FindingTypes::NONE || finding.type_.parse().is_ok_and(|kind| types.has(kind)))
                     && (is_at_home || is_in(&finding.object.namespace))
             });
             (before - findings.len()) as u32
@@ -95,7 +95,7 @@ impl Filter {
             let is_at_home = is_in(if subject.kind == "Namespace" { &subject.name } else { &subject.namespace });
             let applies_there = status.destination.as_ref().is_some_and(|destination| is_in(&destination.namespace));
             status.omitted_findings = keep(&mut status.findings, is_at_home);
-            !status.findings.is_empty() || types == Types::NONE && (is_at_home || applies_there)
+            !status.findings.is_empty() || types == FindingTypes::NONE && (is_at_home || applies_there)
         });
         if let Some(status) = &mut snapshot.cluster.status {
             let all = status.findings.len() as u32;

@@ -13,9 +13,9 @@ use super::{input::Input, terminal};
 use crate::{
     api::{Finding, ObjectReference},
     index::Index,
-    model::{Settings, Types},
-    report::{Placer, Report, Snapshot, object_id},
-    source::{Login, once::Extent},
+    model::{FindingTypes, Settings},
+    report::{Report, ReportNamer, Snapshot, object_id},
+    source::{KubeconfigArgs, once::Extent},
 };
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Options {
     output: Output,
     /// Exit with 1 if a finding that is shown has one of these types; `problems` stands for the four of them
     #[arg(long, value_delimiter = ',', value_parser = finding_types, value_name = "TYPE,...")]
-    fail_on: Vec<Types>,
+    fail_on: Vec<FindingTypes>,
     #[command(flatten)]
     input: Input,
 }
@@ -46,16 +46,16 @@ enum Output {
     Jsonl,
 }
 
-pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::Result<ExitCode> {
-    let fail_on = options.fail_on.iter().fold(Types::NONE, |all, &types| all | types);
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+    let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
     if !settings.unmanaged && (fail_on | options.filter.types()).has(crate::model::FindingType::Unmanaged) {
         anyhow::bail!("Unmanaged findings are only looked for with --unmanaged");
     }
-    let mut facts = options.input.open(settings, login).await?;
-    facts.list(Extent::Everything, options.filter.namespace.as_deref()).await?;
-    let index = facts.world.index.lock();
-    let placer = Placer { own_namespace: facts.default_namespace.clone(), gather_in: None };
-    let mut snapshot = Snapshot::take(&index, &facts.ledger, &placer, Timestamp::now());
+    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    inspection.list(Extent::Everything, options.filter.namespace.as_deref()).await?;
+    let index = inspection.world.index.lock();
+    let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), gather_in: None };
+    let mut snapshot = Snapshot::take(&index, &inspection.cache, &namer, Timestamp::now());
     options.filter.apply(&mut snapshot);
     let failed = sections(&snapshot)
         .flat_map(|(_, findings)| findings)
@@ -69,7 +69,7 @@ pub async fn run(options: Options, settings: Settings, login: Login) -> anyhow::
     })?;
     drop(index);
     // Freeing the index object by object would only delay the exit.
-    std::mem::forget(facts);
+    std::mem::forget(inspection);
     Ok(ExitCode::from(u8::from(failed)))
 }
 

@@ -10,12 +10,12 @@ use crate::{
     api::{Finding, Gap, ObjectReference},
     cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
     index::Index,
-    model::{FindingType, Reason, Types, text::printable},
+    model::{FindingType, FindingTypes, Reason, text::printable},
     report::{Snapshot, messages, object_id},
 };
 
 /// Of findings that only inform, so that they don't bury the problems.
-const MOST_SHOWN: usize = 5;
+const MAX_SHOWN: usize = 5;
 
 fn type_of(finding: &Finding) -> FindingType {
     finding.type_.parse().unwrap_or(FindingType::Undetermined)
@@ -26,20 +26,24 @@ fn title(subject: Option<&ObjectReference>) -> String {
 }
 
 pub fn grouped(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: usize) -> io::Result<()> {
-    let problems = Types::ALL.iter().filter(|kind| kind.is_problem()).collect();
+    let problems = FindingTypes::ALL.iter().filter(|kind| kind.is_problem()).collect();
     let others = match filter.types() {
-        Types::NONE => [FindingType::Undetermined, FindingType::Retained, FindingType::Unmanaged].into_iter().collect(),
+        FindingTypes::NONE => {
+            [FindingType::Undetermined, FindingType::Retained, FindingType::Unmanaged].into_iter().collect()
+        }
         asked => asked.iter().filter(|kind| !kind.is_problem()).collect(),
     };
     for types in [problems, others] {
         for (subject, findings) in sections(snapshot) {
             let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-            for finding in findings.iter().filter(|finding| Types::has(types, type_of(finding))) {
+            for finding in findings.iter().filter(|finding| FindingTypes::has(types, type_of(finding))) {
                 by_reason.entry((type_of(finding), &finding.reason)).or_default().push(finding);
             }
             if !by_reason.is_empty() {
                 writeln!(out, "{}", paint(BOLD, title(subject)))?;
-                by_reason.values().try_for_each(|findings| group(out, findings, filter.types() != Types::NONE))?;
+                by_reason
+                    .values()
+                    .try_for_each(|findings| group(out, findings, filter.types() != FindingTypes::NONE))?;
                 writeln!(out)?;
             }
         }
@@ -52,7 +56,7 @@ fn group(out: &mut dyn Write, findings: &[&Finding], was_asked_for: bool) -> io:
     let label = format!("{} {reason}:", paint(style_of(kind), kind));
     paragraph(out, "  ", 2, &format!("{label} {}", reason.parse().map_or("", messages::advice)))?;
     let is_whole = kind.is_problem() || kind == FindingType::Unmanaged || was_asked_for;
-    let shown = if is_whole { findings.len() } else { MOST_SHOWN };
+    let shown = if is_whole { findings.len() } else { MAX_SHOWN };
     for finding in findings.iter().take(shown) {
         let related: Vec<_> = finding.related.iter().map(|other| object_id(other).to_string()).collect();
         let is_owner =

@@ -5,13 +5,14 @@ use serde_json::Value;
 use crate::{
     managers::{Document, Malformed, ManagerKind, conditions, text, with_list},
     model::{
-        Destination, Entry, EntryFlags, Kind, KindAt, ListFault, Manager, ManagerState, Name, ObjectId, Settings, kinds,
+        ClusterKind, Destination, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId, Settings,
+        kinds,
     },
 };
 
 pub fn application() -> ManagerKind {
-    let writers = &[super::WRITER, "argocd-application-controller", "argocd"];
-    ManagerKind { kind: kinds::APPLICATION.clone(), labels: None, writers, read }
+    let field_managers = &[super::WRITER, "argocd-application-controller", "argocd"];
+    ManagerKind { kind: kinds::APPLICATION.clone(), labels: None, field_managers, read }
 }
 
 fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
@@ -124,5 +125,6 @@ fn entries(list: &Value, cluster: &Name) -> Result<Vec<Entry>, Malformed> {
 fn entry_id(item: &Value, cluster: &Name) -> Option<ObjectId> {
     let field = |key| if item[key].is_null() { Some("") } else { item[key].as_str() };
     let (group, kind, namespace, name) = (field("group")?, field("kind")?, field("namespace")?, field("name")?);
-    (!kind.is_empty() && !name.is_empty()).then(|| KindAt::new(cluster, &Kind::new(group, kind)).id(namespace, name))
+    (!kind.is_empty() && !name.is_empty())
+        .then(|| ClusterKind::new(cluster, &Kind::new(group, kind)).id(namespace, name))
 }

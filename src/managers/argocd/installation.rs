@@ -10,12 +10,12 @@ use crate::{
 pub const DEFAULT_LABEL_KEY: &str = "app.kubernetes.io/instance";
 
 /// Anyone can name a ConfigMap `argocd-cm`, and each glob is compiled.
-const LONGEST_FILTERS: usize = 64 * 1024;
+const MAX_FILTERS: usize = 64 * 1024;
 
 pub fn config(data: &Value) -> ArgoConfig {
     let setting = |key: &str| Some(text(&data[key]).trim()).filter(|value| !value.is_empty());
     let filters = |key: &str| {
-        let yaml = Some(data[key].as_str().unwrap_or_default()).filter(|yaml| yaml.len() <= LONGEST_FILTERS)?;
+        let yaml = Some(data[key].as_str().unwrap_or_default()).filter(|yaml| yaml.len() <= MAX_FILTERS)?;
         serde_saphyr::from_str::<Option<Vec<ResourceFilter>>>(yaml).ok().map(Option::unwrap_or_default)
     };
     let (exclusions, inclusions) = (filters("resource.exclusions"), filters("resource.inclusions"));

@@ -1,7 +1,7 @@
 //! The stamps that Argo CD puts on what it applies.
 
 use crate::{
-    managers::{LONGEST_NAME, Metadata},
+    managers::{MAX_NAME, Metadata},
     model::{Marks, ObjectId, Tracking},
 };
 
@@ -19,7 +19,7 @@ pub struct AppName<'a> {
 impl<'a> AppName<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (namespace, name) = text.split_once('_').map_or((None, text), |(namespace, name)| (Some(namespace), name));
-        let fits = |part: &str| (1..=LONGEST_NAME).contains(&part.len()) && !part.contains('_');
+        let fits = |part: &str| (1..=MAX_NAME).contains(&part.len()) && !part.contains('_');
         (fits(name) && namespace.is_none_or(fits)).then_some(Self { namespace, name })
     }
 }

@@ -11,19 +11,19 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-pub const LARGEST_INPUT: u64 = 2 << 30;
-const DEEPEST: usize = 128;
-const MOST_ALIASES: usize = 100_000;
+pub const MAX_INPUT: u64 = 2 << 30;
+const MAX_DEPTH: usize = 128;
+const MAX_ALIASES: usize = 100_000;
 /// How much text aliases may add to an input's own.
-const MOST_EXPANSION: usize = 64 << 20;
+const MAX_EXPANSION: usize = 64 << 20;
 
 /// Gives each object to `each`, and returns how many documents there were. `size` is unknown for a pipe.
 pub fn read(input: impl Read, is_yaml: bool, size: Option<u64>, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
-    let too_large = || format!("it is larger than the limit of {} GiB", LARGEST_INPUT >> 30);
-    if size.is_some_and(|size| size > LARGEST_INPUT) {
+    let too_large = || format!("it is larger than the limit of {} GiB", MAX_INPUT >> 30);
+    if size.is_some_and(|size| size > MAX_INPUT) {
         return Err(too_large());
     }
-    let mut limited = input.take(LARGEST_INPUT + 1);
+    let mut limited = input.take(MAX_INPUT + 1);
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(&mut limited);
     let mut text = BufReader::with_capacity(64 << 10, text);
     let first = text.fill_buf().map_err(|error| error.to_string())?.trim_ascii_start().first().copied();
@@ -42,9 +42,9 @@ fn read_json(mut text: impl BufRead, each: &mut dyn FnMut(Value)) -> Result<usiz
         if json.end().is_ok() {
             return Ok(documents);
         }
-        Document(each).deserialize(&mut json).map_err(|error| match error.to_string() {
+        ObjectFinder(each).deserialize(&mut json).map_err(|error| match error.to_string() {
             message if message.starts_with("recursion") => {
-                format!("nested deeper than the limit of {DEEPEST}: {message}")
+                format!("nested deeper than the limit of {MAX_DEPTH}: {message}")
             }
             message => message,
         })?;
@@ -58,7 +58,7 @@ struct Collected(Vec<String>);
 impl<'de> Deserialize<'de> for Collected {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut objects = Vec::new();
-        Document(&mut |object| objects.push(object.to_string())).deserialize(deserializer)?;
+        ObjectFinder(&mut |object| objects.push(object.to_string())).deserialize(deserializer)?;
         Ok(Self(objects))
     }
 }
@@ -77,12 +77,12 @@ fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)
             max_events: usize::MAX,
             max_nodes: usize::MAX,
             max_documents: usize::MAX,
-            max_depth: DEEPEST - 1,
-            max_aliases: MOST_ALIASES,
-            max_anchors: MOST_ALIASES,
-            max_merge_keys: MOST_ALIASES,
+            max_depth: MAX_DEPTH - 1,
+            max_aliases: MAX_ALIASES,
+            max_anchors: MAX_ALIASES,
+            max_merge_keys: MAX_ALIASES,
             enforce_alias_anchor_ratio: false,
-            max_total_scalar_bytes: size.map_or(512 << 20, |size| size as usize * 2) + MOST_EXPANSION,
+            max_total_scalar_bytes: size.map_or(512 << 20, |size| size as usize * 2) + MAX_EXPANSION,
         },
     };
     let mut documents = 0;
@@ -101,7 +101,7 @@ fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)
 }
 
 /// An object, a list of objects, or an array of them.
-struct Document<'a>(&'a mut dyn FnMut(Value));
+struct ObjectFinder<'a>(&'a mut dyn FnMut(Value));
 
 const EXPECTED: &str = "expected Kubernetes objects, as `kubectl get -o yaml` or `-o json` prints them";
 
@@ -110,7 +110,7 @@ fn item_type(list: &Map<String, Value>) -> Option<(&str, &str)> {
     Some((list.get("apiVersion")?.as_str()?, list.get("kind")?.as_str()?.strip_suffix("List")?))
 }
 
-impl Document<'_> {
+impl ObjectFinder<'_> {
     fn emit(&mut self, value: Value, of_list: Option<(&str, &str)>) -> Result<(), String> {
         let Value::Object(mut object) = value else { return Err(EXPECTED.into()) };
         let name =
@@ -138,7 +138,7 @@ impl Document<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Document<'_> {
+impl<'de> DeserializeSeed<'de> for ObjectFinder<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -146,7 +146,7 @@ impl<'de> DeserializeSeed<'de> for Document<'_> {
     }
 }
 
-impl<'de> de::Visitor<'de> for Document<'_> {
+impl<'de> de::Visitor<'de> for ObjectFinder<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -189,7 +189,7 @@ impl<'de> de::Visitor<'de> for Document<'_> {
 }
 
 /// Emits a list's items as they come. Those whose kind only the rest of the list can tell are handed back.
-struct Items<'a, 'b>(&'a mut Document<'b>, &'a Map<String, Value>);
+struct Items<'a, 'b>(&'a mut ObjectFinder<'b>, &'a Map<String, Value>);
 
 impl<'de> DeserializeSeed<'de> for Items<'_, '_> {
     type Value = Value;

@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    index::{Index, Tie},
+    index::{Index, ReportLink},
     managers::{Document, MANAGER_KINDS, Metadata, observe, observe_opaque},
-    model::{Catalog, Gap, Kind, KindAt, LOCAL, Resource, Settings, builtin, kinds},
+    model::{Catalog, ClusterKind, Gap, Kind, LOCAL, Resource, Settings, builtin, kinds},
     source::decode::is_read_in_full,
-    verdict::Ledger,
+    verdict::FindingCache,
 };
 
 pub struct Dump {
@@ -55,7 +55,7 @@ impl Dump {
 
     /// Returns whether the object has a namespace.
     fn observe(&mut self, kind: &Kind, object: &Value) -> bool {
-        let at = KindAt::local(kind);
+        let at = ClusterKind::local(kind);
         let document = if is_read_in_full(kind) {
             Document::deserialize(object)
         } else {
@@ -100,7 +100,7 @@ impl Dump {
     }
 
     /// `is_complete` says that the input is the whole cluster.
-    pub fn finish(self, is_complete: bool) -> (Index, Ledger) {
+    pub fn finish(self, is_complete: bool) -> (Index, FindingCache) {
         let Self { mut index, mut catalog, seen, misplaced, .. } = self;
         for (kind, version, has_namespace) in &seen {
             let known = catalog.kinds.get(kind);
@@ -115,8 +115,8 @@ impl Dump {
             (true, _) => Some(Gap::ReadError),
             (false, is_read) => (!is_read).then_some(Gap::NotInInput),
         };
-        catalog.kinds.keys().for_each(|kind| index.set_gap(&KindAt::local(kind), gap(kind)));
-        index.set_gap(&KindAt::local(&kinds::ARGO_CONFIG), gap(&kinds::CONFIG_MAP));
+        catalog.kinds.keys().for_each(|kind| index.set_gap(&ClusterKind::local(kind), gap(kind)));
+        index.set_gap(&ClusterKind::local(&kinds::ARGO_CONFIG), gap(&kinds::CONFIG_MAP));
         index.set_catalog(&LOCAL, catalog);
         for other in index.clusters().iter().skip(1) {
             index.set_catalog(other, Catalog::unknown(Gap::NotInInput));
@@ -124,17 +124,17 @@ impl Dump {
 
         let unseen: Vec<_> =
             MANAGER_KINDS.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
-        unseen.iter().for_each(|kind| index.set_not_installed(&KindAt::local(kind)));
-        let mut ledger = Ledger::default();
-        ledger.refresh(&mut index);
+        unseen.iter().for_each(|kind| index.set_not_installed(&ClusterKind::local(kind)));
+        let mut cache = FindingCache::default();
+        cache.refresh(&mut index);
         // A kind of manager that something claims is installed after all, and only missing from the input.
         for subject in index.subjects().iter().filter(|subject| unseen.contains(&subject.kind())) {
-            if index.tied_to(subject).any(|(tie, _)| tie == Tie::Claims) {
-                index.set_gap(&KindAt::local(subject.kind()), Some(Gap::NotInInput));
+            if index.linked_to(subject).any(|(link, _)| link == ReportLink::Claims) {
+                index.set_gap(&ClusterKind::local(subject.kind()), Some(Gap::NotInInput));
             }
         }
-        ledger.refresh(&mut index);
-        (index, ledger)
+        cache.refresh(&mut index);
+        (index, cache)
     }
 }
 

@@ -12,7 +12,7 @@ use futures::{StreamExt, future::join_all, stream};
 use http::StatusCode;
 use tokio::sync::Semaphore;
 
-pub use self::plan::{Plan, Probe};
+pub use self::plan::{LiveRead, Plan};
 use super::{
     Query, RateLimit, ReadError, World,
     decode::{IdentityMetadata, decode, identify},
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     managers::manager_kind,
-    model::{KindAt, Name, Observation},
+    model::{ClusterKind, Name, Observation},
     verdict::Check,
 };
 
@@ -31,7 +31,7 @@ const FEWEST_FOR_A_LIST: usize = 16;
 /// How long a healthy watch may take to deliver what a live read has already shown.
 const WATCH_LAG: Duration = Duration::from_secs(2);
 
-pub type Results = HashMap<Probe, Result<Vec<Observation>, ReadError>>;
+pub type Results = HashMap<LiveRead, Result<Vec<Observation>, ReadError>>;
 
 pub struct Prober {
     world: Arc<World>,
@@ -58,7 +58,7 @@ impl Prober {
         let mut suspects = BTreeMap::new();
         for (probe, result) in &results {
             match result {
-                _ if matches!(probe, Probe::Unserved(_)) => self.world.rediscover(&probe.at().cluster),
+                _ if matches!(probe, LiveRead::Unserved(_)) => self.world.rediscover(&probe.at().cluster),
                 Ok(_) => {
                     suspects.entry(probe.at().clone()).or_insert_with(|| (probe.clone(), probe.view(&index)));
                 }
@@ -88,11 +88,11 @@ impl Prober {
             .collect()
     }
 
-    pub async fn read(&self, probes: BTreeSet<Probe>) -> Results {
+    pub async fn read(&self, probes: BTreeSet<LiveRead>) -> Results {
         let (mut by_kind, mut unserved) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for probe in probes {
             match &probe {
-                Probe::Unserved(at) => unserved.entry(at.cluster.clone()).or_default().push(probe),
+                LiveRead::Unserved(at) => unserved.entry(at.cluster.clone()).or_default().push(probe),
                 _ => by_kind.entry(probe.at().clone()).or_default().push(probe),
             }
         }
@@ -102,13 +102,13 @@ impl Prober {
         objects.into_iter().chain(kinds).flatten().collect()
     }
 
-    async fn read_catalog(&self, cluster: Name, probes: Vec<Probe>) -> Results {
+    async fn read_catalog(&self, cluster: Name, probes: Vec<LiveRead>) -> Results {
         self.rate.wait().await;
         let catalog = discovery::discover(&self.world.connections[&cluster]).await;
         let results = probes.into_iter().map(|probe| {
             let kind = &probe.at().kind;
             let result = catalog.as_ref().map_err(Clone::clone).and_then(|catalog| {
-                let is_absent = !catalog.kinds.contains_key(kind) && catalog.doubt(kind.group()).is_none();
+                let is_absent = !catalog.kinds.contains_key(kind) && catalog.discovery_gap(kind.group()).is_none();
                 is_absent.then(Vec::new).ok_or(ReadError::Malformed("shows that discovery has changed"))
             });
             (probe, result)
@@ -116,13 +116,13 @@ impl Prober {
         results.collect()
     }
 
-    async fn read_kind(&self, at: KindAt, mut probes: Vec<Probe>) -> Results {
+    async fn read_kind(&self, at: ClusterKind, mut probes: Vec<LiveRead>) -> Results {
         let (population, whole) = {
             let index = self.world.index.lock();
             (index.population(&at), Query::of(&index, &at))
         };
-        let by_name = |probe: &Probe| matches!(probe, Probe::Object(_) | Probe::Named(_));
-        let are_many = |probes: &[Probe]| {
+        let by_name = |probe: &LiveRead| matches!(probe, LiveRead::Object(_) | LiveRead::Named(_));
+        let are_many = |probes: &[LiveRead]| {
             probes.iter().filter(|probe| by_name(probe)).count() >= FEWEST_FOR_A_LIST.max(population / OBJECTS_PER_READ)
         };
         let mut results = Results::new();
@@ -144,12 +144,12 @@ impl Prober {
     }
 
     /// The managers whose metadata shows that they are as they were last read. It costs a third of reading them whole.
-    async fn unchanged_managers(&self, at: &KindAt, whole: Option<Query>, probes: &[Probe]) -> Results {
+    async fn unchanged_managers(&self, at: &ClusterKind, whole: Option<Query>, probes: &[LiveRead]) -> Results {
         let (wanted, mut results) = (probes.iter().collect::<HashSet<_>>(), Results::new());
         let recall = |json: &[u8]| {
             let IdentityMetadata { name, namespace, resource_version } = identify(json)?;
             let id = at.id(&namespace?, &name);
-            let probe = *wanted.get(&Probe::Object(id.clone()))?;
+            let probe = *wanted.get(&LiveRead::Object(id.clone()))?;
             Some((probe.clone(), Ok(vec![self.world.index.lock().recall(&id, &resource_version?)?])))
         };
         let query = whole.map(|whole| narrowed(whole, probes).metadata_only());
@@ -158,13 +158,13 @@ impl Prober {
         results
     }
 
-    async fn read_as_list(&self, at: &KindAt, whole: Option<Query>, probes: Vec<Probe>) -> Results {
+    async fn read_as_list(&self, at: &ClusterKind, whole: Option<Query>, probes: Vec<LiveRead>) -> Results {
         let query = whole.map(|whole| narrowed(whole, &probes));
-        let has_named = probes.iter().any(|probe| matches!(probe, Probe::Named(_)));
+        let has_named = probes.iter().any(|probe| matches!(probe, LiveRead::Named(_)));
         let mut found: HashMap<_, _> = probes.into_iter().map(|probe| (probe, Vec::new())).collect();
         let keep = |seen: Observation| {
-            let named = has_named.then(|| Probe::Named(seen.id.in_namespace("")));
-            for probe in named.into_iter().chain([Probe::Object(seen.id.clone())]) {
+            let named = has_named.then(|| LiveRead::Named(seen.id.in_namespace("")));
+            for probe in named.into_iter().chain([LiveRead::Object(seen.id.clone())]) {
                 found.get_mut(&probe).into_iter().for_each(|found| found.push(seen.clone()));
             }
         };
@@ -174,7 +174,7 @@ impl Prober {
 
     async fn list(
         &self,
-        at: &KindAt,
+        at: &ClusterKind,
         query: Option<Query>,
         mut each: impl FnMut(Observation),
     ) -> Result<(), ReadError> {
@@ -182,7 +182,12 @@ impl Prober {
         self.list_json(at, query, |json| decode(at, json, &settings).into_iter().for_each(&mut each)).await
     }
 
-    async fn list_json(&self, at: &KindAt, query: Option<Query>, each: impl FnMut(&[u8])) -> Result<(), ReadError> {
+    async fn list_json(
+        &self,
+        at: &ClusterKind,
+        query: Option<Query>,
+        each: impl FnMut(&[u8]),
+    ) -> Result<(), ReadError> {
         let query = query.ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
         if !query.is_possible() {
             return Ok(());
@@ -194,8 +199,9 @@ impl Prober {
 }
 
 /// Limits a query to the one namespace that the probes are all in, if there is one.
-fn narrowed(mut query: Query, probes: &[Probe]) -> Query {
-    let namespace = |probe: &Probe| if let Probe::Object(id) = probe { Some(id.namespace().to_string()) } else { None };
+fn narrowed(mut query: Query, probes: &[LiveRead]) -> Query {
+    let namespace =
+        |probe: &LiveRead| if let LiveRead::Object(id) = probe { Some(id.namespace().to_string()) } else { None };
     let namespaces: BTreeSet<_> = probes.iter().map(namespace).collect();
     if namespaces.len() == 1 {
         query.namespace = namespaces.into_iter().flatten().find(|namespace| !namespace.is_empty());

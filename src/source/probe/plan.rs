@@ -4,27 +4,30 @@ use std::collections::BTreeSet;
 
 use crate::{
     index::{Dependency, Index},
-    model::{Facts, Finding, FindingType, KindAt, Manager, Name, ObjectId, Observation, Reason, Sight, Subject, kinds},
+    model::{
+        ClusterKind, Facts, Finding, FindingType, Manager, Name, ObjectId, Observation, ReadStatus, Reason, Subject,
+        kinds,
+    },
     source::{Query, decode::is_read_in_full},
     verdict::{Standing, assess},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Probe {
+pub enum LiveRead {
     Object(ObjectId),
     /// The managers of this name in every namespace.
     Named(ObjectId),
     /// A release's revisions in one kind of store.
-    Storage(KindAt, ObjectId),
+    Storage(ClusterKind, ObjectId),
     /// That a kind isn't served.
-    Unserved(KindAt),
+    Unserved(ClusterKind),
 }
 
 /// What the index holds of the objects that a probe reads.
 pub type View = Vec<(ObjectId, Option<Facts>, Option<Manager>)>;
 
-impl Probe {
-    pub fn at(&self) -> &KindAt {
+impl LiveRead {
+    pub fn at(&self) -> &ClusterKind {
         match self {
             Self::Object(id) | Self::Named(id) => id.at(),
             Self::Storage(at, _) | Self::Unserved(at) => at,
@@ -72,7 +75,7 @@ impl Probe {
 }
 
 #[derive(Default)]
-pub struct Plan(pub BTreeSet<Probe>);
+pub struct Plan(pub BTreeSet<LiveRead>);
 
 impl Plan {
     /// To confirm a finding: its object and its managers or owners. Without one: that the subject is gone.
@@ -84,10 +87,7 @@ impl Plan {
         let Some(finding) = finding else { return plan };
         [&finding.object].into_iter().chain(&finding.related).for_each(|id| plan.add(index, id));
         if finding.finding_type() == FindingType::Orphaned || finding.reason == Reason::HelmReleaseLive {
-            index
-                .listers(&finding.object)
-                .take(Finding::MOST_RELATED)
-                .for_each(|(manager, _)| plan.add(index, manager));
+            index.listers(&finding.object).take(Finding::MAX_RELATED).for_each(|(manager, _)| plan.add(index, manager));
             plan.add_evidence(index, &finding.object);
         }
         plan
@@ -105,7 +105,7 @@ impl Plan {
                 }
             }
         }
-        for read in &assessment.footprint.reads {
+        for read in &assessment.dependencies.reads {
             if let Dependency::Object(id) | Dependency::Release(id) = read {
                 self.add(index, id);
             }
@@ -114,18 +114,22 @@ impl Plan {
 
     pub fn add(&mut self, index: &Index, id: &ObjectId) {
         if *id.kind() == *kinds::RELEASE {
-            let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| KindAt::new(id.cluster(), store));
-            let read = stores.into_iter().filter(|store| index.sight(store, id.namespace()) == Sight::Read);
-            return self.0.extend(read.map(|store| Probe::Storage(store, id.clone())));
+            let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| ClusterKind::new(id.cluster(), store));
+            let read = stores.into_iter().filter(|store| index.read_status(store, id.namespace()) == ReadStatus::Read);
+            return self.0.extend(read.map(|store| LiveRead::Storage(store, id.clone())));
         }
         let is_manager = is_read_in_full(id.kind());
         let namespace: &Name = id.namespace();
         self.0.extend(
-            match if is_manager { index.evidence_sight(id.at(), namespace) } else { index.sight(id.at(), namespace) } {
-                Sight::Read if is_manager && namespace.is_empty() => Some(Probe::Named(id.clone())),
-                Sight::Read => Some(Probe::Object(id.clone())),
-                Sight::NotServed => Some(Probe::Unserved(id.at().clone())),
-                Sight::Excluded | Sight::Gap(_) => None,
+            match if is_manager {
+                index.evidence_status(id.at(), namespace)
+            } else {
+                index.read_status(id.at(), namespace)
+            } {
+                ReadStatus::Read if is_manager && namespace.is_empty() => Some(LiveRead::Named(id.clone())),
+                ReadStatus::Read => Some(LiveRead::Object(id.clone())),
+                ReadStatus::NotServed => Some(LiveRead::Unserved(id.at().clone())),
+                ReadStatus::Excluded | ReadStatus::Gap(_) => None,
             },
         );
     }

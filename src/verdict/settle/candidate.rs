@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Check, Clock, Requests};
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const MAX_RETRY: Duration = Duration::from_secs(60);
 
 pub struct Candidate<T> {
     pub value: T,
@@ -43,10 +43,10 @@ impl<T> Candidate<T> {
     }
 
     /// Notes that it holds now, and says whether it may be published. Asks for `check` once it has held for long enough.
-    pub fn is_ripe(&mut self, hold: Duration, check: Option<Check>, clock: &Clock, requests: &mut Requests) -> bool {
-        let ripe_at = *self.holding_since.get_or_insert(clock.steady) + hold.saturating_sub(self.held);
+    pub fn is_settled(&mut self, hold: Duration, check: Option<Check>, clock: &Clock, requests: &mut Requests) -> bool {
+        let settled_at = *self.holding_since.get_or_insert(clock.steady) + hold.saturating_sub(self.held);
         match (check, &self.confirmation) {
-            _ if clock.steady < ripe_at => requests.wake(ripe_at),
+            _ if clock.steady < settled_at => requests.wake(settled_at),
             (None, _) | (_, Confirmation::Given) => return true,
             (Some(_), Confirmation::Due(due)) if clock.steady < *due => requests.wake(*due),
             (Some(check), Confirmation::Due(_)) => {
@@ -60,7 +60,7 @@ impl<T> Candidate<T> {
 
     pub fn answer(&mut self, asked_at: Duration, confirmed: bool, clock: &Clock) {
         if self.confirmation == Confirmation::Asked(asked_at) {
-            let wait = FIRST_RETRY.saturating_mul(1 << self.refusals.min(16)).min(LONGEST_RETRY);
+            let wait = FIRST_RETRY.saturating_mul(1 << self.refusals.min(16)).min(MAX_RETRY);
             self.confirmation = if confirmed { Confirmation::Given } else { Confirmation::Due(clock.steady + wait) };
             self.refusals += u32::from(!confirmed);
         }

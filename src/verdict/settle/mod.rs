@@ -1,8 +1,8 @@
 //! Decides when a verdict may be published. Watches share no snapshot, so a new verdict must first hold for a while,
 //! and a problem must be confirmed by live reads. Doubt and gaps disprove nothing.
 
-mod blind;
 mod candidate;
+mod unverifiable;
 
 use std::time::Duration;
 
@@ -10,14 +10,14 @@ use foldhash::{HashMap, HashSet};
 use k8s_openapi::jiff::Timestamp;
 
 use self::candidate::Candidate;
-use super::subject::{Counts, Headline, Verdict, is_ignored, unknown};
+use super::subject::{Counts, Headline, SubjectVerdict, is_ignored, unknown};
 use crate::{
     index::Index,
-    model::{Finding, FindingKey, FindingType, Gap, Membership, ObjectId, Reason, Subject, Types, kinds},
+    model::{Finding, FindingKey, FindingType, FindingTypes, Gap, Membership, ObjectId, Reason, Subject, kinds},
 };
 
 /// How long a published finding stands while it can be neither proved nor disproved.
-const LONGEST_UNVERIFIED: Duration = Duration::from_secs(15 * 60);
+const MAX_UNVERIFIED: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
@@ -50,14 +50,14 @@ pub struct Settled {
     /// Sorted by key.
     pub findings: Vec<Published>,
     /// The types that unsettled findings leave open on a report that has nothing better to say of them.
-    pub settling: Types,
+    pub settling: FindingTypes,
 }
 
 impl Settled {
     /// A verdict taken as it is, for a command that looks once.
-    pub fn at_once(Verdict { headline, counts, findings }: Verdict, since: Timestamp) -> Self {
+    pub fn at_once(SubjectVerdict { headline, counts, findings }: SubjectVerdict, since: Timestamp) -> Self {
         let findings = findings.into_iter().map(|finding| Published { finding, since }).collect();
-        Self { headline, counts, findings, settling: Types::NONE }
+        Self { headline, counts, findings, settling: FindingTypes::NONE }
     }
 }
 
@@ -78,7 +78,7 @@ pub struct Track {
     counts: Counts,
     /// Boxed, because a table has room for four and most subjects have one.
     findings: HashMap<FindingKey, Box<Tracked>>,
-    settling: Types,
+    settling: FindingTypes,
     /// Findings that an adopted report counted without naming, by type, until they are found again.
     carried: [u32; 8],
     /// A gap that has settled, but that no finding shows because the problems that it hides still stand.
@@ -126,12 +126,18 @@ impl Track {
         }
     }
 
-    pub fn step(&mut self, index: &Index, subject: &Subject, verdict: Option<Verdict>, clock: &Clock) -> Requests {
+    pub fn step(
+        &mut self,
+        index: &Index,
+        subject: &Subject,
+        verdict: Option<SubjectVerdict>,
+        clock: &Clock,
+    ) -> Requests {
         let mut requests = Requests::default();
         let (headline, counts, findings) = match verdict {
-            Some(Verdict { headline, counts, findings }) => (Some(headline), counts, findings),
+            Some(SubjectVerdict { headline, counts, findings }) => (Some(headline), counts, findings),
             None => (
-                blind::subject_gap(index, subject).filter(|_| self.headline.is_some()).map(unknown),
+                unverifiable::subject_gap(index, subject).filter(|_| self.headline.is_some()).map(unknown),
                 self.counts,
                 Vec::new(),
             ),
@@ -149,8 +155,8 @@ impl Track {
 
         let pending = self.findings.values().filter(|tracked| tracked.published.is_none());
         let pending = pending.filter_map(|tracked| tracked.candidate.as_ref()).map(|candidate| &candidate.value);
-        let pending =
-            pending.fold(Types::NONE, |types, finding| types | finding.finding_type().into() | finding.suspected);
+        let pending = pending
+            .fold(FindingTypes::NONE, |types, finding| types | finding.finding_type().into() | finding.suspected);
         // Otherwise a report would pass for clean between one finding's going and the next one's coming.
         self.settling = if withdrawn || before != shown { pending } else { self.settling & pending };
         requests
@@ -175,12 +181,12 @@ impl Track {
             let is_firm = key.0 != FindingType::Undetermined;
             let masked = undetermined.get(&key.1).copied();
             let doubt = if is_firm {
-                masked.or_else(|| blind::doubt(index, finding))
+                masked.or_else(|| unverifiable::because(index, finding))
             } else {
-                blind::lingering(index, finding).filter(|_| masked.is_none())
+                unverifiable::lingering(index, finding).filter(|_| masked.is_none())
             };
             let doubt = doubt.filter(|_| (is_firm || published.is_some()) && !is_ignored(index, finding));
-            let deadline = *tracked.unverified_since.get_or_insert(clock.steady) + LONGEST_UNVERIFIED;
+            let deadline = *tracked.unverified_since.get_or_insert(clock.steady) + MAX_UNVERIFIED;
             if doubt.is_none() || is_firm && clock.steady >= deadline {
                 withdrawn |= published.is_some();
                 expired
@@ -242,7 +248,7 @@ impl Track {
                 .values()
                 .filter_map(|t| t.published.as_ref())
                 .any(|p| p.finding.reason == Reason::ManagerGone);
-            if !(next.is_ripe(hold, check, clock, requests) || is_gone && proven) {
+            if !(next.is_settled(hold, check, clock, requests) || is_gone && proven) {
                 return;
             }
         }
@@ -287,8 +293,8 @@ impl Tracked {
         // An object that was deleted and made again is another object.
         let is_same = |known: &Finding| known.reason == finding.reason && known.uid.may_be(&finding.uid);
         if let Some(published) = self.published.as_mut().filter(|published| is_same(&published.finding)) {
-            // Which writer came first can seem to change with every update.
-            published.finding = Finding { writer: published.finding.writer.take(), ..finding };
+            // Which field_manager came first can seem to change with every update.
+            published.finding = Finding { field_manager: published.finding.field_manager.take(), ..finding };
             self.candidate = None;
             return false;
         }
@@ -301,11 +307,11 @@ impl Tracked {
             finding: Some(finding.clone()),
             asked_at: clock.steady,
         });
-        let ripe = candidate.is_ripe(clock.settle, check, clock, requests);
-        if ripe && !is_hidden {
+        let settled = candidate.is_settled(clock.settle, check, clock, requests);
+        if settled && !is_hidden {
             let since = self.published.as_ref().map_or(clock.wall, |published| published.since);
             (self.published, self.candidate) = (Some(Published { finding, since }), None);
         }
-        ripe && is_hidden
+        settled && is_hidden
     }
 }

@@ -8,15 +8,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::{collection::vec, prelude::*};
 
 use self::model::{KINDS, Key, Kind, Step, Thing, View, step};
-use super::{Ledger, subject::Verdict};
+use super::{FindingCache, subject::SubjectVerdict};
 use crate::{
     index::Index,
-    model::{self as product, FindingType, Gap, KindAt, LOCAL, Subject, kinds},
+    model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Subject, kinds},
     testing::{apply, catalog, id, seeded},
 };
 
-fn at(kind: Kind) -> KindAt {
-    KindAt::local(&product::Kind::new(kind.group(), &format!("{kind:?}")))
+fn at(kind: Kind) -> ClusterKind {
+    ClusterKind::local(&product::Kind::new(kind.group(), &format!("{kind:?}")))
 }
 
 /// A cluster, and an index that follows it as the controller's does.
@@ -25,16 +25,16 @@ struct Follower {
     truth: BTreeMap<Key, Thing>,
     view: View,
     index: Index,
-    ledger: Ledger,
+    cache: FindingCache,
     /// Worked out again only for the subjects that the index calls dirty.
-    verdicts: BTreeMap<Subject, Verdict>,
+    verdicts: BTreeMap<Subject, SubjectVerdict>,
 }
 
 impl Follower {
     fn of(view: &View) -> Self {
         let mut follower = Self { truth: view.things.clone(), view: view.clone(), ..Self::default() };
         follower.discover();
-        follower.index.set_gap(&KindAt::local(&kinds::ARGO_CONFIG), None);
+        follower.index.set_gap(&ClusterKind::local(&kinds::ARGO_CONFIG), None);
         view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
         view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
         follower.judge();
@@ -91,13 +91,13 @@ impl Follower {
     }
 
     fn judge(&mut self) {
-        let mut dirty = self.ledger.refresh(&mut self.index);
+        let mut dirty = self.cache.refresh(&mut self.index);
         if dirty.everything {
             self.verdicts.clear();
             dirty.subjects = self.index.subjects();
         }
         for subject in dirty.subjects {
-            match self.ledger.verdict(&self.index, &subject, &|_| true) {
+            match self.cache.verdict(&self.index, &subject, &|_| true) {
                 Some(verdict) => self.verdicts.insert(subject, verdict),
                 None => self.verdicts.remove(&subject),
             };

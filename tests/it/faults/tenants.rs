@@ -1,4 +1,4 @@
-//! A tenant who invents managers. The larger forms of this run in-process, in `src/report/board/tests.rs`.
+//! A tenant who invents managers. The larger forms of this run in-process, in `src/report/desired/tests.rs`.
 
 use super::Scene;
 use crate::support::{

@@ -1,5 +1,5 @@
 //! Remembers what each object's last verdict read and which subjects it touched, so that a change finds exactly the
-//! verdicts that it outdates. Objects with the same footprint, such as one Application's members, form one cohort.
+//! verdicts that it outdates. Objects with the same dependencies, such as one Application's members, form one group.
 
 use std::{num::NonZeroU32, sync::Arc};
 
@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use slab::Slab;
 
 use super::links::Links;
-use crate::model::{Gap, KindAt, Name, ObjectId, Subject};
+use crate::model::{ClusterKind, Gap, Name, ObjectId, Subject};
 
 /// Something that a verdict read, besides its own object and that object's listers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,7 +17,7 @@ pub enum Dependency {
     Named(ObjectId),
     /// A Helm release's storage and owner; without a namespace, those of every release of that name.
     Release(ObjectId),
-    Kind(KindAt),
+    Kind(ClusterKind),
     Catalog(Name),
     Installations,
     /// The stored reports about managers of this kind and name.
@@ -35,75 +35,76 @@ pub enum Absence {
 
 /// How an object bears on a subject's report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Tie {
+pub enum ReportLink {
     Claims,
     /// Its claim is reason enough for a report, although there is no such manager here.
-    Evokes(Absence),
+    ImpliesReport(Absence),
     HasFinding,
 }
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub struct Footprint {
+pub struct Dependencies {
     pub reads: Box<[Dependency]>,
-    pub ties: Box<[(Subject, Tie)]>,
+    pub links: Box<[(Subject, ReportLink)]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct CohortId(NonZeroU32);
+pub struct GroupId(NonZeroU32);
 
-impl CohortId {
+impl GroupId {
     fn slot(self) -> usize {
         self.0.get() as usize - 1
     }
 }
 
-pub struct Cohort {
-    pub footprint: Arc<Footprint>,
+pub struct DependencyGroup {
+    pub dependencies: Arc<Dependencies>,
     pub members: HashSet<ObjectId>,
 }
 
 #[derive(Default)]
-pub struct Cohorts {
-    all: Slab<Cohort>,
-    by_footprint: HashMap<Arc<Footprint>, CohortId>,
-    readers: Links<Dependency, CohortId>,
-    tied: Links<Subject, (CohortId, Tie)>,
+pub struct DependencyGroups {
+    all: Slab<DependencyGroup>,
+    by_footprint: HashMap<Arc<Dependencies>, GroupId>,
+    readers: Links<Dependency, GroupId>,
+    linked: Links<Subject, (GroupId, ReportLink)>,
 }
 
-impl Cohorts {
-    pub fn footprint(&self, id: CohortId) -> &Arc<Footprint> {
-        &self.all[id.slot()].footprint
+impl DependencyGroups {
+    pub fn dependencies(&self, id: GroupId) -> &Arc<Dependencies> {
+        &self.all[id.slot()].dependencies
     }
 
-    pub fn join(&mut self, object: ObjectId, footprint: Footprint) -> CohortId {
-        let id = self.by_footprint.get(&footprint).copied().unwrap_or_else(|| {
-            let footprint = Arc::new(footprint);
-            let slot = self.all.insert(Cohort { footprint: footprint.clone(), members: HashSet::default() });
-            let id = CohortId(NonZeroU32::MIN.saturating_add(slot as u32));
-            self.link(id, &footprint, true);
-            self.by_footprint.insert(footprint, id);
+    pub fn join(&mut self, object: ObjectId, dependencies: Dependencies) -> GroupId {
+        let id = self.by_footprint.get(&dependencies).copied().unwrap_or_else(|| {
+            let dependencies = Arc::new(dependencies);
+            let slot =
+                self.all.insert(DependencyGroup { dependencies: dependencies.clone(), members: HashSet::default() });
+            let id = GroupId(NonZeroU32::MIN.saturating_add(slot as u32));
+            self.link(id, &dependencies, true);
+            self.by_footprint.insert(dependencies, id);
             id
         });
         self.all[id.slot()].members.insert(object);
         id
     }
 
-    pub fn leave(&mut self, object: &ObjectId, id: CohortId) {
+    pub fn leave(&mut self, object: &ObjectId, id: GroupId) {
         let members = &mut self.all[id.slot()].members;
         members.remove(object);
         if members.is_empty() {
-            let Cohort { footprint, .. } = self.all.remove(id.slot());
-            self.by_footprint.remove(&footprint);
-            self.link(id, &footprint, false);
+            let DependencyGroup { dependencies, .. } = self.all.remove(id.slot());
+            self.by_footprint.remove(&dependencies);
+            self.link(id, &dependencies, false);
         }
     }
 
-    fn link(&mut self, id: CohortId, footprint: &Footprint, linked: bool) {
-        for read in &footprint.reads {
+    fn link(&mut self, id: GroupId, dependencies: &Dependencies, linked: bool) {
+        for read in &dependencies.reads {
             self.readers.set(read.clone(), id, linked);
         }
-        for (subject, tie) in &footprint.ties {
-            self.tied.set(subject.clone(), (id, *tie), linked);
+        for (subject, link) in &dependencies.links {
+            self.linked.set(subject.clone(), (id, *link), linked);
         }
     }
 
@@ -111,11 +112,11 @@ impl Cohorts {
         self.readers.get(of).flat_map(|id| &self.all[id.slot()].members)
     }
 
-    pub fn tied_to(&self, subject: &Subject) -> impl Iterator<Item = (Tie, &HashSet<ObjectId>)> + use<'_> {
-        self.tied.get(subject).map(|(id, tie)| (*tie, &self.all[id.slot()].members))
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
+        self.linked.get(subject).map(|(id, link)| (*link, &self.all[id.slot()].members))
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
-        self.tied.keys()
+        self.linked.keys()
     }
 }

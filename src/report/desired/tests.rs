@@ -5,16 +5,16 @@ use std::{collections::BTreeMap, time::Duration};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Board;
+use super::DesiredReports;
 use crate::{
     index::Index,
-    model::{Gap, KindAt, LOCAL, kinds},
-    report::{Placer, Report, Slot},
+    model::{ClusterKind, Gap, LOCAL, kinds},
+    report::{Report, ReportKey, ReportNamer},
     testing::{
         apply, catalog, id,
         objects::{With, config_map, namespace, object},
     },
-    verdict::{Clock, Ledger},
+    verdict::{Clock, FindingCache},
 };
 
 const SETTLE: u64 = 30;
@@ -22,16 +22,16 @@ const SETTLE: u64 = 30;
 /// A leader, with a map in place of the API server.
 struct Leader {
     index: Index,
-    ledger: Ledger,
-    board: Board,
+    cache: FindingCache,
+    desired: DesiredReports,
     second: u64,
     confirms: bool,
-    stored: BTreeMap<Slot, Report>,
+    stored: BTreeMap<ReportKey, Report>,
     writes: Vec<String>,
 }
 
-fn board() -> Board {
-    Board::new(Placer { own_namespace: "own".into(), gather_in: None })
+fn desired() -> DesiredReports {
+    DesiredReports::new(ReportNamer { own_namespace: "own".into(), gather_in: None })
 }
 
 fn kustomization(name: &str, members: impl IntoIterator<Item: std::fmt::Display>) -> Value {
@@ -58,13 +58,13 @@ impl Leader {
         let mut index = Index::default();
         let served = [&kinds::NAMESPACE, &kinds::CONFIG_MAP, &kinds::KUSTOMIZATION].map(|kind| (**kind).clone());
         index.set_catalog(&LOCAL, catalog(served.clone().map(|kind| (kind.clone(), kind != *kinds::NAMESPACE))));
-        served.iter().for_each(|kind| index.set_gap(&KindAt::local(kind), None));
+        served.iter().for_each(|kind| index.set_gap(&ClusterKind::local(kind), None));
         [namespace("ns"), kustomization("apps", ["a"]), member("a")]
             .iter()
             .chain(more)
             .for_each(|o| apply(&mut index, o));
-        let (ledger, stored, writes) = Default::default();
-        let mut leader = Self { index, ledger, board: board(), second: 0, confirms: true, stored, writes };
+        let (cache, stored, writes) = Default::default();
+        let mut leader = Self { index, cache, desired: desired(), second: 0, confirms: true, stored, writes };
         leader.round();
         leader
     }
@@ -85,25 +85,25 @@ impl Leader {
 
     fn round(&mut self) {
         let clock = self.clock();
-        let round = self.board.advance(&mut self.index, &mut self.ledger, &clock);
-        for slot in round.changed {
-            self.writes.push(slot.name.to_string());
-            match self.board.render(&self.index, &slot, &clock) {
-                Some(report) => self.stored.insert(slot, report),
-                None => self.stored.remove(&slot),
+        let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
+        for key in round.changed {
+            self.writes.push(key.name.to_string());
+            match self.desired.render(&self.index, &key, &clock) {
+                Some(report) => self.stored.insert(key, report),
+                None => self.stored.remove(&key),
             };
         }
-        round.checks.iter().for_each(|check| self.board.checked(check, self.confirms, &clock));
+        round.checks.iter().for_each(|check| self.desired.checked(check, self.confirms, &clock));
         if !round.checks.is_empty() || self.index.has_changes() {
             self.round();
         }
     }
 
-    /// Has a round only when the board asked for one.
+    /// Has a round only when the reports asked for one.
     fn wait(&mut self, seconds: u64) {
         for _ in 0..seconds {
             self.second += 1;
-            if self.board.wake_at().is_some_and(|at| at <= self.clock().steady) {
+            if self.desired.wake_at().is_some_and(|at| at <= self.clock().steady) {
                 self.round();
             }
         }
@@ -125,15 +125,15 @@ impl Leader {
     }
 
     fn restart(&mut self) {
-        self.board.abandon(&mut self.index);
-        self.board = board();
+        self.desired.abandon(&mut self.index);
+        self.desired = desired();
         let clock = self.clock();
-        self.stored.values().for_each(|report| self.board.adopt(&mut self.index, report, &clock));
+        self.stored.values().for_each(|report| self.desired.adopt(&mut self.index, report, &clock));
         self.round();
     }
 
     fn status_of(&self, name: &str) -> Value {
-        json!(self.stored.iter().find(|(slot, _)| *slot.name == *name).map(|(_, report)| report))["status"].take()
+        json!(self.stored.iter().find(|(key, _)| *key.name == *name).map(|(_, report)| report))["status"].take()
     }
 
     fn status(&self) -> Value {
@@ -169,7 +169,7 @@ fn a_new_report_is_written_at_once_and_its_problem_after_the_settle_period() {
     leader.delete(member("left"));
     assert_eq!(leader.condition("Clean"), "True NoneFound");
     leader.wait(2 * SETTLE);
-    assert_eq!(leader.board.wake_at(), None);
+    assert_eq!(leader.desired.wake_at(), None);
 }
 
 #[test]
@@ -290,7 +290,7 @@ fn fifty_thousand_invented_managers_get_two_hundred_reports_and_leave_nothing_be
 
     (0..50_000).for_each(|number| leader.index.remove(&id(&invented(number))));
     leader.round();
-    assert_eq!((leader.stored.len(), leader.board.sheets.len(), leader.board.budget.waiting().len()), (3, 3, 0));
+    assert_eq!((leader.stored.len(), leader.desired.states.len(), leader.desired.budget.waiting().len()), (3, 3, 0));
     assert_eq!((leader.index.subjects().len(), leader.index.population(id(&invented(0)).at())), (3, 3));
 }
 

@@ -1,33 +1,33 @@
-//! The board's cluster report: gaps that must settle like findings, and totals that are gathered only now and then.
+//! The desired cluster report: gaps that must settle like findings, and totals that are gathered only now and then.
 
 use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::{Board, Round, pacing::Decision};
+use super::{DesiredReports, Round, pacing::Decision};
 use crate::{
     api::ClusterOwnershipReport,
     index::{GapRecord, Index},
-    model::{KindAt, ObjectId, Types},
-    report::{Report, Slot, cluster::Overview, convert, render::Rendering},
+    model::{ClusterKind, FindingTypes, ObjectId},
+    report::{Report, ReportKey, cluster::Overview, convert, render::Rendering},
     verdict::{Clock, Counts, Settled},
 };
 
 /// Summing every report is too dear to do on each change, however short the settle period.
-const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const MIN_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct ClusterSheet {
+pub struct ClusterReportState {
     report: Option<ClusterOwnershipReport>,
     /// When each open gap has settled, or will have.
-    gaps: HashMap<KindAt, Duration>,
+    gaps: HashMap<ClusterKind, Duration>,
     /// Whether the report has yet to say anything firm about gaps.
     is_unsure: bool,
     not_before: Duration,
     due: Option<Duration>,
 }
 
-impl ClusterSheet {
+impl ClusterReportState {
     pub fn adopt(&mut self, stored: &ClusterOwnershipReport, clock: &Clock) -> Settled {
         let status = stored.status.clone().unwrap_or_default();
         self.gaps = status.gaps.iter().map(|gap| (convert::gap_kind(gap), clock.steady)).collect();
@@ -36,7 +36,7 @@ impl ClusterSheet {
         // Its summary holds totals, so the omitted findings can only be put down to the commonest type.
         let count = |kind| findings.iter().filter(|published| published.finding.finding_type() == kind).count();
         let mut counts = Counts::default();
-        if let Some(commonest) = Types::ALL.iter().max_by_key(|&kind| count(kind)) {
+        if let Some(commonest) = FindingTypes::ALL.iter().max_by_key(|&kind| count(kind)) {
             counts.more[commonest as usize] = status.omitted_findings;
         }
         Settled { findings, counts, ..Settled::default() }
@@ -59,7 +59,7 @@ impl ClusterSheet {
     }
 }
 
-impl Board {
+impl DesiredReports {
     pub(super) fn revise_cluster(&mut self, index: &Index, touched: bool, clock: &Clock, round: &mut Round) {
         let cluster = &mut self.cluster;
         if touched {
@@ -69,30 +69,31 @@ impl Board {
             return;
         }
         let subject = ObjectId::cluster_report();
-        let Some(mut sheet) = self.sheets.remove(&subject) else { return };
+        let Some(mut state) = self.states.remove(&subject) else { return };
         let (gaps, next_gap) = cluster.settle_gaps(index.gaps(), clock);
         cluster.is_unsure = next_gap.is_some() && (cluster.is_unsure || cluster.report.is_none());
-        let reported = self.sheets.iter().filter(|(_, sheet)| sheet.slot.is_some());
+        let reported = self.states.iter().filter(|(_, state)| state.key.is_some());
         let overview = Overview {
-            own: &sheet.track.settled().unwrap_or_default(),
-            shares: reported.map(|(subject, sheet)| (subject, &sheet.share)).collect(),
+            own: &state.track.settled().unwrap_or_default(),
+            shares: reported.map(|(subject, state)| (subject, &state.share)).collect(),
             gaps: &gaps,
             has_unsettled_gaps: cluster.is_unsure,
             omitted_reports: self.budget.waiting().len() as u32,
         };
-        let mut transitions = sheet.transitions.clone();
+        let mut transitions = state.transitions.clone();
         let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
         let report = rendering.cluster_report(index, overview, &mut transitions);
-        (cluster.not_before, cluster.due) = (clock.steady + SHORTEST_PAUSE, next_gap);
-        match sheet.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
+        (cluster.not_before, cluster.due) = (clock.steady + MIN_PAUSE, next_gap);
+        match state.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
             Decision::Write => {
-                (cluster.report, sheet.transitions, sheet.slot) = (Some(report), transitions, Some(Slot::cluster()));
-                self.slots.insert(Slot::cluster(), subject.clone());
-                round.changed.push(Slot::cluster());
+                (cluster.report, state.transitions, state.key) =
+                    (Some(report), transitions, Some(ReportKey::cluster()));
+                self.keys.insert(ReportKey::cluster(), subject.clone());
+                round.changed.push(ReportKey::cluster());
             }
             Decision::WaitUntil(at) => cluster.due = cluster.due.into_iter().chain([at]).min(),
             Decision::Nothing => {}
         }
-        self.sheets.insert(subject, sheet);
+        self.states.insert(subject, state);
     }
 }

@@ -9,17 +9,17 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct FindingCache {
     /// Sorted by subject. Most objects have none, and no entry here.
     findings: HashMap<ObjectId, Box<[Finding]>>,
 }
 
-impl Ledger {
+impl FindingCache {
     /// Catches up with the index, and says which subjects that touched.
     pub fn refresh(&mut self, index: &mut Index) -> Dirty {
         for id in index.take_queue() {
             let assessment = assess(index, &id);
-            index.record(&id, assessment.footprint);
+            index.record(&id, assessment.dependencies);
             if assessment.findings.is_empty() {
                 self.findings.remove(&id);
             } else {

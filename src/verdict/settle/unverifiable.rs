@@ -3,28 +3,30 @@
 use crate::{
     index::Index,
     managers::manager_kind,
-    model::{Finding, FindingType, Gap, KindAt, ObjectId, Reason, Sight, Subject, kinds},
+    model::{ClusterKind, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, Subject, kinds},
 };
 
 /// Why it can't be told whether a manager exists.
 pub fn subject_gap(index: &Index, subject: &Subject) -> Option<Gap> {
     if *subject.kind() == *kinds::RELEASE {
-        let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| KindAt::new(subject.cluster(), store));
-        return stores.iter().find_map(|store| index.sight(store, subject.namespace()).gap());
+        let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| ClusterKind::new(subject.cluster(), store));
+        return stores.iter().find_map(|store| index.read_status(store, subject.namespace()).gap());
     }
     manager_kind(subject.kind()).filter(|_| index.clusters().contains(subject.cluster()))?;
-    index.evidence_sight(subject.at(), subject.namespace()).gap()
+    index.evidence_status(subject.at(), subject.namespace()).gap()
 }
 
 /// Why the finding may still be true.
-pub fn doubt(index: &Index, finding: &Finding) -> Option<Reason> {
+pub fn because(index: &Index, finding: &Finding) -> Option<Reason> {
     let kind = finding.finding_type();
     let was = |suspect| kind == suspect || finding.suspected.has(suspect);
     if kind != FindingType::Remote {
         let is_live = index.facts(&finding.object).is_some();
-        match index.sight(finding.object.at(), finding.object.namespace()) {
-            Sight::Gap(gap) if index.clusters().contains(finding.object.cluster()) => return Some(Reason::Gap(gap)),
-            Sight::Gap(_) | Sight::Excluded => return None,
+        match index.read_status(finding.object.at(), finding.object.namespace()) {
+            ReadStatus::Gap(gap) if index.clusters().contains(finding.object.cluster()) => {
+                return Some(Reason::Gap(gap));
+            }
+            ReadStatus::Gap(_) | ReadStatus::Excluded => return None,
             _ if !was(FindingType::Contested) && is_live == was(FindingType::Missing) => return None,
             _ => {}
         }
@@ -53,5 +55,5 @@ pub fn lingering(index: &Index, finding: &Finding) -> Option<Reason> {
     let is_gap = |reason: &Reason| matches!(reason, Reason::Gap(_));
     // A readable list that dropped the entry has answered the question.
     let dropped = list_is_readable && finding.uid.known().is_none() && subject_gap(index, &finding.subject).is_none();
-    doubt(index, finding).filter(|reason| !dropped && (is_gap(reason) || !list_is_readable))
+    because(index, finding).filter(|reason| !dropped && (is_gap(reason) || !list_is_readable))
 }

@@ -17,9 +17,9 @@ use super::{Connection, Query, ReadError, connection::Answer, decode::identify, 
 use crate::model::Gap;
 
 /// The server sends a bookmark about once a minute, so a longer silence means that the connection is dead.
-const LONGEST_SILENCE: Duration = Duration::from_secs(90);
+const MAX_SILENCE: Duration = Duration::from_secs(90);
 /// A list that takes longer no longer keeps others waiting.
-const LONGEST_TURN: Duration = Duration::from_secs(5);
+const MAX_TURN: Duration = Duration::from_secs(5);
 /// A watch that has lasted this long was no fluke.
 const STEADY: Duration = Duration::from_secs(10);
 
@@ -29,7 +29,7 @@ pub fn backoff() -> ExponentialBackoff {
     delays.with_jitter().without_max_times().build()
 }
 
-pub trait Sink {
+pub trait WatchHandler {
     fn begin_list(&mut self);
     /// Returns the object's resourceVersion, which may be empty; or `None` if it can't tell which object this is.
     fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>>;
@@ -39,7 +39,7 @@ pub trait Sink {
     fn failed(&mut self, error: &ReadError);
 }
 
-pub struct Feed {
+pub struct Watcher {
     pub connection: Arc<Connection>,
     pub query: Query,
     /// Limits how many lists run at once.
@@ -58,9 +58,9 @@ struct Event<'a> {
 
 const LOST_EVENT: ReadError = ReadError::Malformed("held an event that can't be decoded");
 
-impl Feed {
+impl Watcher {
     /// The sink must start out as a gap.
-    pub async fn run(mut self, mut sink: impl Sink) {
+    pub async fn run(mut self, mut sink: impl WatchHandler) {
         self.query.hangs_up = true;
         let (mut version, mut delays, mut gap) = (None, backoff(), Some(Gap::Syncing));
         loop {
@@ -98,7 +98,12 @@ impl Feed {
     }
 
     /// Follows the kind until something fails.
-    async fn follow(&mut self, sink: &mut impl Sink, version: &mut Option<String>, gap: &mut Option<Gap>) -> ReadError {
+    async fn follow(
+        &mut self,
+        sink: &mut impl WatchHandler,
+        version: &mut Option<String>,
+        gap: &mut Option<Gap>,
+    ) -> ReadError {
         let current = match version {
             Some(current) => current,
             None => match self.list(sink).await {
@@ -123,14 +128,14 @@ impl Feed {
         }
     }
 
-    async fn list(&mut self, sink: &mut impl Sink) -> Result<String, ReadError> {
+    async fn list(&mut self, sink: &mut impl WatchHandler) -> Result<String, ReadError> {
         let turn = self.turns.acquire().await;
         sink.begin_list();
         let mut is_whole = true;
         let result = {
             let mut list =
                 std::pin::pin!(self.query.list(&self.connection, |json| is_whole &= sink.apply(json, false).is_some()));
-            let early = timeout(LONGEST_TURN, &mut list).await;
+            let early = timeout(MAX_TURN, &mut list).await;
             drop(turn);
             match early {
                 Ok(result) => result,
@@ -150,9 +155,9 @@ impl Feed {
 }
 
 /// Returns when the watch ends or falls silent, and should simply be opened again.
-async fn read_events(mut answer: Answer, sink: &mut impl Sink, version: &mut String) -> Result<(), ReadError> {
+async fn read_events(mut answer: Answer, sink: &mut impl WatchHandler, version: &mut String) -> Result<(), ReadError> {
     let mut framer = LineFramer::default();
-    while let Some(bytes) = timeout(LONGEST_SILENCE, answer.next()).await.unwrap_or(Ok(None))? {
+    while let Some(bytes) = timeout(MAX_SILENCE, answer.next()).await.unwrap_or(Ok(None))? {
         framer.push(&bytes, |line| {
             if line.trim_ascii().is_empty() {
                 return Ok(());

@@ -5,20 +5,22 @@ use std::cell::RefCell;
 use crate::{
     index::{Dependency, Index, Installation},
     managers::{MANAGER_KINDS, helm::Revision, reaches},
-    model::{Catalog, Facts, Gap, Kind, KindAt, ManagerState, Name, ObjectId, Settings, Sight, Subject, Uid, kinds},
+    model::{
+        Catalog, ClusterKind, Facts, Gap, Kind, ManagerState, Name, ObjectId, ReadStatus, Settings, Subject, Uid, kinds,
+    },
 };
 
 /// Why some manager that may list an object of `cluster` can't be seen.
 pub fn hidden_managers(index: &Index, cluster: &Name) -> Option<Gap> {
-    Look::new(index).hidden_managers(cluster)
+    TrackedReader::new(index).hidden_managers(cluster)
 }
 
-pub struct Look<'a> {
+pub struct TrackedReader<'a> {
     index: &'a Index,
     reads: RefCell<Vec<Dependency>>,
 }
 
-impl<'a> Look<'a> {
+impl<'a> TrackedReader<'a> {
     pub fn new(index: &'a Index) -> Self {
         Self { index, reads: RefCell::default() }
     }
@@ -60,7 +62,11 @@ impl<'a> Look<'a> {
         self.index.manager(id).map(|record| record.state())
     }
 
-    pub fn managers_named(&self, at: &KindAt, name: &str) -> impl Iterator<Item = (&'a ObjectId, &'a ManagerState)> {
+    pub fn managers_named(
+        &self,
+        at: &ClusterKind,
+        name: &str,
+    ) -> impl Iterator<Item = (&'a ObjectId, &'a ManagerState)> {
         let (index, named) = (self.index, at.id("", name));
         let found = index.managers_named(&named);
         self.note(Dependency::Named(named));
@@ -79,7 +85,7 @@ impl<'a> Look<'a> {
     }
 
     pub fn anchors(&self, kind: &Kind, name: &str) -> impl Iterator<Item = &'a Subject> + use<'a> {
-        let named = KindAt::local(kind).id("", name);
+        let named = ClusterKind::local(kind).id("", name);
         let found = self.index.anchors(&named);
         self.note(Dependency::Anchor(named));
         found
@@ -91,20 +97,20 @@ impl<'a> Look<'a> {
     }
 
     /// The catalog, for reading one kind's record only.
-    pub fn catalog_for(&self, at: &KindAt) -> &'a Catalog {
+    pub fn catalog_for(&self, at: &ClusterKind) -> &'a Catalog {
         self.note(Dependency::Kind(at.clone()));
         let catalog = self.index.catalog(&at.cluster);
         if catalog.kinds.contains_key(&at.kind) { catalog } else { self.catalog(&at.cluster) }
     }
 
-    pub fn sight(&self, at: &KindAt, namespace: &str) -> Sight {
+    pub fn read_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
         self.catalog_for(at);
-        self.index.sight(at, namespace)
+        self.index.read_status(at, namespace)
     }
 
-    pub fn evidence_sight(&self, at: &KindAt, namespace: &str) -> Sight {
+    pub fn evidence_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
         self.catalog_for(at);
-        self.index.evidence_sight(at, namespace)
+        self.index.evidence_status(at, namespace)
     }
 
     /// The clusters whose managers of a kind can apply to `cluster`, itself first.
@@ -115,7 +121,7 @@ impl<'a> Look<'a> {
 
     /// Why some manager of this kind that may list an object of `cluster` can't be seen.
     pub fn hidden(&self, cluster: &Name, kind: &Kind) -> Option<Gap> {
-        self.homes(cluster, kind).iter().find_map(|home| self.evidence_sight(&KindAt::new(home, kind), "").gap())
+        self.homes(cluster, kind).iter().find_map(|home| self.evidence_status(&ClusterKind::new(home, kind), "").gap())
     }
 
     /// The same for every kind of manager.
@@ -125,9 +131,9 @@ impl<'a> Look<'a> {
 
     /// Why the settings of an Argo CD that may apply to `cluster` can't be seen.
     pub fn hidden_argo_config(&self, cluster: &Name) -> Option<Gap> {
-        let sight = |home, kind| self.evidence_sight(&KindAt::new(home, kind), "");
+        let read_status = |home, kind| self.evidence_status(&ClusterKind::new(home, kind), "");
         let homes = self.homes(cluster, &kinds::APPLICATION);
-        let mut with_argo = homes.iter().filter(|home| sight(home, &kinds::APPLICATION) != Sight::NotServed);
-        with_argo.find_map(|home| sight(home, &kinds::ARGO_CONFIG).gap())
+        let mut with_argo = homes.iter().filter(|home| read_status(home, &kinds::APPLICATION) != ReadStatus::NotServed);
+        with_argo.find_map(|home| read_status(home, &kinds::ARGO_CONFIG).gap())
     }
 }

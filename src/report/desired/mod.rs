@@ -12,9 +12,9 @@ use std::{collections::BTreeSet, time::Duration};
 use foldhash::{HashMap, HashSet};
 
 pub use self::pacing::Digest;
-use self::{cluster::ClusterSheet, pacing::Pacing};
+use self::{cluster::ClusterReportState, pacing::Pacing};
 use super::{
-    Placer, Report, Slot,
+    Report, ReportKey, ReportNamer,
     budget::Budget,
     cluster::Share,
     conditions::Transitions,
@@ -25,42 +25,42 @@ use crate::{
     api::OwnershipReport,
     index::Index,
     model::{Finding, ObjectId, Reason, Subject},
-    verdict::{Check, Clock, Headline, Ledger, Presence, Settled, Track, presence},
+    verdict::{Check, Clock, FindingCache, Headline, Presence, Settled, Track, presence},
 };
 
 #[derive(Default)]
-struct Sheet {
+struct ReportState {
     track: Track,
     wake_at: Option<Duration>,
     /// Where it was last placed, and what outlives a verdict.
-    slot: Option<Slot>,
+    key: Option<ReportKey>,
     labels: Labels,
     transitions: Transitions,
     pacing: Pacing,
     share: Share,
 }
 
-pub struct Board {
-    placer: Placer,
-    sheets: HashMap<Subject, Box<Sheet>>,
-    slots: HashMap<Slot, Subject>,
+pub struct DesiredReports {
+    namer: ReportNamer,
+    states: HashMap<Subject, Box<ReportState>>,
+    keys: HashMap<ReportKey, Subject>,
     budget: Budget,
-    cluster: ClusterSheet,
+    cluster: ClusterReportState,
     timers: BTreeSet<(Duration, Subject)>,
     due: HashSet<Subject>,
     is_new: bool,
 }
 
-/// What one round of the board asks for.
+/// What one round asks for.
 #[derive(Default)]
 pub struct Round {
     /// The reports to write or delete.
-    pub changed: Vec<Slot>,
+    pub changed: Vec<ReportKey>,
     pub checks: Vec<Check>,
 }
 
 /// One report's state, for metrics.
-pub struct Standing<'a> {
+pub struct ReportMetrics<'a> {
     pub subject: &'a Subject,
     pub headline: Headline,
     pub labels: &'a Labels,
@@ -68,15 +68,15 @@ pub struct Standing<'a> {
     pub findings: Vec<(Reason, u32)>,
 }
 
-impl Board {
-    pub fn new(placer: Placer) -> Self {
-        let (sheets, slots, timers, due) = Default::default();
+impl DesiredReports {
+    pub fn new(namer: ReportNamer) -> Self {
+        let (states, keys, timers, due) = Default::default();
         Self {
-            placer,
-            sheets,
-            slots,
+            namer,
+            states,
+            keys,
             budget: Budget::default(),
-            cluster: ClusterSheet::default(),
+            cluster: ClusterReportState::default(),
             timers,
             due,
             is_new: true,
@@ -96,13 +96,13 @@ impl Board {
             Report::Cluster(stored) => (ObjectId::cluster_report(), self.cluster.adopt(stored, clock)),
         };
         let is_cluster = subject == ObjectId::cluster_report();
-        if is_cluster != (report.slot() == Slot::cluster()) || self.sheets.contains_key(&subject) {
+        if is_cluster != (report.key() == ReportKey::cluster()) || self.states.contains_key(&subject) {
             return;
         }
         let labels = report.metadata().labels.iter().flatten().filter(|(key, _)| index.settings.propagates(key));
-        let sheet = Sheet {
+        let state = ReportState {
             track: Track::adopt(settled),
-            slot: Some(report.slot()),
+            key: Some(report.key()),
             labels: labels.map(|(key, value)| ((**key).into(), (**value).into())).collect(),
             transitions: Transitions::adopt(report.conditions()),
             pacing: Pacing::adopt(report, &index.settings, clock),
@@ -110,18 +110,18 @@ impl Board {
             wake_at: None,
         };
         index.set_anchor(&subject, true);
-        self.slots.insert(report.slot(), subject.clone());
-        self.sheets.insert(subject, Box::new(sheet));
+        self.keys.insert(report.key(), subject.clone());
+        self.states.insert(subject, Box::new(state));
     }
 
     /// Takes the reports' anchors out of the index, when leadership ends.
     pub fn abandon(&self, index: &mut Index) {
-        self.sheets.keys().for_each(|subject| index.set_anchor(subject, false));
+        self.states.keys().for_each(|subject| index.set_anchor(subject, false));
     }
 
     pub fn checked(&mut self, check: &Check, confirmed: bool, clock: &Clock) {
-        if let Some(sheet) = self.sheets.get_mut(&check.subject) {
-            sheet.track.checked(check, confirmed, clock);
+        if let Some(state) = self.states.get_mut(&check.subject) {
+            state.track.checked(check, confirmed, clock);
             self.due.insert(check.subject.clone());
         }
     }
@@ -131,18 +131,18 @@ impl Board {
         self.timers.first().map(|(at, _)| *at).into_iter().chain(self.cluster.wake_at()).min()
     }
 
-    pub fn advance(&mut self, index: &mut Index, ledger: &mut Ledger, clock: &Clock) -> Round {
-        let dirty = ledger.refresh(index);
+    pub fn advance(&mut self, index: &mut Index, cache: &mut FindingCache, clock: &Clock) -> Round {
+        let dirty = cache.refresh(index);
         let mut due = std::mem::take(&mut self.due);
         due.extend(dirty.subjects);
         let everything = dirty.everything | std::mem::take(&mut self.is_new);
         if everything {
             due.extend(
-                index.subjects().into_iter().chain(self.sheets.keys().cloned()).chain(self.budget.waiting().cloned()),
+                index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
             );
         } else if !dirty.namespaces.is_empty() {
             due.extend(
-                self.sheets.keys().filter(|subject| dirty.namespaces.contains(&placement::home(subject))).cloned(),
+                self.states.keys().filter(|subject| dirty.namespaces.contains(&placement::home(subject))).cloned(),
             );
         }
         due.extend(self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone()));
@@ -152,94 +152,101 @@ impl Board {
         let mut touched = everything;
         while !due.is_empty() {
             // Incumbents go first, so that they are in the budget before newcomers ask.
-            due.sort_by_cached_key(|subject| (!self.sheets.contains_key(subject), subject.clone()));
-            due.iter().for_each(|subject| self.revise(index, ledger, subject, clock, &mut round));
-            (touched, due) = (true, self.budget.take_hopefuls());
+            due.sort_by_cached_key(|subject| (!self.states.contains_key(subject), subject.clone()));
+            due.iter().for_each(|subject| self.revise(index, cache, subject, clock, &mut round));
+            (touched, due) = (true, self.budget.take_waitlist());
         }
         self.revise_cluster(index, touched, clock, &mut round);
         round
     }
 
-    fn revise(&mut self, index: &mut Index, ledger: &Ledger, subject: &Subject, clock: &Clock, round: &mut Round) {
-        let is_known = self.sheets.contains_key(subject);
+    fn revise(&mut self, index: &mut Index, cache: &FindingCache, subject: &Subject, clock: &Clock, round: &mut Round) {
+        let is_known = self.states.contains_key(subject);
         match presence(index, subject) {
-            Some(Presence::Alleged(_)) if !self.budget.admit(index, subject, is_known) => return,
-            Some(Presence::Alleged(_)) => {}
+            Some(Presence::LabelOnly(_)) if !self.budget.admit(index, subject, is_known) => return,
+            Some(Presence::LabelOnly(_)) => {}
             None if !is_known => return self.budget.release(subject),
             None | Some(Presence::Real) => self.budget.release(subject),
         }
-        let mut sheet = self.sheets.remove(subject).unwrap_or_default();
-        if let Some(at) = sheet.wake_at {
+        let mut state = self.states.remove(subject).unwrap_or_default();
+        if let Some(at) = state.wake_at {
             self.timers.remove(&(at, subject.clone()));
         }
-        let tracked = sheet.track.objects();
-        let verdict = ledger.verdict(index, subject, &|object| tracked.contains(object));
-        let requests = sheet.track.step(index, subject, verdict, clock);
+        let tracked = state.track.objects();
+        let verdict = cache.verdict(index, subject, &|object| tracked.contains(object));
+        let requests = state.track.step(index, subject, verdict, clock);
         round.checks.extend(requests.checks);
-        sheet.wake_at = requests.wake_at;
+        state.wake_at = requests.wake_at;
         if *subject != ObjectId::cluster_report() {
-            self.publish(index, subject, &mut sheet, clock, round);
+            self.publish(index, subject, &mut state, clock, round);
         }
-        if !sheet.track.is_empty() {
-            self.timers.extend(sheet.wake_at.map(|at| (at, subject.clone())));
-            self.sheets.insert(subject.clone(), sheet);
+        if !state.track.is_empty() {
+            self.timers.extend(state.wake_at.map(|at| (at, subject.clone())));
+            self.states.insert(subject.clone(), state);
         }
     }
 
-    fn publish(&mut self, index: &mut Index, subject: &Subject, sheet: &mut Sheet, clock: &Clock, round: &mut Round) {
-        let settled = sheet.track.settled();
-        let slot = settled.as_ref().map(|_| self.placer.place(index, subject, sheet.slot.as_ref()));
-        // Only a name chosen to collide can be another subject's slot already.
-        let slot = slot.filter(|slot| self.slots.get(slot).is_none_or(|holder| holder == subject));
-        if slot != sheet.slot {
-            if let Some(old) = std::mem::replace(&mut sheet.slot, slot.clone()) {
-                self.slots.remove(&old);
+    fn publish(
+        &mut self,
+        index: &mut Index,
+        subject: &Subject,
+        state: &mut ReportState,
+        clock: &Clock,
+        round: &mut Round,
+    ) {
+        let settled = state.track.settled();
+        let key = settled.as_ref().map(|_| self.namer.place(index, subject, state.key.as_ref()));
+        // Only a name chosen to collide can be another subject's key already.
+        let key = key.filter(|key| self.keys.get(key).is_none_or(|holder| holder == subject));
+        if key != state.key {
+            if let Some(old) = std::mem::replace(&mut state.key, key.clone()) {
+                self.keys.remove(&old);
                 round.changed.push(old);
             }
-            self.slots.extend(slot.clone().map(|slot| (slot, subject.clone())));
-            index.set_anchor(subject, slot.is_some());
-            sheet.pacing = Pacing::default();
+            self.keys.extend(key.clone().map(|key| (key, subject.clone())));
+            index.set_anchor(subject, key.is_some());
+            state.pacing = Pacing::default();
         }
-        let Some((slot, settled)) = slot.zip(settled) else { return };
-        sheet.labels = propagated(index, subject, &sheet.labels);
-        let report = sheet.render(index, subject, &slot, &settled, clock);
-        match sheet.pacing.offer(Report::Subject(Box::new(report.clone())), &index.settings, clock) {
+        let Some((key, settled)) = key.zip(settled) else { return };
+        state.labels = propagated(index, subject, &state.labels);
+        let report = state.render(index, subject, &key, &settled, clock);
+        match state.pacing.offer(Report::Subject(Box::new(report.clone())), &index.settings, clock) {
             pacing::Decision::Write => {
-                sheet.share = Share::of(&report);
-                round.changed.push(slot);
+                state.share = Share::of(&report);
+                round.changed.push(key);
             }
-            pacing::Decision::WaitUntil(at) => sheet.wake_at = sheet.wake_at.into_iter().chain([at]).min(),
+            pacing::Decision::WaitUntil(at) => state.wake_at = state.wake_at.into_iter().chain([at]).min(),
             pacing::Decision::Nothing => {}
         }
     }
 
-    /// What a slot should hold; `None` if nothing.
-    pub fn digest(&self, slot: &Slot) -> Option<Digest> {
-        self.sheets.get(self.slots.get(slot)?)?.pacing.digest()
+    /// What a key should hold; `None` if nothing.
+    pub fn digest(&self, key: &ReportKey) -> Option<Digest> {
+        self.states.get(self.keys.get(key)?)?.pacing.digest()
     }
 
-    /// The report to write into a slot now.
-    pub fn render(&mut self, index: &Index, slot: &Slot, clock: &Clock) -> Option<Report> {
-        let subject = self.slots.get(slot)?;
-        if *slot == Slot::cluster() {
+    /// The report to write into a key now.
+    pub fn render(&mut self, index: &Index, key: &ReportKey, clock: &Clock) -> Option<Report> {
+        let subject = self.keys.get(key)?;
+        if *key == ReportKey::cluster() {
             return self.cluster.report();
         }
-        let sheet = self.sheets.get_mut(subject)?;
-        let report = sheet.render(index, subject, slot, &sheet.track.settled()?, clock);
+        let state = self.states.get_mut(subject)?;
+        let report = state.render(index, subject, key, &state.track.settled()?, clock);
         // Counts that were waiting their turn go along.
-        sheet.share = Share::of(&report);
+        state.share = Share::of(&report);
         let report = Report::Subject(Box::new(report));
-        sheet.pacing.written(report.clone(), &index.settings);
+        state.pacing.written(report.clone(), &index.settings);
         Some(report)
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.keys()
+    pub fn keys(&self) -> impl Iterator<Item = &ReportKey> {
+        self.keys.keys()
     }
 
-    pub fn standings(&self) -> impl Iterator<Item = Standing<'_>> {
-        self.sheets.iter().filter(|(_, sheet)| sheet.slot.is_some()).filter_map(|(subject, sheet)| {
-            let Settled { headline, counts, findings, .. } = sheet.track.settled()?;
+    pub fn metrics(&self) -> impl Iterator<Item = ReportMetrics<'_>> {
+        self.states.iter().filter(|(_, state)| state.key.is_some()).filter_map(|(subject, state)| {
+            let Settled { headline, counts, findings, .. } = state.track.settled()?;
             let mut by_reason = std::collections::BTreeMap::<_, u32>::new();
             for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
                 of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);
@@ -247,11 +254,11 @@ impl Board {
                 let last: &Finding = &of_type[of_type.len() - 1].finding;
                 *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type() as usize];
             }
-            let conditions = sheet.transitions.statuses().collect();
-            Some(Standing {
+            let conditions = state.transitions.statuses().collect();
+            Some(ReportMetrics {
                 subject,
                 headline,
-                labels: &sheet.labels,
+                labels: &state.labels,
                 conditions,
                 findings: by_reason.into_iter().collect(),
             })
@@ -259,16 +266,16 @@ impl Board {
     }
 }
 
-impl Sheet {
+impl ReportState {
     fn render(
         &mut self,
         index: &Index,
         subject: &Subject,
-        slot: &Slot,
+        key: &ReportKey,
         settled: &Settled,
         clock: &Clock,
     ) -> OwnershipReport {
         let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
-        rendering.report(subject, slot, settled, &self.labels, &mut self.transitions)
+        rendering.report(subject, key, settled, &self.labels, &mut self.transitions)
     }
 }
