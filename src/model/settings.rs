@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{FindingType, FindingTypes, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, selector::Selector};
 
@@ -10,9 +10,11 @@ use super::{FindingType, FindingTypes, GROUP, HUB, Kind, LOCAL, Name, ObjectId, 
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
     pub exclude_kinds: Vec<KindPattern>,
+    #[serde(deserialize_with = "given_items")]
     pub ignore: Vec<IgnoreRule>,
     pub honor_ignore_annotation: bool,
     pub propagate_labels: Vec<PropagatedLabel>,
+    #[serde(deserialize_with = "given_items")]
     pub external_managers: Vec<ManagerPattern>,
     pub unserved_managers: UnservedManagers,
     pub argocd: ArgoSettings,
@@ -92,21 +94,41 @@ pub struct KindPattern {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ManagerPattern {
+    #[serde(default, deserialize_with = "given")]
     kind: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     namespace: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     name: Option<Pattern>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct IgnoreRule {
-    #[serde(default)]
-    types: Vec<FindingType>,
+    #[serde(default, deserialize_with = "given")]
+    types: Option<Vec<FindingType>>,
+    #[serde(default, deserialize_with = "given")]
     group: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     kind: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     namespace: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     name: Option<Pattern>,
+    #[serde(default, deserialize_with = "given")]
     selector: Option<Selector>,
+}
+
+/// A key that is left out matches everything, so one whose value was forgotten must not pass for left out.
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let no_value = || D::Error::custom("a key has no value; give it one, or remove it to match everything");
+    Option::deserialize(deserializer)?.ok_or_else(no_value).map(Some)
+}
+
+/// The same for a whole rule: a `-` with nothing after it.
+fn given_items<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let items: Option<Vec<_>> = Vec::<Option<T>>::deserialize(deserializer)?.into_iter().collect();
+    items.ok_or_else(|| D::Error::custom("a rule has no value; fill it in, or remove its `-`"))
 }
 
 /// A glob. Left out, a pattern matches everything.
@@ -172,8 +194,11 @@ impl TryFrom<String> for PropagatedLabel {
 impl Settings {
     /// The error names the key and line at fault.
     pub fn parse(yaml: impl std::io::Read) -> Result<Self, String> {
+        let yaml = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(yaml);
+        let yaml = std::io::read_to_string(yaml).map_err(|error| error.to_string())?;
         let options = serde_saphyr::options! { strict_booleans: true };
-        let parsed: Option<Self> = serde_saphyr::from_reader_with_options(yaml, options).map_err(|e| e.to_string())?;
+        let parsed: Option<Self> = serde_saphyr::from_str_with_options(&yaml, options)
+            .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?;
         let settings = parsed.unwrap_or_default();
         settings.check_routes()?;
         Ok(settings)
@@ -247,7 +272,8 @@ impl Settings {
                 && rule.selector.as_ref().is_none_or(|selector| stamps.is_some_and(|s| selector.matches(s)))
         });
         matching.fold(FindingTypes::NONE, |types, rule| {
-            types | if rule.types.is_empty() { FindingTypes::ALL } else { rule.types.iter().copied().collect() }
+            let named = rule.types.as_deref().unwrap_or_default();
+            types | if named.is_empty() { FindingTypes::ALL } else { named.iter().copied().collect() }
         })
     }
 
@@ -273,9 +299,27 @@ mod tests {
     #[case("propagateLabels: [argocd.argoproj.io/instance]", &["tracking label", "line 1"])]
     #[case("clusters: [{name: a, kubeconfig: k}]", &["clusters", "argocdDestinations"])]
     #[case("hub: {kubeconfig: k, fluxKubeConfigs: [edge]}", &["hub", "namespace/name"])]
+    #[case("ignore:\n- kind: Secret\n  name:\n", &["no value", "line "])]
+    #[case("ignore:\n- types: ~", &["no value"])]
+    #[case("ignore:\n- selector: null", &["no value"])]
+    #[case("ignore:\n-\n", &["no value"])]
+    #[case("externalManagers: [{kind: Application, name: }]", &["no value"])]
+    #[case("ignore: []\nignore: []", &["ignore", "line 2"])]
+    #[case("ignore: []\n---\nignore: []", &["document"])]
+    #[case("honorIgnoreAnnotation: yes", &["true", "line 1"])]
+    #[case("clusters: [{name: , kubeconfig: k}]", &["line 1"])]
     fn a_bad_file_is_refused_with_its_cause(#[case] yaml: &str, #[case] expected: &[&str]) {
         let error = Settings::parse(yaml.as_bytes()).unwrap_err();
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");
+        assert!(!["Option", "Policy", "from_", "strict"].iter().any(|jargon| error.contains(jargon)), "{error}");
+    }
+
+    #[test]
+    fn an_empty_pattern_matches_only_the_core_group() {
+        let settings = Settings::parse(r#"ignore: [{group: ""}]"#.as_bytes()).unwrap();
+        let ignored =
+            |group| settings.ignored(&super::super::ClusterKind::local(&Kind::new(group, "A")).id("", "a"), None);
+        assert_eq!([ignored(""), ignored("apps")], [FindingTypes::ALL, FindingTypes::NONE]);
     }
 
     #[rstest::rstest]
