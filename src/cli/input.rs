@@ -1,12 +1,12 @@
 //! Where a command's facts come from: files, or one look at a cluster.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
-    index::Index,
-    model::{FindingType, Name, Settings},
+    index::{Index, ReportLink},
+    model::{FindingType, Name, Settings, Subject},
     source::{
         KubeconfigArgs, World,
         files::Dump,
@@ -46,6 +46,11 @@ impl Input {
         }
         let mut dump = Dump::new(settings);
         self.files.iter().try_for_each(|path| dump.read_path(path))?;
+        if dump.is_empty() {
+            anyhow::bail!(
+                "the input holds no Kubernetes object; `kubectl get` prints an empty List when it is forbidden"
+            );
+        }
         let has_field_managers = dump.has_field_managers;
         let (index, cache) = dump.finish(self.complete);
         if !has_field_managers && has_orphan_by_label(&index, &cache) {
@@ -53,8 +58,29 @@ impl Input {
                 "the input has no field managers, so a copied label can pass for a claim; use `kubectl get --show-managed-fields`"
             );
         }
+        if self.complete {
+            warn_of_absent_kinds(&index);
+        }
         *world.index.lock() = index;
         Ok(Inspection { world, cache, is_live: false, default_namespace: "default".into() })
+    }
+}
+
+/// `--complete` turns a kind that the dump left out into managers that were all deleted.
+fn warn_of_absent_kinds(index: &Index) {
+    let subjects = index.subjects();
+    let is_claimed = |subject| index.linked_to(subject).any(|(link, _)| link == ReportLink::Claims);
+    let exists = |subject| index.manager(subject).is_some() || index.revisions(subject).next().is_some();
+    let mut absent: BTreeSet<_> = subjects.iter().filter(|subject| is_claimed(subject)).map(Subject::kind).collect();
+
+    for subject in subjects.iter().filter(|subject| exists(subject)) {
+        absent.remove(subject.kind());
+    }
+    for kind in absent {
+        tracing::warn!(
+            "objects claim a {kind}, but the input has none; if it was left out of the dump, drop --complete",
+            kind = kind.name()
+        );
     }
 }
 

@@ -106,6 +106,7 @@ fn alias_bomb() -> String {
 #[case::deep_json("a.json", format!(r#"{{"a": {}"#, "[".repeat(100_000)), "limit of 128")]
 #[case::deep_yaml("a.yaml", format!("a: {}", "[".repeat(100_000)), "line 1")]
 #[case::alias_bomb("a.yaml", alias_bomb(), "alias")]
+#[case::cluster_info("a.txt", format!("{:#}\n==== START logs for container a of pod b/c ====\n", list()), "cluster-info dump")]
 fn anything_else_is_refused_with_its_file_and_cause(#[case] name: &str, #[case] content: String, #[case] cause: &str) {
     let message = scan_file(name, content.as_bytes()).unwrap_err();
     assert!(message.contains(name) && message.contains(cause) && message.len() < 400, "{message}");
@@ -116,4 +117,56 @@ fn a_file_past_the_size_limit_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((2 << 30) + 1).unwrap();
     assert!(scan(file.path(), b"").unwrap_err().contains("limit of 2 GiB"));
+}
+
+#[rstest]
+#[case::gzip("a.yaml.gz", b"\x1f\x8b\x08\0\0\0\0\0", "gzip")]
+#[case::zip("a.zip", b"PK\x03\x04\x14\0\0\0\xff", "zip archive")]
+#[case::code_page("a.yaml", b"apiVersion: v1\nkind: Secret\nmetadata: {name: caf\xe9s}\n", "Windows-1252")]
+#[case::code_page_json("a.json", b"{\"metadata\": {\"name\": \"caf\xe9s\"}}", "Windows-1252")]
+#[case::forbidden("a.json", br#"{"apiVersion": "v1", "items": [], "kind": "List"}"#, "no Kubernetes object")]
+fn what_is_no_dump_is_named(#[case] name: &str, #[case] content: &[u8], #[case] cause: &str) {
+    for message in [scan_file(name, content).unwrap_err(), scan(Path::new("-"), content).unwrap_err()] {
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn the_limit_on_aliases_holds_for_standard_input_too() {
+    let (text, aliases) = ("x".repeat(1 << 20), vec!["*a"; 200].join(", "));
+    let yaml = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\na: &a {text}\nb: [{aliases}]\n");
+    for message in [scan_file("a.yaml", yaml.as_bytes()), scan(Path::new("-"), yaml.as_bytes())].map(Result::unwrap_err)
+    {
+        assert!(message.contains("aliases expand past the limit"), "{message}");
+    }
+}
+
+#[test]
+fn a_support_bundles_other_files_are_skipped_but_a_broken_one_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, content: &str| fs::write(folder.path().join(name), content).unwrap();
+    write("dump.yaml", &yaml());
+    write("errors.json", r#"["forbidden"]"#);
+    write("version.yaml", "apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\nspec: {}\n");
+    assert_reads_as_the_example(scan(folder.path(), b""));
+    let warnings = product().args(["scan", "-f"]).arg(folder.path()).output().unwrap().stderr;
+    assert_eq!(String::from_utf8(warnings).unwrap().matches("so it is skipped").count(), 2);
+
+    for broken in ["kind: [", &format!("a: b\n---\n{}", yaml())] {
+        write("more.yaml", broken);
+        assert!(scan(folder.path(), b"").unwrap_err().contains("more.yaml"));
+    }
+}
+
+#[rstest]
+#[case("Application", "Application")]
+#[case("Secret", "Release")]
+fn a_complete_dump_that_lacks_a_claimed_kind_is_warned_of(#[case] left_out: &str, #[case] claimed: &str) {
+    let warnings = |left_out: &str| {
+        let items: Value = list()["items"].items().iter().filter(|item| item.kind() != left_out).cloned().collect();
+        let output = output_with_input(product().args(["scan", "--complete", "-f=-"]), items.to_string().as_bytes());
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(warnings(left_out).contains(&format!("objects claim a {claimed}, but the input has none")));
+    assert_eq!(warnings(""), "");
 }

@@ -186,3 +186,25 @@ fn kinds_are_named_as_in_kubectl_and_it_runs_as_its_plugin() {
     assert!(plugin(&["tree", "widgets.b.example.com/w"]).starts_with("Widget w"));
     assert!(plugin(&["--help"]).contains("Usage: kubectl ownership"));
 }
+
+/// With the command of the page itself.
+#[test]
+fn the_documented_dump_fails_when_kubectl_does() {
+    let cluster = Cluster::bare();
+    let page = fs::read_to_string(crate::support::programs::in_repository("docs/cli.md")).unwrap();
+    let section = page.split_once("## Reading files").unwrap().1;
+    let command = section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
+    let dump =
+        |kubeconfig| output_with_input(cluster.shell("sh").env("KUBECONFIG", kubeconfig).args(["-c", command]), b"");
+    assert!(String::from_utf8(dump(cluster.kubeconfig()).stdout).unwrap().contains("Problems: none"));
+
+    cluster.kubectl(&["create", "serviceaccount", "limited"]);
+    cluster.api.create(&cluster_role("some", json!([{"apiGroups": [""], "resources": ["*"], "verbs": ["list"]}])));
+    cluster.api.create(&binding(
+        "",
+        "some",
+        json!({"kind": "ServiceAccount", "namespace": "default", "name": "limited"}),
+    ));
+    let partial = dump(cluster.kubeconfig_of("default", "limited"));
+    assert!(!partial.status.success() && partial.stdout.is_empty(), "{partial:?}");
+}

@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    io::{BufRead, BufReader, Read},
+    io::{BufRead, BufReader, ErrorKind::InvalidData, Read},
 };
 
 use serde::{
@@ -17,25 +17,40 @@ const MAX_ALIASES: usize = 100_000;
 /// How much text aliases may add to an input's own.
 const MAX_EXPANSION: usize = 64 << 20;
 
-/// Gives each object to `each`, and returns how many documents there were. `size` is unknown for a pipe.
-pub fn read(input: impl Read, is_yaml: bool, size: Option<u64>, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+const NOT_UTF8: &str = "it is not UTF-8 or UTF-16 text; save it as UTF-8, not in a code page such as Windows-1252";
+
+/// Takes each object of an input, or with `Err` the reason why a well-formed part of it is no object. Returning an
+/// error stops the reading, and gets the place added.
+pub type Each<'a> = &'a mut dyn FnMut(Result<Value, String>) -> Result<(), String>;
+
+/// Returns how many documents there were. `size` is unknown for a pipe.
+pub fn read(input: impl Read, is_yaml: bool, size: Option<u64>, each: Each) -> Result<usize, String> {
     let too_large = || format!("it is larger than the limit of {} GiB", MAX_INPUT >> 30);
     if size.is_some_and(|size| size > MAX_INPUT) {
         return Err(too_large());
     }
     let mut limited = input.take(MAX_INPUT + 1);
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(&mut limited);
-    let mut text = BufReader::with_capacity(64 << 10, text);
-    let first = text.fill_buf().map_err(|error| error.to_string())?.trim_ascii_start().first().copied();
-    let result = if !is_yaml && matches!(first, Some(b'{' | b'[')) {
-        read_json(text, each)
-    } else {
-        read_yaml(text, size, each)
+    // The decoder hands over its first three bytes alone, which is too little to tell a format by.
+    let (mut text, mut start) = (BufReader::with_capacity(64 << 10, text), Vec::new());
+    (&mut text).take(4096).read_to_end(&mut start).map_err(|error| error.to_string())?;
+    let mut text = start.as_slice().chain(text);
+    let result = match (start.trim_ascii_start(), size) {
+        ([0x1f, 0x8b, ..], _) => Err("it is compressed with gzip; unpack it, or pipe it through `gunzip`".into()),
+        ([b'P', b'K', 3, 4, ..], _) => Err("it is a zip archive; unpack it, and pass the folder".into()),
+        ([b'{' | b'[', ..], _) if !is_yaml => read_json(BufReader::with_capacity(64 << 10, text), each),
+        (_, Some(size)) => read_yaml(text, size as usize, each),
+        // The limit on aliases is relative to the input's own size, which a pipe tells only by ending.
+        (_, None) => {
+            let mut whole = Vec::new();
+            let size = text.read_to_end(&mut whole).map_err(|error| error.to_string())?;
+            read_yaml(whole.as_slice(), size, each)
+        }
     };
     if limited.limit() == 0 { Err(too_large()) } else { result }
 }
 
-fn read_json(mut text: impl BufRead, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+fn read_json(mut text: impl BufRead, each: Each) -> Result<usize, String> {
     let mut json = serde_json::Deserializer::from_reader(&mut text);
     for documents in 0.. {
         // `end` only looks for more text, and takes none of it.
@@ -46,6 +61,11 @@ fn read_json(mut text: impl BufRead, each: &mut dyn FnMut(Value)) -> Result<usiz
             message if message.starts_with("recursion") => {
                 format!("nested deeper than the limit of {MAX_DEPTH}: {message}")
             }
+            message if message.starts_with("invalid unicode") => format!("{NOT_UTF8}: {message}"),
+            message if documents > 0 && message.starts_with("expected value") => format!(
+                "text follows the JSON ({message}), as the logs do in `kubectl cluster-info dump`; \
+     give that --output-directory, and pass the folder"
+            ),
             message => message,
         })?;
     }
@@ -53,17 +73,21 @@ fn read_json(mut text: impl BufRead, each: &mut dyn FnMut(Value)) -> Result<usiz
 }
 
 /// The YAML reader takes no sink, so a document's objects wait here as compact JSON.
-struct Collected(Vec<String>);
+struct Collected(Vec<Result<String, String>>);
 
 impl<'de> Deserialize<'de> for Collected {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut objects = Vec::new();
-        ObjectFinder(&mut |object| objects.push(object.to_string())).deserialize(deserializer)?;
+        let mut collect = |found: Result<Value, String>| {
+            objects.push(found.map(|object| object.to_string()));
+            Ok(())
+        };
+        ObjectFinder(&mut collect).deserialize(deserializer)?;
         Ok(Self(objects))
     }
 }
 
-fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)) -> Result<usize, String> {
+fn read_yaml(mut text: impl Read, size: usize, each: Each) -> Result<usize, String> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
@@ -82,26 +106,33 @@ fn read_yaml(mut text: impl Read, size: Option<u64>, each: &mut dyn FnMut(Value)
             max_anchors: MAX_ALIASES,
             max_merge_keys: MAX_ALIASES,
             enforce_alias_anchor_ratio: false,
-            max_total_scalar_bytes: size.map_or(512 << 20, |size| size as usize * 2) + MAX_EXPANSION,
+            max_total_scalar_bytes: size * 2 + MAX_EXPANSION,
         },
     };
     let mut documents = 0;
     for document in serde_saphyr::read_with_options(&mut text, options) {
         let Collected(objects) =
             document.map_err(|error| match error.render_with_formatter(&serde_saphyr::UserMessageFormatter) {
-                message if message.contains("Anchor") => format!("its aliases expand past the limit: {message}"),
+                _ if matches!(error, serde_saphyr::Error::IOError { ref cause } if cause.kind() == InvalidData) => {
+                    NOT_UTF8.into()
+                }
+                _ if let serde_saphyr::Error::IOError { cause } = &error => cause.to_string(),
+                message if message.contains("Anchor") || message.contains("ScalarBytes") => {
+                    format!("its aliases expand past the limit: {message}")
+                }
                 message => message,
             })?;
-        for object in objects {
-            each(serde_json::from_str(&object).map_err(|error| error.to_string())?);
-        }
         documents += 1;
+        for found in objects {
+            let found = found.and_then(|json| serde_json::from_str(&json).map_err(|error| error.to_string()));
+            each(found).map_err(|cause| format!("document {documents}: {cause}"))?;
+        }
     }
     Ok(documents)
 }
 
 /// An object, a list of objects, or an array of them.
-struct ObjectFinder<'a>(&'a mut dyn FnMut(Value));
+struct ObjectFinder<'a>(Each<'a>);
 
 const EXPECTED: &str = "expected Kubernetes objects, as `kubectl get -o yaml` or `-o json` prints them";
 
@@ -112,7 +143,7 @@ fn item_type(list: &Map<String, Value>) -> Option<(&str, &str)> {
 
 impl ObjectFinder<'_> {
     fn emit(&mut self, value: Value, of_list: Option<(&str, &str)>) -> Result<(), String> {
-        let Value::Object(mut object) = value else { return Err(EXPECTED.into()) };
+        let Value::Object(mut object) = value else { return (self.0)(Err(EXPECTED.into())) };
         let name =
             object.get("metadata").map(|metadata| &metadata["name"]).filter(|name| !name.is_null() && **name != "");
         if name.is_none() && item_type(&object).is_some() {
@@ -125,16 +156,14 @@ impl ObjectFinder<'_> {
             object.entry("kind").or_insert(kind.into());
         }
         let text = |key| object.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
-        match (text("apiVersion"), text("kind")) {
-            (_, None) => Err(format!("an object has no kind; {EXPECTED}")),
-            (None, _) => Err(format!("an object has no apiVersion; {EXPECTED}")),
-            (_, Some("PartialObjectMetadata")) => Err(format!("an object doesn't say its real kind; {EXPECTED}")),
-            _ if !has_name => Err(format!("an object has no metadata.name; {EXPECTED}")),
-            _ => {
-                (self.0)(Value::Object(object));
-                Ok(())
-            }
-        }
+        let flaw = match (text("apiVersion"), text("kind")) {
+            (_, None) => "has no kind",
+            (None, _) => "has no apiVersion",
+            (_, Some("PartialObjectMetadata")) => "doesn't say its real kind",
+            _ if !has_name => "has no metadata.name",
+            _ => return (self.0)(Ok(Value::Object(object))),
+        };
+        (self.0)(Err(format!("an object {flaw}; {EXPECTED}")))
     }
 }
 
@@ -155,7 +184,7 @@ impl<'de> de::Visitor<'de> for ObjectFinder<'_> {
 
     /// serde's own message would quote the text.
     fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
-        Err(E::custom(format!("found plain text; {EXPECTED}")))
+        (self.0)(Err(format!("found plain text; {EXPECTED}"))).map_err(E::custom)
     }
 
     fn visit_unit<E>(self) -> Result<(), E> {

@@ -35,6 +35,10 @@ impl Dump {
         Self { index, catalog, seen: BTreeSet::new(), misplaced: BTreeSet::new(), has_field_managers: false }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.seen.is_empty()
+    }
+
     /// The object must have an apiVersion, a kind and a name. Of two copies, the later counts.
     pub fn add(&mut self, object: &Value) {
         let api_version = object["apiVersion"].as_str().unwrap_or_default();

@@ -4,12 +4,14 @@ mod documents;
 mod dump;
 
 use std::{
-    ffi::OsStr,
     fs::File,
     path::{Path, PathBuf},
 };
 
+use serde_json::Value;
+
 pub use self::dump::Dump;
+use crate::model::text::printable;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
@@ -21,39 +23,67 @@ pub struct FileError {
 impl Dump {
     /// Reads a file, the `.yaml`, `.yml` and `.json` files below a folder, or with `-` standard input.
     pub fn read_path(&mut self, path: &Path) -> Result<(), FileError> {
-        let failed = |path: &Path, cause| FileError { path: path.into(), cause };
-        let mut documents = 0;
         if path == "-" {
-            let path = Path::new("standard input");
-            documents = self.read(std::io::stdin().lock(), false, None).map_err(|cause| failed(path, cause))?;
+            let failed = |cause| FileError { path: "standard input".into(), cause };
+            let documents = documents::read(std::io::stdin().lock(), false, None, &mut |found| self.take(found));
+            documents.and_then(require_a_document).map_err(failed)
+        } else if path.is_dir() {
+            self.read_folder(path)
         } else {
-            let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-            for entry in
-                walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-            {
-                let entry = entry.map_err(|e| {
-                    failed(e.path().unwrap_or(path), e.io_error().map_or(e.to_string(), ToString::to_string))
-                })?;
-                let extension = entry.path().extension().and_then(OsStr::to_str).map(str::to_lowercase);
-                let is_yaml = matches!(extension.as_deref(), Some("yaml" | "yml"));
-                if !entry.file_type().is_dir()
-                    && (entry.depth() == 0 || is_yaml || extension.as_deref() == Some("json"))
-                {
-                    documents += self.read_file(entry.path(), is_yaml).map_err(|cause| failed(entry.path(), cause))?;
-                }
+            let failed = |cause| FileError { path: path.into(), cause };
+            read_file(path, &mut |found| self.take(found)).and_then(require_a_document).map_err(failed)
+        }
+    }
+
+    fn take(&mut self, found: Result<Value, String>) -> Result<(), String> {
+        found.map(|object| self.add(&object))
+    }
+
+    fn read_folder(&mut self, folder: &Path) -> Result<(), FileError> {
+        let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        for entry in
+            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        {
+            let entry = entry.map_err(|error| FileError {
+                path: error.path().unwrap_or(folder).into(),
+                cause: error.io_error().map_or(error.to_string(), ToString::to_string),
+            })?;
+            if !entry.file_type().is_dir() && has_extension(entry.path(), &["yaml", "yml", "json"]) {
+                self.read_in_folder(entry.path()).map_err(|cause| FileError { path: entry.path().into(), cause })?;
             }
         }
-        // A `kubectl get` that failed leaves an empty file, which must not pass for a clean cluster.
-        if documents == 0 { Err(failed(path, "no YAML or JSON document found".into())) } else { Ok(()) }
+        Ok(())
     }
 
-    fn read_file(&mut self, path: &Path, is_yaml: bool) -> Result<usize, String> {
-        let file = File::open(path).map_err(|error| error.to_string())?;
-        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        self.read(file, is_yaml, size)
+    /// A support bundle holds other JSON and YAML too. But a file that doesn't parse, or that mixes objects with
+    /// something else, may hide objects, which would then look missing.
+    fn read_in_folder(&mut self, path: &Path) -> Result<(), String> {
+        let (mut has_object, mut other) = (false, None);
+        let documents = read_file(path, &mut |found| {
+            match self.take(found) {
+                Ok(()) => has_object = true,
+                Err(cause) => other = Some(cause),
+            }
+            if has_object && let Some(cause) = other.take() { Err(cause) } else { Ok(()) }
+        })?;
+        if documents == 0 || other.is_some() {
+            tracing::warn!("{} holds no Kubernetes object, so it is skipped", printable(&path.to_string_lossy()));
+        }
+        Ok(())
     }
+}
 
-    pub fn read(&mut self, input: impl std::io::Read, is_yaml: bool, size: Option<u64>) -> Result<usize, String> {
-        documents::read(input, is_yaml, size, &mut |object| self.add(&object))
-    }
+/// A `kubectl get` that failed leaves an empty file, which must not pass for a clean cluster.
+fn require_a_document(documents: usize) -> Result<(), String> {
+    if documents == 0 { Err("no YAML or JSON document found".into()) } else { Ok(()) }
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+fn read_file(path: &Path, each: documents::Each) -> Result<usize, String> {
+    let file = File::open(path).map_err(|error| error.to_string())?;
+    let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    documents::read(file, has_extension(path, &["yaml", "yml"]), size, each)
 }

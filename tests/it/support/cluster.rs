@@ -242,6 +242,18 @@ impl Cluster {
         command
     }
 
+    /// A shell in the cluster's folder, with kubectl, Helm and the product on its PATH.
+    pub fn shell(&self, name: &str) -> Command {
+        let programs = [product(), program("kubectl"), program("helm")];
+        let folders =
+            programs.iter().filter_map(|program| Path::new(program.get_program()).parent().map(Path::to_owned));
+        let path = std::env::var_os("PATH").unwrap();
+        let mut shell = self.tool(name);
+        shell.env("PATH", std::env::join_paths(folders.chain(std::env::split_paths(&path))).unwrap());
+        shell.current_dir(self.folder.path());
+        shell
+    }
+
     #[track_caller]
     pub fn kubectl(&self, arguments: &[&str]) -> String {
         run(self.tool("kubectl").args(arguments))
