@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use strum::IntoEnumIterator;
+use strum::{EnumCount, IntoEnumIterator};
 
 use super::{Gap, Name, ObjectId, Subject, Uid};
 
@@ -21,6 +21,7 @@ use super::{Gap, Name, ObjectId, Subject, Uid};
     strum::EnumString,
     strum::EnumIter,
     strum::Display,
+    strum::EnumCount,
 )]
 #[strum(ascii_case_insensitive)]
 pub enum FindingType {
@@ -42,11 +43,13 @@ impl FindingType {
 
 /// A set of finding types.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct FindingTypes(u8);
+pub struct FindingTypes(u16);
+
+const _: () = assert!(FindingType::COUNT <= u16::BITS as usize, "FindingTypes needs a bit for each type");
 
 impl FindingTypes {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u8::MAX);
+    pub const ALL: Self = Self(u16::MAX >> (u16::BITS as usize - FindingType::COUNT));
 
     pub fn has(self, kind: FindingType) -> bool {
         self & kind.into() != Self::NONE
@@ -86,6 +89,23 @@ impl std::ops::BitAnd for FindingTypes {
 impl fmt::Debug for FindingTypes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// A value for each finding type, however many there are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PerType<T>([T; FindingType::COUNT]);
+
+impl<T> std::ops::Index<FindingType> for PerType<T> {
+    type Output = T;
+    fn index(&self, kind: FindingType) -> &T {
+        &self.0[kind as usize]
+    }
+}
+
+impl<T> std::ops::IndexMut<FindingType> for PerType<T> {
+    fn index_mut(&mut self, kind: FindingType) -> &mut T {
+        &mut self.0[kind as usize]
     }
 }
 

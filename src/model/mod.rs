@@ -13,7 +13,7 @@ pub mod text;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
 pub use facts::{ArgoConfig, Facts, Marks, Observation, Owner, ResourceFilter, Stamps, Tracking};
-pub use finding::{Finding, FindingKey, FindingType, FindingTypes, Reason};
+pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reason};
 pub use id::{ClusterKind, ObjectId, Uid};
 pub use manager::{Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership};
 pub use name::{HUB, Kind, LOCAL, Name, kinds};

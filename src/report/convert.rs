@@ -116,7 +116,7 @@ impl Summary {
 pub fn summary(settled: &Settled) -> Summary {
     let Counts { members, claimed, unchecked, ignored, more } = settled.counts;
     let mut summary = Summary { members, claimed, unchecked, ignored, ..Summary::default() };
-    FindingTypes::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind as usize]);
+    FindingTypes::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind]);
     for published in &settled.findings {
         let count = summary.of_type(published.finding.finding_type());
         *count = count.saturating_add(1);
@@ -144,10 +144,10 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
     };
     let findings = published(subject, &status.findings);
     let Summary { members, claimed, unchecked, ignored, .. } = status.summary;
-    let mut counts = Counts { members, claimed, unchecked, ignored, more: [0; 8] };
+    let mut counts = Counts { members, claimed, unchecked, ignored, ..Counts::default() };
     for kind in FindingTypes::ALL.iter() {
         let named = findings.iter().filter(|published| published.finding.finding_type() == kind).count();
-        counts.more[kind as usize] = status.summary.count(kind).saturating_sub(named as u32);
+        counts.more[kind] = status.summary.count(kind).saturating_sub(named as u32);
     }
     Settled { headline, counts, findings, settling: settling(&status.conditions) }
 }

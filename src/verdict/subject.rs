@@ -5,7 +5,7 @@ use crate::{
     index::{Absence, Index, ManagerRecord, ReportLink},
     model::{
         Destination, EntryFlags, Finding, FindingType, FindingTypes, Gap, HUB, ListFault, Membership, Name, ObjectId,
-        ReadStatus, Reason, Subject, kinds,
+        PerType, ReadStatus, Reason, Subject, kinds,
     },
 };
 
@@ -51,7 +51,7 @@ pub struct Counts {
     pub unchecked: u32,
     pub ignored: u32,
     /// Findings that were counted and not kept, by type.
-    pub more: [u32; 8],
+    pub more: PerType<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -201,7 +201,7 @@ fn add_list(
 ) {
     let SubjectVerdict { counts, findings, .. } = verdict;
     counts.members = manager.entries().len() as u32;
-    let mut kept = [0; 8];
+    let mut kept = PerType::<u32>::default();
     for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
         let first = &entries[0].id;
         let served = index.catalog(first.cluster()).kinds.get(first.kind());
@@ -224,14 +224,14 @@ fn add_list(
                 _ => FindingType::Missing.into(),
             };
             let finding = Finding::new(id, reason, &entry.id).suspecting(suspected);
-            let slot = reason.finding_type() as usize;
+            let kind = reason.finding_type();
             if is_ignored(index, &finding) {
                 counts.ignored += 1;
-            } else if kept[slot] < FindingCache::MAX_FROM_LIST || keep(&entry.id) {
-                kept[slot] += 1;
+            } else if kept[kind] < FindingCache::MAX_FROM_LIST || keep(&entry.id) {
+                kept[kind] += 1;
                 findings.push(finding);
             } else {
-                counts.more[slot] += 1;
+                counts.more[kind] += 1;
             }
         }
     }

@@ -37,7 +37,7 @@ impl ClusterReportState {
         let count = |kind| findings.iter().filter(|published| published.finding.finding_type() == kind).count();
         let mut counts = Counts::default();
         if let Some(commonest) = FindingTypes::ALL.iter().max_by_key(|&kind| count(kind)) {
-            counts.more[commonest as usize] = status.omitted_findings;
+            counts.more[commonest] = status.omitted_findings;
         }
         Settled { findings, counts, ..Settled::default() }
     }

@@ -252,7 +252,7 @@ impl DesiredReports {
                 of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);
                 // Findings that are counted but not kept follow the last one that is, and nearly always share its reason.
                 let last: &Finding = &of_type[of_type.len() - 1].finding;
-                *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type() as usize];
+                *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
             }
             let conditions = state.transitions.statuses().collect();
             Some(ReportMetrics {

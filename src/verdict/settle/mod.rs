@@ -13,7 +13,9 @@ use self::candidate::Candidate;
 use super::subject::{Counts, Headline, SubjectVerdict, is_ignored, unknown};
 use crate::{
     index::Index,
-    model::{Finding, FindingKey, FindingType, FindingTypes, Gap, Membership, ObjectId, Reason, Subject, kinds},
+    model::{
+        Finding, FindingKey, FindingType, FindingTypes, Gap, Membership, ObjectId, PerType, Reason, Subject, kinds,
+    },
 };
 
 /// How long a published finding stands while it can be neither proved nor disproved.
@@ -80,7 +82,7 @@ pub struct Track {
     findings: HashMap<FindingKey, Box<Tracked>>,
     settling: FindingTypes,
     /// Findings that an adopted report counted without naming, by type, until they are found again.
-    carried: [u32; 8],
+    carried: PerType<u32>,
     /// A gap that has settled, but that no finding shows because the problems that it hides still stand.
     hidden_gap: Option<Gap>,
 }
@@ -256,20 +258,21 @@ impl Track {
     }
 
     /// The findings to count beyond those that are published by name.
-    fn count_unnamed(&mut self, more: [u32; 8]) -> [u32; 8] {
-        let (mut published, mut pending, mut unverified) = ([false; 8], [0; 8], [false; 8]);
-        for ((kind, ..), tracked) in &self.findings {
-            let slot = *kind as usize;
-            published[slot] |= tracked.published.is_some();
-            pending[slot] += u32::from(tracked.published.is_none());
-            unverified[slot] |= tracked.published.is_some() && tracked.unverified_since.is_some();
+    fn count_unnamed(&mut self, mut more: PerType<u32>) -> PerType<u32> {
+        let (mut published, mut pending, mut unverified): (PerType<bool>, PerType<u32>, PerType<bool>) =
+            Default::default();
+        for (&(kind, ..), tracked) in &self.findings {
+            published[kind] |= tracked.published.is_some();
+            pending[kind] += u32::from(tracked.published.is_none());
+            unverified[kind] |= tracked.published.is_some() && tracked.unverified_since.is_some();
         }
-        std::array::from_fn(|slot| {
-            if !unverified[slot] {
-                self.carried[slot] = self.carried[slot].min(pending[slot] + more[slot]);
+        for kind in FindingTypes::ALL.iter() {
+            if !unverified[kind] {
+                self.carried[kind] = self.carried[kind].min(pending[kind] + more[kind]);
             }
-            self.carried[slot].max(if published[slot] { more[slot] } else { 0 })
-        })
+            more[kind] = self.carried[kind].max(if published[kind] { more[kind] } else { 0 });
+        }
+        more
     }
 
     /// `None` while there is no report to write.
