@@ -8,7 +8,7 @@ use crate::{
     model::{ClusterKind, Kind, LOCAL, Resource, builtin, kinds},
     report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
-    verdict::{Clock, FindingCache},
+    verdict::{Answer, Clock, FindingCache},
 };
 
 pub struct Replay {
@@ -60,7 +60,7 @@ impl Replay {
         loop {
             let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
             changed.extend(round.changed);
-            round.checks.iter().for_each(|check| self.desired.checked(check, true, &clock));
+            round.checks.iter().for_each(|check| self.desired.checked(check, &Answer::Confirmed, &clock));
             if round.checks.is_empty() && !self.index.has_changes() {
                 break;
             }

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     report::{DesiredReports, Report, ReportKey, ReportNamer},
     source::{Prober, Watcher},
-    verdict::{Check, Clock},
+    verdict::{Answer, Check, Clock},
 };
 
 /// After an outage, how long the other kinds get to catch up before their gaps start to count.
@@ -132,7 +132,7 @@ async fn judge(controller: &Controller, term: &Term) {
             _ = in_sight.changed() => {}
             Some(answers) = confirming.next() => {
                 let (mut desired, clock) = (term.desired.lock(), term.clock());
-                answers.iter().for_each(|(check, confirmed)| desired.checked(check, *confirmed, &clock));
+                answers.iter().for_each(|(check, confirmed)| desired.checked(check, if *confirmed { &Answer::Confirmed } else { &Answer::Contradicted }, &clock));
             }
         }
         tokio::task::yield_now().await;

@@ -78,7 +78,7 @@ fn labels<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
 }
 
 fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
-    let subject = report.subject;
+    let subject = &report.subject;
     let kind = if *subject == ObjectId::cluster_report() { "Cluster" } else { subject.kind().name() };
     let destination = report.headline.destination.as_ref().filter(|_| subject.is_local());
     let cluster = destination.map_or(subject.cluster(), |destination| &destination.cluster);
@@ -152,7 +152,7 @@ impl Collector for State {
         )?;
 
         let desired = term.desired.lock();
-        let metrics: Vec<_> = desired.metrics().collect();
+        let metrics = desired.metrics();
         let info = metrics.iter().map(|report| (info_labels(report), 1));
         gauges(&mut encoder, "report_info", "1 for each report.", info)?;
         let conditions = metrics.iter().flat_map(|report| {

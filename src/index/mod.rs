@@ -25,9 +25,10 @@ pub use coverage::GapRecord;
 use foldhash::{HashMap, HashSet};
 pub use groups::{Absence, Dependencies, Dependency, ReportLink};
 pub use installations::Installation;
+pub use links::Links;
 pub use lists::ManagerRecord;
 
-use self::{coverage::Coverage, groups::DependencyGroups, links::Links, node::Node};
+use self::{coverage::Coverage, groups::DependencyGroups, node::Node};
 use crate::{
     managers::helm::Revision,
     model::{ArgoConfig, Catalog, ClusterKind, Name, ObjectId, Settings, Subject},

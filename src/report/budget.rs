@@ -1,57 +1,104 @@
 //! Anyone who can label an object can invent a manager, so reports about managers with no object are rationed.
+//! Healthy Helm releases are such managers too, so a report with a problem takes the place of one without.
 
 use foldhash::HashMap;
 
 use crate::{
-    index::{Index, ReportLink},
+    index::{Index, Links, ReportLink},
     model::{Name, Subject},
 };
 
 const MAX_PER_NAMESPACE: usize = 200;
 const MAX_REPORTS: usize = 2000;
 
+#[derive(Clone)]
+struct Ticket {
+    /// The claiming namespace whose share the report is counted against.
+    payer: Name,
+    has_problem: bool,
+}
+
+/// The answer to a subject that asks for a report.
+pub enum Admission {
+    Admitted,
+    /// Admitted in place of this subject, whose report must go.
+    Replaces(Subject),
+    Waitlisted,
+}
+
+/// Which of the managers that exist only in labels have a report, and which wait for one.
 #[derive(Default)]
 pub struct Budget {
-    /// Each with the claiming namespace that pays for it.
-    admitted: HashMap<Subject, Name>,
-    waiting: HashMap<Subject, Name>,
+    admitted: HashMap<Subject, Ticket>,
+    waitlist: HashMap<Subject, Ticket>,
     spent: HashMap<Name, usize>,
+    /// The admitted subjects that have no problem, by payer.
+    replaceable: Links<Name, Subject>,
     has_new_room: bool,
 }
 
 impl Budget {
-    /// Whether the subject may have a report. One that has a report keeps it.
-    pub fn admit(&mut self, index: &Index, subject: &Subject, is_incumbent: bool) -> bool {
-        if self.admitted.contains_key(subject) {
-            return true;
+    /// A subject that has a report already is admitted whatever that costs.
+    pub fn admit(&mut self, index: &Index, subject: &Subject, has_problem: bool, has_report: bool) -> Admission {
+        if let Some(ticket) = self.admitted.get_mut(subject) {
+            self.has_new_room |= ticket.has_problem && !has_problem;
+            ticket.has_problem = has_problem;
+            self.replaceable.set(ticket.payer.clone(), subject.clone(), !has_problem);
+            return Admission::Admitted;
         }
-        let claimants = index
-            .linked_to(subject)
-            .filter(|(link, _)| matches!(link, ReportLink::ImpliesReport(_)))
-            .flat_map(|(_, all)| all);
-        // The namespace with most room pays, so that a full one can't hide a manager by claiming it too.
-        let payer =
-            claimants.map(|object| object.namespace()).min_by_key(|&namespace| (self.spent(namespace), namespace));
-        let payer = payer.unwrap_or(subject.namespace()).clone();
-        if !is_incumbent && (self.admitted.len() >= MAX_REPORTS || self.spent(&payer) >= MAX_PER_NAMESPACE) {
-            self.waiting.insert(subject.clone(), payer);
-            return false;
+        let ticket = Ticket { payer: self.payer(index, subject), has_problem };
+        let admission = if has_report { Admission::Admitted } else { self.room_for(&ticket) };
+        match &admission {
+            Admission::Waitlisted => {
+                self.waitlist.insert(subject.clone(), ticket);
+                return admission;
+            }
+            Admission::Replaces(other) => {
+                let evicted = self.refund(other).map(|ticket| (other.clone(), ticket));
+                self.waitlist.extend(evicted);
+            }
+            Admission::Admitted => {}
         }
-        self.waiting.remove(subject);
-        *self.spent.entry(payer.clone()).or_default() += 1;
-        self.admitted.insert(subject.clone(), payer);
-        true
+        self.waitlist.remove(subject);
+        *self.spent.entry(ticket.payer.clone()).or_default() += 1;
+        self.replaceable.set(ticket.payer.clone(), subject.clone(), !has_problem);
+        self.admitted.insert(subject.clone(), ticket);
+        admission
     }
 
-    pub fn release(&mut self, subject: &Subject) {
-        self.waiting.remove(subject);
-        if let Some(payer) = self.admitted.remove(subject) {
-            self.has_new_room = true;
-            match self.spent(&payer) {
-                0 | 1 => self.spent.remove(&payer),
-                spent => self.spent.insert(payer, spent - 1),
-            };
+    /// The claiming namespace with most room pays, so that a full one can't hide a manager by claiming it too.
+    fn payer(&self, index: &Index, subject: &Subject) -> Name {
+        let claimants = index.linked_to(subject).filter(|(link, _)| matches!(link, ReportLink::ImpliesReport(_)));
+        let namespaces = claimants.flat_map(|(_, objects)| objects).map(|object| object.namespace());
+        namespaces.min_by_key(|&namespace| (self.spent(namespace), namespace)).unwrap_or(subject.namespace()).clone()
+    }
+
+    fn room_for(&self, ticket: &Ticket) -> Admission {
+        let share_is_spent = self.spent(&ticket.payer) >= MAX_PER_NAMESPACE;
+        if !share_is_spent && self.admitted.len() < MAX_REPORTS {
+            return Admission::Admitted;
         }
+        let payer = if share_is_spent { Some(&ticket.payer) } else { self.replaceable.keys().next() };
+        match payer.and_then(|payer| self.replaceable.get(payer).next()) {
+            Some(other) if ticket.has_problem => Admission::Replaces(other.clone()),
+            _ => Admission::Waitlisted,
+        }
+    }
+
+    /// Forgets a subject that no longer needs a place.
+    pub fn release(&mut self, subject: &Subject) {
+        self.waitlist.remove(subject);
+        self.has_new_room |= self.refund(subject).is_some();
+    }
+
+    fn refund(&mut self, subject: &Subject) -> Option<Ticket> {
+        let ticket = self.admitted.remove(subject)?;
+        self.replaceable.set(ticket.payer.clone(), subject.clone(), false);
+        match self.spent(&ticket.payer) {
+            0 | 1 => self.spent.remove(&ticket.payer),
+            spent => self.spent.insert(ticket.payer.clone(), spent - 1),
+        };
+        Some(ticket)
     }
 
     /// The waiting subjects that there may be room for now.
@@ -59,13 +106,14 @@ impl Budget {
         if !std::mem::take(&mut self.has_new_room) {
             return Vec::new();
         }
-        self.waiting.shrink_to_fit();
-        let waitlist = self.waiting.iter().filter(|(_, payer)| self.spent(payer) < MAX_PER_NAMESPACE);
-        waitlist.map(|(subject, _)| subject.clone()).collect()
+        self.waitlist.shrink_to_fit();
+        let fitting =
+            self.waitlist.iter().filter(|(_, ticket)| !matches!(self.room_for(ticket), Admission::Waitlisted));
+        fitting.map(|(subject, _)| subject.clone()).collect()
     }
 
     pub fn waiting(&self) -> impl ExactSizeIterator<Item = &Subject> {
-        self.waiting.keys()
+        self.waitlist.keys()
     }
 
     fn spent(&self, namespace: &Name) -> usize {

@@ -41,8 +41,15 @@ pub fn home(subject: &Subject) -> Name {
 }
 
 impl ReportNamer {
-    /// `current` is where the report is now, which settles what a gap in Namespaces leaves open.
-    pub fn place(&self, index: &Index, subject: &Subject, current: Option<&ReportKey>) -> ReportKey {
+    /// `current` is where the report is now, which settles what a gap in Namespaces leaves open. `is_taken` says whether
+    /// another subject's report has a key.
+    pub fn place(
+        &self,
+        index: &Index,
+        subject: &Subject,
+        current: Option<&ReportKey>,
+        is_taken: impl Fn(&ReportKey) -> bool,
+    ) -> ReportKey {
         if *subject == ObjectId::cluster_report() {
             return ReportKey::cluster();
         }
@@ -54,12 +61,15 @@ impl ReportNamer {
             None => current.is_none_or(|key| key.namespace == home),
         };
         let namespace = self.gather_in.as_ref().unwrap_or(if usable { &home } else { &self.own_namespace });
-        let name = name(subject, *namespace == home && subject.is_local());
-        ReportKey { namespace: namespace.clone(), name: (*name).into() }
+        let at_home = *namespace == home && subject.is_local();
+        // Anyone can choose a manager's name so that its report's name is another's, so there must always be a next.
+        let mut keys = (0..)
+            .map(|attempt| ReportKey { namespace: namespace.clone(), name: (*name(subject, at_home, attempt)).into() });
+        keys.find(|key| !is_taken(key)).expect("only so many keys are taken")
     }
 }
 
-fn name(subject: &Subject, at_home: bool) -> String {
+fn name(subject: &Subject, at_home: bool, attempt: u32) -> String {
     let plain = format!("{}-{}", subject.kind().name().to_lowercase(), subject.name());
     let is_valid_part = |part: &str| {
         !part.is_empty()
@@ -67,14 +77,16 @@ fn name(subject: &Subject, at_home: bool) -> String {
             && part.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     };
     let is_valid = plain.split('.').all(is_valid_part);
-    if at_home && is_valid && plain.len() <= MAX_NAME {
+    if at_home && attempt == 0 && is_valid && plain.len() <= MAX_NAME {
         return plain;
     }
     let mend = |c: char| if c.is_ascii_alphanumeric() || is_valid && c == '.' { c.to_ascii_lowercase() } else { '-' };
     let stem: String = plain.chars().map(mend).take(MAX_NAME - 9).collect();
     let cluster = if subject.is_local() { String::new() } else { format!("{}/", subject.cluster()) };
     let (kind, namespace) = (subject.kind(), subject.namespace());
-    let hash = Sha256::digest(format!("{cluster}{}/{}/{namespace}/{}", kind.group(), kind.name(), subject.name()));
+    let salt = if attempt == 0 { String::new() } else { format!("/{attempt}") };
+    let hash =
+        Sha256::digest(format!("{cluster}{}/{}/{namespace}/{}{salt}", kind.group(), kind.name(), subject.name()));
     format!("{}-{:08x}", stem.trim_matches(['-', '.']), u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
 }
 
@@ -89,13 +101,13 @@ mod tests {
     #[case("shop", false, "application-shop-149ffbe4")]
     #[case("Shop:é", true, "application-shop-ca795a23")]
     fn names(#[case] subject: &str, #[case] at_home: bool, #[case] expected: &str) {
-        assert_eq!(name(&ClusterKind::local(&kinds::APPLICATION).id("argocd", subject), at_home), expected);
+        assert_eq!(name(&ClusterKind::local(&kinds::APPLICATION).id("argocd", subject), at_home, 0), expected);
     }
 
     #[test]
     fn long_names_are_cut_and_stay_apart() {
         let [a, b] = ["a", "b"]
-            .map(|end| name(&ClusterKind::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true));
+            .map(|end| name(&ClusterKind::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true, 0));
         assert_eq!((a.len(), b.len()), (253, 253));
         assert_ne!(a, b);
     }

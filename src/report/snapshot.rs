@@ -1,5 +1,7 @@
 //! Every report at once, with no settling and no caps, for the commands that look once.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::jiff::Timestamp;
 
 use super::{
@@ -27,14 +29,18 @@ impl Snapshot {
     pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
         let rendering = Rendering { settings: &index.settings, now, capped: false };
         let (mut own, mut reports) = (Settled::default(), Vec::new());
-        for subject in index.subjects() {
+        let mut taken = BTreeSet::new();
+        // In order, so that of two subjects that want one name the same one always gets it.
+        for subject in BTreeSet::from_iter(index.subjects()) {
             let Some(verdict) = cache.verdict(index, &subject, &|_| true) else { continue };
             let settled = Settled::at_once(verdict, now);
             if subject == ObjectId::cluster_report() {
                 own = settled;
                 continue;
             }
-            let (key, labels) = (namer.place(index, &subject, None), propagated(index, &subject, &Vec::new()));
+            let key = namer.place(index, &subject, None, |key| taken.contains(key));
+            taken.insert(key.clone());
+            let labels = propagated(index, &subject, &Vec::new());
             let report = rendering.report(&subject, &key, &settled, &labels, &mut Transitions::default());
             reports.push((key, Share::of(&report), subject, report));
         }

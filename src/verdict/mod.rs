@@ -21,5 +21,5 @@ pub use evidence::{IgnoredBecause, Source, Stamp};
 pub use object::assess;
 pub use owners::{OwnerState, inferred_owner, owners_of};
 pub use reader::hidden_managers;
-pub use settle::{Check, Clock, Published, Settled, Track};
+pub use settle::{Answer, Check, Clock, Published, Settled, Track};
 pub use subject::{Counts, Headline, MembershipReason, Presence, headline, is_ignored, presence};

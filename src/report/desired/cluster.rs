@@ -4,18 +4,24 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::{DesiredReports, Round, pacing::Decision};
+use super::{pacing::Decision, state::ReportState};
 use crate::{
     api::ClusterOwnershipReport,
     index::{GapRecord, Index},
-    model::{ClusterKind, FindingTypes, ObjectId},
-    report::{Report, ReportKey, cluster::Overview, convert, render::Rendering},
+    model::{ClusterKind, FindingTypes, ObjectId, Subject},
+    report::{
+        Report, ReportKey,
+        cluster::{Overview, Share},
+        convert,
+        render::Rendering,
+    },
     verdict::{Clock, Counts, Settled},
 };
 
 /// Summing every report is too dear to do on each change, however short the settle period.
 const MIN_PAUSE: Duration = Duration::from_secs(1);
 
+/// What the cluster report has beyond any other report's state.
 #[derive(Default)]
 pub struct ClusterReportState {
     report: Option<ClusterOwnershipReport>,
@@ -57,43 +63,45 @@ impl ClusterReportState {
         open.retain(|gap| self.gaps[&gap.at] <= clock.steady);
         (open, self.gaps.values().copied().filter(|&at| at > clock.steady).min())
     }
-}
 
-impl DesiredReports {
-    pub(super) fn revise_cluster(&mut self, index: &Index, touched: bool, clock: &Clock, round: &mut Round) {
-        let cluster = &mut self.cluster;
+    /// Whether it should be gathered again now. `touched` says that something that it is made of has just changed.
+    pub fn is_due(&mut self, touched: bool, clock: &Clock) -> bool {
         if touched {
-            cluster.due = cluster.due.into_iter().chain([cluster.not_before]).min();
+            self.due = self.due.into_iter().chain([self.not_before]).min();
         }
-        if cluster.due.is_none_or(|due| clock.steady < due) {
-            return;
-        }
-        let subject = ObjectId::cluster_report();
-        let Some(mut state) = self.states.remove(&subject) else { return };
-        let (gaps, next_gap) = cluster.settle_gaps(index.gaps(), clock);
-        cluster.is_unsure = next_gap.is_some() && (cluster.is_unsure || cluster.report.is_none());
-        let reported = self.states.iter().filter(|(_, state)| state.key.is_some());
+        self.due.is_some_and(|due| due <= clock.steady)
+    }
+
+    /// Gathers it from its own state and the others' totals. Returns whether it must be written.
+    pub fn revise(&mut self, index: &Index, own: &mut ReportState, others: Others, clock: &Clock) -> bool {
+        let (gaps, next_gap) = self.settle_gaps(others.gaps, clock);
+        self.is_unsure = next_gap.is_some() && (self.is_unsure || self.report.is_none());
         let overview = Overview {
-            own: &state.track.settled().unwrap_or_default(),
-            shares: reported.map(|(subject, state)| (subject, &state.share)).collect(),
+            own: &own.track.settled().unwrap_or_default(),
+            shares: others.shares,
             gaps: &gaps,
-            has_unsettled_gaps: cluster.is_unsure,
-            omitted_reports: self.budget.waiting().len() as u32,
+            has_unsettled_gaps: self.is_unsure,
+            omitted_reports: others.omitted_reports,
         };
-        let mut transitions = state.transitions.clone();
+        let mut transitions = own.transitions.clone();
         let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
         let report = rendering.cluster_report(index, overview, &mut transitions);
-        (cluster.not_before, cluster.due) = (clock.steady + MIN_PAUSE, next_gap);
-        match state.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
+        (self.not_before, self.due) = (clock.steady + MIN_PAUSE, next_gap);
+        match own.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
             Decision::Write => {
-                (cluster.report, state.transitions, state.key) =
-                    (Some(report), transitions, Some(ReportKey::cluster()));
-                self.keys.insert(ReportKey::cluster(), subject.clone());
-                round.changed.push(ReportKey::cluster());
+                (self.report, own.transitions, own.key) = (Some(report), transitions, Some(ReportKey::cluster()));
+                return true;
             }
-            Decision::WaitUntil(at) => cluster.due = cluster.due.into_iter().chain([at]).min(),
+            Decision::WaitUntil(at) => self.due = self.due.into_iter().chain([at]).min(),
             Decision::Nothing => {}
         }
-        self.states.insert(subject, state);
+        false
     }
+}
+
+/// What the cluster report sums up.
+pub struct Others<'a> {
+    pub shares: Vec<(&'a Subject, &'a Share)>,
+    pub gaps: Vec<GapRecord>,
+    pub omitted_reports: u32,
 }

@@ -4,6 +4,7 @@
 
 mod cluster;
 mod pacing;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -11,35 +12,27 @@ use std::{collections::BTreeSet, time::Duration};
 
 use foldhash::{HashMap, HashSet};
 
-pub use self::pacing::Digest;
-use self::{cluster::ClusterReportState, pacing::Pacing};
+use self::{
+    cluster::{ClusterReportState, Others},
+    pacing::Pacing,
+    state::ReportState,
+};
+pub use self::{pacing::Digest, state::ReportMetrics};
 use super::{
     Report, ReportKey, ReportNamer,
-    budget::Budget,
+    budget::{Admission, Budget},
     cluster::Share,
     conditions::Transitions,
     convert, placement,
-    render::{Labels, Rendering, propagated},
+    render::propagated,
 };
 use crate::{
-    api::OwnershipReport,
-    index::Index,
-    model::{Finding, ObjectId, Reason, Subject},
-    verdict::{Check, Clock, FindingCache, Headline, Presence, Settled, Track, presence},
+    index::{GapRecord, Index},
+    model::{Gap, ObjectId, Subject},
+    verdict::{Answer, Check, Clock, FindingCache, Presence, Track, presence},
 };
 
-#[derive(Default)]
-struct ReportState {
-    track: Track,
-    wake_at: Option<Duration>,
-    /// Where it was last placed, and what outlives a verdict.
-    key: Option<ReportKey>,
-    labels: Labels,
-    transitions: Transitions,
-    pacing: Pacing,
-    share: Share,
-}
-
+/// Every report that should be stored, and when each must be looked at again.
 pub struct DesiredReports {
     namer: ReportNamer,
     states: HashMap<Subject, Box<ReportState>>,
@@ -48,7 +41,7 @@ pub struct DesiredReports {
     cluster: ClusterReportState,
     timers: BTreeSet<(Duration, Subject)>,
     due: HashSet<Subject>,
-    is_new: bool,
+    revises_everything: bool,
 }
 
 /// What one round asks for.
@@ -57,15 +50,6 @@ pub struct Round {
     /// The reports to write or delete.
     pub changed: Vec<ReportKey>,
     pub checks: Vec<Check>,
-}
-
-/// One report's state, for metrics.
-pub struct ReportMetrics<'a> {
-    pub subject: &'a Subject,
-    pub headline: Headline,
-    pub labels: &'a Labels,
-    pub conditions: Vec<(&'static str, &'static str)>,
-    pub findings: Vec<(Reason, u32)>,
 }
 
 impl DesiredReports {
@@ -79,7 +63,7 @@ impl DesiredReports {
             cluster: ClusterReportState::default(),
             timers,
             due,
-            is_new: true,
+            revises_everything: true,
         }
     }
 
@@ -119,9 +103,14 @@ impl DesiredReports {
         self.states.keys().for_each(|subject| index.set_anchor(subject, false));
     }
 
-    pub fn checked(&mut self, check: &Check, confirmed: bool, clock: &Clock) {
+    /// Has the next round look at every subject, after changes were taken from the index without it.
+    pub fn revise_everything(&mut self) {
+        self.revises_everything = true;
+    }
+
+    pub fn checked(&mut self, check: &Check, answer: &Answer, clock: &Clock) {
         if let Some(state) = self.states.get_mut(&check.subject) {
-            state.track.checked(check, confirmed, clock);
+            state.track.checked(check, answer, clock);
             self.due.insert(check.subject.clone());
         }
     }
@@ -135,7 +124,7 @@ impl DesiredReports {
         let dirty = cache.refresh(index);
         let mut due = std::mem::take(&mut self.due);
         due.extend(dirty.subjects);
-        let everything = dirty.everything | std::mem::take(&mut self.is_new);
+        let everything = dirty.everything | std::mem::take(&mut self.revises_everything);
         if everything {
             due.extend(
                 index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
@@ -156,24 +145,65 @@ impl DesiredReports {
             due.iter().for_each(|subject| self.revise(index, cache, subject, clock, &mut round));
             (touched, due) = (true, self.budget.take_waitlist());
         }
-        self.revise_cluster(index, touched, clock, &mut round);
+        if self.cluster.is_due(touched, clock) {
+            self.revise_cluster(index, clock, &mut round);
+        }
         round
     }
 
+    fn revise_cluster(&mut self, index: &Index, clock: &Clock, round: &mut Round) {
+        let subject = ObjectId::cluster_report();
+        let gaps = self.gaps(index);
+        let Some(mut own) = self.states.remove(&subject) else { return };
+        let reported = self.states.iter().filter(|(_, state)| state.key.is_some());
+        let shares = reported.map(|(subject, state)| (subject, &state.share)).collect();
+        let others = Others { shares, gaps, omitted_reports: self.omitted_reports() };
+        if self.cluster.revise(index, &mut own, others, clock) {
+            self.keys.insert(ReportKey::cluster(), subject.clone());
+            round.changed.push(ReportKey::cluster());
+        }
+        self.states.insert(subject, own);
+    }
+
+    /// The index's gaps, and the kinds whose watches are well but whose confirming reads keep failing.
+    pub fn gaps(&self, index: &Index) -> Vec<GapRecord> {
+        let mut gaps = index.gaps();
+        let unconfirmable = self.states.values().filter_map(|state| state.track.unconfirmable());
+        for at in BTreeSet::from_iter(unconfirmable) {
+            if gaps.iter().all(|gap| gap.at != *at) {
+                gaps.push(GapRecord { at: at.clone(), except: None, reason: Gap::ReadError });
+            }
+        }
+        gaps.sort();
+        gaps
+    }
+
+    pub fn omitted_reports(&self) -> u32 {
+        self.budget.waiting().len() as u32
+    }
+
     fn revise(&mut self, index: &mut Index, cache: &FindingCache, subject: &Subject, clock: &Clock, round: &mut Round) {
-        let is_known = self.states.contains_key(subject);
+        let known = self.states.get(subject).map(|state| &state.track);
+        let tracked = known.map(Track::objects).unwrap_or_default();
+        let verdict = cache.verdict(index, subject, &|object| tracked.contains(object));
         match presence(index, subject) {
-            Some(Presence::LabelOnly(_)) if !self.budget.admit(index, subject, is_known) => return,
-            Some(Presence::LabelOnly(_)) => {}
-            None if !is_known => return self.budget.release(subject),
+            Some(Presence::LabelOnly(_)) => {
+                let mut findings = verdict.iter().flat_map(|verdict| &verdict.findings);
+                let has_problem = findings.any(|finding| finding.finding_type().is_problem())
+                    || known.is_some_and(Track::has_problem);
+                match self.budget.admit(index, subject, has_problem, known.is_some()) {
+                    Admission::Admitted => {}
+                    Admission::Replaces(other) => {
+                        let mut state = self.take_state(&other);
+                        self.move_report(index, &other, &mut state, None, round);
+                    }
+                    Admission::Waitlisted => return,
+                }
+            }
+            None if known.is_none() => return self.budget.release(subject),
             None | Some(Presence::Real) => self.budget.release(subject),
         }
-        let mut state = self.states.remove(subject).unwrap_or_default();
-        if let Some(at) = state.wake_at {
-            self.timers.remove(&(at, subject.clone()));
-        }
-        let tracked = state.track.objects();
-        let verdict = cache.verdict(index, subject, &|object| tracked.contains(object));
+        let mut state = self.take_state(subject);
         let requests = state.track.step(index, subject, verdict, clock);
         round.checks.extend(requests.checks);
         state.wake_at = requests.wake_at;
@@ -186,6 +216,32 @@ impl DesiredReports {
         }
     }
 
+    fn take_state(&mut self, subject: &Subject) -> Box<ReportState> {
+        let state = self.states.remove(subject).unwrap_or_default();
+        if let Some(at) = state.wake_at {
+            self.timers.remove(&(at, subject.clone()));
+        }
+        state
+    }
+
+    /// Gives a subject's report another key, or with `None` has it deleted.
+    fn move_report(
+        &mut self,
+        index: &mut Index,
+        subject: &Subject,
+        state: &mut ReportState,
+        key: Option<ReportKey>,
+        round: &mut Round,
+    ) {
+        if let Some(old) = std::mem::replace(&mut state.key, key.clone()) {
+            self.keys.remove(&old);
+            round.changed.push(old);
+        }
+        index.set_anchor(subject, key.is_some());
+        self.keys.extend(key.map(|key| (key, subject.clone())));
+        state.pacing = Pacing::default();
+    }
+
     fn publish(
         &mut self,
         index: &mut Index,
@@ -195,17 +251,10 @@ impl DesiredReports {
         round: &mut Round,
     ) {
         let settled = state.track.settled();
-        let key = settled.as_ref().map(|_| self.namer.place(index, subject, state.key.as_ref()));
-        // Only a name chosen to collide can be another subject's key already.
-        let key = key.filter(|key| self.keys.get(key).is_none_or(|holder| holder == subject));
+        let is_taken = |key: &ReportKey| self.keys.get(key).is_some_and(|holder| holder != subject);
+        let key = settled.is_some().then(|| self.namer.place(index, subject, state.key.as_ref(), is_taken));
         if key != state.key {
-            if let Some(old) = std::mem::replace(&mut state.key, key.clone()) {
-                self.keys.remove(&old);
-                round.changed.push(old);
-            }
-            self.keys.extend(key.clone().map(|key| (key, subject.clone())));
-            index.set_anchor(subject, key.is_some());
-            state.pacing = Pacing::default();
+            self.move_report(index, subject, state, key.clone(), round);
         }
         let Some((key, settled)) = key.zip(settled) else { return };
         state.labels = propagated(index, subject, &state.labels);
@@ -244,38 +293,7 @@ impl DesiredReports {
         self.keys.keys()
     }
 
-    pub fn metrics(&self) -> impl Iterator<Item = ReportMetrics<'_>> {
-        self.states.iter().filter(|(_, state)| state.key.is_some()).filter_map(|(subject, state)| {
-            let Settled { headline, counts, findings, .. } = state.track.settled()?;
-            let mut by_reason = std::collections::BTreeMap::<_, u32>::new();
-            for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
-                of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);
-                // Findings that are counted but not kept follow the last one that is, and nearly always share its reason.
-                let last: &Finding = &of_type[of_type.len() - 1].finding;
-                *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
-            }
-            let conditions = state.transitions.statuses().collect();
-            Some(ReportMetrics {
-                subject,
-                headline,
-                labels: &state.labels,
-                conditions,
-                findings: by_reason.into_iter().collect(),
-            })
-        })
-    }
-}
-
-impl ReportState {
-    fn render(
-        &mut self,
-        index: &Index,
-        subject: &Subject,
-        key: &ReportKey,
-        settled: &Settled,
-        clock: &Clock,
-    ) -> OwnershipReport {
-        let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
-        rendering.report(subject, key, settled, &self.labels, &mut self.transitions)
+    pub fn metrics(&self) -> Vec<ReportMetrics> {
+        self.states.iter().filter_map(|(subject, state)| state.metrics(subject)).collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::{
         apply, catalog, id,
         objects::{With, config_map, namespace, object},
     },
-    verdict::{Clock, FindingCache},
+    verdict::{Answer, Clock, FindingCache},
 };
 
 const SETTLE: u64 = 30;
@@ -93,7 +93,8 @@ impl Leader {
                 None => self.stored.remove(&key),
             };
         }
-        round.checks.iter().for_each(|check| self.desired.checked(check, self.confirms, &clock));
+        let answer = if self.confirms { Answer::Confirmed } else { Answer::Contradicted };
+        round.checks.iter().for_each(|check| self.desired.checked(check, &answer, &clock));
         if !round.checks.is_empty() || self.index.has_changes() {
             self.round();
         }

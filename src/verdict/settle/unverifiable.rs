@@ -3,7 +3,7 @@
 use crate::{
     index::Index,
     managers::manager_kind,
-    model::{ClusterKind, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, Subject, kinds},
+    model::{ClusterKind, Finding, FindingType, Gap, ManagerState, ReadStatus, Reason, Subject, kinds},
 };
 
 /// Why it can't be told whether a manager exists.
@@ -14,6 +14,16 @@ pub fn subject_gap(index: &Index, subject: &Subject) -> Option<Gap> {
     }
     manager_kind(subject.kind()).filter(|_| index.clusters().contains(subject.cluster()))?;
     index.evidence_status(subject.at(), subject.namespace()).gap()
+}
+
+/// Whether what the finding asserts is seen to be false, however much else is in doubt: a manager that was gone or
+/// an object that was missing exists.
+pub fn is_disproved(index: &Index, finding: &Finding) -> bool {
+    match finding.reason {
+        Reason::ManagerGone => index.manager(&finding.subject).is_some(),
+        Reason::Absent | Reason::KindNotServed => index.facts(&finding.object).is_some(),
+        _ => false,
+    }
 }
 
 /// Why the finding may still be true.
@@ -33,20 +43,13 @@ pub fn because(index: &Index, finding: &Finding) -> Option<Reason> {
     }
     // An orphan in a doubtful list is reported as undetermined; a missing or shared entry may simply drop out of one.
     let rests_on_entry = was(FindingType::Missing) || was(FindingType::Contested);
-    let unsure = |manager: &ObjectId| {
-        let state = index.manager(manager).map(|record| record.state());
-        let unreadable = state.is_some_and(|state| state.fault.is_some() || rests_on_entry && state.in_doubt);
-        subject_gap(index, manager).map(Reason::Gap).or(unreadable.then_some(Reason::ListInDoubt))
-    };
-    // A live release has no list in the first place.
-    let related = finding.related.iter().filter(|_| finding.reason != Reason::HelmReleaseLive);
-    let subject = Some(&finding.subject).filter(|_| finding.reason != Reason::HelmReleaseLive);
-    let mut all = finding.related.iter().chain([&finding.subject]);
-    subject
-        .into_iter()
-        .chain(related)
-        .find_map(unsure)
-        .or_else(|| all.find_map(|m| subject_gap(index, m).map(Reason::Gap)))
+    let is_unreadable = |state: &ManagerState| state.fault.is_some() || rests_on_entry && state.in_doubt;
+    // Neither a live release nor a gone manager had a list to begin with.
+    let rests_on_lists = !matches!(finding.reason, Reason::HelmReleaseLive | Reason::ManagerGone);
+    [&finding.subject].into_iter().chain(&finding.related).find_map(|manager| {
+        let lost_list = rests_on_lists && index.manager(manager).is_some_and(|record| is_unreadable(record.state()));
+        subject_gap(index, manager).map(Reason::Gap).or(lost_list.then_some(Reason::ListInDoubt))
+    })
 }
 
 /// Why an undetermined finding that the rules don't give must stay: they can't see its object or its manager at all.

@@ -1,0 +1,72 @@
+//! What is kept of one report between rounds.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::pacing::Pacing;
+use crate::{
+    api::OwnershipReport,
+    index::Index,
+    model::{Reason, Subject},
+    report::{
+        ReportKey,
+        cluster::Share,
+        conditions::Transitions,
+        render::{Labels, Rendering},
+    },
+    verdict::{Clock, Headline, Settled, Track},
+};
+
+/// One subject's settling, and what its report has that no verdict gives: its place, labels and transition times.
+#[derive(Default)]
+pub struct ReportState {
+    pub track: Track,
+    pub wake_at: Option<Duration>,
+    /// `None` while it has no report.
+    pub key: Option<ReportKey>,
+    pub labels: Labels,
+    pub transitions: Transitions,
+    pub pacing: Pacing,
+    pub share: Share,
+}
+
+/// One report, as metrics show it.
+pub struct ReportMetrics {
+    pub subject: Subject,
+    pub headline: Headline,
+    pub labels: Labels,
+    pub conditions: Vec<(&'static str, &'static str)>,
+    pub findings: Vec<(Reason, u32)>,
+}
+
+impl ReportState {
+    pub fn render(
+        &mut self,
+        index: &Index,
+        subject: &Subject,
+        key: &ReportKey,
+        settled: &Settled,
+        clock: &Clock,
+    ) -> OwnershipReport {
+        let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
+        rendering.report(subject, key, settled, &self.labels, &mut self.transitions)
+    }
+
+    pub fn metrics(&self, subject: &Subject) -> Option<ReportMetrics> {
+        self.key.as_ref()?;
+        let Settled { headline, counts, findings, .. } = self.track.settled()?;
+        let mut by_reason = BTreeMap::<_, u32>::new();
+        for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
+            of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);
+            // Findings that are counted but not kept follow the last one that is, and nearly always share its reason.
+            let last = &of_type[of_type.len() - 1].finding;
+            *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
+        }
+        Some(ReportMetrics {
+            subject: subject.clone(),
+            headline,
+            labels: self.labels.clone(),
+            conditions: self.transitions.statuses().collect(),
+            findings: by_reason.into_iter().collect(),
+        })
+    }
+}
