@@ -8,7 +8,7 @@ use crate::{
     index::{Index, ReportLink},
     model::{FindingType, Name, Settings, Subject},
     source::{
-        KubeconfigArgs, World,
+        Connections, KubeconfigArgs,
         files::Dump,
         once::{self, Extent},
     },
@@ -27,9 +27,10 @@ pub struct Input {
 
 /// An index, and the live cluster behind it if there is one.
 pub struct Inspection {
-    pub world: Arc<World>,
+    pub index: Index,
     pub cache: FindingCache,
-    pub is_live: bool,
+    /// `None` for files.
+    pub connections: Option<Connections>,
     /// The context's namespace, or `default`.
     pub default_namespace: Name,
 }
@@ -37,12 +38,17 @@ pub struct Inspection {
 impl Input {
     /// Reads the files, or a cluster's catalog only.
     pub async fn open(&self, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<Inspection> {
-        let world = World::new(settings.clone(), kubeconfig);
         if self.files.is_empty() {
-            world.index.lock().keep_creation_times();
-            once::discover(&world).await?;
-            let default_namespace = world.local().default_namespace().await?;
-            return Ok(Inspection { world, cache: FindingCache::default(), is_live: true, default_namespace });
+            let (connections, mut index) = (Connections::new(&settings, kubeconfig), Index::new(Arc::new(settings)));
+            index.keep_creation_times();
+            once::discover(&connections, &mut index).await?;
+            let default_namespace = connections.local().default_namespace().await?;
+            return Ok(Inspection {
+                index,
+                cache: FindingCache::default(),
+                connections: Some(connections),
+                default_namespace,
+            });
         }
         let mut dump = Dump::new(settings);
         self.files.iter().try_for_each(|path| dump.read_path(path))?;
@@ -61,8 +67,7 @@ impl Input {
         if self.complete {
             warn_of_absent_kinds(&index);
         }
-        *world.index.lock() = index;
-        Ok(Inspection { world, cache, is_live: false, default_namespace: "default".into() })
+        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into() })
     }
 }
 
@@ -94,17 +99,22 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
 impl Inspection {
     /// Lists a live cluster. What the caller may not list everywhere is tried in `namespace`.
     pub async fn list(&mut self, extent: Extent, namespace: Option<&str>) -> anyhow::Result<()> {
-        if !self.is_live {
-            return Ok(());
-        }
+        let Some(connections) = &self.connections else { return Ok(()) };
         // It draws on standard error, and only if that is a terminal.
         let progress =
             ProgressBar::new(0).with_style(ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len} kinds")?);
         progress.set_message("Listing");
-        once::list(&self.world, extent, &namespace.map_or(self.default_namespace.clone(), Name::from), &progress).await;
+        once::list(
+            connections,
+            &mut self.index,
+            extent,
+            &namespace.map_or(self.default_namespace.clone(), Name::from),
+            &progress,
+        )
+        .await;
         if extent == Extent::Everything {
             progress.set_message("Confirming");
-            once::confirm(&self.world, &mut self.cache).await;
+            once::confirm(connections, &mut self.index, &mut self.cache).await;
         }
         progress.finish_and_clear();
         Ok(())

@@ -18,7 +18,7 @@ use crate::{
     controller,
     model::{Settings, text::escaped},
     report::crds_yaml,
-    source::{KubeconfigArgs, World},
+    source::{Connections, KubeconfigArgs},
 };
 
 /// Finds the orphaned, missing and contested objects of Argo CD, Flux and Helm.
@@ -96,7 +96,9 @@ async fn execute(Arguments { command, kubeconfig, config, unmanaged }: Arguments
         Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
         Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,
         Command::Tree(options) => tree::run(options, settings, kubeconfig).await?,
-        Command::Run { options, .. } => controller::run(World::new(settings, kubeconfig), options).await?,
+        Command::Run { options, .. } => {
+            controller::run(Connections::new(&settings, kubeconfig), settings, options).await?
+        }
         Command::Crds => terminal::print(|out| Ok(out.write_all(crds_yaml()?.as_bytes())?))?,
         Command::Rbac(options) => rbac::run(options, settings, kubeconfig).await?,
         Command::Completions { shell } => {

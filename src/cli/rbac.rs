@@ -9,7 +9,7 @@ use crate::{
     index::Index,
     managers::MANAGER_KINDS,
     model::{GROUP, Kind, LOCAL, Settings, kinds},
-    source::{KubeconfigArgs, World, once},
+    source::{Connections, KubeconfigArgs, once},
 };
 
 #[derive(clap::Args)]
@@ -32,9 +32,9 @@ enum Output {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
-    let world = World::new(Settings { clusters: Vec::new(), hub: None, ..settings }, kubeconfig);
-    once::discover(&world).await?;
-    let index = world.index.lock();
+    let settings = Settings { clusters: Vec::new(), hub: None, ..settings };
+    let (connections, mut index) = (Connections::new(&settings, kubeconfig), Index::new(settings.into()));
+    once::discover(&connections, &mut index).await?;
     for group in &index.catalog(&LOCAL).incomplete_groups {
         tracing::warn!(
             "discovery failed for {}, so the rules may lack some of its kinds",

@@ -37,7 +37,7 @@ pub enum Output {
 
 impl Options {
     pub fn resolve(&self, inspection: &Inspection) -> anyhow::Result<ObjectId> {
-        let index = inspection.world.index.lock();
+        let index = &inspection.index;
         let (kind, name) = match (self.kind.split_once('/'), &self.name) {
             (Some((kind, name)), None) if !name.is_empty() => (kind, name),
             (None, Some(name)) => (&*self.kind, &**name),
@@ -47,7 +47,7 @@ impl Options {
         if !index.clusters().contains(&cluster) {
             bail!("the settings name no cluster `{}`", printable(&cluster));
         }
-        let kind = find_kind(&index, &cluster, kind)?;
+        let kind = find_kind(index, &cluster, kind)?;
         let is_manager = manager_kind(&kind).is_some() || kind == *kinds::RELEASE;
         let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
         let namespace =
@@ -61,7 +61,9 @@ impl Options {
         if subjects.contains(&id) {
             return Ok(id);
         }
-        let objects = index.identities(id.at()).filter(|_| !inspection.is_live);
+        // A live cluster has a context, so there only an entry that lacks its namespace can be meant instead.
+        let is_live = inspection.connections.is_some();
+        let objects = index.identities(id.at()).filter(|other| !is_live || other.namespace().is_empty());
         let fits = |other: &&ObjectId| {
             (other.kind(), other.name()) == (&kind, name)
                 && (self.cluster.is_none() || *other.cluster() == cluster)

@@ -68,7 +68,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let mut inspection = options.input.open(settings, kubeconfig).await?;
     inspection.list(Extent::Everything, options.namespace.as_deref()).await?;
     let id = options.resolve(&inspection)?;
-    let index = inspection.world.index.lock();
+    let index = inspection.index;
     require_known(&index, &id)?;
     let tree = Tree {
         root: Walk::new(&index).node(&id, None, 0),

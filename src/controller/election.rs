@@ -1,23 +1,76 @@
 //! Leader election on a Lease.
+//!
+//! The library campaigns and renews, but doesn't say when a renewal succeeded, and takes a Lease that it merely reads
+//! with its own name in it for one that it holds. So leadership is read off its requests instead.
 
 use std::{sync::Arc, time::Duration};
 
-use kube_lease_manager::{LeaseManager, LeaseManagerBuilder};
-use parking_lot::Mutex;
-use tokio::time::{sleep, timeout};
+use http::{Method, Request, Response};
+use k8s_openapi::api::coordination::v1::Lease;
+use kube::{Client, client::Body};
+use kube_lease_manager::{LeaseManager, LeaseManagerBuilder, LeaseManagerError};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until, timeout},
+};
 
-use crate::source::{World, backoff};
+use super::metrics::Instruments;
+use crate::{
+    model::{Name, text::printable},
+    source::{Connection, backoff},
+};
 
 const LEASE: &str = "kube-ownership";
 const LEASE_SECONDS: u64 = 15;
-/// The leader renews this long before the Lease runs out, and gives a request less than that.
+/// The leader starts to renew this long before the Lease runs out.
 const RENEW_BEFORE_SECONDS: u64 = 7;
-const PATIENCE: Duration = Duration::from_secs(5);
+/// A leader that can't renew stops a little before another may start.
+const TERM_LENGTH: Duration = Duration::from_secs(LEASE_SECONDS - 1);
+/// Short enough that a renewal which hangs can be tried again in time.
+const PATIENCE: Duration = Duration::from_secs(4);
+const MAX_RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Tenure {
+    None,
+    Until(Instant),
+    /// There is no election.
+    Unlimited,
+}
+
+impl Tenure {
+    fn is_held(self) -> bool {
+        match self {
+            Self::None => false,
+            Self::Until(end) => Instant::now() < end,
+            Self::Unlimited => true,
+        }
+    }
+}
+
+/// Whether this replica may write.
+pub struct Leadership(watch::Receiver<Tenure>);
+
+impl Leadership {
+    pub fn is_leading(&self) -> bool {
+        self.0.borrow().is_held()
+    }
+
+    /// Returns when `is_leading` may have changed.
+    pub async fn changed(&mut self) {
+        // The sender goes only with the election, which ends the controller too.
+        drop(self.0.changed().await);
+    }
+}
+
+/// This replica's part in the election.
 pub struct Election {
-    is_enabled: bool,
+    client: Client,
+    namespace: Name,
     identity: String,
-    manager: Mutex<Option<Arc<LeaseManager>>>,
+    tenure: watch::Sender<Tenure>,
+    instruments: Instruments,
+    manager: Option<LeaseManager>,
 }
 
 pub fn instance_name() -> String {
@@ -25,62 +78,98 @@ pub fn instance_name() -> String {
 }
 
 impl Election {
-    pub fn new(is_enabled: bool) -> Self {
-        Self {
-            is_enabled,
-            identity: format!("{}_{:08x}", instance_name(), fastrand::u32(..)),
-            manager: Mutex::default(),
-        }
+    pub fn new(
+        is_enabled: bool,
+        connection: &Arc<Connection>,
+        namespace: &Name,
+        instruments: Instruments,
+    ) -> (Self, Leadership) {
+        let identity = format!("{}_{:08x}", instance_name(), fastrand::u32(..));
+        let (tenure, leadership) = watch::channel(if is_enabled { Tenure::None } else { Tenure::Unlimited });
+        let client = observing(connection.client(PATIENCE), identity.clone(), tenure.clone());
+        let election = Self { client, namespace: namespace.clone(), identity, tenure, instruments, manager: None };
+        (election, Leadership(leadership))
     }
 
-    /// Campaigns until this replica leads, or renews until it no longer does.
-    pub async fn until(&self, leading: bool, world: &World, namespace: &str) {
-        if !self.is_enabled {
-            if !leading {
-                std::future::pending::<()>().await;
-            }
-            return;
+    /// Campaigns and renews for ever.
+    pub async fn campaign(&mut self) {
+        if *self.tenure.borrow() == Tenure::Unlimited {
+            return std::future::pending().await;
         }
-        for delay in backoff() {
-            match self.next_change(world, namespace).await {
-                Ok(leads) if leads == leading => return,
-                Ok(_) => {}
-                Err(error) => {
-                    world.count_error("lease");
-                    tracing::warn!(%error, "can't use the Lease {namespace}/{LEASE}");
-                    // Starting over also makes the Lease again if it was deleted.
-                    self.manager.lock().take();
-                    // A leader that can't renew must assume that another has taken over.
-                    if !leading {
-                        return;
-                    }
-                    sleep(delay.min(PATIENCE)).await;
+        let expiry = expire(self.tenure.clone());
+        let retries = async {
+            let (mut delays, mut last) = (backoff(), Tenure::None);
+            loop {
+                let Err(error) = self.next_change().await else { continue };
+                self.instruments.count_error("lease");
+                tracing::warn!(error = %printable(&error.to_string()), "can't use the Lease {}/{LEASE}", self.namespace);
+                let tenure = *self.tenure.borrow();
+                if tenure.is_held() && std::mem::replace(&mut last, tenure) != tenure {
+                    delays = backoff();
                 }
-            }
-        }
-    }
-
-    async fn next_change(&self, world: &World, namespace: &str) -> anyhow::Result<bool> {
-        let known = self.manager.lock().clone();
-        let manager = match known {
-            Some(manager) => manager,
-            None => {
-                let builder =
-                    LeaseManagerBuilder::new(world.local().client(PATIENCE).await?, LEASE).with_namespace(namespace);
-                let builder =
-                    builder.with_identity(&self.identity).with_duration(LEASE_SECONDS).with_grace(RENEW_BEFORE_SECONDS);
-                let manager = Arc::new(builder.build().await?);
-                self.manager.lock().insert(manager).clone()
+                let delay = delays.next().unwrap_or_default();
+                sleep(if tenure.is_held() { delay.min(MAX_RENEWAL_PAUSE) } else { delay }).await;
             }
         };
-        Ok(manager.changed().await?)
+        tokio::select! { () = expiry => {}, () = retries => {} }
+    }
+
+    async fn next_change(&mut self) -> Result<(), LeaseManagerError> {
+        let manager = match &self.manager {
+            Some(manager) => manager,
+            None => {
+                let builder = LeaseManagerBuilder::new(self.client.clone(), LEASE).with_namespace(&*self.namespace);
+                let builder =
+                    builder.with_identity(&self.identity).with_duration(LEASE_SECONDS).with_grace(RENEW_BEFORE_SECONDS);
+                self.manager.insert(builder.build().await?)
+            }
+        };
+        // Starting over reads the Lease afresh, and makes it again if it was deleted.
+        manager.changed().await.map(drop).inspect_err(|_| self.manager = None)
     }
 
     /// Frees the Lease for a standby, if this replica holds it.
-    pub async fn resign(&self) {
-        let Some(manager) = self.manager.lock().take() else { return };
+    pub async fn resign(self) {
+        let Some(manager) = self.manager else { return };
         if !matches!(timeout(Duration::from_secs(2), manager.release()).await, Ok(Ok(()))) {
             tracing::warn!("can't release the Lease; it will run out by itself");
         }
     }
+}
+
+/// Ends each tenure that isn't renewed in time.
+async fn expire(tenure: watch::Sender<Tenure>) {
+    let mut changes = tenure.subscribe();
+    loop {
+        let current = *changes.borrow_and_update();
+        let end = if let Tenure::Until(end) = current { Some(end) } else { None };
+        tokio::select! {
+            biased;
+            _ = changes.changed() => {}
+            () = sleep_until(end.unwrap_or_else(Instant::now)), if end.is_some() => drop(tenure.send_replace(Tenure::None)),
+        }
+    }
+}
+
+/// A client that extends the tenure whenever it writes the Lease in our name, and ends it on seeing another's.
+fn observing(client: Client, identity: String, tenure: watch::Sender<Tenure>) -> Client {
+    let send = move |request: Request<Body>| {
+        let (client, identity, tenure) = (client.clone(), identity.clone(), tenure.clone());
+        async move {
+            let (is_write, sent_at) = (request.method() == Method::PATCH, Instant::now());
+            let (head, body) = client.send(request).await?.into_parts();
+            let body = body.collect_bytes().await?;
+            if head.status.is_success()
+                && let Ok(lease) = serde_json::from_slice::<Lease>(&body)
+            {
+                if lease.spec.and_then(|spec| spec.holder_identity) != Some(identity) {
+                    tenure.send_replace(Tenure::None);
+                } else if is_write {
+                    tenure.send_replace(Tenure::Until(sent_at + TERM_LENGTH));
+                }
+            }
+            Ok::<_, kube::Error>(Response::from_parts(head, Body::from(body)))
+        }
+    };
+    Client::new(tower::service_fn(send), "default")
 }

@@ -1,13 +1,13 @@
-//! Metrics. Those about reports are read off the desired at each scrape, so a report's series go when it does.
+//! Metrics. Those about reports come from a snapshot that each scrape asks for, so a report's series go when it does.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt};
 
 use prometheus_client::{
     collector::Collector,
     encoding::{DescriptorEncoder, EncodeMetric},
     metrics::{
         MetricType,
-        counter::{ConstCounter, Counter},
+        counter::Counter,
         family::Family,
         gauge::ConstGauge,
         histogram::{Histogram, exponential_buckets},
@@ -15,16 +15,24 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::Controller;
+use tokio::sync::oneshot;
+
 use crate::{
+    index::GapRecord,
     model::{ObjectId, text::printable},
     report::{self, ReportMetrics},
 };
 
-const ERROR_CATEGORIES: [&str; 7] = ["confirm", "discovery", "event", "lease", "read", "report_watch", "write"];
+const ERROR_CATEGORIES: [&str; 8] =
+    ["confirm", "discovery", "event", "lease", "overwritten", "read", "report_watch", "write"];
 
+type Counters = Family<[(&'static str, &'static str); 1], Counter>;
+
+/// The counters and histograms. A clone counts into the same ones.
+#[derive(Clone)]
 pub struct Instruments {
-    writes: Family<[(&'static str, &'static str); 1], Counter>,
+    writes: Counters,
+    errors: Counters,
     pub write_seconds: Histogram,
     pub confirm_seconds: Histogram,
     pub round_seconds: Histogram,
@@ -34,38 +42,61 @@ impl Default for Instruments {
     fn default() -> Self {
         let [write_seconds, confirm_seconds, round_seconds] =
             [(); 3].map(|()| Histogram::new(exponential_buckets(0.001, 4.0, 9)));
-        let instruments = Self { writes: Family::default(), write_seconds, confirm_seconds, round_seconds };
-        ["create", "update", "delete"].into_iter().for_each(|operation| drop(instruments.writes(operation)));
-        instruments
+        let (writes, errors) = (Counters::default(), Counters::default());
+        // A series that starts at 1 shows no increase.
+        ["create", "update", "delete"].into_iter().for_each(|name| drop(writes.get_or_create(&[("operation", name)])));
+        ERROR_CATEGORIES.into_iter().for_each(|name| drop(errors.get_or_create(&[("category", name)])));
+        Self { writes, errors, write_seconds, confirm_seconds, round_seconds }
     }
 }
 
 impl Instruments {
-    pub fn writes(&self, operation: &'static str) -> Counter {
-        self.writes.get_or_create(&[("operation", operation)]).clone()
+    pub fn count_write(&self, operation: &'static str) {
+        self.writes.get_or_create(&[("operation", operation)]).inc();
+    }
+
+    pub fn count_error(&self, category: &'static str) {
+        self.errors.get_or_create(&[("category", category)]).inc();
+    }
+
+    /// All that one scrape shows.
+    pub fn registry(&self, snapshot: Snapshot) -> Registry {
+        let Self { writes, errors, write_seconds, confirm_seconds, round_seconds } = self.clone();
+        let mut registry = Registry::with_prefix("kube_ownership");
+        registry.register("report_writes", "Reports created, updated and deleted", writes);
+        registry.register("errors", "Failed requests, and reports that others keep overwriting", errors);
+        registry.register("write_duration_seconds", "How long a report's write took", write_seconds);
+        registry.register("confirm_duration_seconds", "How long a batch of confirming reads took", confirm_seconds);
+        registry.register(
+            "evaluation_duration_seconds",
+            "How long the rules took on a batch of changes",
+            round_seconds,
+        );
+        registry.register_collector(Box::new(snapshot));
+        registry
     }
 }
 
-pub fn registry(controller: &Arc<Controller>) -> Registry {
-    let Instruments { writes, write_seconds, confirm_seconds, round_seconds } = &controller.instruments;
-    let mut registry = Registry::with_prefix("kube_ownership");
-    registry.register("report_writes", "Reports created, updated and deleted", writes.clone());
-    registry.register("write_duration_seconds", "How long a report's write took", write_seconds.clone());
-    registry.register("confirm_duration_seconds", "How long a batch of confirming reads took", confirm_seconds.clone());
-    registry.register(
-        "evaluation_duration_seconds",
-        "How long the rules took on a batch of changes",
-        round_seconds.clone(),
-    );
-    registry.register_collector(Box::new(State(controller.clone())));
-    registry
+/// A scrape's request to the owner of the controller's state.
+pub type Scrape = oneshot::Sender<Snapshot>;
+
+/// The controller's state at one moment, as far as metrics show it.
+#[derive(Default)]
+pub struct Snapshot {
+    pub objects: usize,
+    pub leader: Option<LeaderSnapshot>,
 }
 
-struct State(Arc<Controller>);
+/// The part of a snapshot that only a leader has.
+pub struct LeaderSnapshot {
+    pub gaps: Vec<GapRecord>,
+    pub reports: Vec<ReportMetrics>,
+    pub omitted_reports: u32,
+}
 
-impl fmt::Debug for State {
+impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("State")
+        f.write_str("Snapshot")
     }
 }
 
@@ -113,24 +144,22 @@ fn gauges(
         .try_for_each(|(labels, value)| ConstGauge::new(i64::from(value)).encode(family.encode_family(&labels)?))
 }
 
-impl Collector for State {
-    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let (world, term) = (&self.0.world, self.0.term.lock().clone());
-        let objects = world.index.lock().live_objects();
-        for (name, help, value) in [
-            ("leader", "1 while this replica leads.", usize::from(term.is_some())),
-            ("objects", "Live objects in the index.", objects),
-        ] {
-            ConstGauge::new(value as i64).encode(encoder.encode_descriptor(name, help, None, MetricType::Gauge)?)?;
-        }
-        let mut errors = encoder.encode_descriptor("errors", "Failed requests.", None, MetricType::Counter)?;
-        for category in ERROR_CATEGORIES {
-            let count = world.errors.lock().get(category).copied().unwrap_or_default();
-            ConstCounter::new(count).encode(errors.encode_family(&[("category", category)])?)?;
-        }
-        let Some(term) = term else { return Ok(()) };
+fn gauge(encoder: &mut DescriptorEncoder, name: &str, help: &str, value: usize) -> fmt::Result {
+    ConstGauge::new(value as i64).encode(encoder.encode_descriptor(name, help, None, MetricType::Gauge)?)
+}
 
-        let gaps = world.index.lock().gaps();
+impl Collector for Snapshot {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        gauge(&mut encoder, "leader", "1 while this replica leads.", self.leader.is_some().into())?;
+        gauge(&mut encoder, "objects", "Live objects in the index.", self.objects)?;
+        let Some(LeaderSnapshot { gaps, reports: metrics, omitted_reports }) = &self.leader else { return Ok(()) };
+        gauge(
+            &mut encoder,
+            "omitted_reports",
+            "Managers that have no report, because there are too many.",
+            *omitted_reports as usize,
+        )?;
+
         let gaps = gaps.iter().map(report::gap);
         let gaps = gaps.map(|g| {
             (
@@ -143,7 +172,7 @@ impl Collector for State {
                 1,
             )
         });
-        // A gap in argocd-cm and one in ConfigMaps are one series.
+        // A gap in the objects of one name and a gap in their whole kind are one series.
         gauges(
             &mut encoder,
             "gaps",
@@ -151,8 +180,6 @@ impl Collector for State {
             gaps.collect::<BTreeMap<_, _>>(),
         )?;
 
-        let desired = term.desired.lock();
-        let metrics = desired.metrics();
         let info = metrics.iter().map(|report| (info_labels(report), 1));
         gauges(&mut encoder, "report_info", "1 for each report.", info)?;
         let conditions = metrics.iter().flat_map(|report| {

@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail};
 use http::StatusCode;
 use tokio::time::{Instant, sleep};
 
-use super::stored::query;
+use super::stored::Scope;
 use crate::{
     model::Name,
     source::{Connection, ReadError, backoff},
@@ -19,8 +19,8 @@ const WARM_UP: Duration = Duration::from_secs(30);
 pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
     let (mut delays, mut last_down) = (backoff(), None::<Instant>);
     loop {
-        let Err(error) = async { query(true).probe(connection).await.and(query(false).probe(connection).await) }.await
-        else {
+        let probe = async |scope: Scope| scope.query().probe(connection).await;
+        let Err(error) = probe(Scope::Cluster).await.and(probe(Scope::Namespaced).await) else {
             return Ok(connection.default_namespace().await?);
         };
         let fatal = match &error {

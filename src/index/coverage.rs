@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use super::{Dependency, Index};
 use crate::{
     managers::{manager_kind, reaches},
-    model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ReadStatus, Settings, kinds},
+    model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ReadStatus, Settings, builtin, kinds},
 };
 
 #[derive(Clone, Default, PartialEq)]
@@ -126,6 +126,17 @@ impl Index {
         }
     }
 
+    /// Whether the API server stores a kind itself. An aggregated API may compute its objects, or show another kind's.
+    pub fn is_stored(&self, at: &ClusterKind) -> bool {
+        let crd = |plural| ClusterKind::new(&at.cluster, &kinds::CRD).id("", &format!("{plural}.{}", at.kind.group()));
+        builtin::is_namespaced(&at.kind).is_some()
+            || self
+                .catalog(&at.cluster)
+                .kinds
+                .get(&at.kind)
+                .is_some_and(|info| self.facts(&crd(&info.plural)).is_some())
+    }
+
     /// The clusters that are read, the local one first.
     pub fn clusters(&self) -> Vec<Name> {
         let others = self.settings.routes().map(|route| if route.from == *LOCAL { route.to } else { route.from });
@@ -168,8 +179,14 @@ impl Index {
         let served = self.catalog(cluster).kinds.iter().filter(|(_, info)| info.gap().is_none()).map(|(kind, _)| kind);
         let all = [&*kinds::ARGO_CONFIG].into_iter().chain(served).map(|kind| ClusterKind::new(cluster, kind));
         let mut wanted: Vec<_> = all.filter(|at| is_wanted(at, &self.settings)).collect();
-        // Entries that arrive first are the identities that their objects then share.
-        wanted.sort_by_key(|at| manager_kind(&at.kind).is_none());
+        // Managers first, because the entries that arrive first are the identities that their objects then share.
+        // Custom kinds last, in case there aren't sockets enough for all.
+        wanted.sort_by_key(|at| {
+            (
+                manager_kind(&at.kind).is_none(),
+                builtin::is_namespaced(&at.kind).is_none() && at.kind != *kinds::ARGO_CONFIG,
+            )
+        });
         wanted
     }
 }

@@ -1,13 +1,14 @@
 //! Managers and their lists: aligning entries to their kinds' scopes, and linking them to nodes.
 
 use super::{Dependency, Index, node::ListingManagers};
-use crate::model::{Entry, EntryFlags, HUB, Manager, ManagerState, ObjectId, Observation, builtin};
+use crate::model::{Entry, EntryFlags, HUB, Manager, ManagerState, ObjectId, builtin};
 
 pub struct ManagerRecord {
     pub recorded: Manager,
     /// Only if alignment changed anything.
     aligned: Option<Box<[Entry]>>,
-    pub(super) version: Box<str>,
+    /// The resourceVersion at which it was last read.
+    pub version: Box<str>,
 }
 
 impl ManagerRecord {
@@ -33,20 +34,6 @@ impl Index {
 
     pub fn managers(&self) -> impl Iterator<Item = (&ObjectId, &ManagerRecord)> {
         self.managers.iter()
-    }
-
-    /// What reading a manager would give, if this is the resourceVersion at which it was last read.
-    pub fn recall(&self, id: &ObjectId, version: &str) -> Option<Observation> {
-        let record = self.managers.get(id).filter(|record| !version.is_empty() && *record.version == *version)?;
-        let (facts, manager) = (self.facts(id)?.clone(), Some(Box::new(record.recorded.clone())));
-        Some(Observation {
-            id: id.clone(),
-            facts,
-            manager,
-            version: version.into(),
-            created: self.created(id),
-            argo_config: None,
-        })
     }
 
     /// The managers of this kind and name in every namespace. `named` has none itself.

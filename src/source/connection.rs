@@ -1,14 +1,18 @@
-//! One cluster's API, with deadlines, and with errors that never hold a response's body.
+//! The clusters' API servers, with deadlines.
 
 use std::{
+    collections::BTreeMap,
     error::Error,
     path::PathBuf,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
 use bytes::Bytes;
-use http::{Method, Request, StatusCode, header, request::Builder};
+use http::{Request, Response, StatusCode, header, request::Builder};
 use http_body_util::BodyExt;
 use kube::{
     Client, Config,
@@ -20,14 +24,15 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use crate::model::{Gap, Name, text::printable};
+use super::error::{NO_ANSWER, ReadError};
+use crate::model::{HUB, LOCAL, Name, Settings};
 
 /// How long a server may say nothing, before or during an answer. kube itself would wait for ever.
 pub const PATIENCE: Duration = Duration::from_secs(30);
-const NO_ANSWER: &str = "no answer";
 /// After a failure the kubeconfig is read again, so that rotated credentials are picked up; but not more often.
-const MIN_LOGIN: Duration = Duration::from_secs(2);
+const MIN_SESSION: Duration = Duration::from_secs(2);
 
+// Which cluster to talk to, and as whom. Clap would show a doc comment as the program's description.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct KubeconfigArgs {
     /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
@@ -44,49 +49,38 @@ pub struct KubeconfigArgs {
     pub groups: Vec<String>,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error("no usable kubeconfig {0}")]
-    NoKubeconfig(String),
-    #[error("can't reach the API server ({0}); check that it is up and that the kubeconfig and context are right")]
-    Unreachable(String),
-    #[error(
-        "the API server refused the credentials (401 Unauthorized); log in again, or check the kubeconfig and context"
-    )]
-    Unauthorized,
-    #[error("the API server answered {code}")]
-    Status { code: StatusCode, retry_after: Duration },
-    #[error("the API server's answer {0}")]
-    Malformed(&'static str),
-}
+/// A connection for each cluster that the settings name, and one for the local cluster.
+#[derive(Clone)]
+pub struct Connections(Arc<BTreeMap<Name, Arc<Connection>>>);
 
-impl ReadError {
-    pub fn status(code: StatusCode) -> Self {
-        Self::Status { code, retry_after: Duration::ZERO }
+impl Connections {
+    /// Connects to nothing yet.
+    pub fn new(settings: &Settings, local: KubeconfigArgs) -> Self {
+        let spokes = settings.clusters.iter().map(|spoke| (Name::from(&*spoke.name), &spoke.kubeconfig));
+        let others = spokes.chain(settings.hub.iter().map(|hub| (HUB.clone(), &hub.kubeconfig)));
+        let others = others
+            .map(|(name, path)| (name, KubeconfigArgs { kubeconfig: Some(path.clone()), ..KubeconfigArgs::default() }));
+        others.chain([(LOCAL.clone(), local)]).map(|(name, kubeconfig)| Connection::new(name, kubeconfig)).collect()
     }
 
-    pub fn is(&self, wanted: StatusCode) -> bool {
-        matches!(self, Self::Status { code, .. } if *code == wanted)
+    pub fn local(&self) -> &Arc<Connection> {
+        self.to(&LOCAL)
     }
 
-    pub fn gap(&self) -> Gap {
-        if self.is(StatusCode::FORBIDDEN) { Gap::Forbidden } else { Gap::ReadError }
+    /// The cluster must be one of the settings'.
+    pub fn to(&self, cluster: &Name) -> &Arc<Connection> {
+        &self.0[cluster]
     }
 
-    pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Unreachable(why) if why.ends_with(NO_ANSWER))
-    }
-
-    /// Whether it is the connection that failed, and not one request.
-    pub fn is_outage(&self) -> bool {
-        matches!(self, Self::NoKubeconfig(_) | Self::Unreachable(_) | Self::Unauthorized)
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Arc<Connection>> {
+        self.0.values()
     }
 }
 
-/// The innermost cause, which is the one that says what is wrong. Only its first line: a parser quotes its input.
-fn cause(error: &(dyn Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    printable(innermost.to_string().lines().next().unwrap_or_default()).into_owned()
+impl FromIterator<Connection> for Connections {
+    fn from_iter<I: IntoIterator<Item = Connection>>(all: I) -> Self {
+        Self(Arc::new(all.into_iter().map(|connection| (connection.cluster.clone(), Arc::new(connection))).collect()))
+    }
 }
 
 pub fn request(path: &str, accept: &str) -> Builder {
@@ -95,11 +89,14 @@ pub fn request(path: &str, accept: &str) -> Builder {
 
 #[derive(Clone)]
 struct Session {
-    config: Config,
     client: Client,
-    since: Instant,
+    /// The server's host and port, for messages.
+    address: Name,
+    /// When the kubeconfig was read; `None` for a client that came from none.
+    since: Option<Instant>,
 }
 
+/// One cluster's API server.
 pub struct Connection {
     pub cluster: Name,
     kubeconfig: KubeconfigArgs,
@@ -118,6 +115,13 @@ impl Connection {
             failing: AtomicBool::new(false),
             recovered: Notify::new(),
         }
+    }
+
+    /// A connection to a mock service.
+    #[cfg(test)]
+    pub fn over(cluster: Name, client: Client) -> Self {
+        let session = Mutex::new(Some(Session { client, address: "mock".into(), since: None }));
+        Self { session, ..Self::new(cluster, KubeconfigArgs::default()) }
     }
 
     async fn load(&self) -> Result<Config, Box<dyn Error + Send + Sync>> {
@@ -141,77 +145,89 @@ impl Connection {
 
     async fn session(&self) -> Result<Session, ReadError> {
         let mut session = self.session.lock().await;
-        let is_good = |known: &&Session| !self.failing.load(Ordering::Relaxed) || known.since.elapsed() < MIN_LOGIN;
-        if let Some(known) = session.as_ref().filter(is_good) {
+        if let Some(known) = &*session
+            && (!self.failing.load(Ordering::Relaxed) || known.since.is_none_or(|since| since.elapsed() < MIN_SESSION))
+        {
             return Ok(known.clone());
         }
         let file = self.kubeconfig.kubeconfig.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
         let advice = if self.cluster.is_empty() { "pass --kubeconfig or set KUBECONFIG" } else { "check the settings" };
-        let unusable =
-            |error: &(dyn Error + 'static)| ReadError::NoKubeconfig(format!("({file}{}); {advice}", cause(error)));
-        let config = self.load().await.map_err(|error| unusable(&*error))?;
-        let client = Client::try_from(config.clone()).map_err(|error| unusable(&error))?;
-        Ok(session.insert(Session { config, client, since: Instant::now() }).clone())
+        let unusable = |cause: &str| ReadError::NoKubeconfig(format!("({file}{cause}); {advice}"));
+        let config = self.load().await.map_err(|error| ReadError::caused_by(&*error, unusable))?;
+        let address = config.cluster_url.authority().and_then(|address| address.as_str().rsplit('@').next());
+        let address = address.unwrap_or_default().into();
+        let client = Client::try_from(config).map_err(|error| ReadError::caused_by(&error, unusable))?;
+        Ok(session.insert(Session { client, address, since: Some(Instant::now()) }).clone())
     }
 
     pub async fn default_namespace(&self) -> Result<Name, ReadError> {
-        Ok((*self.session().await?.config.default_namespace).into())
+        Ok(self.session().await?.client.default_namespace().into())
     }
 
-    /// A client for libraries that make their own short requests.
-    pub async fn client(&self, patience: Duration) -> Result<Client, ReadError> {
-        let mut config = self.session().await?.config;
-        (config.read_timeout, config.connect_timeout) = (Some(patience), Some(patience));
-        Client::try_from(config).map_err(|error| ReadError::NoKubeconfig(format!("({})", cause(&error))))
+    /// A client for `kube::Api`. It follows rotated credentials, and gives each answer `patience` to arrive whole.
+    pub fn client(self: &Arc<Self>, patience: Duration) -> Client {
+        let connection = self.clone();
+        let send = move |request| {
+            let connection = connection.clone();
+            async move {
+                let exchange = async {
+                    let (head, body) = connection.send(request).await?.into_parts();
+                    Ok(Response::from_parts(head, Body::from(Answer(body).whole().await?)))
+                };
+                timeout(patience, exchange).await.unwrap_or_else(|_| Err(ReadError::Unreachable(NO_ANSWER.into())))
+            }
+        };
+        Client::new(tower::service_fn(send), "default")
     }
 
-    /// Sends a request and gives the body of a successful answer, unread.
-    pub async fn open(&self, request: Builder, body: Vec<u8>) -> Result<Answer, ReadError> {
-        let result = self.try_open(request, body).await;
+    /// Sends a GET and gives the body of a successful answer, unread.
+    pub async fn open(&self, request: Builder) -> Result<Answer, ReadError> {
+        let request = request.body(Body::empty()).map_err(|_| ReadError::status(StatusCode::BAD_REQUEST))?;
+        let response = self.send(request).await?;
+        if response.status().is_success() {
+            return Ok(Answer(response.into_body()));
+        }
+        let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(ReadError::Status {
+            code: response.status(),
+            retry_after: Duration::from_secs(seconds.unwrap_or(0).min(300)),
+        })
+    }
+
+    async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ReadError> {
+        let exchange = async {
+            let Session { client, address, .. } = self.session().await?;
+            let unreachable = |why: &str| ReadError::Unreachable(format!("{address}: {why}"));
+            let response = timeout(PATIENCE, client.send(request)).await.map_err(|_| unreachable(NO_ANSWER))?;
+            let response = response.map_err(|error| ReadError::caused_by(&error, unreachable))?;
+            if response.status() == StatusCode::UNAUTHORIZED { Err(ReadError::Unauthorized) } else { Ok(response) }
+        };
+        // Boxed, or each of a thousand idle watchers would carry room for loading a kubeconfig.
+        let result = Box::pin(exchange).await;
         match &result {
             Err(error) if error.is_outage() => self.failing.store(true, Ordering::Relaxed),
-            Ok(_) if self.failing.swap(false, Ordering::Relaxed) => self.recovered.notify_waiters(),
+            Ok(response) if response.status().is_success() && self.failing.swap(false, Ordering::Relaxed) => {
+                self.recovered.notify_waiters()
+            }
             _ => {}
         }
         result
     }
 
-    async fn try_open(&self, request: Builder, body: Vec<u8>) -> Result<Answer, ReadError> {
-        let Session { client, config, .. } = self.session().await?;
-        let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
-        let request = request.map_err(|_| ReadError::status(StatusCode::BAD_REQUEST))?;
-        let address = config.cluster_url.authority().map_or("", |address| address.as_str());
-        let unreachable =
-            |why: &str| ReadError::Unreachable(format!("{}: {why}", address.rsplit('@').next().unwrap_or(address)));
-        let response = timeout(PATIENCE, client.send(request)).await.map_err(|_| unreachable(NO_ANSWER))?;
-        let response = response.map_err(|error| unreachable(&cause(&error)))?;
-        let retry_after =
-            response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        match response.status() {
-            code if code.is_success() => Ok(Answer(response.into_body())),
-            StatusCode::UNAUTHORIZED => Err(ReadError::Unauthorized),
-            code => {
-                Err(ReadError::Status { code, retry_after: Duration::from_secs(retry_after.unwrap_or(0).min(300)) })
-            }
-        }
-    }
-
-    pub async fn call(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Vec<u8>, ReadError> {
-        self.open(request(path, "application/json").method(method), body).await?.whole().await
-    }
-
     pub async fn get<T: serde::de::DeserializeOwned>(&self, path: &str, accept: &str) -> Result<T, ReadError> {
-        let body = self.open(request(path, accept), Vec::new()).await?.whole().await?;
+        let body = self.open(request(path, accept)).await?.whole().await?;
         serde_json::from_slice(&body).map_err(|_| ReadError::Malformed("is not the JSON that Kubernetes sends"))
     }
 }
 
+/// The body of a successful response, as it arrives.
 pub struct Answer(Body);
 
 impl Answer {
     /// The next bytes, however long they take.
     pub async fn next(&mut self) -> Result<Option<Bytes>, ReadError> {
-        let frame = self.0.frame().await.transpose().map_err(|error| ReadError::Unreachable(cause(&error)))?;
+        let broken = |cause: &str| ReadError::Unreachable(cause.into());
+        let frame = self.0.frame().await.transpose().map_err(|error| ReadError::caused_by(&error, broken))?;
         Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
     }
 

@@ -6,8 +6,11 @@ use http::StatusCode;
 use kube::core::discovery::v2::APIGroupDiscoveryList;
 use serde_json::Value;
 
-use super::{Connection, ReadError, World};
-use crate::model::{Catalog, ClusterKind, Kind, KindInfo, Resource, kinds};
+use super::{Connection, ReadError};
+use crate::{
+    index::Index,
+    model::{Catalog, ClusterKind, Kind, KindInfo, Name, Resource, kinds},
+};
 
 const ACCEPT: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
                       application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
@@ -56,20 +59,26 @@ fn add_groups(catalog: &mut Catalog, list: APIGroupDiscoveryList) {
     }
 }
 
-/// Discovery can omit a group for a while. Whatever it lacks that was known before, or that has a CRD, stays a gap
-/// until the server confirms that it isn't served.
-pub async fn verify_absences(world: &World, connection: &Connection, catalog: &mut Catalog) {
+/// What a cluster is expected to serve: the kinds that it did before, and those that have a CRD.
+pub struct Expected {
+    catalog: Catalog,
+    crds: Vec<String>,
+}
+
+impl Expected {
+    pub fn of(index: &Index, cluster: &Name) -> Self {
+        let crds = index.objects(&ClusterKind::new(cluster, &kinds::CRD)).map(|id| id.name().to_owned());
+        Self { catalog: index.catalog(cluster).clone(), crds: crds.collect() }
+    }
+}
+
+/// Discovery can omit a group for a while. So whatever it lacks of what is expected stays a gap, until the server
+/// confirms that it isn't served.
+pub async fn verify_absences(connection: &Connection, expected: Expected, catalog: &mut Catalog) {
     let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| crd_name(kind, info)).collect();
-    let (vanished, mut undiscovered): (Vec<_>, BTreeSet<_>) = {
-        let index = world.index.lock();
-        let known = index.catalog(&connection.cluster).kinds.iter();
-        let crds = index.objects(&ClusterKind::new(&connection.cluster, &kinds::CRD)).map(|id| id.name().to_owned());
-        let vanished = known.filter(|(kind, _)| !catalog.kinds.contains_key(kind));
-        (
-            vanished.map(|(kind, info)| (kind.clone(), info.clone())).collect(),
-            crds.filter(|name| !served.contains(name)).collect(),
-        )
-    };
+    let vanished: Vec<_> =
+        expected.catalog.kinds.into_iter().filter(|(kind, _)| !catalog.kinds.contains_key(kind)).collect();
+    let mut undiscovered: BTreeSet<_> = expected.crds.into_iter().filter(|name| !served.contains(name)).collect();
     let mut questions = 0..MAX_QUESTIONS;
     for (kind, info) in vanished {
         undiscovered.remove(&crd_name(&kind, &info));

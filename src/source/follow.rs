@@ -1,211 +1,300 @@
-//! Keeps one cluster's part of the index current: a feed for every kind, following CRDs as they come and go.
+//! Keeps the index current: a watcher for every kind of every cluster, following CRDs as they come and go.
+//!
+//! Watchers and discovery run as tasks that touch no state. They send updates, which the index's owner applies.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use futures::FutureExt;
 use http::StatusCode;
 use tokio::{
-    sync::{Notify, Semaphore},
+    sync::{Notify, Semaphore, mpsc},
     task::{AbortHandle, JoinSet},
-    time::{Instant, sleep},
+    time::Instant,
 };
 
-use super::{Connection, Query, ReadError, WatchHandler, Watcher, World, backoff, decode::decode, discovery};
+use super::{
+    Connections, Query, ReadError, WatchEvent, WatchHandler, Watcher,
+    decode::decode,
+    discovery::Expected,
+    rediscovery::{self, DiscoveryEvent},
+};
 use crate::{
     index::Index,
-    model::{Catalog, ClusterKind, Gap, LOCAL, Name, ReadStatus, kinds},
+    model::{Catalog, ClusterKind, Gap, LOCAL, Name, Observation, ReadStatus, Settings, builtin, kinds},
 };
 
 /// Each holds about a MiB of buffers.
 const LISTS_AT_ONCE: usize = 4;
-/// CRDs come in bursts.
-const DISCOVERY_DELAY: Duration = Duration::from_millis(200);
-/// Discovery lags a little behind the CRD that changed it.
-const DISCOVERY_LAG: Duration = Duration::from_secs(2);
 /// The first look ends without the kinds that are still being listed once nothing has arrived for this long.
 const STALLED: Duration = Duration::from_secs(10);
+/// Open files to keep free of watches: for probes, scrapes and writes, and for each cluster's confirming reads.
+const RESERVED_FILES: usize = 64;
+const RESERVED_FILES_PER_CLUSTER: usize = 24;
 
-pub struct Progress {
-    /// When the local cluster last sent part of a list.
-    last: Instant,
+/// Something that a cluster's watchers or its discovery have learned.
+pub struct Update(Message);
+
+enum Message {
+    Discovery(Name, DiscoveryEvent),
+    Watch(ClusterKind, WatcherId, WatchEvent<Observation>),
+}
+
+/// Tells a watcher's events from those that a stopped predecessor had already sent.
+type WatcherId = u64;
+
+impl Update {
+    /// Whether it is a part of a list. Its kind is a gap until the list ends, so the rules needn't wake for it.
+    pub fn is_partial(&self) -> bool {
+        matches!(self.0, Message::Watch(_, _, WatchEvent::Listed(_)))
+    }
+
+    /// The category under which to count it, if it tells of a failed request.
+    pub fn failure(&self) -> Option<&'static str> {
+        match self.0 {
+            Message::Discovery(_, DiscoveryEvent::Finished(None)) => Some("discovery"),
+            Message::Watch(_, _, WatchEvent::Interrupted(_, Some(_))) => Some("read"),
+            _ => None,
+        }
+    }
+}
+
+struct Running {
+    id: WatcherId,
+    query: Query,
+    task: AbortHandle,
+    relist: Arc<Notify>,
+    /// The revision up to which the index holds its events; `None` while it isn't watching.
+    revision: Option<u64>,
+}
+
+struct Cluster {
+    rediscover: Arc<Notify>,
+    list_turns: Arc<Semaphore>,
+    /// A round of discovery is yet to start, or to end.
+    is_asked: bool,
     is_discovering: bool,
-    relists: HashMap<ClusterKind, Arc<Notify>>,
-    rediscoveries: HashMap<Name, Arc<Notify>>,
 }
 
-impl Progress {
-    pub fn new() -> Self {
-        Self { last: Instant::now(), is_discovering: true, relists: HashMap::new(), rediscoveries: HashMap::new() }
-    }
-}
-
-impl World {
-    /// Whether every local kind has been listed or has failed. Other clusters delay nothing.
-    pub fn has_looked(&self) -> bool {
-        let index = self.index.lock();
-        let progress = self.progress.lock();
-        let is_listing =
-            || index.watchable(&LOCAL).iter().any(|at| index.evidence_status(at, "") == ReadStatus::Gap(Gap::Syncing));
-        index.catalog(&LOCAL).incomplete.is_none()
-            && (progress.last.elapsed() > STALLED || !progress.is_discovering && !is_listing())
-    }
-
-    /// Has a kind listed again, because its watch has missed something.
-    pub fn relist(&self, at: &ClusterKind) {
-        // Not `notify_one`: a feed that isn't watching now is already on its way to a fresh view.
-        self.progress.lock().relists.get(at).inspect(|relist| relist.notify_waiters());
-    }
-
-    pub fn rediscover(&self, cluster: &Name) {
-        let mut progress = self.progress.lock();
-        progress.is_discovering |= *cluster == *LOCAL;
-        progress.rediscoveries.get(cluster).inspect(|again| again.notify_one());
-    }
-}
-
-pub async fn follow(world: Arc<World>, connection: Arc<Connection>) {
-    let cluster = &connection.cluster;
-    let again = world.progress.lock().rediscoveries.entry(cluster.clone()).or_default().clone();
-    let mut feeds =
-        Feeds { tasks: JoinSet::new(), running: HashMap::new(), turns: Arc::new(Semaphore::new(LISTS_AT_ONCE)) };
-    let (mut delays, mut was_asked, mut was_failing) = (backoff(), false, false);
-    loop {
-        let result = discovery::discover(&connection).await;
-        let is_complete = match result {
-            Ok(mut catalog) => {
-                discovery::verify_absences(&world, &connection, &mut catalog).await;
-                let is_complete = catalog.is_complete();
-                world.update(|index| index.set_catalog(cluster, catalog));
-                feeds.match_catalog(&world, &connection);
-                was_failing = false;
-                is_complete
-            }
-            Err(error) => {
-                world.count_error("discovery");
-                if !std::mem::replace(&mut was_failing, true) {
-                    tracing::warn!(%cluster, %error, "discovery failed; retrying");
-                }
-                // A catalog from before is still the best there is: absences are checked before they are published.
-                world.update(|index| {
-                    if index.catalog(cluster).incomplete.is_some() {
-                        index.set_catalog(cluster, Catalog::unknown(Gap::DiscoveryFailed));
-                    }
-                });
-                false
-            }
-        };
-        let is_asked_again = again.notified().now_or_never().is_some();
-        if cluster.is_empty() {
-            world.progress.lock().is_discovering = is_asked_again;
-        }
-        if is_complete {
-            delays = backoff();
-        }
-        let retry = if is_complete { was_asked.then_some(DISCOVERY_LAG) } else { delays.next() };
-        was_asked = is_asked_again
-            || tokio::select! {
-                () = again.notified() => true,
-                () = sleep(retry.unwrap_or_default()), if retry.is_some() => false,
-            };
-        if was_asked {
-            sleep(DISCOVERY_DELAY).await;
-            // This round answers every request made so far.
-            again.notified().now_or_never();
-        }
-    }
-}
-
-struct Feeds {
+/// Starts and stops the watchers, and applies what they send.
+pub struct Follower {
+    connections: Connections,
+    clusters: HashMap<Name, Cluster>,
+    watchers: HashMap<ClusterKind, Running>,
     tasks: JoinSet<()>,
-    running: HashMap<ClusterKind, (Query, AbortHandle)>,
-    turns: Arc<Semaphore>,
+    sender: mpsc::Sender<Update>,
+    receiver: mpsc::Receiver<Update>,
+    last_id: WatcherId,
+    max_watchers: usize,
+    /// When the local cluster last sent part of a list.
+    last_listed: Instant,
 }
 
-impl Feeds {
-    fn match_catalog(&mut self, world: &Arc<World>, connection: &Arc<Connection>) {
-        let mut index = world.index.lock();
-        let mut progress = world.progress.lock();
-        self.running.retain(|at, (query, task)| {
-            let is_current = Query::of(&index, at).as_ref() == Some(query);
+impl Follower {
+    /// `open_files` is how many the process may have. Each watch takes one.
+    pub fn start(connections: Connections, open_files: usize) -> Self {
+        let (sender, receiver) = mpsc::channel(8);
+        let (mut tasks, mut clusters) = (JoinSet::new(), HashMap::new());
+        for connection in connections.iter() {
+            let (rediscover, list_turns) = (Arc::new(Notify::new()), Arc::new(Semaphore::new(LISTS_AT_ONCE)));
+            let (sender, name) = (sender.clone(), connection.cluster.clone());
+            tasks.spawn(rediscovery::run(connection.clone(), rediscover.clone(), move |event| {
+                deliver(sender.clone(), Message::Discovery(name.clone(), event))
+            }));
+            clusters.insert(
+                connection.cluster.clone(),
+                Cluster { rediscover, list_turns, is_asked: true, is_discovering: false },
+            );
+        }
+        let max_watchers = open_files.saturating_sub(RESERVED_FILES + RESERVED_FILES_PER_CLUSTER * clusters.len());
+        let (watchers, last_listed) = (HashMap::new(), Instant::now());
+        Self { connections, clusters, watchers, tasks, sender, receiver, last_id: 0, max_watchers, last_listed }
+    }
+
+    pub async fn next(&mut self) -> Update {
+        self.receiver.recv().await.expect("the follower holds a sender itself")
+    }
+
+    /// An update that has arrived already.
+    pub fn try_next(&mut self) -> Option<Update> {
+        self.receiver.try_recv().ok()
+    }
+
+    pub fn apply(&mut self, index: &mut Index, Update(message): Update) {
+        match message {
+            Message::Discovery(cluster, event) => self.discovered(index, &cluster, event),
+            Message::Watch(at, id, event) => {
+                if self.watchers.get(&at).is_some_and(|running| running.id == id) {
+                    self.watched(index, &at, event);
+                }
+            }
+        }
+    }
+
+    fn discovered(&mut self, index: &mut Index, name: &Name, event: DiscoveryEvent) {
+        let Some(cluster) = self.clusters.get_mut(name) else { return };
+        cluster.is_discovering = matches!(event, DiscoveryEvent::Started(_));
+        match event {
+            DiscoveryEvent::Started(reply) => {
+                cluster.is_asked = false;
+                drop(reply.send(Expected::of(index, name)));
+            }
+            DiscoveryEvent::Finished(Some(catalog)) => {
+                index.set_catalog(name, catalog);
+                self.match_catalog(index, name);
+            }
+            // A catalog from before is still the best there is: absences are checked before they are published.
+            DiscoveryEvent::Finished(None) if index.catalog(name).incomplete.is_none() => {}
+            DiscoveryEvent::Finished(None) => index.set_catalog(name, Catalog::unknown(Gap::DiscoveryFailed)),
+        }
+    }
+
+    fn watched(&mut self, index: &mut Index, at: &ClusterKind, event: WatchEvent<Observation>) {
+        let defines_kinds = at.kind == *kinds::CRD || at.kind == *kinds::API_SERVICE;
+        match event {
+            WatchEvent::ListStarted => index.begin_list(at),
+            WatchEvent::Listed(objects) => {
+                objects.into_iter().for_each(|seen| index.apply(seen));
+                if at.cluster == *LOCAL {
+                    self.last_listed = Instant::now();
+                }
+            }
+            WatchEvent::ListFinished => {
+                index.finish_list(at);
+                if defines_kinds {
+                    self.rediscover(&at.cluster);
+                }
+            }
+            WatchEvent::Current(revision) => {
+                index.set_gap(at, None);
+                self.set_revision(at, revision);
+            }
+            WatchEvent::Changed(changes, revision) => {
+                if defines_kinds && !changes.is_empty() {
+                    self.rediscover(&at.cluster);
+                }
+                for (seen, deleted) in changes {
+                    if deleted { index.remove(&seen.id) } else { index.apply(seen) }
+                }
+                self.set_revision(at, revision);
+            }
+            WatchEvent::Interrupted(gap, error) => {
+                index.set_gap(at, Some(gap));
+                self.set_revision(at, None);
+                match error {
+                    Some(ReadError::WentBack) => self.went_back(at),
+                    Some(error) if error.is(StatusCode::NOT_FOUND) => self.rediscover(&at.cluster),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn set_revision(&mut self, at: &ClusterKind, revision: Option<u64>) {
+        if let Some(running) = self.watchers.get_mut(at) {
+            running.revision = revision;
+        }
+    }
+
+    /// The revision up to which the index holds a kind's changes.
+    pub fn revision(&self, at: &ClusterKind) -> Option<u64> {
+        self.watchers.get(at)?.revision
+    }
+
+    /// Starts a watcher for each kind that the catalog calls for, and stops the others.
+    fn match_catalog(&mut self, index: &mut Index, cluster: &Name) {
+        self.watchers.retain(|at, running| {
+            let is_current = at.cluster != *cluster || Query::of(index, at).as_ref() == Some(&running.query);
             if !is_current {
-                task.abort();
-                progress.relists.remove(at);
+                running.task.abort();
             }
             is_current
         });
         while self.tasks.try_join_next().is_some() {}
-        for at in index.watchable(&connection.cluster) {
-            let Some(query) = Query::of(&index, &at).filter(|_| !self.running.contains_key(&at)) else { continue };
-            index.set_gap(&at, Some(Gap::Syncing));
-            if at.cluster.is_empty() {
-                progress.last = Instant::now();
-            }
-            let relist = progress.relists.entry(at.clone()).or_default().clone();
-            let feed =
-                Watcher { connection: connection.clone(), query: query.clone(), turns: self.turns.clone(), relist };
-            let task =
-                self.tasks.spawn(feed.run(IndexSink { world: world.clone(), at: at.clone(), is_listing: false }));
-            self.running.insert(at, (query, task));
-        }
-    }
-}
-
-struct IndexSink {
-    world: Arc<World>,
-    at: ClusterKind,
-    is_listing: bool,
-}
-
-impl IndexSink {
-    fn changed_discovery(&self) {
-        if self.at.kind == *kinds::CRD || self.at.kind == *kinds::API_SERVICE {
-            self.world.rediscover(&self.at.cluster);
-        }
-    }
-}
-
-impl WatchHandler for IndexSink {
-    fn begin_list(&mut self) {
-        self.is_listing = true;
-        self.world.update(|index| index.begin_list(&self.at));
-    }
-
-    fn apply(&mut self, json: &[u8], deleted: bool) -> Option<Box<str>> {
-        let apply = |index: &mut Index| {
-            let observation = decode(&self.at, json, &index.settings)?;
-            let version = observation.version.clone();
-            if deleted {
-                index.remove(&observation.id)
+        let mut newly_unwatched = 0;
+        for at in index.watchable(cluster) {
+            let Some(query) = Query::of(index, &at) else { continue };
+            if self.watchers.contains_key(&at) {
+                continue;
+            } else if self.watchers.len() < self.max_watchers {
+                self.watch(index, at, query);
             } else {
-                index.apply(observation)
+                newly_unwatched += usize::from(index.evidence_status(&at, "") != ReadStatus::Gap(Gap::ReadError));
+                index.set_gap(&at, Some(Gap::ReadError));
             }
-            Some(version)
+        }
+        if newly_unwatched > 0 {
+            tracing::error!(%cluster, kinds = newly_unwatched, error = %ReadError::OutOfFiles, "can't watch every kind");
+        }
+    }
+
+    fn watch(&mut self, index: &mut Index, at: ClusterKind, query: Query) {
+        index.set_gap(&at, Some(Gap::Syncing));
+        if at.cluster == *LOCAL {
+            self.last_listed = Instant::now();
+        }
+        self.last_id += 1;
+        let (id, relist) = (self.last_id, Arc::new(Notify::new()));
+        let handler = ToIndex { at: at.clone(), id, settings: index.settings.clone(), sender: self.sender.clone() };
+        let watcher = Watcher::new(self.connections.to(&at.cluster).clone(), query.clone(), handler, relist.clone());
+        let task = self.tasks.spawn(watcher.run(self.clusters[&at.cluster].list_turns.clone()));
+        self.watchers.insert(at, Running { id, query, task, relist, revision: None });
+    }
+
+    /// Whether every local kind has been listed or has failed. Other clusters delay nothing.
+    pub fn has_looked(&self, index: &Index) -> bool {
+        let local = &self.clusters[&*LOCAL];
+        let is_listing = || {
+            self.watchers
+                .keys()
+                .any(|at| at.cluster == *LOCAL && index.evidence_status(at, "") == ReadStatus::Gap(Gap::Syncing))
         };
-        if self.is_listing {
-            if self.at.cluster.is_empty() {
-                self.world.progress.lock().last = Instant::now();
-            }
-            // Nothing is judged by a list in progress, so the rules needn't wake for each item.
-            return apply(&mut self.world.index.lock());
+        index.catalog(&LOCAL).incomplete.is_none()
+            && (self.last_listed.elapsed() > STALLED || !local.is_asked && !local.is_discovering && !is_listing())
+    }
+
+    /// Has a kind listed again, because its watch has missed something.
+    pub fn relist(&self, at: &ClusterKind) {
+        // Not `notify_one`: a watcher that isn't watching now is already on its way to a fresh view.
+        self.watchers.get(at).inspect(|running| running.relist.notify_waiters());
+    }
+
+    /// Takes the news that a kind's resourceVersion went back. The built-in kinds share their storage with nearly all
+    /// others, so then no kind of that cluster can be trusted; an aggregated API speaks only for itself.
+    pub fn went_back(&self, at: &ClusterKind) {
+        let is_built_in = builtin::is_namespaced(&at.kind).is_some();
+        let affected = self.watchers.keys().filter(|other| *other == at || is_built_in && other.cluster == at.cluster);
+        affected.for_each(|at| self.relist(at));
+    }
+
+    pub fn rediscover(&mut self, cluster: &Name) {
+        if let Some(cluster) = self.clusters.get_mut(cluster) {
+            cluster.is_asked = true;
+            cluster.rediscover.notify_one();
         }
-        self.changed_discovery();
-        self.world.update(apply)
+    }
+}
+
+async fn deliver(sender: mpsc::Sender<Update>, message: Message) {
+    // The receiver goes only with the follower, which stops this task too.
+    drop(sender.send(Update(message)).await);
+}
+
+struct ToIndex {
+    at: ClusterKind,
+    id: WatcherId,
+    settings: Arc<Settings>,
+    sender: mpsc::Sender<Update>,
+}
+
+impl WatchHandler for ToIndex {
+    type Item = Observation;
+
+    fn decode(&self, json: &[u8]) -> Option<(Observation, Box<str>)> {
+        let seen = decode(&self.at, json, &self.settings)?;
+        let version = seen.version.clone();
+        Some((seen, version))
     }
 
-    fn finish_list(&mut self) {
-        self.is_listing = false;
-        self.changed_discovery();
-        self.world.update(|index| index.finish_list(&self.at));
-    }
-
-    fn set_gap(&mut self, gap: Option<Gap>) {
-        self.world.update(|index| index.set_gap(&self.at, gap));
-    }
-
-    fn failed(&mut self, error: &ReadError) {
-        self.world.count_error("read");
-        if error.is(StatusCode::NOT_FOUND) {
-            self.world.rediscover(&self.at.cluster);
-        }
+    async fn send(&self, event: WatchEvent<Observation>) {
+        deliver(self.sender.clone(), Message::Watch(self.at.clone(), self.id, event)).await;
     }
 }

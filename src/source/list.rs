@@ -1,5 +1,7 @@
 //! Which objects to ask for, and paging through them.
 
+use std::time::Duration;
+
 use http::{header, request::Builder};
 
 use super::{
@@ -13,6 +15,7 @@ use crate::{
     model::{ClusterKind, kinds, text::is_namespace_name},
 };
 
+/// A list or watch of one resource, with its selectors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     /// `/api/v1` or `/apis/GROUP/VERSION`.
@@ -25,7 +28,7 @@ pub struct Query {
     pub labels: Option<String>,
     pub page_size: u32,
     /// Closes a list's connection after it. A watch that took it over would keep its grown buffer, up to 400 KiB.
-    pub(super) hangs_up: bool,
+    hangs_up: bool,
 }
 
 impl Query {
@@ -57,6 +60,10 @@ impl Query {
         let info = index.catalog(&at.cluster).kinds.get(&at.kind).filter(|info| info.gap().is_none())?;
         let version = info.watched_version.as_ref()?;
         Some(Self::new(at.kind.group(), version, &info.plural, info.namespaced, is_read_in_full(&at.kind)))
+    }
+
+    pub(super) fn hanging_up(self) -> Self {
+        Self { hangs_up: true, ..self }
     }
 
     pub fn metadata_only(self) -> Self {
@@ -91,38 +98,79 @@ impl Query {
 
     /// A consistent list, given to `each` item by item. Returns its resourceVersion.
     pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
-        let (limit, mut page) = (self.page_size.to_string(), String::new());
+        let mut listing = Listing::default();
         loop {
-            let mut request = self.request("PartialObjectMetadataList", &[("limit", &limit), ("continue", &page)]);
-            if self.hangs_up {
-                request = request.header(header::CONNECTION, "close");
+            if let Some(version) = listing.advance(self, connection, &mut each).await? {
+                return Ok(version);
             }
-            let mut answer = connection.open(request, Vec::new()).await?;
-            let mut framer = ListFramer::default();
-            while let Some(bytes) = answer.next_promptly().await? {
-                framer.push(&bytes, &mut each)?;
-            }
-            let metadata = framer.finish(&mut each)?;
-            if metadata.next_page.is_empty() {
-                return Ok(metadata.resource_version);
-            }
-            page = metadata.next_page;
         }
     }
 
-    /// Only whether the list can be started.
-    pub async fn probe(&self, connection: &Connection) -> Result<(), ReadError> {
-        connection.open(self.request("PartialObjectMetadataList", &[("limit", "1")]), Vec::new()).await.map(drop)
+    /// Asks for a single item, to learn whether the list can be read and what the server's resourceVersion is now.
+    pub async fn probe(&self, connection: &Connection) -> Result<String, ReadError> {
+        let mut answer = connection.open(self.request("PartialObjectMetadataList", &[("limit", "1")])).await?;
+        let mut framer = ListFramer::default();
+        while let Some(bytes) = answer.next_promptly().await? {
+            framer.push(&bytes, &mut |_| ())?;
+        }
+        Ok(framer.finish(&mut |_| ())?.resource_version)
     }
 
-    pub(super) async fn watch(&self, connection: &Connection, version: &str) -> Result<Answer, ReadError> {
-        let seconds = fastrand::u32(240..480).to_string();
+    pub(super) async fn watch(
+        &self,
+        connection: &Connection,
+        version: &str,
+        length: Duration,
+    ) -> Result<Answer, ReadError> {
+        let seconds = length.as_secs().to_string();
         let parameters = [
             ("watch", "true"),
             ("allowWatchBookmarks", "true"),
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        connection.open(self.request("PartialObjectMetadata", &parameters), Vec::new()).await
+        connection.open(self.request("PartialObjectMetadata", &parameters)).await
     }
+}
+
+/// A list in progress.
+#[derive(Default)]
+pub struct Listing {
+    page: Option<(Answer, ListFramer)>,
+    next_page: String,
+}
+
+impl Listing {
+    /// Gives `each` the items that the next bytes complete. Returns the list's resourceVersion once it has ended.
+    pub async fn advance(
+        &mut self,
+        query: &Query,
+        connection: &Connection,
+        each: &mut impl FnMut(&[u8]),
+    ) -> Result<Option<String>, ReadError> {
+        let (mut answer, mut framer) = match self.page.take() {
+            Some(page) => page,
+            None => {
+                let parameters = [("limit", &*query.page_size.to_string()), ("continue", &self.next_page)];
+                let mut request = query.request("PartialObjectMetadataList", &parameters);
+                if query.hangs_up {
+                    request = request.header(header::CONNECTION, "close");
+                }
+                (connection.open(request).await?, ListFramer::default())
+            }
+        };
+        if let Some(bytes) = answer.next_promptly().await? {
+            framer.push(&bytes, each)?;
+            self.page = Some((answer, framer));
+            return Ok(None);
+        }
+        let metadata = framer.finish(each)?;
+        self.next_page = metadata.next_page;
+        Ok(self.next_page.is_empty().then_some(metadata.resource_version))
+    }
+}
+
+/// A resourceVersion as a number, so that two can be compared. Some aggregated APIs give none that can.
+pub fn revision(resource_version: &str) -> Option<u64> {
+    resource_version.parse().ok().filter(|&revision| revision > 0)
 }

@@ -1,15 +1,15 @@
 //! One look at a live cluster, with the caller's own rights, for the commands that don't watch.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{cell::RefCell, collections::BTreeSet, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use http::StatusCode;
 
 use super::{
-    Connection, Prober, Query, ReadError, World, backoff,
+    Connection, Connections, Query, ReadError, backoff,
     decode::{decode, is_read_in_full},
-    discovery,
-    probe::{LiveRead, Plan},
+    discovery::{self, Expected},
+    live::{Found, LiveRead, LiveReader, Plan},
 };
 use crate::{
     index::Index,
@@ -24,20 +24,19 @@ const RETRIES: usize = 3;
 const MAX_ROUNDS: usize = 64;
 
 /// Reads every cluster's catalog. Only the local cluster's failure is an error; another's is a gap.
-pub async fn discover(world: &World) -> Result<(), ReadError> {
-    let each = world.connections.values().map(async |connection| {
-        let catalog = match discovery::discover(connection).await {
-            Ok(catalog) => catalog,
-            Err(error) if connection.cluster.is_empty() => return Err(error),
-            Err(error) => {
-                tracing::warn!("cluster {}: {error}", connection.cluster);
-                Catalog::unknown(Gap::DiscoveryFailed)
-            }
-        };
-        world.index.lock().set_catalog(&connection.cluster, catalog);
-        Ok(())
+pub async fn discover(connections: &Connections, index: &mut Index) -> Result<(), ReadError> {
+    let each = connections.iter().map(async |connection| match discovery::discover(connection).await {
+        Ok(catalog) => Ok((&connection.cluster, catalog)),
+        Err(error) if connection.cluster.is_empty() => Err(error),
+        Err(error) => {
+            tracing::warn!("cluster {}: {error}", connection.cluster);
+            Ok((&connection.cluster, Catalog::unknown(Gap::DiscoveryFailed)))
+        }
     });
-    futures::future::try_join_all(each).await.map(drop)
+    for (cluster, catalog) in futures::future::try_join_all(each).await? {
+        index.set_catalog(cluster, catalog);
+    }
+    Ok(())
 }
 
 /// What to list.
@@ -49,37 +48,45 @@ pub enum Extent {
 }
 
 /// Lists kinds into the index. One that may not be listed everywhere is tried in `namespace`.
-pub async fn list(world: &World, extent: Extent, namespace: &Name, progress: &indicatif::ProgressBar) {
-    let each = world.connections.values().map(async |connection| {
-        let mut kinds = {
-            let index = world.index.lock();
-            let is_discovered = index.catalog(&connection.cluster).incomplete.is_none();
-            if is_discovered { index.watchable(&connection.cluster) } else { Vec::new() }
-        };
+pub async fn list(
+    connections: &Connections,
+    index: &mut Index,
+    extent: Extent,
+    namespace: &Name,
+    progress: &indicatif::ProgressBar,
+) {
+    // The lists take turns on one task, and none holds the index while it waits.
+    let index = &RefCell::new(index);
+    let each = connections.iter().map(async |connection| {
+        let cluster = &connection.cluster;
+        if index.borrow().catalog(cluster).incomplete.is_some() {
+            return;
+        }
+        let mut kinds = index.borrow().watchable(cluster);
         for at in kinds.extract_if(.., |at| extent == Extent::Managers && !is_read_in_full(&at.kind)) {
-            world.index.lock().set_gap(&at, None);
+            index.borrow_mut().set_gap(&at, None);
         }
         progress.inc_length(kinds.len() as u64);
         let list = async |at| {
-            list_kind(world, connection, &at, namespace).await;
+            list_kind(index, connection, &at, namespace).await;
             progress.inc(1);
         };
         stream::iter(kinds).for_each_concurrent(LISTS_AT_ONCE, list).await;
-        let mut catalog = world.index.lock().catalog(&connection.cluster).clone();
-        discovery::verify_absences(world, connection, &mut catalog).await;
-        world.index.lock().set_catalog(&connection.cluster, catalog);
+        let (mut catalog, expected) = (index.borrow().catalog(cluster).clone(), Expected::of(&index.borrow(), cluster));
+        discovery::verify_absences(connection, expected, &mut catalog).await;
+        index.borrow_mut().set_catalog(cluster, catalog);
     });
     join_all(each).await;
 }
 
-async fn list_kind(world: &World, connection: &Connection, at: &ClusterKind, namespace: &Name) {
-    let Some(mut query) = Query::of(&world.index.lock(), at) else { return };
+async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, at: &ClusterKind, namespace: &Name) {
+    let Some(mut query) = Query::of(&index.borrow(), at) else { return };
     let mut delays = backoff().take(RETRIES);
     let result = loop {
-        world.index.lock().begin_list(at);
+        index.borrow_mut().begin_list(at);
         let mut is_whole = true;
         let apply = |json: &[u8]| {
-            let mut index = world.index.lock();
+            let mut index = index.borrow_mut();
             is_whole &= decode(at, json, &index.settings).map(|seen| index.apply(seen)).is_some();
         };
         match query.list(connection, apply).await {
@@ -100,7 +107,7 @@ async fn list_kind(world: &World, connection: &Connection, at: &ClusterKind, nam
             Err(error) => break Err(error),
         }
     };
-    let mut index = world.index.lock();
+    let mut index = index.borrow_mut();
     match result {
         Ok(()) => {
             index.finish_list(at);
@@ -121,9 +128,13 @@ fn fail(index: &mut Index, at: &ClusterKind, error: &ReadError) {
     index.set_gap(at, Some(error.gap()));
 }
 
+pub fn reader(connections: &Connections, index: &Index) -> LiveReader {
+    LiveReader::new(connections.clone(), index.settings.clone(), READS_PER_SECOND)
+}
+
 /// Reads again both sides of every problem, since the lists were taken at different times.
-pub async fn confirm(world: &Arc<World>, cache: &mut FindingCache) {
-    read_until_known(world, |index| {
+pub async fn confirm(connections: &Connections, index: &mut Index, cache: &mut FindingCache) {
+    read_until_known(connections, index, |index| {
         cache.refresh(index);
         let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
         let problems =
@@ -131,47 +142,56 @@ pub async fn confirm(world: &Arc<World>, cache: &mut FindingCache) {
         problems.flat_map(|problem| Plan::to_confirm(index, &problem.subject, Some(&problem)).0).collect()
     })
     .await;
-    cache.refresh(&mut world.index.lock());
+    cache.refresh(index);
 }
 
 /// Reads the objects that `wanted` names and everything that their verdicts rest on, as it comes to name more.
-pub async fn read_about(world: &Arc<World>, wanted: impl Fn(&Index) -> Vec<ObjectId>) {
-    read_until_known(world, |index| {
+pub async fn read_about(
+    connections: &Connections,
+    index: &mut Index,
+    cache: &mut FindingCache,
+    wanted: impl Fn(&Index) -> Vec<ObjectId>,
+) {
+    read_until_known(connections, index, |index| {
+        cache.refresh(index);
         let mut plan = Plan::default();
         for id in wanted(index) {
             [&id].into_iter().chain(&id.namespace_id()).for_each(|id| plan.add(index, id));
             plan.add_evidence(index, &id);
         }
-        plan.0.retain(|probe| !matches!(probe, LiveRead::Unserved(_)) && !is_read_in_full(&probe.at().kind));
+        plan.0.retain(|read| !matches!(read, LiveRead::Unserved(_)) && !is_read_in_full(&read.at().kind));
         plan.0
     })
     .await;
 }
 
-async fn read_until_known(world: &Arc<World>, mut needed: impl FnMut(&mut Index) -> BTreeSet<LiveRead>) {
-    let (prober, mut known) = (Prober::new(world.clone(), READS_PER_SECOND), BTreeSet::new());
+async fn read_until_known(
+    connections: &Connections,
+    index: &mut Index,
+    mut needed: impl FnMut(&mut Index) -> BTreeSet<LiveRead>,
+) {
+    let (reader, mut known) = (reader(connections, index), BTreeSet::new());
     for round in 0.. {
-        let probes = &needed(&mut world.index.lock()) - &known;
-        if probes.is_empty() || round == MAX_ROUNDS {
-            return probes.iter().for_each(|probe| world.index.lock().set_gap(probe.at(), Some(Gap::Syncing)));
+        let reads = &needed(index) - &known;
+        if reads.is_empty() || round == MAX_ROUNDS {
+            return reads.iter().for_each(|read| index.set_gap(read.at(), Some(Gap::Syncing)));
         }
-        let results = prober.read(probes).await;
-        let mut index = world.index.lock();
-        for (probe, result) in results {
+        for (read, result) in reader.read(index, reads).await {
             match result {
-                Ok(live) => {
-                    let gone = probe.expected(&index).into_iter().filter(|id| live.iter().all(|seen| seen.id != *id));
+                Ok(Found { objects: None, .. }) => {}
+                Ok(Found { objects: Some(live), .. }) => {
+                    let gone = read.expected(index).into_iter().filter(|id| live.iter().all(|seen| seen.id != *id));
                     gone.for_each(|id| index.remove(&id));
                     live.into_iter().for_each(|seen| index.apply(seen));
                 }
-                Err(_) if let LiveRead::Unserved(at) = &probe => {
+                Err(_) if let LiveRead::Unserved(at) = &read => {
                     let mut catalog = index.catalog(&at.cluster).clone();
                     catalog.incomplete_groups.insert(at.kind.group().into());
                     index.set_catalog(&at.cluster, catalog);
                 }
-                Err(error) => fail(&mut index, probe.at(), &error),
+                Err(error) => fail(index, read.at(), &error),
             }
-            known.insert(probe);
+            known.insert(read);
         }
     }
 }

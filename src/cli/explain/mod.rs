@@ -24,13 +24,13 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let mut inspection = options.input.open(settings, kubeconfig).await?;
     inspection.list(Extent::Managers, options.namespace.as_deref()).await?;
     let id = options.resolve(&inspection)?;
-    if inspection.is_live {
+    if let Some(connections) = &inspection.connections {
         let wanted = |index: &_| {
             [id.clone()].into_iter().chain(owner_chain(index, &id).into_iter().map(|link| link.owner)).collect()
         };
-        once::read_about(&inspection.world, wanted).await;
+        once::read_about(connections, &mut inspection.index, &mut inspection.cache, wanted).await;
     }
-    let mut index = inspection.world.index.lock();
+    let mut index = inspection.index;
     inspection.cache.refresh(&mut index);
     let explanation = Explanation::of(&index, &id);
     if explanation.remote_listers.is_empty() {

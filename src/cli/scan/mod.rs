@@ -53,23 +53,23 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     }
     let mut inspection = options.input.open(settings, kubeconfig).await?;
     inspection.list(Extent::Everything, options.filter.namespace.as_deref()).await?;
-    let index = inspection.world.index.lock();
+    // Freeing the index object by object would only delay the exit.
+    let inspection = std::mem::ManuallyDrop::new(inspection);
+    let index = &inspection.index;
     let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), gather_in: None };
-    let mut snapshot = Snapshot::take(&index, &inspection.cache, &namer, Timestamp::now());
+    let mut snapshot = Snapshot::take(index, &inspection.cache, &namer, Timestamp::now());
     options.filter.apply(&mut snapshot);
     let failed = sections(&snapshot)
         .flat_map(|(_, findings)| findings)
         .any(|f| f.type_.parse().is_ok_and(|kind| fail_on.has(kind)));
     terminal::print(|out| match options.output {
         Output::Table => Ok(table::grouped(out, &snapshot, &options.filter, index.live_objects())?),
-        Output::Wide => Ok(table::wide(out, &snapshot, &options.filter, &index)?),
+        Output::Wide => Ok(table::wide(out, &snapshot, &options.filter, index)?),
         Output::Json => terminal::json(out, &list(snapshot), true),
         Output::Yaml => terminal::yaml(out, &list(snapshot)),
-        Output::Jsonl => lines(out, &snapshot, &index),
+        Output::Jsonl => lines(out, &snapshot, index),
     })?;
-    drop(index);
-    // Freeing the index object by object would only delay the exit.
-    std::mem::forget(inspection);
+
     Ok(ExitCode::from(u8::from(failed)))
 }
 

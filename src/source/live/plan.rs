@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use crate::{
     index::{Dependency, Index},
     model::{
-        ClusterKind, Facts, Finding, FindingType, Manager, Name, ObjectId, Observation, ReadStatus, Reason, Subject,
-        kinds,
+        ClusterKind, Facts, Finding, FindingType, Name, ObjectId, Observation, ReadStatus, Reason, Subject, kinds,
     },
     source::{Query, decode::is_read_in_full},
     verdict::{Standing, assess},
 };
 
+/// One thing to ask the API server, past the watches.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum LiveRead {
     Object(ObjectId),
@@ -23,8 +23,8 @@ pub enum LiveRead {
     Unserved(ClusterKind),
 }
 
-/// What the index holds of the objects that a probe reads.
-pub type View = Vec<(ObjectId, Option<Facts>, Option<Manager>)>;
+/// What the index holds of the objects that a read is about: their facts, and a manager's resourceVersion.
+pub type View = Vec<(ObjectId, Option<Facts>, Option<Box<str>>)>;
 
 impl LiveRead {
     pub fn at(&self) -> &ClusterKind {
@@ -50,7 +50,7 @@ impl LiveRead {
         Some(query)
     }
 
-    /// The live objects that the index expects the probe to find.
+    /// The live objects that the index expects the read to find.
     pub fn expected(&self, index: &Index) -> Vec<ObjectId> {
         match self {
             Self::Object(id) => index.facts(id).map(|_| id.clone()).into_iter().collect(),
@@ -69,11 +69,12 @@ impl LiveRead {
 
     pub fn view(&self, index: &Index) -> View {
         let held =
-            |id: ObjectId| (id.clone(), index.facts(&id).cloned(), index.manager(&id).map(|m| m.recorded.clone()));
+            |id: ObjectId| (id.clone(), index.facts(&id).cloned(), index.manager(&id).map(|m| m.version.clone()));
         self.expected(index).into_iter().map(held).collect()
     }
 }
 
+/// The reads that a verdict rests on.
 #[derive(Default)]
 pub struct Plan(pub BTreeSet<LiveRead>);
 

@@ -1,0 +1,156 @@
+//! The one owner of the controller's state, and its loop.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{mpsc, watch},
+    time::{Instant, sleep_until},
+};
+
+use super::{
+    election::Leadership,
+    metrics::{Instruments, Scrape, Snapshot},
+    options::Options,
+    term::{Term, TermEvent},
+};
+use crate::{
+    index::Index,
+    model::{Name, Settings},
+    source::{Connections, Follower, Update},
+    verdict::FindingCache,
+};
+
+/// How often to ask whether the first look is done.
+const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Everything that the controller knows.
+pub struct Controller {
+    connections: Connections,
+    options: Options,
+    own_namespace: Name,
+    instruments: Instruments,
+    index: Index,
+    cache: FindingCache,
+    follower: Follower,
+    role: Role,
+}
+
+enum Role {
+    /// Judging a half-read cluster would only make findings that must be thrown away.
+    Looking,
+    /// It keeps the verdicts warm, and writes nothing.
+    Standby,
+    Leader(Box<Term>),
+}
+
+impl Controller {
+    pub fn new(
+        connections: Connections,
+        settings: Arc<Settings>,
+        options: Options,
+        own_namespace: Name,
+        instruments: Instruments,
+        open_files: usize,
+    ) -> Self {
+        let (index, follower) = (Index::new(settings), Follower::start(connections.clone(), open_files));
+        Self {
+            connections,
+            options,
+            own_namespace,
+            instruments,
+            index,
+            cache: FindingCache::default(),
+            follower,
+            role: Role::Looking,
+        }
+    }
+
+    pub async fn run(
+        mut self,
+        is_ready: watch::Sender<bool>,
+        mut leadership: Leadership,
+        mut scrapes: mpsc::Receiver<Scrape>,
+    ) {
+        let mut timer = std::pin::pin!(sleep_until(Instant::now()));
+        let mut wake_at = Some(Instant::now());
+        loop {
+            tokio::select! {
+                update = self.follower.next() => if !self.apply(update) { continue },
+                event = next_event(&mut self.role) => if let Role::Leader(term) = &mut self.role {
+                    term.handle(event, &mut self.index, &mut self.follower);
+                },
+                Some(reply) = scrapes.recv() => {
+                    drop(reply.send(self.snapshot()));
+                    continue;
+                }
+                () = leadership.changed() => {}
+                () = &mut timer, if wake_at.is_some() => {}
+            }
+            if matches!(self.role, Role::Looking) && self.follower.has_looked(&self.index) {
+                tracing::info!(objects = self.index.live_objects(), "first look done");
+                is_ready.send_replace(true);
+                self.role = Role::Standby;
+            }
+            self.take_role(leadership.is_leading());
+            wake_at = self.step();
+            if let Some(at) = wake_at.filter(|&at| at != timer.deadline()) {
+                timer.as_mut().reset(at);
+            }
+            // Lets the watchers gather more, so that a burst of changes is judged in few rounds.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// Applies an update and those behind it. Returns whether there is anything to judge.
+    fn apply(&mut self, first: Update) -> bool {
+        let (mut next, mut is_partial) = (Some(first), true);
+        while let Some(update) = next {
+            is_partial &= update.is_partial();
+            update.failure().inspect(|category| self.instruments.count_error(category));
+            self.follower.apply(&mut self.index, update);
+            next = self.follower.try_next();
+        }
+        !is_partial && self.index.has_changes() && !matches!(self.role, Role::Looking)
+    }
+
+    fn take_role(&mut self, is_leading: bool) {
+        match &self.role {
+            Role::Standby if is_leading => {
+                tracing::info!("leading");
+                let term =
+                    Term::begin(&self.connections, &self.index, &self.options, &self.own_namespace, &self.instruments);
+                self.role = Role::Leader(Box::new(term));
+            }
+            Role::Leader(term) if !is_leading => {
+                tracing::warn!("no longer leading");
+                term.end(&mut self.index);
+                self.role = Role::Standby;
+            }
+            _ => {}
+        }
+    }
+
+    /// Does what the role calls for now, and says when to do so again even if nothing happens.
+    fn step(&mut self) -> Option<Instant> {
+        match &mut self.role {
+            Role::Looking => Some(Instant::now() + LOOK_INTERVAL),
+            Role::Standby => {
+                self.cache.refresh(&mut self.index);
+                None
+            }
+            Role::Leader(term) => term.step(&mut self.index, &mut self.cache, &self.follower),
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let leader = if let Role::Leader(term) = &self.role { Some(term.snapshot(&self.index)) } else { None };
+        Snapshot { objects: self.index.live_objects(), leader }
+    }
+}
+
+async fn next_event(role: &mut Role) -> TermEvent {
+    match role {
+        Role::Leader(term) => term.next().await,
+        Role::Looking | Role::Standby => std::future::pending().await,
+    }
+}
