@@ -4,6 +4,9 @@
 #[path = "../tests/it/support/objects.rs"]
 pub mod objects;
 
+#[path = "../tests/it/support/metrics.rs"]
+pub mod metrics;
+
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 

@@ -125,4 +125,9 @@ fn what_keeps_it_from_starting_is_said_in_one_line() {
     until("the message", || waiting.process.log().contains("check that it is up"));
     assert!(waiting.get("/healthz").is_ok() && waiting.get("/readyz").is_err());
     assert_eq!(waiting.process.log().lines().count(), 1);
+    let scrape = waiting.get("/metrics").unwrap();
+    assert_eq!(
+        ["objects", "object"].map(|name| crate::support::metrics::sum(&scrape, &[name]).ok()),
+        [Some(0.0), None]
+    );
 }

@@ -63,13 +63,10 @@ impl Controller {
         fetch(&format!("http://{}{path}", self.address))
     }
 
-    /// The sum of the series whose name and labels, after the prefix, hold all of `parts`.
+    /// See `metrics::sum`.
+    #[track_caller]
     pub fn metric(&self, parts: &[&str]) -> f64 {
-        let text = self.get("/metrics").unwrap();
-        let series = text.lines().filter_map(|line| line.strip_prefix("kube_ownership_")?.rsplit_once(' '));
-        let matching =
-            series.filter(|(name, _)| name.starts_with(parts[0]) && parts.iter().all(|part| name.contains(part)));
-        matching.fold(0.0, |sum, (_, value)| sum + value.parse::<f64>().unwrap())
+        super::metrics::sum(&self.get("/metrics").unwrap(), parts).unwrap()
     }
 
     pub fn writes(&self) -> u32 {

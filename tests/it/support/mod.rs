@@ -7,6 +7,7 @@ pub mod cluster;
 pub mod controller;
 pub mod flux;
 pub mod history;
+pub mod metrics;
 pub mod objects;
 pub mod process;
 pub mod programs;
