@@ -45,7 +45,8 @@ fn main() {
     let (api, argo, proxy) = (cluster.api.clone(), Argo::start(&cluster), Proxy::start(&cluster));
     let applications = APPS.map(|app| argo.deploy(app, app, &source(app, 0)));
     let history = History::record(&api);
-    let controller = Controller::spawn(&cluster, product_with(&proxy.kubeconfig).arg("run")).ready();
+    let controller =
+        Controller::spawn(&cluster, product_with(&proxy.kubeconfig).args(["run", "--leader-elect"])).ready();
     // The test's own requests wait while the API server is restarted.
     let cluster = RwLock::new(cluster);
     let (started, mut memory) = (Instant::now(), Vec::new());
@@ -88,7 +89,7 @@ fn main() {
     assert!(later <= earlier + MAX_GROWTH, "memory grew: {memory:.1?}");
 }
 
-/// Causes one fault, often for longer than the settle period, and ends it. Every eight hold each sort once.
+/// Causes one fault, often for longer than the settle period, and ends it. Every ten hold each sort once.
 fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluster>) {
     let api = cluster.read().unwrap().api.clone();
     let (plural, length) = (random.choice(PLURALS).unwrap(), Duration::from_secs(random.u64(5..50)));
@@ -97,7 +98,7 @@ fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluste
         proxy.cut(plural);
         sleep(length);
     };
-    let what = match number % 8 {
+    let what = match number % 10 {
         0 | 4 => {
             proxy.mute(plural);
             sleep(length + Duration::from_secs(20));
@@ -134,6 +135,31 @@ fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluste
             let report = &reports[random.usize(..reports.len())];
             api.delete(report);
             format!("the report on {} was deleted", subject(report))
+        }
+        7 => {
+            let fault = random.choice([Fault::Status(403), Fault::Status(500), Fault::Hold]).unwrap();
+            proxy.set(
+                move |request| {
+                    if request.path.contains("/leases/") && request.method != "GET" { fault } else { Fault::None }
+                },
+            );
+            sleep(length / 2);
+            "the Lease couldn't be written".into()
+        }
+        8 => {
+            // Between syncs: a sync that the restore undid would leave true problems.
+            let mut cluster = cluster.write().unwrap();
+            let marker = api.create(&config_map("default", &format!("marker-{number}")));
+            let advance = |writes: usize| {
+                (0..writes).for_each(|count| drop(api.patch(&marker, json!({"data": {"count": count.to_string()}}))))
+            };
+            cluster.back_up();
+            advance(200);
+            cluster.restore();
+            sleep(length);
+            // Argo CD doesn't notice a restore, and sees nothing until the server has passed its resourceVersions.
+            advance(300);
+            "etcd was restored".into()
         }
         _ => {
             api.call("DELETE", CLUSTER_REPORTS, &Value::Null);

@@ -3,7 +3,10 @@
 
 mod discovery;
 mod flapping;
+mod lease;
 mod reading;
+mod restore;
+mod rivals;
 mod secrets;
 mod tenants;
 mod writing;

@@ -6,6 +6,7 @@ use std::{
     process::Command,
 };
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -19,7 +20,7 @@ use super::{
 pub struct Cluster {
     pub controller_manager: Option<Process>,
     api_server: Option<Process>,
-    _etcd: Process,
+    etcd: Option<Process>,
     pub etcd_url: String,
     pub api: Api,
     /// Dropped last, once nothing writes to it.
@@ -132,33 +133,48 @@ impl Cluster {
 
     pub fn bare() -> Self {
         let folder = tempfile::Builder::new().prefix("kube-ownership-").tempdir().unwrap();
-        let [etcd_url, peer_url] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
+        let etcd_url = format!("http://127.0.0.1:{}", free_port());
+        let token = format!("{:032x}", fastrand::u128(..));
+        fs::write(folder.path().join("tokens"), format!("{token},admin,admin,system:masters\n")).unwrap();
+        let api = Api { url: format!("https://127.0.0.1:{}", free_port()), token, agent: http() };
+        run(program("openssl").args(["genrsa", "-out"]).arg(folder.path().join("signing.key")).arg("2048"));
+        let mut cluster = Self { controller_manager: None, api_server: None, etcd: None, etcd_url, api, folder };
+        cluster.start_etcd();
+        cluster.start_api_server();
+        cluster.write_kubeconfig("kubeconfig", &cluster.api.url, &cluster.api.token, "default");
+        cluster
+    }
+
+    fn start_etcd(&mut self) {
         let mut etcd = program("etcd");
-        etcd.arg("--data-dir").arg(folder.path().join("etcd"));
-        etcd.args([
-            "--listen-client-urls",
-            &etcd_url,
-            "--advertise-client-urls",
-            &etcd_url,
-            "--listen-peer-urls",
-            &peer_url,
-        ]);
+        etcd.arg("--data-dir").arg(self.file("etcd")).env("ETCD_UNSUPPORTED_ARCH", "arm64");
+        etcd.args(["--listen-client-urls", &self.etcd_url, "--advertise-client-urls", &self.etcd_url]);
+        etcd.args(["--listen-peer-urls", &format!("http://127.0.0.1:{}", free_port())]);
         // Without progress notifications, consistent reads from the watch cache time out.
         etcd.args([
             "--experimental-watch-progress-notify-interval=1s",
             "--quota-backend-bytes=8000000000",
             "--max-txn-ops=1000",
         ]);
-        etcd.env("ETCD_UNSUPPORTED_ARCH", "arm64");
-        let etcd = Process::start(&mut etcd, &folder.path().join("etcd.log"));
-        let token = format!("{:032x}", fastrand::u128(..));
-        fs::write(folder.path().join("tokens"), format!("{token},admin,admin,system:masters\n")).unwrap();
-        let api = Api { url: format!("https://127.0.0.1:{}", free_port()), token, agent: http() };
-        run(program("openssl").args(["genrsa", "-out"]).arg(folder.path().join("signing.key")).arg("2048"));
-        let mut cluster = Self { controller_manager: None, api_server: None, _etcd: etcd, etcd_url, api, folder };
-        cluster.start_api_server();
-        cluster.write_kubeconfig("kubeconfig", &cluster.api.url, &cluster.api.token, "default");
-        cluster
+        self.etcd = Some(Process::start(&mut etcd, &self.file("etcd.log")));
+    }
+
+    /// Copies etcd's folder, with etcd held still meanwhile.
+    pub fn back_up(&self) {
+        let etcd = self.etcd.as_ref().unwrap();
+        drop(fs::remove_dir_all(self.file("backup")));
+        etcd.signal(Signal::STOP);
+        run(Command::new("cp").arg("-r").args([self.file("etcd"), self.file("backup")]));
+        etcd.signal(Signal::CONT);
+    }
+
+    /// Takes the cluster back to its last backup, resourceVersions and all.
+    pub fn restore(&mut self) {
+        (self.api_server, self.etcd) = (None, None);
+        fs::remove_dir_all(self.file("etcd")).unwrap();
+        fs::rename(self.file("backup"), self.file("etcd")).unwrap();
+        self.start_etcd();
+        self.start_api_server();
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
