@@ -119,6 +119,7 @@ prometheusRule:
     gap: {enabled: true, for: 30m, severity: warning}
     clusterUnreadable: {enabled: true, for: 15m, severity: warning}
     writesFailing: {enabled: true, for: 15m, severity: warning}
+    reportsOmitted: {enabled: true, for: 1h, severity: info}
     noLeader: {enabled: true, for: 10m, severity: warning}
 
 # A ConfigMap for Grafana's dashboard sidecar.

@@ -105,6 +105,12 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
         assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}")
     });
 
+    for number in 0..201 {
+        let labels = json!({"owner": "helm", "name": format!("r{number}"), "version": "1", "status": "deployed"});
+        api.create(&config_map("kube-public", &format!("r{number}")).with(json!({"metadata": {"labels": labels}})));
+    }
+    prometheus.expect(&[&firing[..], &["ReportsOmitted"]].concat());
+
     cluster.kubectl(&["delete", "clusterrolebinding", "kube-ownership"]);
     api.install(&crate::support::objects::crd("example.com/v1", "Widget", "Cluster"));
     api.create(&flux::helm_release("unwritable"));
@@ -119,7 +125,7 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
 fn every_alert_waits_and_has_a_severity_and_a_runbook() {
     let runbooks = fs::read_to_string(in_repository("docs/alerting.md")).unwrap().to_lowercase();
     let rules = rules(json!({}));
-    assert_eq!(rules["groups"][0]["rules"].items().len(), 9);
+    assert_eq!(rules["groups"][0]["rules"].items().len(), 10);
     for rule in rules["groups"][0]["rules"].items() {
         let (_, anchor) = rule["annotations"]["runbook_url"].as_str().unwrap().split_once('#').unwrap();
         assert!(runbooks.contains(&format!("### {anchor}\n")), "no runbook for {anchor}");

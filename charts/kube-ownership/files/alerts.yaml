@@ -94,10 +94,16 @@ clusterUnreadable:
     description: Cluster {{ $labels.remote_cluster }} is unreachable, or some of its kinds can't be read.
 writesFailing:
   alert: KubeOwnershipWritesFailing
-  expr: sum without (instance, pod, category) (rate(kube_ownership_errors_total{category=~"write|report_watch"}[5m])) > 0
+  expr: sum without (instance, pod, category) (rate(kube_ownership_errors_total{category=~"write|report_watch|overwritten"}[5m])) > 0
   annotations:
     summary: kube-ownership can't write its reports.
     description: Stored reports may be out of date. The controller's log has the error.
+reportsOmitted:
+  alert: KubeOwnershipReportsOmitted
+  expr: max without (instance, pod) (kube_ownership_omitted_reports) > 0
+  annotations:
+    summary: Some managers have no report, because there are too many.
+    description: "{{ $value }} releases or deleted managers have no report or metrics. `kube-ownership scan` shows them all."
 noLeader:
   alert: KubeOwnershipNoLeader
   expr: absent(kube_ownership_leader == 1)

@@ -2,7 +2,8 @@
 {{- $options := .Values.prometheusRule }}
 {{- $rules := list }}
 {{- range $key, $rule := .Files.Get "files/alerts.yaml" | fromYaml }}
-{{- $chosen := index $options.alerts $key }}
+{{- /* `helm upgrade --reuse-values` has no values for an alert that is new. */}}
+{{- $chosen := index $options.alerts $key | default dict }}
 {{- if $chosen.enabled }}
 {{- $_ := set $rule "for" $chosen.for }}
 {{- $_ := set $rule "labels" (merge (dict "severity" $chosen.severity) $options.alertLabels) }}
