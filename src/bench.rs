@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, LOCAL, Resource, builtin, kinds},
+    model::{ClusterKind, Kind, LOCAL, Resource, builtin},
     report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
+    tools::{argocd::APPLICATION, new_index},
     verdict::{Answer, Clock, FindingCache},
 };
 
@@ -20,14 +21,14 @@ pub struct Replay {
 impl Default for Replay {
     /// The built-in kinds and Applications, all read and empty.
     fn default() -> Self {
-        let (mut index, mut catalog) = (Index::default(), builtin::catalog().clone());
+        let (mut index, mut catalog) = (new_index(Default::default()), builtin::catalog().clone());
         let (version, plural, short_names) = ("v1alpha1", "applications", Vec::new());
         catalog.add(
-            kinds::APPLICATION.clone(),
+            APPLICATION.clone(),
             Resource { version, plural, short_names, namespaced: true, watchable: true, deletable: true, fresh: true },
         );
         index.set_catalog(&LOCAL, catalog);
-        index.watchable(&LOCAL).iter().for_each(|at| index.set_gap(at, None));
+        index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
         let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), gather_in: None });
         Self { index, cache: FindingCache::default(), desired }
     }
@@ -37,11 +38,11 @@ impl Replay {
     /// Takes the whole list of one kind.
     pub fn list(&mut self, group: &str, kind: &str, chunks: impl Iterator<Item = Vec<u8>>) {
         let (at, mut framer) = (ClusterKind::local(&Kind::new(group, kind)), ListFramer::default());
-        self.index.begin_list(&at);
+        self.index.begin_list(&self.index.interests.key(&at));
         let mut apply = |json: &[u8]| self.apply(&at, json);
         chunks.for_each(|chunk| framer.push(&chunk, &mut apply).expect("a list"));
         framer.finish(&mut apply).expect("a whole list");
-        self.index.finish_list(&at);
+        self.index.finish_list(&self.index.interests.key(&at));
     }
 
     /// Takes one object, as from a watch.
@@ -50,7 +51,7 @@ impl Replay {
     }
 
     fn apply(&mut self, at: &ClusterKind, json: &[u8]) {
-        self.index.apply(decode(at, json, &self.index.settings).expect("an object"));
+        self.index.apply(decode(&self.index.interests.key(at), json, &self.index.settings).expect("an object"));
     }
 
     /// Gives `write` the JSON of each report that changed, with no settling and every problem taken as confirmed.

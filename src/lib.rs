@@ -10,12 +10,12 @@ pub mod bench;
 mod cli;
 mod controller;
 mod index;
-mod managers;
 mod model;
 mod report;
 mod source;
 #[cfg(test)]
 mod testing;
+mod tools;
 mod verdict;
 
 pub use cli::main;

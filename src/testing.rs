@@ -28,7 +28,7 @@ pub fn id(object: &Value) -> ObjectId {
 
 /// Through the same decoder as a watch's events.
 pub fn apply(index: &mut Index, object: &Value) {
-    let seen = decode(id(object).at(), object.to_string().as_bytes(), &index.settings).unwrap();
+    let seen = decode(&index.interests.key(id(object).at()), object.to_string().as_bytes(), &index.settings).unwrap();
     index.apply(seen);
 }
 

@@ -12,7 +12,8 @@ use crate::{
         files::Dump,
         once::{self, Extent},
     },
-    verdict::FindingCache,
+    tools,
+    verdict::{FindingCache, assess},
 };
 
 #[derive(clap::Args)]
@@ -39,7 +40,8 @@ impl Input {
     /// Reads the files, or a cluster's catalog only.
     pub async fn open(&self, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<Inspection> {
         if self.files.is_empty() {
-            let (connections, mut index) = (Connections::new(&settings, kubeconfig), Index::new(Arc::new(settings)));
+            let (connections, mut index) =
+                (Connections::new(&settings, kubeconfig), tools::new_index(Arc::new(settings)));
             index.keep_creation_times();
             once::discover(&connections, &mut index).await?;
             let default_namespace = connections.local().default_namespace().await?;
@@ -75,7 +77,7 @@ impl Input {
 fn warn_of_absent_kinds(index: &Index) {
     let subjects = index.subjects();
     let is_claimed = |subject| index.linked_to(subject).any(|(link, _)| link == ReportLink::Claims);
-    let exists = |subject| index.manager(subject).is_some() || index.revisions(subject).next().is_some();
+    let exists = |subject| index.manager(subject).is_some() || !index.revisions(subject).is_empty();
     let mut absent: BTreeSet<_> = subjects.iter().filter(|subject| is_claimed(subject)).map(Subject::kind).collect();
 
     for subject in subjects.iter().filter(|subject| exists(subject)) {
@@ -93,7 +95,9 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
     let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
     let mut orphans =
         verdicts.flat_map(|verdict| verdict.findings).filter(|f| f.finding_type() == FindingType::Orphaned);
-    orphans.any(|orphan| index.facts(&orphan.object).is_some_and(|facts| facts.stamps.tracking.is_none()))
+    orphans.any(|orphan| {
+        assess(index, &orphan.object).stamps.iter().any(|(stamp, _)| *stamp.source.key != *tools::argocd::TRACKING_ID)
+    })
 }
 
 impl Inspection {

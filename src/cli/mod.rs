@@ -111,5 +111,5 @@ async fn execute(Arguments { command, kubeconfig, config, unmanaged }: Arguments
 }
 
 fn read_settings(path: &std::path::Path) -> anyhow::Result<Settings> {
-    Settings::parse(std::fs::File::open(path)?).map_err(anyhow::Error::msg)
+    Settings::parse(std::fs::File::open(path)?, crate::tools::is_tracking_label).map_err(anyhow::Error::msg)
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::terminal;
 use crate::{
     index::Index,
-    managers::MANAGER_KINDS,
     model::{GROUP, Kind, LOCAL, Settings, kinds},
     source::{Connections, KubeconfigArgs, once},
+    tools::new_index,
 };
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ enum Output {
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let settings = Settings { clusters: Vec::new(), hub: None, ..settings };
-    let (connections, mut index) = (Connections::new(&settings, kubeconfig), Index::new(settings.into()));
+    let (connections, mut index) = (Connections::new(&settings, kubeconfig), new_index(settings.into()));
     once::discover(&connections, &mut index).await?;
     for group in &index.catalog(&LOCAL).incomplete_groups {
         tracing::warn!(
@@ -64,20 +64,26 @@ fn plan(index: &Index) -> (Vec<Value>, Vec<Value>) {
     let catalog = index.catalog(&LOCAL);
     let mut by_group = BTreeMap::<String, BTreeSet<String>>::new();
     let mut allow = |kind: &Kind, plural: &str| by_group.entry(kind.group().into()).or_default().insert(plural.into());
-    for at in index.watchable(&LOCAL).iter().filter(|at| at.kind != *kinds::SECRET) {
+    for at in index
+        .watchable(&LOCAL)
+        .iter()
+        .filter(|key| key.name.is_none() && key.at.kind != *kinds::SECRET)
+        .map(|key| &key.at)
+    {
         catalog.kinds.get(&at.kind).map(|info| allow(&at.kind, &info.plural));
     }
     // A kind of manager that is installed later and can't be read would leave every orphan undetermined.
-    for manager in MANAGER_KINDS.iter() {
-        allow(&manager.kind, &(manager.kind.name().to_lowercase() + "s"));
+    for kind in index.interests.managers.iter().map(|manager| &manager.kind).chain(&index.interests.evidence) {
+        allow(kind, &(kind.name().to_lowercase() + "s"));
     }
     let verbs = ["get", "list", "watch"];
     let mut rules: Vec<_> = by_group
         .iter()
         .map(|(group, plurals)| json!({"apiGroups": [group], "resources": plurals, "verbs": verbs}))
         .collect();
-    if index.settings.excludes(&kinds::CONFIG_MAP) {
-        rules.push(json!({"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [kinds::ARGO_CONFIG.name()], "verbs": verbs}));
+    for config in index.interests.configs.iter().filter(|config| index.settings.excludes(&config.kind)) {
+        let plural = catalog.kinds.get(&config.kind).map(|info| &info.plural);
+        rules.push(json!({"apiGroups": [config.kind.group()], "resources": [plural], "resourceNames": [*config.name], "verbs": verbs}));
     }
     let excluded = index.settings.exclude_kinds.iter().map(|pattern| json!(pattern));
     let secrets = (!index.settings.excludes(&kinds::SECRET)).then(|| json!({"group": "", "kind": "Secret"}));

@@ -5,8 +5,7 @@ use anyhow::{anyhow, bail};
 use super::input::{Input, Inspection};
 use crate::{
     index::Index,
-    managers::{MANAGER_KINDS, manager_kind},
-    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, builtin, kinds, text::printable},
+    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, builtin, text::printable},
 };
 
 #[derive(clap::Args)]
@@ -48,7 +47,7 @@ impl Options {
             bail!("the settings name no cluster `{}`", printable(&cluster));
         }
         let kind = find_kind(index, &cluster, kind)?;
-        let is_manager = manager_kind(&kind).is_some() || kind == *kinds::RELEASE;
+        let is_manager = index.interests.is_manager(&kind);
         let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
         let namespace =
             if namespaced { self.namespace.as_deref().unwrap_or(&inspection.default_namespace) } else { "" };
@@ -73,7 +72,7 @@ impl Options {
         match Vec::from_iter(candidates)[..] {
             [] => Ok(id),
             [only] => Ok(only.clone()),
-            ref several => bail!("pass -n to choose among {}", crate::report::messages::name_some(several)),
+            ref several => bail!("pass -n to choose among {}", crate::verdict::messages::name_some(several)),
         }
     }
 }
@@ -93,14 +92,14 @@ fn find_kind(index: &Index, cluster: &Name, given: &str) -> anyhow::Result<Kind>
         catalog.kinds.iter().filter(|(kind, info)| is_named(kind, info)).map(|(kind, _)| kind.clone()).collect();
     if found.is_empty() {
         // A manager can be claimed, and an entry listed, although its kind isn't served here.
-        let unserved =
-            MANAGER_KINDS.iter().map(|manager| &manager.kind).chain([&*kinds::RELEASE]).chain(index.kinds(cluster));
+        let unserved = index.interests.manager_kinds().chain(index.kinds(cluster));
         let info = |kind: &Kind| KindInfo { plural: kind.name().to_lowercase() + "s", ..KindInfo::default() };
         found = unserved.filter(|kind| is_named(kind, &info(kind))).cloned().collect();
     }
     if found.is_empty() {
-        let short = [("app", &kinds::APPLICATION), ("ks", &kinds::KUSTOMIZATION), ("hr", &kinds::HELM_RELEASE)];
-        found.extend(short.iter().filter(|(name, _)| *name == lower).map(|(_, kind)| Kind::clone(kind)));
+        found.extend(
+            index.interests.managers.iter().filter(|known| known.short_name == lower).map(|known| known.kind.clone()),
+        );
     }
     found.sort();
     found.dedup();

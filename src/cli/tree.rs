@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
         let mut inferred = BTreeMap::<_, BTreeSet<_>>::new();
         for cluster in index.clusters() {
             for id in index.kinds(&cluster).flat_map(|kind| index.objects(&ClusterKind::new(&cluster, kind))) {
-                inferred_owner(index, id).map(|owner| inferred.entry(owner.0).or_default().insert(id));
+                inferred_owner(index, id).map(|owner| inferred.entry(owner).or_default().insert(id));
             }
         }
         Self { index, inferred, seen: HashSet::new() }

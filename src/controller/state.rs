@@ -17,6 +17,7 @@ use crate::{
     index::Index,
     model::{Name, Settings},
     source::{Connections, Follower, Update},
+    tools::new_index,
     verdict::FindingCache,
 };
 
@@ -52,7 +53,7 @@ impl Controller {
         instruments: Instruments,
         open_files: usize,
     ) -> Self {
-        let (index, follower) = (Index::new(settings), Follower::start(connections.clone(), open_files));
+        let (index, follower) = (new_index(settings), Follower::start(connections.clone(), open_files));
         Self {
             connections,
             options,

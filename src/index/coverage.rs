@@ -2,25 +2,15 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::{Dependency, Index};
-use crate::{
-    managers::{manager_kind, reaches},
-    model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ReadStatus, Settings, builtin, kinds},
-};
-
-#[derive(Clone, Default, PartialEq)]
-pub struct Coverage {
-    gap: Option<Gap>,
-    /// The one namespace that was read in spite of the gap.
-    except: Option<Name>,
-    /// Files show no sign of this kind of manager.
-    not_installed: bool,
-}
+use super::{Dependency, Index, node::Coverage};
+use crate::model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ObjectId, ReadStatus, WatchKey, builtin, kinds};
 
 /// A gap as reports show it. `*` stands for whatever discovery couldn't name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GapRecord {
     pub at: ClusterKind,
+    /// Set if only the objects of this name are affected.
+    pub name: Option<Name>,
     /// The one namespace that was read all the same.
     pub except: Option<Name>,
     pub reason: Gap,
@@ -40,46 +30,56 @@ impl Index {
         let old = self.catalogs.insert(cluster.clone(), new.clone()).unwrap_or_else(|| UNDISCOVERED.clone());
         let indexed = self.nodes.keys().filter(|at| at.cluster == *cluster).map(|at| &at.kind);
         let affected: BTreeSet<Kind> = indexed.chain(old.kinds.keys()).chain(new.kinds.keys()).cloned().collect();
-        let mut misaligned = BTreeSet::new();
+
         for kind in affected {
             let at = ClusterKind::new(cluster, &kind);
             let (before, after) = (old.kinds.get(&kind), new.kinds.get(&kind));
             if before.is_some_and(|before| after.is_none_or(|after| after.namespaced != before.namespaced)) {
-                self.begin_list(&at);
-                self.finish_list(&at);
-                self.coverage.remove(&at);
+                let key = self.interests.key(&at);
+                self.begin_list(&key);
+                self.finish_list(&key);
+                self.coverage.remove(&(at.clone(), None));
             }
             if old.is_namespaced(&kind) != new.is_namespaced(&kind) {
                 let nodes = self.nodes.get(&at).into_iter().flat_map(|nodes| nodes.values());
-                misaligned.extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
+                self.misaligned.extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
             }
             if before != after || old.discovery_gap(kind.group()) != new.discovery_gap(kind.group()) {
                 self.kind_changed(&at);
             }
         }
-        misaligned.iter().for_each(|manager| self.realign(manager));
+        self.evidence_changes.is_any = true;
         self.notify(Dependency::Catalog(cluster.clone()));
         self.dirty.everything = true;
     }
 
-    /// Opens a gap, or with `None` says that the kind is fully read.
-    pub fn set_gap(&mut self, at: &ClusterKind, gap: Option<Gap>) {
-        self.cover(at, Coverage { gap, ..Coverage::default() });
+    /// Opens a gap, or with `None` says that the objects are fully read.
+    pub fn set_gap(&mut self, key: &WatchKey, gap: Option<Gap>) {
+        self.cover(key, Coverage { gap, ..Coverage::default() });
     }
 
-    /// Says that a kind may be read in one namespace only.
-    pub fn set_read_only_in(&mut self, at: &ClusterKind, namespace: &Name) {
-        self.cover(at, Coverage { gap: Some(Gap::Forbidden), except: Some(namespace.clone()), not_installed: false });
+    /// The same for all objects of a kind.
+    pub fn set_kind_gap(&mut self, at: &ClusterKind, gap: Option<Gap>) {
+        self.set_gap(&self.interests.key(at), gap);
+    }
+
+    /// Says that the objects may be read in one namespace only.
+    pub fn set_read_only_in(&mut self, key: &WatchKey, namespace: &Name) {
+        self.cover(key, Coverage { gap: Some(Gap::Forbidden), except: Some(namespace.clone()), not_installed: false });
     }
 
     /// Says that no manager of this kind exists, without saying that entries of that kind are missing.
     pub fn set_not_installed(&mut self, at: &ClusterKind) {
-        self.cover(at, Coverage { gap: Some(Gap::NotInInput), except: None, not_installed: true });
+        self.cover(&self.interests.key(at), Coverage { gap: Some(Gap::NotInInput), except: None, not_installed: true });
     }
 
-    fn cover(&mut self, at: &ClusterKind, coverage: Coverage) {
-        if self.coverage.insert(at.clone(), coverage.clone()) != Some(coverage) {
-            self.kind_changed(at);
+    fn cover(&mut self, key: &WatchKey, coverage: Coverage) {
+        if self.coverage.insert((key.at.clone(), key.name.clone()), coverage.clone()) != Some(coverage) {
+            self.evidence_changes.is_any = true;
+            self.dirty.everything = true;
+            if key.name.is_none() {
+                self.kind_changed(&key.at);
+            }
         }
     }
 
@@ -95,35 +95,51 @@ impl Index {
 
     /// How well objects of a kind are seen in a namespace; with an empty one, everywhere.
     pub fn read_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
-        if self.settings.excludes(&at.kind) {
-            ReadStatus::Excluded
-        } else {
-            self.status_despite_exclusion(at, namespace)
-        }
+        if self.settings.excludes(&at.kind) { ReadStatus::Excluded } else { self.watch_status(at, None, namespace) }
     }
 
-    /// The same for managers and `argocd-cm`, which are evidence and so are read even if excluded.
+    /// The same for managers and the tools' other evidence, which are read even if excluded.
     pub fn evidence_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
-        if self.coverage.get(at).is_some_and(|coverage| coverage.not_installed) {
+        if self.coverage.get(&(at.clone(), None)).is_some_and(|coverage| coverage.not_installed) {
             return ReadStatus::NotServed;
         }
-        self.status_despite_exclusion(at, namespace)
+        self.watch_status(at, None, namespace)
     }
 
-    fn status_despite_exclusion(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
+    /// How well one watch sees a namespace, whether or not its kind is excluded.
+    pub fn watch_status(&self, at: &ClusterKind, name: Option<&Name>, namespace: &str) -> ReadStatus {
         let catalog = self.catalog(&at.cluster);
-        match catalog.kinds.get(&at.kind) {
-            Some(info) if let Some(gap) = info.gap() => return ReadStatus::Gap(gap),
-            None if at.kind != *kinds::ARGO_CONFIG => {
-                return catalog.discovery_gap(at.kind.group()).map_or(ReadStatus::NotServed, ReadStatus::Gap);
-            }
-            _ => {}
+        match catalog.kinds.get(&at.kind).map(|info| info.gap()) {
+            None => return catalog.discovery_gap(at.kind.group()).map_or(ReadStatus::NotServed, ReadStatus::Gap),
+            Some(Some(gap)) => return ReadStatus::Gap(gap),
+            Some(None) => {}
         }
-        match self.coverage.get(at) {
+        match self.coverage.get(&(at.clone(), name.cloned())) {
             None => ReadStatus::Gap(Gap::Syncing),
             Some(Coverage { except: Some(except), .. }) if **except == *namespace => ReadStatus::Read,
             Some(coverage) => coverage.gap.map_or(ReadStatus::Read, ReadStatus::Gap),
         }
+    }
+
+    /// The kinds that tell whether a manager exists: its own, the stores that hold its revisions, or for a stored
+    /// manager with no live revision all that could.
+    pub fn kinds_that_show(&self, manager: &ObjectId) -> Vec<ClusterKind> {
+        let Some(stored) = self.interests.stored(manager.kind()) else { return vec![manager.at().clone()] };
+        let revisions = self.revisions(manager);
+        let live: Vec<_> = super::live_revisions(&revisions).map(|revision| &revision.store).collect();
+        let stores = stored.stores.iter().filter(|store| live.is_empty() || live.contains(store));
+        stores.map(|store| ClusterKind::new(manager.cluster(), store)).collect()
+    }
+
+    /// Why it can't be told whether a manager exists, or what it is like now.
+    pub fn manager_gap(&self, manager: &ObjectId) -> Option<Gap> {
+        if self.interests.stored(manager.kind()).is_some() {
+            return self
+                .kinds_that_show(manager)
+                .iter()
+                .find_map(|store| self.read_status(store, manager.namespace()).gap());
+        }
+        self.evidence_status(manager.at(), manager.namespace()).gap()
     }
 
     /// Whether the API server stores a kind itself. An aggregated API may compute its objects, or show another kind's.
@@ -150,18 +166,37 @@ impl Index {
             let catalog = self.catalog(&cluster);
             let whole = catalog.incomplete.map(|gap| ("*", gap));
             for (group, reason) in catalog.incomplete_groups.iter().map(|g| (&**g, Gap::DiscoveryFailed)).chain(whole) {
-                gaps.push(GapRecord { at: ClusterKind::new(&cluster, &Kind::new(group, "*")), except: None, reason });
+                gaps.push(GapRecord {
+                    at: ClusterKind::new(&cluster, &Kind::new(group, "*")),
+                    name: None,
+                    except: None,
+                    reason,
+                });
             }
-            let has_argo = catalog.kinds.contains_key(&*kinds::APPLICATION);
-            for kind in catalog.kinds.keys().chain(has_argo.then_some(&*kinds::ARGO_CONFIG)) {
-                let at = ClusterKind::new(&cluster, kind);
-                let Some(reason) = self.evidence_status(&at, "").gap() else { continue };
-                let named =
-                    || self.population(&at) > 0 || self.groups.readers(&Dependency::Kind(at.clone())).next().is_some();
-                if is_wanted(&at, &self.settings) && (!matches!(reason, Gap::NotWatchable | Gap::NotInInput) || named())
-                {
-                    let except = self.coverage.get(&at).and_then(|coverage| coverage.except.clone());
-                    gaps.push(GapRecord { at, except, reason });
+            let configures_nothing = |key: &WatchKey| {
+                let mut configs = self.interests.configs.iter().filter(|config| config.key(&cluster) == *key);
+                configs.any(|config| !catalog.kinds.contains_key(&config.configures))
+            };
+            for WatchKey { at, name, .. } in self.wanted(&cluster).filter(|key| !configures_nothing(key)) {
+                let status = if name.is_some() {
+                    self.watch_status(&at, name.as_ref(), "")
+                } else {
+                    self.evidence_status(&at, "")
+                };
+                let Some(reason) = status.gap() else { continue };
+                let is_named = || match name {
+                    Some(_) => self
+                        .groups
+                        .subjects()
+                        .any(|subject| self.interests.configs.iter().any(|c| c.configures == *subject.kind())),
+                    None => {
+                        self.population(&at) > 0 || self.groups.readers(&Dependency::Kind(at.clone())).next().is_some()
+                    }
+                };
+                if !matches!(reason, Gap::NotWatchable | Gap::NotInInput) || is_named() {
+                    let except =
+                        self.coverage.get(&(at.clone(), name.clone())).and_then(|coverage| coverage.except.clone());
+                    gaps.push(GapRecord { at, name, except, reason });
                 }
             }
         }
@@ -174,31 +209,40 @@ impl Index {
         self.catalog(&LOCAL).kinds.keys().filter(|kind| self.settings.names_as_excluded(kind))
     }
 
-    /// The kinds of a cluster that should be listed and watched, and can be.
-    pub fn watchable(&self, cluster: &Name) -> Vec<ClusterKind> {
-        let served = self.catalog(cluster).kinds.iter().filter(|(_, info)| info.gap().is_none()).map(|(kind, _)| kind);
-        let all = [&*kinds::ARGO_CONFIG].into_iter().chain(served).map(|kind| ClusterKind::new(cluster, kind));
-        let mut wanted: Vec<_> = all.filter(|at| is_wanted(at, &self.settings)).collect();
+    /// What should be listed and watched in a cluster, and can be.
+    pub fn watchable(&self, cluster: &Name) -> Vec<WatchKey> {
+        let can_be =
+            |key: &WatchKey| self.catalog(cluster).kinds.get(&key.at.kind).is_some_and(|info| info.gap().is_none());
+        let mut wanted: Vec<_> = self.wanted(cluster).filter(can_be).collect();
         // Managers first, because the entries that arrive first are the identities that their objects then share.
         // Custom kinds last, in case there aren't sockets enough for all.
-        wanted.sort_by_key(|at| {
-            (
-                manager_kind(&at.kind).is_none(),
-                builtin::is_namespaced(&at.kind).is_none() && at.kind != *kinds::ARGO_CONFIG,
-            )
-        });
+        let is_custom = |kind: &Kind| builtin::is_namespaced(kind).is_none() && !self.interests.evidence.contains(kind);
+        wanted.sort_by_key(|key| (!key.is_whole, is_custom(&key.at.kind)));
         wanted
     }
-}
 
-fn is_wanted(at: &ClusterKind, settings: &Settings) -> bool {
-    let is_argo_config = at.kind == *kinds::ARGO_CONFIG;
-    if at.cluster == *HUB {
-        let kind = if is_argo_config { &*kinds::APPLICATION } else { &at.kind };
-        return settings.routes().any(|route| route.from == *HUB && reaches(kind, &route));
+    fn wanted(&self, cluster: &Name) -> impl Iterator<Item = WatchKey> {
+        // Of a hub, only what concerns the managers that apply here.
+        let is_hub = *cluster == *HUB;
+        let applies_here = |kind: &Kind| {
+            let mut from_hub = self.settings.routes().filter(|route| route.from == *HUB);
+            self.interests.manager(kind).is_some_and(|manager| from_hub.any(|route| (manager.reaches)(&route)))
+        };
+        let is_evidence = |kind: &Kind| {
+            self.interests.manager(kind).is_some()
+                || self.interests.evidence.contains(kind)
+                || [&kinds::NAMESPACE, &kinds::CRD, &kinds::API_SERVICE].iter().any(|known| ***known == *kind)
+        };
+        let served = self.catalog(cluster).kinds.keys();
+        let served =
+            served.filter(
+                move |kind| {
+                    if is_hub { applies_here(kind) } else { is_evidence(kind) || !self.settings.excludes(kind) }
+                },
+            );
+        let configs = self.interests.configs.iter().filter(move |config| !is_hub || applies_here(&config.configures));
+        configs
+            .map(|config| config.key(cluster))
+            .chain(served.map(|kind| self.interests.key(&ClusterKind::new(cluster, kind))))
     }
-    let is_evidence = is_argo_config
-        || manager_kind(&at.kind).is_some()
-        || [&kinds::NAMESPACE, &kinds::CRD, &kinds::API_SERVICE].iter().any(|kind| ***kind == at.kind);
-    is_evidence || !settings.excludes(&at.kind)
 }

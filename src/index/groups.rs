@@ -1,5 +1,5 @@
 //! Remembers what each object's last verdict read and which subjects it touched, so that a change finds exactly the
-//! verdicts that it outdates. Objects with the same dependencies, such as one Application's members, form one group.
+//! verdicts that it outdates. Objects with the same dependencies, such as one manager's members, form one group.
 
 use std::{num::NonZeroU32, sync::Arc};
 
@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use slab::Slab;
 
 use super::links::Links;
-use crate::model::{ClusterKind, Gap, Name, ObjectId, Subject};
+use crate::model::{ClusterKind, Gap, Kind, Name, ObjectId, Subject};
 
 /// Something that a verdict read, besides its own object and that object's listers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -15,11 +15,14 @@ pub enum Dependency {
     Object(ObjectId),
     /// The managers of this kind and name, in any namespace.
     Named(ObjectId),
-    /// A Helm release's storage and owner; without a namespace, those of every release of that name.
-    Release(ObjectId),
+    /// A stored manager's revisions and owner; without a namespace, those of every one of that name.
+    Storage(ObjectId),
     Kind(ClusterKind),
     Catalog(Name),
-    Installations,
+    /// What the tool of this kind of manager has derived from its evidence.
+    Summary(Kind),
+    /// Whether some object proves that this manager is `Elsewhere`.
+    Vouchers(Subject),
     /// The stored reports about managers of this kind and name.
     Anchor(ObjectId),
 }
@@ -31,6 +34,8 @@ pub enum Absence {
     Gone,
     ClaimsOnly,
     External,
+    /// External, as this object proves of a manager whose other claimants can't tell.
+    Elsewhere,
 }
 
 /// How an object bears on a subject's report.
@@ -42,6 +47,7 @@ pub enum ReportLink {
     HasFinding,
 }
 
+/// What a verdict read, and the reports that it bears on.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dependencies {
     pub reads: Box<[Dependency]>,
@@ -62,6 +68,7 @@ pub struct DependencyGroup {
     pub members: HashSet<ObjectId>,
 }
 
+/// Every verdict's dependencies, by what they read and by whom they bear on.
 #[derive(Default)]
 pub struct DependencyGroups {
     all: Slab<DependencyGroup>,

@@ -1,31 +1,7 @@
 //! Managers and their lists: aligning entries to their kinds' scopes, and linking them to nodes.
 
-use super::{Dependency, Index, node::ListingManagers};
-use crate::model::{Entry, EntryFlags, HUB, Manager, ManagerState, ObjectId, builtin};
-
-pub struct ManagerRecord {
-    pub recorded: Manager,
-    /// Only if alignment changed anything.
-    aligned: Option<Box<[Entry]>>,
-    /// The resourceVersion at which it was last read.
-    pub version: Box<str>,
-}
-
-impl ManagerRecord {
-    pub fn state(&self) -> &ManagerState {
-        &self.recorded.state
-    }
-
-    /// Aligned, sorted and without duplicates.
-    pub fn entries(&self) -> &[Entry] {
-        self.aligned.as_deref().unwrap_or(&self.recorded.entries)
-    }
-
-    /// Whether its entries name objects of a cluster that is read.
-    pub fn is_checked(&self) -> bool {
-        self.state().target.as_ref().is_some_and(|target| *target != *HUB)
-    }
-}
+use super::{Dependency, Index, ManagerRecord, node::ListingManagers};
+use crate::model::{Entry, EntryFlags, Manager, ManagerState, ObjectId, builtin};
 
 impl Index {
     pub fn manager(&self, id: &ObjectId) -> Option<&ManagerRecord> {
@@ -46,11 +22,6 @@ impl Index {
         self.node(id).into_iter().flat_map(|node| node.listers.iter())
     }
 
-    /// The HelmRelease that owns a release.
-    pub fn release_owner(&self, release: &ObjectId) -> Option<&ObjectId> {
-        self.release_owners.get(release).next()
-    }
-
     pub(super) fn set_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
         if self.managers.get(id).map(|record| &record.recorded) != manager.as_ref() {
             self.replace_manager(id, manager);
@@ -59,17 +30,21 @@ impl Index {
 
     /// Aligns a manager's entries again, after something that alignment reads has changed.
     pub(super) fn realign(&mut self, id: &ObjectId) {
-        let recorded = self.managers.get(id).map(|record| record.recorded.clone());
-        self.replace_manager(id, recorded);
+        if let Some(record) = self.managers.get(id) {
+            let (recorded, version) = (record.recorded.clone(), record.version.clone());
+            self.replace_manager(id, Some(recorded));
+            self.managers.entry(id.clone()).and_modify(|record| record.version = version);
+        }
     }
 
-    /// Realigns the Flux lists whose entry `parsed` may now mean another object.
+    /// Has the lists aligned again whose entry `parsed` may now mean another object. Every list that has such an entry
+    /// lists `parsed` itself, `changed`, or the first of the other spellings.
     pub(super) fn realign_lossy(&mut self, parsed: &ObjectId, changed: &ObjectId) {
-        let spellings = [parsed, changed].into_iter().chain(self.misread.get(parsed));
-        let listers = spellings.flat_map(|id| self.listers(id));
+        let others = self.misread.get(parsed).filter(|other| *other != changed).take(1);
+        let listers = [parsed, changed].into_iter().chain(others).flat_map(|id| self.listers(id));
         let lossy = listers.filter(|(_, flags)| flags.contains(EntryFlags::LOSSY_NAME));
         let managers: Vec<_> = lossy.map(|(manager, _)| manager.clone()).collect();
-        managers.iter().for_each(|manager| self.realign(manager));
+        self.misaligned.extend(managers);
     }
 
     fn replace_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
@@ -109,14 +84,14 @@ impl Index {
         self.notify(Dependency::Named(named));
         self.notify(Dependency::Object(id.clone()));
         for (state, linked) in [(old, false), (new, true)] {
-            for release in state.iter().flat_map(|state| &state.releases) {
-                for key in self.release_changed(release) {
-                    self.release_owners.set(key, id.clone(), linked);
+            let storage = state.and_then(|state| state.storage.as_ref());
+            for stored in storage.iter().flat_map(|storage| [&storage.stored_as, &storage.stamped_as]) {
+                for key in self.storage_changed(stored) {
+                    self.storage_owners.set(key, id.clone(), linked);
                 }
             }
         }
-        let namespace = |state: Option<&ManagerState>| state.and_then(|state| state.controller_namespace.clone());
-        self.move_to_installation(id.cluster(), namespace(old), namespace(new));
+        self.evidence_changes.is_any = true;
     }
 
     fn align(&self, manager: &Manager) -> Option<Box<[Entry]>> {

@@ -1,9 +1,45 @@
-//! One identity in the index: an object that is live, listed, or both.
+//! What the index holds for an identity, a manager and a watch.
 
 use triomphe::Arc;
 
-use crate::model::{EntryFlags, Facts, ObjectId};
+use crate::model::{Entry, EntryFlags, Facts, Gap, HUB, Manager, ManagerState, Name, ObjectId};
 
+/// How well one watch's objects are read.
+#[derive(Clone, Default, PartialEq)]
+pub struct Coverage {
+    pub gap: Option<Gap>,
+    /// The one namespace that was read in spite of the gap.
+    pub except: Option<Name>,
+    /// Files show no sign of this kind of manager.
+    pub not_installed: bool,
+}
+
+/// A manager, with its entries aligned to their kinds' scopes.
+pub struct ManagerRecord {
+    pub recorded: Manager,
+    /// Only if alignment changed anything.
+    pub(super) aligned: Option<Box<[Entry]>>,
+    /// The resourceVersion at which it was last read.
+    pub version: Box<str>,
+}
+
+impl ManagerRecord {
+    pub fn state(&self) -> &ManagerState {
+        &self.recorded.state
+    }
+
+    /// Aligned, sorted and without duplicates.
+    pub fn entries(&self) -> &[Entry] {
+        self.aligned.as_deref().unwrap_or(&self.recorded.entries)
+    }
+
+    /// Whether its entries name objects of a cluster that is read.
+    pub fn is_checked(&self) -> bool {
+        self.state().target.as_ref().is_some_and(|target| *target != *HUB)
+    }
+}
+
+/// One identity: an object that is live, listed, or both.
 #[derive(Default)]
 pub struct Node {
     pub facts: Option<Facts>,

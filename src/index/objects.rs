@@ -2,24 +2,29 @@
 
 use std::hash::BuildHasher;
 
-use super::{Dependency, Index};
-use crate::{
-    managers::{flux, helm},
-    model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, Uid, kinds},
-};
+use super::{Dependency, Index, state::enqueue};
+use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, Uid, WatchKey, kinds};
 
 fn uid_key(uid: &Uid) -> u64 {
     foldhash::quality::FixedState::default().hash_one(uid)
 }
 
 impl Index {
-    pub fn apply(&mut self, Observation { id, facts, manager, version, created, argo_config }: Observation) {
+    pub fn apply(&mut self, seen: Observation) {
+        let Observation { id, facts, manager, version, created, revision, misread_as, config } = seen;
+        if config.is_some() {
+            return self.set_config(&id, config);
+        }
         let (id, node) = self.node_or_new(&id);
         node.unseen = false;
         if node.facts.as_ref() != Some(&facts) {
             let old = node.facts.replace(facts.clone());
             self.relink(&id, old.as_ref(), Some(&facts));
+            if old.is_none() {
+                self.set_misread(&id, misread_as);
+            }
         }
+        self.set_revision(&id, revision.map(|revision| *revision));
         if let Some(times) = &mut self.creation_times {
             times.insert(id.clone(), created);
         }
@@ -27,9 +32,11 @@ impl Index {
             self.set_manager(&id, Some(*manager));
             self.managers.entry(id.clone()).and_modify(|record| record.version = version);
         }
-        if let Some(config) = argo_config {
-            self.set_argo_config(&id, Some(*config));
-        }
+    }
+
+    /// Takes an object as it was when it was deleted.
+    pub fn delete(&mut self, last: &Observation) {
+        if last.config.is_some() { self.set_config(&last.id, None) } else { self.remove(&last.id) }
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
@@ -37,18 +44,38 @@ impl Index {
         let Some(old) = node.and_then(|node| node.facts.take()) else { return };
         self.relink(id, Some(&old), None);
         self.set_manager(id, None);
-        if *id.kind() == *kinds::ARGO_CONFIG {
-            self.set_argo_config(id, None);
+        self.set_revision(id, None);
+        self.set_misread(id, None);
+    }
+
+    /// Follows an object that came or went, for the sake of lists that spell several names alike.
+    fn set_misread(&mut self, id: &ObjectId, misread_as: Option<ObjectId>) {
+        let is_new = misread_as.is_some();
+        self.misread_as.extend(misread_as.clone().map(|other| (id.clone(), other)));
+        if let Some(other) = misread_as.or_else(|| self.misread_as.remove(id)) {
+            self.misread.set(other.clone(), id.clone(), is_new);
+            self.realign_lossy(&other, id);
+        } else if self.misread.get(id).next().is_some() {
+            self.realign_lossy(id, id);
         }
     }
 
     /// Starts a list. It updates objects in place, so it doubles nothing; the caller keeps the kind a gap meanwhile.
-    pub fn begin_list(&mut self, at: &ClusterKind) {
+    pub fn begin_list(&mut self, WatchKey { at, name, .. }: &WatchKey) {
+        if let Some(name) = name {
+            let listed = self.configs.iter_mut().filter(|(id, _)| id.at() == at && id.name() == &**name);
+            return listed.for_each(|(_, (_, unseen))| *unseen = true);
+        }
         self.nodes.get_mut(at).into_iter().flat_map(|nodes| nodes.values_mut()).for_each(|node| node.unseen = true);
     }
 
     /// Removes the objects that the list didn't hold.
-    pub fn finish_list(&mut self, at: &ClusterKind) {
+    pub fn finish_list(&mut self, WatchKey { at, name, .. }: &WatchKey) {
+        if let Some(name) = name {
+            let gone = self.configs.extract_if(.., |id, (_, unseen)| *unseen && id.at() == at && id.name() == &**name);
+            self.evidence_changes.is_any |= gone.count() > 0;
+            return;
+        }
         let nodes = self.nodes.get(at).into_iter().flatten();
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
@@ -65,23 +92,13 @@ impl Index {
             for uid in facts.owners().iter().filter_map(|owner| owner.uid.known()) {
                 self.dependents.set(uid_key(uid), id.clone(), linked);
             }
-            if let Some(uid) = facts.uid.known().filter(|_| replaced) {
+            if replaced && let Some(uid) = facts.uid.known() {
                 for dependent in self.dependents.get(&uid_key(uid)) {
-                    super::enqueue(&mut self.nodes, &mut self.queue, dependent);
-                }
-            }
-            if let Some(revision) = helm::revision(id, &facts.stamps) {
-                for key in self.release_changed(&revision.release) {
-                    self.revisions.set(key, revision.clone(), linked);
+                    enqueue(&mut self.nodes, &mut self.queue, dependent);
                 }
             }
         }
-        if let Some(other_name) = flux::misread_as(id) {
-            self.misread.set(other_name.clone(), id.clone(), new.is_some());
-            self.realign_lossy(&other_name, id);
-        } else if id.name().contains(':') && self.misread.get(id).next().is_some() {
-            self.realign_lossy(id, id);
-        }
+        self.evidence_changes.is_any |= self.interests.evidence.contains(id.kind());
         if self.managers.contains_key(id) {
             self.dirty.subjects.insert(id.clone());
         }
@@ -97,14 +114,6 @@ impl Index {
             let listers: Vec<_> = self.listers(id).map(|(manager, _)| manager.clone()).collect();
             self.dirty.subjects.extend(listers);
         }
-    }
-
-    /// Announces a change of a release, and gives the two keys under which it is found.
-    pub(super) fn release_changed(&mut self, release: &ObjectId) -> [ObjectId; 2] {
-        self.dirty.subjects.insert(release.clone());
-        let keys = [release.clone(), release.in_namespace("")];
-        keys.iter().for_each(|key| self.notify(Dependency::Release(key.clone())));
-        keys
     }
 
     pub fn facts(&self, id: &ObjectId) -> Option<&Facts> {
@@ -124,6 +133,7 @@ impl Index {
     /// Whether the index already holds exactly what was observed.
     pub fn agrees_with(&self, seen: &Observation) -> bool {
         self.facts(&seen.id) == Some(&seen.facts)
+            && self.revision_in(&seen.id) == seen.revision.as_deref()
             && self.manager(&seen.id).map(|record| &record.recorded) == seen.manager.as_deref()
     }
 
@@ -157,10 +167,5 @@ impl Index {
         let candidates = uid.into_iter().flat_map(|uid| self.dependents.get(&uid_key(uid)));
         let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.known() == uid);
         candidates.filter(move |other| other.cluster() == id.cluster() && self.facts(other).is_some_and(refers))
-    }
-
-    /// The stored revisions of a release, in order; without a namespace, of every release of that name.
-    pub fn revisions(&self, release: &ObjectId) -> impl Iterator<Item = &helm::Revision> + use<'_> {
-        self.revisions.get(release)
     }
 }

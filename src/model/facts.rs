@@ -3,7 +3,7 @@
 use internment::ArcIntern;
 use triomphe::ThinArc;
 
-use super::{FindingTypes, IGNORE_ANNOTATION, Kind, Manager, Name, ObjectId, Pattern, Uid};
+use super::{Details, FindingTypes, IGNORE_ANNOTATION, Manager, Name, ObjectId, Revision, Uid};
 
 /// One object as it was just read.
 #[derive(Clone, Debug)]
@@ -15,8 +15,15 @@ pub struct Observation {
     pub version: Box<str>,
     /// Seconds since 1970, or 0 if unknown.
     pub created: u32,
-    pub argo_config: Option<Box<ArgoConfig>>,
+    /// Set if it stores a revision of a manager.
+    pub revision: Option<Box<Revision>>,
+    /// What a list's entry for it would be read as, if that is another name than its own.
+    pub misread_as: Option<ObjectId>,
+    /// Set if it was read as a tool's settings. It then stands for nothing else.
+    pub config: Option<Details>,
 }
+
+/// What the rules read of a live object.
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
@@ -36,6 +43,7 @@ impl Facts {
     }
 }
 
+/// An owner reference.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Owner {
     /// Its apiVersion and kind, as written.
@@ -47,25 +55,69 @@ pub struct Owner {
 /// Raw evidence. Only the rules can tell which of it is a claim.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamps {
-    pub labels: Box<[(Name, Name)]>,
-    pub annotations: Box<[(Name, Name)]>,
-    pub tracking: Option<Tracking>,
-    /// Field managers, the likeliest creator first. Empty if unknown.
-    pub field_managers: Box<[Name]>,
+    pub labels: Box<[Pair]>,
+    pub annotations: Box<[Pair]>,
+    /// The likeliest creator first. Empty if unknown.
+    pub field_managers: Box<[FieldManager]>,
+    /// Kept only by the commands that predict deletions.
+    pub finalizers: Box<[Name]>,
     pub marks: Marks,
+}
+
+/// Some of an object's field managers, as one bit for each position.
+pub type FieldManagerSet = u32;
+
+/// A label or an annotation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pair {
+    pub key: Name,
+    pub value: Name,
+    /// The field managers that own its key. Empty if none is recorded.
+    pub authors: FieldManagerSet,
+}
+
+/// A program that has written an object, by the name that `managedFields` has for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FieldManager {
+    pub name: Name,
+    /// For a deployer, the field managers that it applied no earlier than. Times themselves would make every object's
+    /// stamps differ, and change with every update.
+    pub follows: FieldManagerSet,
 }
 
 impl Stamps {
     pub fn label(&self, key: &str) -> Option<&Name> {
-        lookup(&self.labels, key)
+        self.label_pair(key).map(|pair| &pair.value)
     }
 
     pub fn annotation(&self, key: &str) -> Option<&Name> {
-        lookup(&self.annotations, key)
+        self.annotation_pair(key).map(|pair| &pair.value)
     }
 
-    pub fn written_by(&self, field_manager: &str) -> bool {
-        self.field_managers.iter().any(|known| &**known == field_manager)
+    pub fn label_pair(&self, key: &str) -> Option<&Pair> {
+        self.labels.iter().find(|pair| *pair.key == *key)
+    }
+
+    pub fn annotation_pair(&self, key: &str) -> Option<&Pair> {
+        self.annotations.iter().find(|pair| *pair.key == *key)
+    }
+
+    /// The field managers that pass a test.
+    pub fn field_managers_where(&self, wanted: impl Fn(&str) -> bool) -> FieldManagerSet {
+        self.field_managers
+            .iter()
+            .enumerate()
+            .filter(|(_, known)| wanted(&known.name))
+            .fold(0, |set, (bit, _)| set | 1 << bit)
+    }
+
+    /// Who wrote a label or annotation. Where that isn't recorded, all the object's field managers stand in.
+    pub fn authors(&self, pair: &Pair) -> FieldManagerSet {
+        if pair.authors == 0 { self.field_managers_where(|_| true) } else { pair.authors }
+    }
+
+    pub fn has_author(&self, pair: &Pair, wanted: impl Fn(&str) -> bool) -> bool {
+        self.authors(pair) & self.field_managers_where(wanted) != 0
     }
 
     /// The finding types that the ignore annotation names.
@@ -78,27 +130,14 @@ impl Stamps {
     }
 }
 
-fn lookup<'a>(pairs: &'a [(Name, Name)], key: &str) -> Option<&'a Name> {
-    pairs.iter().find(|(known, _)| &**known == key).map(|(_, value)| value)
-}
-
-/// The `<app>` of an Argo CD tracking ID, and whether the ID names the object that carries it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Tracking {
-    pub app: Name,
-    pub copied: bool,
-}
-
 bitflags::bitflags! {
+    /// What is known of an object besides its labels and annotations.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Marks: u8 {
         const DELETING = 1;
-        const HOOK = 1 << 1;
-        /// Marked to outlive its manager's interest.
-        const KEEP = 1 << 2;
-        /// Marked for Flux to leave alone.
-        const SKIP = 1 << 3;
-        /// Restored by Velero, which replaces its field managers.
+        /// It carries a stamp that names another object, and so was copied from that.
+const COPY = 1 << 1;
+        /// Restored by Velero, which may have replaced its field managers.
         const RESTORED = 1 << 4;
         /// Made by Kubernetes itself.
         const BUILT_IN = 1 << 5;
@@ -107,39 +146,6 @@ bitflags::bitflags! {
         /// It exists, but its metadata couldn't be decoded.
         const OPAQUE = 1 << 7;
         /// Objects about which nothing is ever reported.
-        const UNJUDGED = Self::DELETING.bits() | Self::HOOK.bits() | Self::OPAQUE.bits();
-    }
-}
-
-/// What `argocd-cm` says about tracking.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ArgoConfig {
-    pub tracks_by_label: bool,
-    pub label_key: Option<Name>,
-    pub installation_id: Option<Name>,
-    pub exclusions: Vec<ResourceFilter>,
-    pub inclusions: Vec<ResourceFilter>,
-    /// The exclusions or inclusions don't parse.
-    pub unreadable: bool,
-}
-
-/// One item of `resource.exclusions` or `resource.inclusions`. An empty list matches everything.
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ResourceFilter {
-    pub api_groups: Vec<Pattern>,
-    pub kinds: Vec<String>,
-    pub clusters: Vec<Pattern>,
-}
-
-impl ResourceFilter {
-    pub fn matches_kind(&self, kind: &Kind) -> bool {
-        (self.api_groups.is_empty() || self.api_groups.iter().any(|group| group.matches(kind.group())))
-            && (self.kinds.is_empty() || self.kinds.iter().any(|name| name == "*" || name == kind.name()))
-    }
-
-    /// A cluster whose address isn't known may be any.
-    pub fn may_match_cluster(&self, server: Option<&str>) -> bool {
-        self.clusters.is_empty() || server.is_none_or(|server| self.clusters.iter().any(|c| c.matches(server)))
+        const UNJUDGED = Self::DELETING.bits() |  Self::OPAQUE.bits();
     }
 }

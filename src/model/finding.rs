@@ -109,6 +109,7 @@ impl<T> std::ops::IndexMut<FindingType> for PerType<T> {
     }
 }
 
+/// The rule that gave a finding. Each belongs to one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumIter)]
 pub enum Reason {
     ManagerGone,
@@ -128,6 +129,7 @@ pub enum Reason {
     ListInDoubt,
     ManagerIsRemote,
     ForeignClaim,
+    AmbiguousClaim,
     OwnerKindNotServed,
     NamespaceRequired,
     #[strum(disabled)]
@@ -137,6 +139,11 @@ pub enum Reason {
 impl Reason {
     pub fn as_str(self) -> &'static str {
         if let Self::Gap(gap) = self { gap.into() } else { self.into() }
+    }
+
+    /// Whether it follows from what an object's stamps say, and not from lists and owner references alone.
+    pub fn rests_on_a_claim(self) -> bool {
+        self.finding_type() == FindingType::Orphaned || self == Self::HelmReleaseLive
     }
 
     pub fn finding_type(self) -> FindingType {
@@ -151,6 +158,7 @@ impl Reason {
             Self::ListInDoubt
             | Self::ManagerIsRemote
             | Self::ForeignClaim
+            | Self::AmbiguousClaim
             | Self::OwnerKindNotServed
             | Self::NamespaceRequired
             | Self::Gap(_) => FindingType::Undetermined,
@@ -165,6 +173,7 @@ impl FromStr for Reason {
     }
 }
 
+/// One thing found about one object, for one subject's report.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub subject: Subject,

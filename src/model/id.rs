@@ -36,7 +36,10 @@ struct Place {
     namespace: Name,
 }
 
-/// One pointer wide, so that the index's links to an object cost eight bytes each.
+/// What one report is about: a manager, a namespace, or the cluster.
+pub type Subject = ObjectId;
+
+/// An object's cluster, kind, namespace and name. One pointer wide, so that the index's links to an object cost eight bytes each.
 #[derive(Clone)]
 pub struct ObjectId(ThinArc<ArcIntern<Place>, u8>);
 
@@ -73,6 +76,11 @@ impl ObjectId {
 
     pub fn is_local(&self) -> bool {
         self.cluster().is_empty()
+    }
+
+    /// An object of another kind in the same cluster and namespace.
+    pub fn beside(&self, kind: &Kind, name: &str) -> Self {
+        ClusterKind::new(self.cluster(), kind).id(self.namespace(), name)
     }
 
     pub fn in_namespace(&self, namespace: &str) -> Self {

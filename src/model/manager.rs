@@ -1,6 +1,8 @@
 //! What is kept of a manager: its list, and how far that can be trusted.
 
-use super::{Name, ObjectId};
+use super::{Details, Kind, Name, ObjectId};
+
+/// How a manager's members are known.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
 pub enum Membership {
@@ -22,6 +24,7 @@ pub enum ListFault {
     MalformedList,
 }
 
+/// A manager as its tool reads it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Manager {
     pub state: ManagerState,
@@ -29,6 +32,7 @@ pub struct Manager {
     pub entries: Box<[Entry]>,
 }
 
+/// All that is kept of a manager but its list.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ManagerState {
     /// The cluster that it applies to, if that is its own or one that the settings name.
@@ -37,19 +41,51 @@ pub struct ManagerState {
     pub fault: Option<ListFault>,
     /// Where in its status a malformed list goes wrong.
     pub malformed_at: Option<Name>,
-    /// The list may be ahead of or behind the cluster.
-    pub in_doubt: bool,
+    /// The tool's own code for why the list may be ahead of or behind the cluster.
+    pub doubt: Option<Name>,
     /// Its spec has moved on to another cluster, so its entries contest nothing.
     pub leaving: bool,
     /// What an entry without a namespace takes.
     pub default_namespace: Name,
     pub project: Option<Name>,
-    pub controller_namespace: Option<Name>,
-    /// The Helm release that it owns, under its release and its storage namespace.
-    pub releases: Vec<ObjectId>,
-    /// It has no inventory, but says that its release is installed.
-    pub installed: bool,
+    pub storage: Option<Storage>,
+    pub details: Details,
 }
+
+/// The stored manager that a manager owns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Storage {
+    pub stored_as: ObjectId,
+    /// As its members' stamps name it, which may be in another namespace.
+    pub stamped_as: ObjectId,
+    /// The owner has no list, but says that it is installed.
+    pub is_installed: bool,
+}
+
+/// One stored revision of a manager. Ordered so that each store's latest comes last.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision {
+    pub manager: ObjectId,
+    pub store: Kind,
+    pub version: u64,
+    pub status: RevisionStatus,
+    /// The object that holds it.
+    pub object: ObjectId,
+}
+
+/// How far a revision got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+pub enum RevisionStatus {
+    Deployed,
+    Superseded,
+    Pending,
+    Failed,
+    Uninstalling,
+    Uninstalled,
+    Unknown,
+}
+
+/// Where a manager applies, as it says so itself.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Destination {
@@ -62,6 +98,7 @@ pub struct Destination {
     pub kube_config: Name,
 }
 
+/// One item of a manager's list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
     pub id: ObjectId,
@@ -73,11 +110,11 @@ bitflags::bitflags! {
     pub struct EntryFlags: u8 {
         const REQUIRES_PRUNING = 1;
         const HOOK = 1 << 1;
-        /// Argo CD gave it no sync status.
+        /// The manager gives it no sync status.
         const NO_STATUS = 1 << 2;
         /// It has no sync status although other entries have: a copy, or a skipped manifest.
         const NOT_APPLIED = 1 << 3;
-        /// From a Flux ID, in which a `:` and a `__` are spelled alike.
+        /// The list spells some different names alike, so it may mean another object too.
         const LOSSY_NAME = 1 << 4;
     }
 }

@@ -2,9 +2,11 @@
 
 pub mod builtin;
 mod catalog;
+mod details;
 mod facts;
 mod finding;
 mod id;
+mod interests;
 mod manager;
 mod name;
 mod selector;
@@ -12,17 +14,13 @@ mod settings;
 pub mod text;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
-pub use facts::{ArgoConfig, Facts, Marks, Observation, Owner, ResourceFilter, Stamps, Tracking};
+pub use details::Details;
+pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
 pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reason};
-pub use id::{ClusterKind, ObjectId, Uid};
-pub use manager::{Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership};
-pub use name::{HUB, Kind, LOCAL, Name, kinds};
+pub use id::{ClusterKind, ObjectId, Subject, Uid};
+pub use interests::{ConfigObject, Interests, ManagerKind, StoredKind, WatchKey};
+pub use manager::{
+    Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Revision, RevisionStatus, Storage,
+};
+pub use name::{GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
 pub use settings::{Pattern, Route, Settings, UnservedManagers};
-
-/// What one report is about: a manager, a namespace, or the cluster.
-pub type Subject = ObjectId;
-
-/// The API group of our own resources, and the prefix of our labels and annotations.
-pub const GROUP: &str = "kube-ownership.dev";
-/// The annotation that silences findings.
-pub const IGNORE_ANNOTATION: &str = "kube-ownership.dev/ignore";

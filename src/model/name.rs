@@ -4,11 +4,17 @@ use std::{fmt, ops::Deref, sync::LazyLock};
 
 use internment::ArcIntern;
 
+/// The API group of our own resources, and the prefix of our labels and annotations.
+pub const GROUP: &str = "kube-ownership.dev";
+/// The annotation that silences findings.
+pub const IGNORE_ANNOTATION: &str = "kube-ownership.dev/ignore";
+
 /// The cluster that the program was pointed at.
 pub static LOCAL: LazyLock<Name> = LazyLock::new(Name::default);
 /// The cluster of the `hub` setting.
 pub static HUB: LazyLock<Name> = LazyLock::new(|| "hub".into());
 
+/// An interned string: one pointer wide, and compared by that pointer.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(ArcIntern<String>);
 
@@ -68,7 +74,7 @@ impl fmt::Display for Kind {
     }
 }
 
-/// The kinds that the rules name.
+/// Kubernetes' own kinds that the rules name. Each tool names its kinds itself.
 pub mod kinds {
     use super::{Kind, LazyLock};
 
@@ -80,18 +86,16 @@ pub mod kinds {
 
     kinds! {
         API_SERVICE = "apiregistration.k8s.io", "APIService";
-        APPLICATION = "argoproj.io", "Application";
-        /// Not a real kind: the ConfigMaps named `argocd-cm`, which are read in full and apart from the rest.
-        ARGO_CONFIG = crate::model::GROUP, "argocd-cm";
-        CLUSTER_REPORT = crate::model::GROUP, "ClusterOwnershipReport";
+        CLUSTER_REPORT = super::GROUP, "ClusterOwnershipReport";
         CONFIG_MAP = "", "ConfigMap";
         CRD = "apiextensions.k8s.io", "CustomResourceDefinition";
-        HELM_RELEASE = "helm.toolkit.fluxcd.io", "HelmRelease";
-        KUSTOMIZATION = "kustomize.toolkit.fluxcd.io", "Kustomization";
+        ENDPOINTS = "", "Endpoints";
         NAMESPACE = "", "Namespace";
-        /// Not a real kind: a plain Helm release.
-        RELEASE = "helm.sh", "Release";
         SECRET = "", "Secret";
+        SERVICE = "", "Service";
+        SERVICE_ACCOUNT = "", "ServiceAccount";
+        VOLUME = "", "PersistentVolume";
+        VOLUME_CLAIM = "", "PersistentVolumeClaim";
         STATEFUL_SET = "apps", "StatefulSet";
     }
 }

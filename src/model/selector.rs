@@ -19,7 +19,8 @@ impl Selector {
     }
 
     pub fn matches(&self, stamps: &Stamps) -> bool {
-        let labels: BTreeMap<_, _> = stamps.labels.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
+        let labels: BTreeMap<_, _> =
+            stamps.labels.iter().map(|pair| (pair.key.to_string(), pair.value.to_string())).collect();
         self.selector.matches(&labels)
     }
 }
@@ -83,7 +84,10 @@ mod tests {
     #[case("team: x", None)]
     #[case("team=x,", None)]
     fn parses_and_matches(#[case] text: &str, #[case] expected: Option<bool>) {
-        let stamps = Stamps { labels: [("team".into(), "x".into())].into(), ..Stamps::default() };
+        let stamps = Stamps {
+            labels: [crate::model::Pair { key: "team".into(), value: "x".into(), authors: 0 }].into(),
+            ..Stamps::default()
+        };
         assert_eq!(Selector::try_from(text.to_owned()).ok().map(|s| s.matches(&stamps)), expected);
     }
 }

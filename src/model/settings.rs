@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{FindingType, FindingTypes, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, selector::Selector};
 
+/// The settings file, and the flags that change verdicts.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
@@ -18,11 +19,16 @@ pub struct Settings {
     pub external_managers: Vec<ManagerPattern>,
     pub unserved_managers: UnservedManagers,
     pub argocd: ArgoSettings,
+    pub helm: HelmSettings,
+    pub other_deployers: Vec<Pattern>,
     pub clusters: Vec<Spoke>,
     pub hub: Option<Hub>,
     /// From the `--unmanaged` flag.
     #[serde(skip)]
     pub unmanaged: bool,
+    /// Set by the commands that predict deletions, which need more of each object than the controller keeps.
+    #[serde(skip)]
+    pub predicts_deletions: bool,
 }
 
 impl Default for Settings {
@@ -35,6 +41,9 @@ impl Default for Settings {
             external_managers: Vec::new(),
             unserved_managers: UnservedManagers::External,
             argocd: ArgoSettings::default(),
+            helm: HelmSettings::default(),
+            other_deployers: Vec::new(),
+            predicts_deletions: false,
             clusters: Vec::new(),
             hub: None,
             unmanaged: false,
@@ -52,6 +61,14 @@ pub enum UnservedManagers {
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ArgoSettings {
     pub local_destinations: Vec<String>,
+    /// The namespaces of this cluster's installations; if empty, they are worked out.
+    pub namespaces: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct HelmSettings {
+    pub field_managers: Vec<Pattern>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -169,7 +186,7 @@ fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
 }
 
-/// A label key that is safe to copy onto a report.
+/// A label key to copy onto reports.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct PropagatedLabel(pub String);
@@ -178,12 +195,8 @@ impl TryFrom<String> for PropagatedLabel {
     type Error = String;
 
     fn try_from(key: String) -> Result<Self, String> {
-        let (prefix, name) = key.rsplit_once('/').unwrap_or(("", &key));
-        let tracks = key == "app.kubernetes.io/instance"
-            || ["argocd.argoproj.io", "fluxcd.io", "fluxcd.controlplane.io", GROUP].iter().any(|p| prefix.ends_with(p));
-        if tracks {
-            Err(format!("`{key}` is a tracking label: a report that carried it could be pruned"))
-        } else if name.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+        if key.is_empty() || key.ends_with('/') || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+        {
             Err(format!("`{key}` is not a label key"))
         } else {
             Ok(Self(key))
@@ -192,8 +205,8 @@ impl TryFrom<String> for PropagatedLabel {
 }
 
 impl Settings {
-    /// The error names the key and line at fault.
-    pub fn parse(yaml: impl std::io::Read) -> Result<Self, String> {
+    /// The error names the key and line at fault. `is_tracking` says whether a tool finds its objects by a label.
+    pub fn parse(yaml: impl std::io::Read, is_tracking: fn(&str) -> bool) -> Result<Self, String> {
         let yaml = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(yaml);
         let yaml = std::io::read_to_string(yaml).map_err(|error| error.to_string())?;
         let options = serde_saphyr::options! { strict_booleans: true };
@@ -201,6 +214,12 @@ impl Settings {
             .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?;
         let settings = parsed.unwrap_or_default();
         settings.check_routes()?;
+        if let Some(PropagatedLabel(key)) =
+            settings.propagate_labels.iter().find(|key| is_tracking(&key.0) || key.0.contains(GROUP))
+        {
+            let line = 1 + yaml.lines().position(|line| line.contains(key)).unwrap_or_default();
+            return Err(format!("line {line}: `{key}` is a tracking label: a report that carried it could be pruned"));
+        }
         Ok(settings)
     }
 
@@ -309,14 +328,15 @@ mod tests {
     #[case("honorIgnoreAnnotation: yes", &["true", "line 1"])]
     #[case("clusters: [{name: , kubeconfig: k}]", &["line 1"])]
     fn a_bad_file_is_refused_with_its_cause(#[case] yaml: &str, #[case] expected: &[&str]) {
-        let error = Settings::parse(yaml.as_bytes()).unwrap_err();
+        let error = Settings::parse(yaml.as_bytes(), |key| key.starts_with("argocd.")).unwrap_err();
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");
         assert!(!["Option", "Policy", "from_", "strict"].iter().any(|jargon| error.contains(jargon)), "{error}");
     }
 
     #[test]
     fn an_empty_pattern_matches_only_the_core_group() {
-        let settings = Settings::parse(r#"ignore: [{group: ""}]"#.as_bytes()).unwrap();
+        let settings =
+            Settings::parse(r#"ignore: [{group: ""}]"#.as_bytes(), |key| key.starts_with("argocd.")).unwrap();
         let ignored =
             |group| settings.ignored(&super::super::ClusterKind::local(&Kind::new(group, "A")).id("", "a"), None);
         assert_eq!([ignored(""), ignored("apps")], [FindingTypes::ALL, FindingTypes::NONE]);
@@ -324,6 +344,6 @@ mod tests {
 
     #[rstest::rstest]
     fn an_empty_file_gives_the_defaults(#[values("", "# none\n", "{}", "\u{feff}---\r\n")] yaml: &str) {
-        assert!(Settings::parse(yaml.as_bytes()).unwrap().honor_ignore_annotation);
+        assert!(Settings::parse(yaml.as_bytes(), |key| key.starts_with("argocd.")).unwrap().honor_ignore_annotation);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     ReportKey,
     conditions::{CLEAN, COMPLETE, ConditionState, Transitions, status_of},
-    convert, messages,
+    convert,
     render::{Rendering, metadata},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     },
     index::{GapRecord, Index},
     model::{FindingType, FindingTypes, Membership, Name, Subject, text::printable},
-    verdict::Settled,
+    verdict::{Settled, messages},
 };
 
 const MAX_KINDS: usize = 200;

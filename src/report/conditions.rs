@@ -5,10 +5,9 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 
-use super::messages;
 use crate::{
     model::{Finding, FindingType, FindingTypes, ListFault, Membership},
-    verdict::{Headline, MembershipReason, Settled},
+    verdict::{Headline, MembershipReason, Settled, messages},
 };
 
 pub const COMPLETE: &str = "Complete";

@@ -2,15 +2,12 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
-use super::{
-    conditions::{COMPLETE, SETTLING},
-    messages,
-};
+use super::conditions::{COMPLETE, SETTLING};
 use crate::{
     api::{self, ObjectReference, OwnershipReportStatus, Summary},
     index::GapRecord,
-    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Uid, kinds},
-    verdict::{Counts, Headline, MembershipReason, Published, Settled},
+    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Uid},
+    verdict::{Counts, Headline, MembershipReason, Published, Settled, messages},
 };
 
 pub fn reference(id: &ObjectId) -> ObjectReference {
@@ -59,22 +56,24 @@ pub fn published(subject: &ObjectId, stored: &[api::Finding]) -> Vec<Published> 
 }
 
 pub fn gap(record: &GapRecord) -> api::Gap {
-    let is_argo_config = record.at.kind == *kinds::ARGO_CONFIG;
-    let kind = if is_argo_config { &*kinds::CONFIG_MAP } else { &record.at.kind };
+    let kind = &record.at.kind;
     api::Gap {
         group: kind.group().into(),
         kind: kind.name().into(),
         namespace: String::new(),
         except_namespace: record.except.as_deref().unwrap_or_default().into(),
-        name: if is_argo_config { record.at.kind.name() } else { "" }.into(),
+        name: record.name.as_deref().unwrap_or_default().into(),
         cluster: record.at.cluster.to_string(),
         reason: <&str>::from(record.reason).into(),
     }
 }
 
-pub fn gap_kind(gap: &api::Gap) -> ClusterKind {
-    let kind = if gap.name.is_empty() { Kind::new(&gap.group, &gap.kind) } else { kinds::ARGO_CONFIG.clone() };
-    ClusterKind::new(&(*gap.cluster).into(), &kind)
+/// What a stored gap is about: a kind, and perhaps one name.
+pub fn gap_subject(gap: &api::Gap) -> (ClusterKind, Option<Name>) {
+    (
+        ClusterKind::new(&(*gap.cluster).into(), &Kind::new(&gap.group, &gap.kind)),
+        (!gap.name.is_empty()).then(|| (*gap.name).into()),
+    )
 }
 
 pub fn destination(destination: &Destination) -> api::Destination {

@@ -6,7 +6,7 @@ mod conditions;
 mod convert;
 mod crds;
 mod desired;
-pub mod messages;
+
 mod placement;
 mod render;
 mod snapshot;

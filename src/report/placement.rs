@@ -101,13 +101,26 @@ mod tests {
     #[case("shop", false, "application-shop-149ffbe4")]
     #[case("Shop:é", true, "application-shop-ca795a23")]
     fn names(#[case] subject: &str, #[case] at_home: bool, #[case] expected: &str) {
-        assert_eq!(name(&ClusterKind::local(&kinds::APPLICATION).id("argocd", subject), at_home, 0), expected);
+        assert_eq!(
+            name(
+                &ClusterKind::local(&crate::model::Kind::new("argoproj.io", "Application")).id("argocd", subject),
+                at_home,
+                0
+            ),
+            expected
+        );
     }
 
     #[test]
     fn long_names_are_cut_and_stay_apart() {
-        let [a, b] = ["a", "b"]
-            .map(|end| name(&ClusterKind::local(&kinds::APPLICATION).id("x", &("n".repeat(252) + end)), true, 0));
+        let [a, b] = ["a", "b"].map(|end| {
+            name(
+                &ClusterKind::local(&crate::model::Kind::new("argoproj.io", "Application"))
+                    .id("x", &("n".repeat(252) + end)),
+                true,
+                0,
+            )
+        });
         assert_eq!((a.len(), b.len()), (253, 253));
         assert_ne!(a, b);
     }

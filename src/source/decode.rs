@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::{
-    managers::{Document, Metadata, manager_kind, observe, observe_opaque},
-    model::{ClusterKind, Kind, Observation, Settings, kinds},
+    model::{Observation, Settings, WatchKey},
+    tools::{Document, Metadata, observe, observe_opaque},
 };
 
 #[derive(Deserialize)]
@@ -30,23 +30,19 @@ pub fn identify(json: &[u8]) -> Option<IdentityMetadata> {
     serde_json::from_slice::<Identity>(json).ok().map(|object| object.metadata)
 }
 
-pub fn is_read_in_full(kind: &Kind) -> bool {
-    manager_kind(kind).is_some() || *kind == *kinds::ARGO_CONFIG
-}
-
 /// `None` if not even the object's name can be read.
-pub fn decode(at: &ClusterKind, json: &[u8], settings: &Settings) -> Option<Observation> {
-    let document = if is_read_in_full(&at.kind) {
+pub fn decode(key: &WatchKey, json: &[u8], settings: &Settings) -> Option<Observation> {
+    let document = if key.is_whole {
         serde_json::from_slice(json)
     } else {
         // A server may ignore our request for metadata alone.
         serde_json::from_slice(json).map(|MetadataOnly { metadata }| Document { metadata, ..Document::default() })
     };
     if let Ok(document) = document {
-        return observe(at, &document, settings);
+        return observe(key, &document, settings);
     }
     let IdentityMetadata { name, namespace, .. } = identify(json)?;
-    let id = (!name.is_empty()).then(|| at.id(&namespace.unwrap_or_default(), &name))?;
+    let id = (!name.is_empty()).then(|| key.at.id(&namespace.unwrap_or_default(), &name))?;
     tracing::warn!(object = %id, "can't decode the object, so nothing will be said of it");
-    Some(observe_opaque(id))
+    Some(observe_opaque(key, id))
 }

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{Catalog, ClusterKind, Gap, LOCAL, Name, Observation, ReadStatus, Settings, builtin, kinds},
+    model::{Catalog, ClusterKind, Gap, LOCAL, Name, Observation, ReadStatus, Settings, WatchKey, builtin, kinds},
 };
 
 /// Each holds about a MiB of buffers.
@@ -35,7 +35,7 @@ pub struct Update(Message);
 
 enum Message {
     Discovery(Name, DiscoveryEvent),
-    Watch(ClusterKind, WatcherId, WatchEvent<Observation>),
+    Watch(WatchKey, WatcherId, WatchEvent<Observation>),
 }
 
 /// Tells a watcher's events from those that a stopped predecessor had already sent.
@@ -59,6 +59,7 @@ impl Update {
 
 struct Running {
     id: WatcherId,
+    key: WatchKey,
     query: Query,
     task: AbortHandle,
     relist: Arc<Notify>,
@@ -78,7 +79,8 @@ struct Cluster {
 pub struct Follower {
     connections: Connections,
     clusters: HashMap<Name, Cluster>,
-    watchers: HashMap<ClusterKind, Running>,
+    /// By their kind, and the one name that they select.
+    watchers: HashMap<(ClusterKind, Option<Name>), Running>,
     tasks: JoinSet<()>,
     sender: mpsc::Sender<Update>,
     receiver: mpsc::Receiver<Update>,
@@ -121,9 +123,9 @@ impl Follower {
     pub fn apply(&mut self, index: &mut Index, Update(message): Update) {
         match message {
             Message::Discovery(cluster, event) => self.discovered(index, &cluster, event),
-            Message::Watch(at, id, event) => {
-                if self.watchers.get(&at).is_some_and(|running| running.id == id) {
-                    self.watched(index, &at, event);
+            Message::Watch(key, id, event) => {
+                if self.running(&key).is_some_and(|running| running.id == id) {
+                    self.watched(index, &key, event);
                 }
             }
         }
@@ -147,10 +149,15 @@ impl Follower {
         }
     }
 
-    fn watched(&mut self, index: &mut Index, at: &ClusterKind, event: WatchEvent<Observation>) {
+    fn running(&mut self, key: &WatchKey) -> Option<&mut Running> {
+        self.watchers.get_mut(&(key.at.clone(), key.name.clone()))
+    }
+
+    fn watched(&mut self, index: &mut Index, key: &WatchKey, event: WatchEvent<Observation>) {
+        let at = &key.at;
         let defines_kinds = at.kind == *kinds::CRD || at.kind == *kinds::API_SERVICE;
         match event {
-            WatchEvent::ListStarted => index.begin_list(at),
+            WatchEvent::ListStarted => index.begin_list(key),
             WatchEvent::Listed(objects) => {
                 objects.into_iter().for_each(|seen| index.apply(seen));
                 if at.cluster == *LOCAL {
@@ -158,27 +165,27 @@ impl Follower {
                 }
             }
             WatchEvent::ListFinished => {
-                index.finish_list(at);
+                index.finish_list(key);
                 if defines_kinds {
                     self.rediscover(&at.cluster);
                 }
             }
             WatchEvent::Current(revision) => {
-                index.set_gap(at, None);
-                self.set_revision(at, revision);
+                index.set_gap(key, None);
+                self.set_revision(key, revision);
             }
             WatchEvent::Changed(changes, revision) => {
                 if defines_kinds && !changes.is_empty() {
                     self.rediscover(&at.cluster);
                 }
                 for (seen, deleted) in changes {
-                    if deleted { index.remove(&seen.id) } else { index.apply(seen) }
+                    if deleted { index.delete(&seen) } else { index.apply(seen) }
                 }
-                self.set_revision(at, revision);
+                self.set_revision(key, revision);
             }
             WatchEvent::Interrupted(gap, error) => {
-                index.set_gap(at, Some(gap));
-                self.set_revision(at, None);
+                index.set_gap(key, Some(gap));
+                self.set_revision(key, None);
                 match error {
                     Some(ReadError::WentBack) => self.went_back(at),
                     Some(error) if error.is(StatusCode::NOT_FOUND) => self.rediscover(&at.cluster),
@@ -188,21 +195,21 @@ impl Follower {
         }
     }
 
-    fn set_revision(&mut self, at: &ClusterKind, revision: Option<u64>) {
-        if let Some(running) = self.watchers.get_mut(at) {
+    fn set_revision(&mut self, key: &WatchKey, revision: Option<u64>) {
+        if let Some(running) = self.running(key) {
             running.revision = revision;
         }
     }
 
     /// The revision up to which the index holds a kind's changes.
     pub fn revision(&self, at: &ClusterKind) -> Option<u64> {
-        self.watchers.get(at)?.revision
+        self.watchers.get(&(at.clone(), None))?.revision
     }
 
     /// Starts a watcher for each kind that the catalog calls for, and stops the others.
     fn match_catalog(&mut self, index: &mut Index, cluster: &Name) {
-        self.watchers.retain(|at, running| {
-            let is_current = at.cluster != *cluster || Query::of(index, at).as_ref() == Some(&running.query);
+        self.watchers.retain(|(at, _), running| {
+            let is_current = at.cluster != *cluster || Query::of(index, &running.key).as_ref() == Some(&running.query);
             if !is_current {
                 running.task.abort();
             }
@@ -210,15 +217,16 @@ impl Follower {
         });
         while self.tasks.try_join_next().is_some() {}
         let mut newly_unwatched = 0;
-        for at in index.watchable(cluster) {
-            let Some(query) = Query::of(index, &at) else { continue };
-            if self.watchers.contains_key(&at) {
+        for key in index.watchable(cluster) {
+            let Some(query) = Query::of(index, &key) else { continue };
+            if self.running(&key).is_some() {
                 continue;
             } else if self.watchers.len() < self.max_watchers {
-                self.watch(index, at, query);
+                self.watch(index, key, query);
             } else {
-                newly_unwatched += usize::from(index.evidence_status(&at, "") != ReadStatus::Gap(Gap::ReadError));
-                index.set_gap(&at, Some(Gap::ReadError));
+                newly_unwatched +=
+                    usize::from(index.watch_status(&key.at, key.name.as_ref(), "") != ReadStatus::Gap(Gap::ReadError));
+                index.set_gap(&key, Some(Gap::ReadError));
             }
         }
         if newly_unwatched > 0 {
@@ -226,26 +234,27 @@ impl Follower {
         }
     }
 
-    fn watch(&mut self, index: &mut Index, at: ClusterKind, query: Query) {
-        index.set_gap(&at, Some(Gap::Syncing));
+    fn watch(&mut self, index: &mut Index, key: WatchKey, query: Query) {
+        let at = key.at.clone();
+        index.set_gap(&key, Some(Gap::Syncing));
         if at.cluster == *LOCAL {
             self.last_listed = Instant::now();
         }
         self.last_id += 1;
         let (id, relist) = (self.last_id, Arc::new(Notify::new()));
-        let handler = ToIndex { at: at.clone(), id, settings: index.settings.clone(), sender: self.sender.clone() };
+        let handler = ToIndex { key: key.clone(), id, settings: index.settings.clone(), sender: self.sender.clone() };
         let watcher = Watcher::new(self.connections.to(&at.cluster).clone(), query.clone(), handler, relist.clone());
         let task = self.tasks.spawn(watcher.run(self.clusters[&at.cluster].list_turns.clone()));
-        self.watchers.insert(at, Running { id, query, task, relist, revision: None });
+        self.watchers.insert((at, key.name.clone()), Running { id, key, query, task, relist, revision: None });
     }
 
     /// Whether every local kind has been listed or has failed. Other clusters delay nothing.
     pub fn has_looked(&self, index: &Index) -> bool {
         let local = &self.clusters[&*LOCAL];
         let is_listing = || {
-            self.watchers
-                .keys()
-                .any(|at| at.cluster == *LOCAL && index.evidence_status(at, "") == ReadStatus::Gap(Gap::Syncing))
+            self.watchers.keys().any(|(at, name)| {
+                at.cluster == *LOCAL && index.watch_status(at, name.as_ref(), "") == ReadStatus::Gap(Gap::Syncing)
+            })
         };
         index.catalog(&LOCAL).incomplete.is_none()
             && (self.last_listed.elapsed() > STALLED || !local.is_asked && !local.is_discovering && !is_listing())
@@ -254,15 +263,16 @@ impl Follower {
     /// Has a kind listed again, because its watch has missed something.
     pub fn relist(&self, at: &ClusterKind) {
         // Not `notify_one`: a watcher that isn't watching now is already on its way to a fresh view.
-        self.watchers.get(at).inspect(|running| running.relist.notify_waiters());
+        self.watchers.get(&(at.clone(), None)).inspect(|running| running.relist.notify_waiters());
     }
 
     /// Takes the news that a kind's resourceVersion went back. The built-in kinds share their storage with nearly all
     /// others, so then no kind of that cluster can be trusted; an aggregated API speaks only for itself.
     pub fn went_back(&self, at: &ClusterKind) {
         let is_built_in = builtin::is_namespaced(&at.kind).is_some();
-        let affected = self.watchers.keys().filter(|other| *other == at || is_built_in && other.cluster == at.cluster);
-        affected.for_each(|at| self.relist(at));
+        let affected =
+            self.watchers.iter().filter(|((other, _), _)| other == at || is_built_in && other.cluster == at.cluster);
+        affected.for_each(|(_, running)| running.relist.notify_waiters());
     }
 
     pub fn rediscover(&mut self, cluster: &Name) {
@@ -279,7 +289,7 @@ async fn deliver(sender: mpsc::Sender<Update>, message: Message) {
 }
 
 struct ToIndex {
-    at: ClusterKind,
+    key: WatchKey,
     id: WatcherId,
     settings: Arc<Settings>,
     sender: mpsc::Sender<Update>,
@@ -289,12 +299,12 @@ impl WatchHandler for ToIndex {
     type Item = Observation;
 
     fn decode(&self, json: &[u8]) -> Option<(Observation, Box<str>)> {
-        let seen = decode(&self.at, json, &self.settings)?;
+        let seen = decode(&self.key, json, &self.settings)?;
         let version = seen.version.clone();
         Some((seen, version))
     }
 
     async fn send(&self, event: WatchEvent<Observation>) {
-        deliver(self.sender.clone(), Message::Watch(self.at.clone(), self.id, event)).await;
+        deliver(self.sender.clone(), Message::Watch(self.key.clone(), self.id, event)).await;
     }
 }

@@ -7,12 +7,11 @@ use http::{header, request::Builder};
 use super::{
     Connection, ReadError,
     connection::{Answer, request},
-    decode::is_read_in_full,
     framing::ListFramer,
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, kinds, text::is_namespace_name},
+    model::{WatchKey, text::is_namespace_name},
 };
 
 /// A list or watch of one resource, with its selectors.
@@ -52,14 +51,12 @@ impl Query {
         }
     }
 
-    /// Every object of a kind. `None` if the catalog doesn't say how to list it.
-    pub fn of(index: &Index, at: &ClusterKind) -> Option<Self> {
-        if at.kind == *kinds::ARGO_CONFIG {
-            return Some(Self { name: Some(at.kind.name().into()), ..Self::new("", "v1", "configmaps", true, true) });
-        }
+    /// `None` if the catalog doesn't say how to list it.
+    pub fn of(index: &Index, WatchKey { at, name, is_whole }: &WatchKey) -> Option<Self> {
         let info = index.catalog(&at.cluster).kinds.get(&at.kind).filter(|info| info.gap().is_none())?;
-        let version = info.watched_version.as_ref()?;
-        Some(Self::new(at.kind.group(), version, &info.plural, info.namespaced, is_read_in_full(&at.kind)))
+        let query =
+            Self::new(at.kind.group(), info.watched_version.as_ref()?, &info.plural, info.namespaced, *is_whole);
+        Some(Self { name: name.as_deref().map(Into::into), ..query })
     }
 
     pub(super) fn hanging_up(self) -> Self {
@@ -71,9 +68,9 @@ impl Query {
     }
 
     pub fn path(&self) -> String {
-        match self.namespace.as_ref().filter(|_| self.namespaced) {
-            Some(namespace) => format!("{}/namespaces/{namespace}/{}", self.prefix, self.plural),
-            None => format!("{}/{}", self.prefix, self.plural),
+        match &self.namespace {
+            Some(namespace) if self.namespaced => format!("{}/namespaces/{namespace}/{}", self.prefix, self.plural),
+            _ => format!("{}/{}", self.prefix, self.plural),
         }
     }
 

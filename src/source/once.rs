@@ -7,13 +7,13 @@ use http::StatusCode;
 
 use super::{
     Connection, Connections, Query, ReadError, backoff,
-    decode::{decode, is_read_in_full},
+    decode::decode,
     discovery::{self, Expected},
     live::{Found, LiveRead, LiveReader, Plan},
 };
 use crate::{
     index::Index,
-    model::{Catalog, ClusterKind, Gap, Name, ObjectId, text::printable},
+    model::{Catalog, Gap, Name, ObjectId, WatchKey, text::printable},
     verdict::FindingCache,
 };
 
@@ -63,12 +63,12 @@ pub async fn list(
             return;
         }
         let mut kinds = index.borrow().watchable(cluster);
-        for at in kinds.extract_if(.., |at| extent == Extent::Managers && !is_read_in_full(&at.kind)) {
-            index.borrow_mut().set_gap(&at, None);
+        for key in kinds.extract_if(.., |key| extent == Extent::Managers && !key.is_whole) {
+            index.borrow_mut().set_gap(&key, None);
         }
         progress.inc_length(kinds.len() as u64);
-        let list = async |at| {
-            list_kind(index, connection, &at, namespace).await;
+        let list = async |key| {
+            list_kind(index, connection, &key, namespace).await;
             progress.inc(1);
         };
         stream::iter(kinds).for_each_concurrent(LISTS_AT_ONCE, list).await;
@@ -79,15 +79,15 @@ pub async fn list(
     join_all(each).await;
 }
 
-async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, at: &ClusterKind, namespace: &Name) {
-    let Some(mut query) = Query::of(&index.borrow(), at) else { return };
+async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, key: &WatchKey, namespace: &Name) {
+    let Some(mut query) = Query::of(&index.borrow(), key) else { return };
     let mut delays = backoff().take(RETRIES);
     let result = loop {
-        index.borrow_mut().begin_list(at);
+        index.borrow_mut().begin_list(key);
         let mut is_whole = true;
         let apply = |json: &[u8]| {
             let mut index = index.borrow_mut();
-            is_whole &= decode(at, json, &index.settings).map(|seen| index.apply(seen)).is_some();
+            is_whole &= decode(key, json, &index.settings).map(|seen| index.apply(seen)).is_some();
         };
         match query.list(connection, apply).await {
             Ok(_) if is_whole => break Ok(()),
@@ -110,10 +110,10 @@ async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, at: &Cl
     let mut index = index.borrow_mut();
     match result {
         Ok(()) => {
-            index.finish_list(at);
-            if query.namespace.is_some() { index.set_read_only_in(at, namespace) } else { index.set_gap(at, None) }
+            index.finish_list(key);
+            if query.namespace.is_some() { index.set_read_only_in(key, namespace) } else { index.set_gap(key, None) }
         }
-        Err(error) => fail(&mut index, at, &error),
+        Err(error) => fail(&mut index, key, &error),
     }
 }
 
@@ -121,11 +121,11 @@ fn is_passing(code: StatusCode) -> bool {
     code.is_server_error() || code == StatusCode::TOO_MANY_REQUESTS || code == StatusCode::GONE
 }
 
-fn fail(index: &mut Index, at: &ClusterKind, error: &ReadError) {
-    if error.gap() != Gap::Forbidden && index.evidence_status(at, "").gap() != Some(Gap::ReadError) {
+fn fail(index: &mut Index, key @ WatchKey { at, name, .. }: &WatchKey, error: &ReadError) {
+    if error.gap() != Gap::Forbidden && index.watch_status(at, name.as_ref(), "").gap() != Some(Gap::ReadError) {
         tracing::warn!("can't read {}: {error}", printable(&at.kind.to_string()));
     }
-    index.set_gap(at, Some(error.gap()));
+    index.set_gap(key, Some(error.gap()));
 }
 
 pub fn reader(connections: &Connections, index: &Index) -> LiveReader {
@@ -159,7 +159,9 @@ pub async fn read_about(
             [&id].into_iter().chain(&id.namespace_id()).for_each(|id| plan.add(index, id));
             plan.add_evidence(index, &id);
         }
-        plan.0.retain(|read| !matches!(read, LiveRead::Unserved(_)) && !is_read_in_full(&read.at().kind));
+        plan.0.retain(|read| {
+            !matches!(read, LiveRead::Unserved(_)) && index.interests.manager(&read.at().kind).is_none()
+        });
         plan.0
     })
     .await;
@@ -174,7 +176,7 @@ async fn read_until_known(
     for round in 0.. {
         let reads = &needed(index) - &known;
         if reads.is_empty() || round == MAX_ROUNDS {
-            return reads.iter().for_each(|read| index.set_gap(read.at(), Some(Gap::Syncing)));
+            return reads.iter().for_each(|read| index.set_kind_gap(read.at(), Some(Gap::Syncing)));
         }
         for (read, result) in reader.read(index, reads).await {
             match result {
@@ -189,7 +191,7 @@ async fn read_until_known(
                     catalog.incomplete_groups.insert(at.kind.group().into());
                     index.set_catalog(&at.cluster, catalog);
                 }
-                Err(error) => fail(index, read.at(), &error),
+                Err(error) => fail(index, &index.interests.key(read.at()), &error),
             }
             known.insert(read);
         }

@@ -6,8 +6,10 @@ use super::object::assess;
 use crate::{
     index::{Dirty, Index},
     model::{Finding, ObjectId, Subject},
+    tools,
 };
 
+/// Every object's findings, before any settling.
 #[derive(Default)]
 pub struct FindingCache {
     /// Sorted by subject. Most objects have none, and no entry here.
@@ -17,13 +19,19 @@ pub struct FindingCache {
 impl FindingCache {
     /// Catches up with the index, and says which subjects that touched.
     pub fn refresh(&mut self, index: &mut Index) -> Dirty {
-        for id in index.take_queue() {
-            let assessment = assess(index, &id);
-            index.record(&id, assessment.dependencies);
-            if assessment.findings.is_empty() {
-                self.findings.remove(&id);
-            } else {
-                self.findings.insert(id, assessment.findings.into());
+        tools::derive(index);
+        // One verdict can outdate another, so the queue can fill again.
+        while let queue = index.take_queue()
+            && !queue.is_empty()
+        {
+            for id in queue {
+                let assessment = assess(index, &id);
+                index.record(&id, assessment.dependencies);
+                if assessment.findings.is_empty() {
+                    self.findings.remove(&id);
+                } else {
+                    self.findings.insert(id, assessment.findings.into());
+                }
             }
         }
         if self.findings.len() < self.findings.capacity() / 4 {

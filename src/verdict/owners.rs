@@ -1,12 +1,12 @@
 //! Owner references, resolved as the garbage collector resolves them, and the owners that have no reference.
 
-use super::reader::TrackedReader;
 use crate::{
-    index::Index,
-    managers::{flux, helm},
+    index::{Index, TrackedReader},
     model::{ClusterKind, Facts, Gap, Kind, Marks, ObjectId, Owner, ReadStatus, Reason, builtin, kinds},
+    tools::{InferredOwner, Ownership, TOKEN_ACCOUNT, TOOLS},
 };
 
+/// What an owner reference leads to.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 pub enum OwnerState {
     Found,
@@ -32,6 +32,7 @@ impl OwnerState {
     }
 }
 
+/// The object that an owner reference names, whether or not it exists.
 pub struct ResolvedOwner {
     pub id: ObjectId,
     pub state: OwnerState,
@@ -63,9 +64,7 @@ pub(super) fn resolve(reader: &TrackedReader, dependent: &ObjectId, owner: &Owne
     } else if spelled.is_none() || read_status == ReadStatus::Gap(Gap::AmbiguousKind) {
         OwnerState::Unknown(Some(Gap::AmbiguousKind))
     } else if served.is_none_or(|info| !info.fresh) {
-        OwnerState::Unknown(
-            reader.catalog(&at.cluster).discovery_gap(group).or(read_status.gap().filter(|_| served.is_some())),
-        )
+        OwnerState::Unknown(reader.catalog(&at.cluster).discovery_gap(group).or(served.and(read_status.gap())))
     } else if namespaced == Some(true) && dependent.namespace().is_empty() {
         OwnerState::Unresolvable
     } else {
@@ -96,33 +95,23 @@ fn respell(reader: &TrackedReader, written: &ClusterKind) -> Option<ClusterKind>
     kinds.next().is_none().then(|| ClusterKind::new(&written.cluster, kind.unwrap_or(&written.kind)))
 }
 
-/// What an object that has no owner reference was made for. It may not exist, and never dangles.
-pub struct InferredOwner(pub ObjectId);
-
-pub fn inferred_owner(index: &Index, id: &ObjectId) -> Option<InferredOwner> {
-    infer(&TrackedReader::new(index), id, index.facts(id)?)
+/// What an object that has no owner reference was made for.
+pub fn inferred_owner(index: &Index, id: &ObjectId) -> Option<ObjectId> {
+    infer(&TrackedReader::new(index), id, index.facts(id)?).map(|owner| owner.id)
 }
 
 pub(super) fn infer(reader: &TrackedReader, id: &ObjectId, facts: &Facts) -> Option<InferredOwner> {
-    if facts.is(Marks::OWNED) {
-        return None;
+    let by_a_tool = TOOLS.iter().find_map(|tool| tool.made_for(reader, id, &facts.stamps));
+    if facts.is(Marks::OWNED) || by_a_tool.is_some() {
+        return by_a_tool;
     }
-    let stamps = &facts.stamps;
-    let beside = |kind: &str, name: &str| ClusterKind::new(id.cluster(), &Kind::new("", kind)).id(id.namespace(), name);
     let owner = match (id.kind().group(), id.kind().name()) {
-        ("", "Endpoints") => Some(beside("Service", id.name())),
-        ("", "PersistentVolumeClaim") => stateful_set(reader, id),
-        ("", "Secret") if let Some(account) = stamps.annotation("kubernetes.io/service-account.name") => {
-            Some(beside("ServiceAccount", account))
-        }
-        // One that a chart templates has Helm's annotations too.
-        ("source.toolkit.fluxcd.io", "HelmChart") if stamps.annotation(helm::RELEASE_NAME).is_none() => {
-            let [name, namespace] = flux::HELM_RELEASE_LABELS.map(|key| stamps.label(key));
-            Some(ClusterKind::new(id.cluster(), &kinds::HELM_RELEASE).id(namespace?, name?))
-        }
-        _ => helm::revision(id, stamps).map(|revision| revision.release),
+        ("", "Endpoints") => id.beside(&kinds::SERVICE, id.name()),
+        ("", "PersistentVolumeClaim") => stateful_set(reader, id)?,
+        ("", "Secret") => id.beside(&kinds::SERVICE_ACCOUNT, facts.stamps.annotation(TOKEN_ACCOUNT)?),
+        _ => return None,
     };
-    owner.map(InferredOwner)
+    Some(InferredOwner { id: owner, ownership: Ownership::Owned })
 }
 
 /// A claim is named `<template>-<statefulset>-<ordinal>`, and both names may hold dashes.
@@ -134,5 +123,8 @@ fn stateful_set(reader: &TrackedReader, claim: &ObjectId) -> Option<ObjectId> {
     let at = ClusterKind::new(claim.cluster(), &kinds::STATEFUL_SET);
     let may_exist = !matches!(reader.read_status(&at, claim.namespace()), ReadStatus::Read | ReadStatus::NotServed);
     let mut candidates = prefix.match_indices('-').map(|(dash, _)| at.id(claim.namespace(), &prefix[dash + 1..]));
-    candidates.clone().find(|id| reader.object(id).is_some()).or_else(|| candidates.next_back().filter(|_| may_exist))
+    candidates
+        .clone()
+        .find(|id| reader.object(id).is_some())
+        .or_else(|| if may_exist { candidates.next_back() } else { None })
 }

@@ -1,6 +1,6 @@
 //! The verdict on one subject: its membership, its counts and its findings, before any settling.
 
-use super::{cache::FindingCache, claims::live_stores};
+use super::cache::FindingCache;
 use crate::{
     index::{Absence, Index, ManagerRecord, ReportLink},
     model::{
@@ -84,11 +84,10 @@ pub fn presence(index: &Index, subject: &Subject) -> Option<Presence> {
     if *subject.kind() == *kinds::CLUSTER_REPORT || *subject.kind() == *kinds::NAMESPACE {
         return (*subject.kind() == *kinds::CLUSTER_REPORT || links.next().is_some()).then_some(Presence::Real);
     }
-    if *subject.kind() == *kinds::RELEASE && !subject.namespace().is_empty() {
-        let revisions: Vec<_> = index.revisions(subject).collect();
-        if index.release_owner(subject).is_some() {
+    if index.interests.stored(subject.kind()).is_some() && !subject.namespace().is_empty() {
+        if index.storage_owner(subject).is_some() {
             return None;
-        } else if live_stores(&revisions).next().is_some() {
+        } else if index.is_installed(subject) {
             return Some(Presence::LabelOnly(Absence::ClaimsOnly));
         }
     }
@@ -106,7 +105,7 @@ pub fn headline(index: &Index, subject: &Subject) -> Option<Headline> {
         (Presence::LabelOnly(Absence::Unknown(gap)), None) => return Some(unknown(gap)),
         (Presence::LabelOnly(Absence::Gone), None) => Some(Membership::Gone),
         (Presence::LabelOnly(Absence::ClaimsOnly), None) => Some(Membership::ClaimsOnly),
-        (Presence::LabelOnly(Absence::External), None) => Some(Membership::External),
+        (Presence::LabelOnly(Absence::External | Absence::Elsewhere), None) => Some(Membership::External),
     };
     Some(Headline { membership, ..Headline::default() })
 }
@@ -125,20 +124,20 @@ fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> He
         Some(_) => Membership::Unreadable,
         None => Membership::Recorded,
     };
-    let unreachable = state.target.as_ref().filter(|_| !applies_here && manager.is_checked());
+    let unreachable = if !applies_here && manager.is_checked() { state.target.as_ref() } else { None };
     let unreachable = unreachable.and_then(|cluster| index.catalog(cluster).incomplete);
     // The state of a list that is never compared with anything is no concern.
-    let fault = state.fault.filter(|_| membership == Membership::Unreadable || manager.is_checked());
+    let fault = if membership == Membership::Unreadable || manager.is_checked() { state.fault } else { None };
     Headline {
         membership: Some(membership),
         reason: fault.map(MembershipReason::Fault),
         malformed_at: fault.and(state.malformed_at.clone()),
         destination: state.destination.clone().map(|destination| Destination {
-            cluster: state.target.clone().filter(|_| manager.is_checked()).unwrap_or_default(),
+            cluster: if manager.is_checked() { state.target.clone().unwrap_or_default() } else { Name::default() },
             ..destination
         }),
         project: state.project.clone(),
-        gap: index.evidence_status(id.at(), id.namespace()).gap().or(unreachable),
+        gap: index.manager_gap(id).or(unreachable),
     }
 }
 
@@ -242,13 +241,16 @@ pub fn is_ignored(index: &Index, finding: &Finding) -> bool {
     // A remote entry is not the local object of the same name.
     let is_here = finding.reason != Reason::RemoteDestination;
     let stamps = |id: &ObjectId| index.facts(id).map(|facts| &*facts.stamps);
-    let own = stamps(&finding.object).filter(|_| is_here);
+    let own = if is_here { stamps(&finding.object) } else { None };
     let mut ignored = index.settings.ignored(&finding.object, own);
     if index.settings.honor_ignore_annotation {
-        let namespace = finding.object.namespace_id().filter(|_| is_here);
-        let on_no_manager = index.manager(&finding.subject).is_none() && *finding.subject.kind() != *kinds::RELEASE;
-        let listers = index.listers(&finding.object).map(|(manager, _)| manager).take_while(|_| on_no_manager);
-        let others = namespace.iter().chain([&finding.subject]).chain(listers).filter_map(stamps);
+        let namespace = if is_here { finding.object.namespace_id() } else { None };
+        let mut others: Vec<_> = namespace.iter().chain([&finding.subject]).collect();
+        // A manager's annotation also covers what its namespace's report says of its members.
+        if !index.interests.is_manager(finding.subject.kind()) {
+            others.extend(index.listers(&finding.object).map(|(manager, _)| manager));
+        }
+        let others = others.into_iter().filter_map(stamps);
         ignored = own.into_iter().chain(others).fold(ignored, |types, stamps| types | stamps.ignored());
     }
     let suspected = finding.suspected;

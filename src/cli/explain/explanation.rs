@@ -6,11 +6,11 @@ use serde::{Serialize, Serializer};
 
 use crate::{
     api,
-    index::{Absence, Dependency, Index},
-    managers::argocd,
-    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, ReadStatus, kinds},
-    report::{self, messages},
-    verdict::{self, IgnoredBecause, OwnerState, Source, Stamp, Standing, assess, headline, is_ignored, owners_of},
+    index::{Absence, Dependency, Index, TrackedReader},
+    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, ReadStatus},
+    report,
+    tools::{self, IgnoredBecause, Stamp, Standing},
+    verdict::{OwnerState, assess, headline, is_ignored, messages, owners_of},
 };
 
 /// Serializes as a report's object references do.
@@ -140,9 +140,9 @@ pub fn owner_chain(index: &Index, start: &ObjectId) -> Vec<Link> {
         let referenced = owners_of(index, &id)
             .into_iter()
             .map(|owner| (owner.id, owner.state.into(), owner.state == OwnerState::Found));
-        let inferred = assess(index, &id).inferred_owner.map(|owner| (owner.0, "Inferred", true));
+        let inferred = assess(index, &id).inferred_owner.map(|owner| (owner, "Inferred", true));
         for (owner, state, is_owner) in referenced.chain(inferred) {
-            let is_manager = state == "Inferred" && [&*kinds::RELEASE, &*kinds::HELM_RELEASE].contains(&owner.kind());
+            let is_manager = state == "Inferred" && index.interests.is_manager(owner.kind());
             let managers = if is_manager {
                 vec![Id(owner.clone())]
             } else if is_owner {
@@ -175,7 +175,7 @@ pub fn findings_about(index: &Index, id: &ObjectId) -> Vec<Finding> {
 }
 
 pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
-    let is_listed = index.listers(id).any(|(_, flags)| !flags.contains(EntryFlags::NOT_APPLIED));
+    let is_listed = assess(index, id).is_member;
     match (index.read_status(id.at(), id.namespace()), index.facts(id)) {
         _ if let Some(first) = findings.first() => Verdict::Finding(first.kind),
         (ReadStatus::Excluded, _) => Verdict::Excluded,
@@ -184,7 +184,7 @@ pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
         (_, None) => Verdict::Absent,
         (_, Some(facts)) if facts.is(Marks::OPAQUE) => Verdict::Unknown,
         (_, Some(facts)) if facts.is(Marks::DELETING) => Verdict::Deleting,
-        (_, Some(facts)) if facts.is(Marks::HOOK) => Verdict::Hook,
+        _ if assess(index, id).is_hook => Verdict::Hook,
         _ if is_listed => Verdict::Managed,
         (_, Some(facts)) => {
             let assessment = assess(index, id);
@@ -194,7 +194,7 @@ pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
                 Verdict::Owned
             } else if facts.is(Marks::BUILT_IN) {
                 Verdict::BuiltIn
-            } else if verdict::hidden_managers(index, id.cluster()).is_some() {
+            } else if TrackedReader::new(index).hidden_managers(id.cluster()).is_some() {
                 Verdict::Unknown
             } else {
                 Verdict::Unmanaged
@@ -203,14 +203,8 @@ pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
     }
 }
 
-fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Claim>) -> Vec<Claim> {
-    let key = match &stamp.source {
-        Source::Labels(key) => format!("label {key}"),
-        Source::TrackingId => format!("annotation {}", argocd::TRACKING_ID),
-        Source::InstanceLabel => format!("label {}", argocd::INSTANCE_LABEL),
-        Source::InstallationLabel(key) => format!("label {key}"),
-        Source::HelmAnnotations => format!("annotation {}", crate::managers::helm::RELEASE_NAME),
-    };
+fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim>) -> Vec<Claim> {
+    let key = format!("{} {}", if stamp.is_label { "label" } else { "annotation" }, stamp.source.key);
     if let Some(ignored_because) = stamp.ignored_because {
         let message = match ignored_because {
             IgnoredBecause::Copied => "The tracking ID names another object, so it was copied.",
@@ -224,7 +218,7 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Cla
             .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
         return vec![Claim { stamp: key, manager: Id(named), counts: false, reason: ignored_because.into(), message }];
     }
-    let described = resolved.into_iter().map(|verdict::Claim { manager, standing }| {
+    let described = resolved.into_iter().map(|tools::Claim { manager, standing }| {
         let lists = index.listers(id).any(|(lister, _)| *lister == manager);
         let (membership, message) = match standing {
             Standing::Recorded { .. } if lists => (Membership::Recorded, "The manager lists it."),
@@ -232,7 +226,7 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Cla
             Standing::Recorded { .. } => {
                 (Membership::Recorded, "The manager doesn't list it, but its list is in doubt.")
             }
-            Standing::LiveRelease { .. } if *manager.kind() == *kinds::RELEASE => {
+            Standing::LiveRelease { .. } if index.interests.stored(manager.kind()).is_some() => {
                 (Membership::ClaimsOnly, "The release is live. Helm publishes no list.")
             }
             Standing::Unreadable | Standing::LiveRelease { .. } => {
@@ -240,7 +234,7 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<verdict::Cla
             }
             Standing::Remote => (Membership::Remote, "The manager applies to another cluster."),
             Standing::Absent(Absence::Gone) => (Membership::Gone, "The manager doesn't exist."),
-            Standing::Absent(Absence::External) => {
+            Standing::Absent(Absence::External | Absence::Elsewhere) => {
                 (Membership::External, "The manager lives in another cluster or installation.")
             }
             Standing::Absent(Absence::ClaimsOnly) => (Membership::ClaimsOnly, "The release's storage can't be read."),
@@ -270,7 +264,7 @@ impl Explanation {
             requires_pruning: flags.contains(EntryFlags::REQUIRES_PRUNING),
             hook: flags.contains(EntryFlags::HOOK),
             not_applied: flags.contains(EntryFlags::NOT_APPLIED),
-            in_doubt: index.manager(manager).is_some_and(|record| record.state().in_doubt),
+            in_doubt: index.manager(manager).is_some_and(|record| record.state().doubt.is_some()),
         });
         let mut all: Vec<_> = index.managers().collect();
         all.sort_by_key(|&(manager, _)| manager);
@@ -298,14 +292,14 @@ impl Explanation {
             at == id.at()
                 || read.contains(at)
                 || at.kind.name() == "*"
-                || crate::managers::manager_kind(&at.kind).is_some()
+                || index.interests.is_manager(&at.kind)
                 || owners.iter().any(|link| link.owner.at() == at)
         };
-        let gaps = index.gaps().iter().filter(|gap| bears(&gap.at)).map(report::gap).collect();
+        let gaps = index.gaps().iter().filter(|gap| gap.name.is_some() || bears(&gap.at)).map(report::gap).collect();
         let is_seen = matches!(index.read_status(id.at(), id.namespace()), ReadStatus::Read | ReadStatus::NotServed);
         Self {
             object: Id(id.clone()),
-            exists: is_seen.then(|| index.facts(id).is_some()).filter(|_| *id.kind() != *kinds::RELEASE),
+            exists: (is_seen && index.interests.stored(id.kind()).is_none()).then(|| index.facts(id).is_some()),
             verdict: verdict(index, id, &findings),
             membership: headline(index, id).and_then(|headline| headline.membership).map(Into::into),
             claims: assessment

@@ -11,7 +11,8 @@ use crate::{
     cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
     index::Index,
     model::{FindingType, FindingTypes, Reason, text::printable},
-    report::{Snapshot, messages, object_id},
+    report::{Snapshot, object_id},
+    verdict::messages,
 };
 
 /// Of findings that only inform, so that they don't bury the problems.

@@ -98,8 +98,10 @@ impl Scene {
     /// Starts a controller, beside any that runs already, and lets it come to rest.
     pub async fn start(&mut self, arguments: &[&str]) {
         let matches = Options::augment_args(clap::Command::new("run").no_binary_name(true)).get_matches_from(arguments);
-        let (options, settings) =
-            (Options::from_arg_matches(&matches).unwrap(), Settings::parse(self.settings.as_bytes()).unwrap());
+        let (options, settings) = (
+            Options::from_arg_matches(&matches).unwrap(),
+            Settings::parse(self.settings.as_bytes(), crate::tools::is_tracking_label).unwrap(),
+        );
         let spokes = settings.clusters.iter().map(|spoke| Connection::over((*spoke.name).into(), self.spoke.client()));
         let connections = spokes.chain([Connection::over(LOCAL.clone(), self.server.client())]).collect();
         let (routes, work) = start(connections, settings, options, self.open_files, std::future::pending());

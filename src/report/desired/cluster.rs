@@ -8,7 +8,7 @@ use super::{pacing::Decision, state::ReportState};
 use crate::{
     api::ClusterOwnershipReport,
     index::{GapRecord, Index},
-    model::{ClusterKind, FindingTypes, ObjectId, Subject},
+    model::{ClusterKind, FindingTypes, Name, ObjectId, Subject},
     report::{
         Report, ReportKey,
         cluster::{Overview, Share},
@@ -26,7 +26,7 @@ const MIN_PAUSE: Duration = Duration::from_secs(1);
 pub struct ClusterReportState {
     report: Option<ClusterOwnershipReport>,
     /// When each open gap has settled, or will have.
-    gaps: HashMap<ClusterKind, Duration>,
+    gaps: HashMap<(ClusterKind, Option<Name>), Duration>,
     /// Whether the report has yet to say anything firm about gaps.
     is_unsure: bool,
     not_before: Duration,
@@ -36,7 +36,7 @@ pub struct ClusterReportState {
 impl ClusterReportState {
     pub fn adopt(&mut self, stored: &ClusterOwnershipReport, clock: &Clock) -> Settled {
         let status = stored.status.clone().unwrap_or_default();
-        self.gaps = status.gaps.iter().map(|gap| (convert::gap_kind(gap), clock.steady)).collect();
+        self.gaps = status.gaps.iter().map(|gap| (convert::gap_subject(gap), clock.steady)).collect();
         self.report = stored.status.is_some().then(|| stored.clone());
         let findings = convert::published(&ObjectId::cluster_report(), &status.findings);
         // Its summary holds totals, so the omitted findings can only be put down to the commonest type.
@@ -58,9 +58,10 @@ impl ClusterReportState {
 
     /// The gaps that have settled, and when the next one will have.
     fn settle_gaps(&mut self, mut open: Vec<GapRecord>, clock: &Clock) -> (Vec<GapRecord>, Option<Duration>) {
-        let settled_at = |gap: &GapRecord| self.gaps.get(&gap.at).copied().unwrap_or(clock.steady + clock.settle);
-        self.gaps = open.iter().map(|gap| (gap.at.clone(), settled_at(gap))).collect();
-        open.retain(|gap| self.gaps[&gap.at] <= clock.steady);
+        let about = |gap: &GapRecord| (gap.at.clone(), gap.name.clone());
+        let settled_at = |gap: &GapRecord| self.gaps.get(&about(gap)).copied().unwrap_or(clock.steady + clock.settle);
+        self.gaps = open.iter().map(|gap| (about(gap), settled_at(gap))).collect();
+        open.retain(|gap| self.gaps[&about(gap)] <= clock.steady);
         (open, self.gaps.values().copied().filter(|&at| at > clock.steady).min())
     }
 

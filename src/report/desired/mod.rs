@@ -170,8 +170,8 @@ impl DesiredReports {
         let mut gaps = index.gaps();
         let unconfirmable = self.states.values().filter_map(|state| state.track.unconfirmable());
         for at in BTreeSet::from_iter(unconfirmable) {
-            if gaps.iter().all(|gap| gap.at != *at) {
-                gaps.push(GapRecord { at: at.clone(), except: None, reason: Gap::ReadError });
+            if gaps.iter().all(|gap| gap.at != *at || gap.name.is_some()) {
+                gaps.push(GapRecord { at: at.clone(), name: None, except: None, reason: Gap::ReadError });
             }
         }
         gaps.sort();

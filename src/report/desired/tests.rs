@@ -14,6 +14,7 @@ use crate::{
         apply, catalog, id,
         objects::{With, config_map, namespace, object},
     },
+    tools::{flux::KUSTOMIZATION, new_index},
     verdict::{Answer, Clock, FindingCache},
 };
 
@@ -55,10 +56,10 @@ fn member(name: &str) -> Value {
 impl Leader {
     /// After its first look at Kustomization `apps` and its member `a`.
     fn new(more: &[Value]) -> Self {
-        let mut index = Index::default();
-        let served = [&kinds::NAMESPACE, &kinds::CONFIG_MAP, &kinds::KUSTOMIZATION].map(|kind| (**kind).clone());
+        let mut index = new_index(Default::default());
+        let served = [&kinds::NAMESPACE, &kinds::CONFIG_MAP, &KUSTOMIZATION].map(|kind| (**kind).clone());
         index.set_catalog(&LOCAL, catalog(served.clone().map(|kind| (kind.clone(), kind != *kinds::NAMESPACE))));
-        served.iter().for_each(|kind| index.set_gap(&ClusterKind::local(kind), None));
+        served.iter().for_each(|kind| index.set_kind_gap(&ClusterKind::local(kind), None));
         [namespace("ns"), kustomization("apps", ["a"]), member("a")]
             .iter()
             .chain(more)
@@ -121,7 +122,7 @@ impl Leader {
     }
 
     fn set_gap(&mut self, of: &Value, gap: Option<Gap>) {
-        self.index.set_gap(id(of).at(), gap);
+        self.index.set_kind_gap(id(of).at(), gap);
         self.round();
     }
 
@@ -250,7 +251,7 @@ fn a_new_leader_lowers_nothing_that_it_has_not_disproved() {
 
     // One that has never seen the object, and can't.
     leader.index.remove(&id(&member("left")));
-    leader.index.set_gap(id(&member("left")).at(), Some(Gap::Syncing));
+    leader.index.set_kind_gap(id(&member("left")).at(), Some(Gap::Syncing));
     leader.restart();
     leader.wait(SETTLE - 1);
     assert_eq!(leader.writes, [""; 0]);

@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use crate::{
     index::{Index, ReportLink},
-    managers::{Document, MANAGER_KINDS, Metadata, observe, observe_opaque},
-    model::{Catalog, ClusterKind, Gap, Kind, LOCAL, Resource, Settings, builtin, kinds},
-    source::decode::is_read_in_full,
+    model::{Catalog, ClusterKind, Gap, Kind, LOCAL, Resource, Settings, WatchKey, builtin, kinds},
+    source::decode::decode,
+    tools::{new_index, observe_opaque},
     verdict::FindingCache,
 };
 
+/// The objects of some files, on their way into an index.
 pub struct Dump {
     index: Index,
     /// The built-in kinds and those of the CRDs so far.
@@ -30,7 +31,7 @@ fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource
 
 impl Dump {
     pub fn new(settings: Settings) -> Self {
-        let (mut index, catalog) = (Index::new(Arc::new(settings)), builtin::catalog().clone());
+        let (mut index, catalog) = (new_index(Arc::new(settings)), builtin::catalog().clone());
         index.keep_creation_times();
         Self { index, catalog, seen: BTreeSet::new(), misplaced: BTreeSet::new(), has_field_managers: false }
     }
@@ -47,10 +48,14 @@ impl Dump {
         if is_computed(&kind) {
             return;
         }
-        let has_namespace = self.observe(&kind, object);
-        if kind == *kinds::CONFIG_MAP && object["metadata"]["name"] == kinds::ARGO_CONFIG.name() {
-            self.observe(&kinds::ARGO_CONFIG, object);
-        } else if kind == *kinds::CRD {
+        let interests = self.index.interests.clone();
+        let has_namespace = self.observe(&interests.key(&ClusterKind::local(&kind)), object);
+        for config in
+            interests.configs.iter().filter(|config| config.kind == kind && object["metadata"]["name"] == *config.name)
+        {
+            self.observe(&config.key(&LOCAL), object);
+        }
+        if kind == *kinds::CRD {
             self.add_crd(object);
         }
         self.has_field_managers |= !object["metadata"]["managedFields"].is_null();
@@ -58,20 +63,13 @@ impl Dump {
     }
 
     /// Returns whether the object has a namespace.
-    fn observe(&mut self, kind: &Kind, object: &Value) -> bool {
-        let at = ClusterKind::local(kind);
-        let document = if is_read_in_full(kind) {
-            Document::deserialize(object)
-        } else {
-            Metadata::deserialize(&object["metadata"]).map(|metadata| Document { metadata, ..Document::default() })
-        };
-        let mut seen =
-            document.ok().and_then(|document| observe(&at, &document, &self.index.settings)).unwrap_or_else(|| {
-                let text = |key| object["metadata"][key].as_str().unwrap_or_default();
-                let id = at.id(text("namespace"), text("name"));
-                tracing::warn!("{id} has malformed metadata, so nothing will be said of it");
-                observe_opaque(id)
-            });
+    fn observe(&mut self, key: &WatchKey, object: &Value) -> bool {
+        let (kind, metadata) = (&key.at.kind, &object["metadata"]);
+        let json = if key.is_whole { object.to_string() } else { format!(r#"{{"metadata":{metadata}}}"#) };
+        let mut seen = decode(key, json.as_bytes(), &self.index.settings).unwrap_or_else(|| {
+            let text = |field| metadata[field].as_str().unwrap_or_default();
+            observe_opaque(key, key.at.id(text("namespace"), text("name")))
+        });
         match builtin::is_namespaced(kind) {
             Some(false) => seen.id = seen.id.in_namespace(""),
             Some(true) if seen.id.namespace().is_empty() && self.misplaced.insert(kind.clone()) => {
@@ -119,22 +117,23 @@ impl Dump {
             (true, _) => Some(Gap::ReadError),
             (false, is_read) => (!is_read).then_some(Gap::NotInInput),
         };
-        catalog.kinds.keys().for_each(|kind| index.set_gap(&ClusterKind::local(kind), gap(kind)));
-        index.set_gap(&ClusterKind::local(&kinds::ARGO_CONFIG), gap(&kinds::CONFIG_MAP));
+        let interests = index.interests.clone();
+        catalog.kinds.keys().for_each(|kind| index.set_kind_gap(&ClusterKind::local(kind), gap(kind)));
+        interests.configs.iter().for_each(|config| index.set_gap(&config.key(&LOCAL), gap(&config.kind)));
         index.set_catalog(&LOCAL, catalog);
         for other in index.clusters().iter().skip(1) {
             index.set_catalog(other, Catalog::unknown(Gap::NotInInput));
         }
 
         let unseen: Vec<_> =
-            MANAGER_KINDS.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
+            interests.managers.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
         unseen.iter().for_each(|kind| index.set_not_installed(&ClusterKind::local(kind)));
         let mut cache = FindingCache::default();
         cache.refresh(&mut index);
         // A kind of manager that something claims is installed after all, and only missing from the input.
         for subject in index.subjects().iter().filter(|subject| unseen.contains(&subject.kind())) {
             if index.linked_to(subject).any(|(link, _)| link == ReportLink::Claims) {
-                index.set_gap(&ClusterKind::local(subject.kind()), Some(Gap::NotInInput));
+                index.set_kind_gap(&ClusterKind::local(subject.kind()), Some(Gap::NotInInput));
             }
         }
         cache.refresh(&mut index);

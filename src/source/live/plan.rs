@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::{
     index::{Dependency, Index},
-    model::{
-        ClusterKind, Facts, Finding, FindingType, Name, ObjectId, Observation, ReadStatus, Reason, Subject, kinds,
-    },
-    source::{Query, decode::is_read_in_full},
-    verdict::{Standing, assess},
+    model::{ClusterKind, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Subject, kinds},
+    source::Query,
+    tools::Standing,
+    verdict::assess,
 };
 
 /// One thing to ask the API server, past the watches.
@@ -17,7 +16,7 @@ pub enum LiveRead {
     Object(ObjectId),
     /// The managers of this name in every namespace.
     Named(ObjectId),
-    /// A release's revisions in one kind of store.
+    /// A stored manager's revisions in one kind of store.
     Storage(ClusterKind, ObjectId),
     /// That a kind isn't served.
     Unserved(ClusterKind),
@@ -35,15 +34,11 @@ impl LiveRead {
     }
 
     pub fn query(&self, index: &Index) -> Option<Query> {
-        let mut query = Query::of(index, self.at())?;
+        let mut query = Query::of(index, &index.interests.key(self.at()))?;
         let (Self::Object(id) | Self::Named(id) | Self::Storage(_, id)) = self else { return None };
         query.namespace = (!id.namespace().is_empty()).then(|| id.namespace().to_string());
-        if let Self::Storage(..) = self {
-            let is_label_value = id.name().len() <= 63
-                && id.name().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-                && id.name().trim_matches(['-', '_', '.']) == id.name();
-            // A name that no label can hold is no release's.
-            query.labels = Some(format!("owner=helm,name={}", if is_label_value { id.name() } else { "" }));
+        if let (Self::Storage(..), Some(stored)) = (self, index.interests.stored(id.kind())) {
+            query.labels = Some((stored.selector)(id.name()));
         } else {
             query.name = Some(id.name().into());
         }
@@ -55,9 +50,12 @@ impl LiveRead {
         match self {
             Self::Object(id) => index.facts(id).map(|_| id.clone()).into_iter().collect(),
             Self::Named(named) => index.managers_named(named).cloned().collect(),
-            Self::Storage(at, release) => {
-                index.revisions(release).filter(|r| r.store == *at).map(|r| r.object.clone()).collect()
-            }
+            Self::Storage(at, stored) => index
+                .revisions(stored)
+                .iter()
+                .filter(|known| known.store == at.kind)
+                .map(|known| known.object.clone())
+                .collect(),
             Self::Unserved(_) => Vec::new(),
         }
     }
@@ -87,7 +85,7 @@ impl Plan {
         }
         let Some(finding) = finding else { return plan };
         [&finding.object].into_iter().chain(&finding.related).for_each(|id| plan.add(index, id));
-        if finding.finding_type() == FindingType::Orphaned || finding.reason == Reason::HelmReleaseLive {
+        if finding.reason.rests_on_a_claim() {
             index.listers(&finding.object).take(Finding::MAX_RELATED).for_each(|(manager, _)| plan.add(index, manager));
             plan.add_evidence(index, &finding.object);
         }
@@ -107,19 +105,19 @@ impl Plan {
             }
         }
         for read in &assessment.dependencies.reads {
-            if let Dependency::Object(id) | Dependency::Release(id) = read {
+            if let Dependency::Object(id) | Dependency::Storage(id) = read {
                 self.add(index, id);
             }
         }
     }
 
     pub fn add(&mut self, index: &Index, id: &ObjectId) {
-        if *id.kind() == *kinds::RELEASE {
-            let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| ClusterKind::new(id.cluster(), store));
-            let read = stores.into_iter().filter(|store| index.read_status(store, id.namespace()) == ReadStatus::Read);
+        if let Some(stored) = index.interests.stored(id.kind()) {
+            let stores = stored.stores.iter().map(|store| ClusterKind::new(id.cluster(), store));
+            let read = stores.filter(|store| index.read_status(store, id.namespace()) == ReadStatus::Read);
             return self.0.extend(read.map(|store| LiveRead::Storage(store, id.clone())));
         }
-        let is_manager = is_read_in_full(id.kind());
+        let is_manager = index.interests.manager(id.kind()).is_some();
         let namespace: &Name = id.namespace();
         self.0.extend(
             match if is_manager {

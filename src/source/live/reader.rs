@@ -16,7 +16,7 @@ use tokio::{
 use super::plan::LiveRead;
 use crate::{
     index::Index,
-    model::{ClusterKind, Name, ObjectId, Observation, Settings},
+    model::{ClusterKind, Name, ObjectId, Observation, Settings, WatchKey},
     source::{
         Connections, Query, ReadError,
         decode::{IdentityMetadata, decode, identify},
@@ -41,7 +41,7 @@ pub type Results = HashMap<LiveRead, Result<Found, ReadError>>;
 
 /// The reads of one kind, with all that they need from the index.
 struct KindReads {
-    at: ClusterKind,
+    key: WatchKey,
     whole_kind: Option<Query>,
     population: usize,
     reads: Vec<(LiveRead, Option<Query>)>,
@@ -77,9 +77,9 @@ impl LiveReader {
                 continue;
             }
             let of_kind = by_kind.entry(at.clone()).or_insert_with(|| KindReads {
-                whole_kind: Query::of(index, &at),
+                whole_kind: Query::of(index, &index.interests.key(&at)),
                 population: index.population(&at),
-                at,
+                key: index.interests.key(&at),
                 reads: Vec::new(),
                 manager_versions: HashMap::new(),
             });
@@ -139,10 +139,10 @@ impl LiveReader {
             results.extend(self.read_as_list(&kind).await);
             kind.reads.retain(|(read, _)| !results.contains_key(read));
         }
-        let at = &kind.at;
+        let key = &kind.key;
         let singles = stream::iter(kind.reads).map(|(read, query)| async move {
             let mut objects = Vec::new();
-            let result = self.list(at, query, |json| objects.extend(decode(at, json, &self.settings))).await;
+            let result = self.list(&key.at, query, |json| objects.extend(decode(key, json, &self.settings))).await;
             (read, result.map(|revision| Found { objects: Some(objects), revision }))
         });
         results.extend(singles.buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await);
@@ -154,12 +154,12 @@ impl LiveReader {
         let mut unchanged = Vec::new();
         let if_unchanged = |json: &[u8]| {
             let IdentityMetadata { name, namespace, resource_version } = identify(json)?;
-            let id = kind.at.id(&namespace?, &name);
+            let id = kind.key.at.id(&namespace?, &name);
             (**kind.manager_versions.get(&id)? == *resource_version?).then_some(LiveRead::Object(id))
         };
         let query = kind.narrowest_list().map(Query::metadata_only);
         // Whatever a failure leaves out is read whole next.
-        let revision = self.list(&kind.at, query, |json| unchanged.extend(if_unchanged(json))).await.ok().flatten();
+        let revision = self.list(&kind.key.at, query, |json| unchanged.extend(if_unchanged(json))).await.ok().flatten();
         unchanged.into_iter().map(|read| (read, Ok(Found { objects: None, revision }))).collect()
     }
 
@@ -167,13 +167,13 @@ impl LiveReader {
         let has_named = kind.by_name().any(|read| matches!(read, LiveRead::Named(_)));
         let mut found: HashMap<_, _> = kind.by_name().map(|read| (read.clone(), Vec::new())).collect();
         let keep = |json: &[u8]| {
-            let Some(seen) = decode(&kind.at, json, &self.settings) else { return };
+            let Some(seen) = decode(&kind.key, json, &self.settings) else { return };
             let named = has_named.then(|| LiveRead::Named(seen.id.in_namespace("")));
             for read in named.into_iter().chain([LiveRead::Object(seen.id.clone())]) {
                 found.get_mut(&read).into_iter().for_each(|objects| objects.push(seen.clone()));
             }
         };
-        let result = self.list(&kind.at, kind.narrowest_list(), keep).await;
+        let result = self.list(&kind.key.at, kind.narrowest_list(), keep).await;
         let answer = |objects| result.clone().map(|revision| Found { objects: Some(objects), revision });
         found.into_iter().map(|(read, objects)| (read, answer(objects))).collect()
     }

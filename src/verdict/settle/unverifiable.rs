@@ -2,25 +2,20 @@
 
 use crate::{
     index::Index,
-    managers::manager_kind,
-    model::{ClusterKind, Finding, FindingType, Gap, ManagerState, ReadStatus, Reason, Subject, kinds},
+    model::{Finding, FindingType, Gap, ManagerState, ReadStatus, Reason, Subject},
 };
 
 /// Why it can't be told whether a manager exists.
 pub fn subject_gap(index: &Index, subject: &Subject) -> Option<Gap> {
-    if *subject.kind() == *kinds::RELEASE {
-        let stores = [&kinds::SECRET, &kinds::CONFIG_MAP].map(|store| ClusterKind::new(subject.cluster(), store));
-        return stores.iter().find_map(|store| index.read_status(store, subject.namespace()).gap());
-    }
-    manager_kind(subject.kind()).filter(|_| index.clusters().contains(subject.cluster()))?;
-    index.evidence_status(subject.at(), subject.namespace()).gap()
+    let is_read = index.interests.is_manager(subject.kind()) && index.clusters().contains(subject.cluster());
+    if is_read { index.manager_gap(subject) } else { None }
 }
 
 /// Whether what the finding asserts is seen to be false, however much else is in doubt: a manager that was gone or
 /// an object that was missing exists.
 pub fn is_disproved(index: &Index, finding: &Finding) -> bool {
     match finding.reason {
-        Reason::ManagerGone => index.manager(&finding.subject).is_some(),
+        Reason::ManagerGone => index.manager(&finding.subject).is_some() || index.is_installed(&finding.subject),
         Reason::Absent | Reason::KindNotServed => index.facts(&finding.object).is_some(),
         _ => false,
     }
@@ -43,7 +38,7 @@ pub fn because(index: &Index, finding: &Finding) -> Option<Reason> {
     }
     // An orphan in a doubtful list is reported as undetermined; a missing or shared entry may simply drop out of one.
     let rests_on_entry = was(FindingType::Missing) || was(FindingType::Contested);
-    let is_unreadable = |state: &ManagerState| state.fault.is_some() || rests_on_entry && state.in_doubt;
+    let is_unreadable = |state: &ManagerState| state.fault.is_some() || rests_on_entry && state.doubt.is_some();
     // Neither a live release nor a gone manager had a list to begin with.
     let rests_on_lists = !matches!(finding.reason, Reason::HelmReleaseLive | Reason::ManagerGone);
     [&finding.subject].into_iter().chain(&finding.related).find_map(|manager| {

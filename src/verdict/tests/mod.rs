@@ -11,8 +11,9 @@ use self::model::{KINDS, Key, Kind, Step, Thing, View, step};
 use super::{FindingCache, subject::SubjectVerdict};
 use crate::{
     index::Index,
-    model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Subject, kinds},
+    model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Subject},
     testing::{apply, catalog, id, seeded},
+    tools::new_index,
 };
 
 fn at(kind: Kind) -> ClusterKind {
@@ -32,9 +33,14 @@ struct Follower {
 
 impl Follower {
     fn of(view: &View) -> Self {
-        let mut follower = Self { truth: view.things.clone(), view: view.clone(), ..Self::default() };
+        let mut follower = Self {
+            truth: view.things.clone(),
+            view: view.clone(),
+            index: new_index(Default::default()),
+            ..Self::default()
+        };
         follower.discover();
-        follower.index.set_gap(&ClusterKind::local(&kinds::ARGO_CONFIG), None);
+        follower.index.set_gap(&follower.index.interests.configs[0].key(&LOCAL), None);
         view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
         view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
         follower.judge();
@@ -73,18 +79,18 @@ impl Follower {
             }
             Step::Hide(kind) if view.served.contains_key(&kind) => {
                 view.hidden.insert(kind);
-                index.set_gap(&at(kind), Some(Gap::Forbidden));
+                index.set_kind_gap(&at(kind), Some(Gap::Forbidden));
             }
             Step::List(kind) if view.served.contains_key(&kind) => {
                 view.hidden.remove(&kind);
                 view.things.retain(|key, _| key.0 != kind);
-                index.begin_list(&at(kind));
+                index.begin_list(&index.interests.key(&at(kind)));
                 for (&key, thing) in truth.iter().filter(|(key, _)| key.0 == kind) {
                     view.things.insert(key, thing.clone());
                     apply(index, &view.json(key, thing));
                 }
-                index.finish_list(&at(kind));
-                index.set_gap(&at(kind), None);
+                index.finish_list(&index.interests.key(&at(kind)));
+                index.set_kind_gap(&at(kind), None);
             }
             _ => {}
         }

@@ -1,0 +1,101 @@
+//! What the tools keep besides managers: their settings, stored revisions, and what they derive from those. Also the
+//! stored reports, which keep a deleted manager's identity known.
+
+use std::sync::Arc;
+
+use super::{Dependency, EvidenceChanges, Index};
+use crate::model::{ClusterKind, Details, Kind, ObjectId, Revision, RevisionStatus, Subject};
+
+/// Each store's latest revision of a manager, unless that says that the manager was uninstalled.
+pub fn live_revisions<'a>(revisions: &[&'a Revision]) -> impl Iterator<Item = &'a Revision> {
+    let by_store = revisions.chunk_by(|a, b| a.manager == b.manager && a.store == b.store);
+    by_store
+        .filter_map(|revisions| revisions.last().copied())
+        .filter(|latest| latest.status != RevisionStatus::Uninstalled)
+}
+
+impl Index {
+    pub fn take_evidence_changes(&mut self) -> EvidenceChanges {
+        std::mem::take(&mut self.evidence_changes)
+    }
+
+    /// Every tool's settings objects, in order.
+    pub fn configs(&self) -> impl Iterator<Item = (&ObjectId, &Details)> {
+        self.configs.iter().map(|(id, (config, _))| (id, config))
+    }
+
+    pub(super) fn set_config(&mut self, id: &ObjectId, config: Option<Details>) {
+        let old = match config.clone() {
+            Some(config) => self.configs.insert(id.clone(), (config, false)),
+            None => self.configs.remove(id),
+        };
+        self.evidence_changes.is_any |= old.map(|(old, _)| old) != config;
+    }
+
+    /// Stores what the tool of a kind of manager has derived from its evidence, for its rules to read.
+    pub fn set_summary(&mut self, kind: &Kind, summary: Details) {
+        if self.summaries.get(kind) != Some(&summary) {
+            self.summaries.insert(kind.clone(), summary);
+            self.notify(Dependency::Summary(kind.clone()));
+        }
+    }
+
+    pub(super) fn set_revision(&mut self, object: &ObjectId, revision: Option<Revision>) {
+        if self.revision_in(object) == revision.as_ref() {
+            return;
+        }
+        let new = revision.map(|revision| Arc::new(Revision { object: object.clone(), ..revision }));
+        let old = match &new {
+            Some(new) => self.revision_in.insert(object.clone(), new.clone()),
+            None => self.revision_in.remove(object),
+        };
+        for (revision, linked) in [(old, false), (new, true)] {
+            let Some(revision) = revision else { continue };
+            for key in self.storage_changed(&revision.manager) {
+                self.revisions.set(key, revision.clone(), linked);
+            }
+        }
+        self.enqueue(object);
+    }
+
+    /// Announces a change of a stored manager, and gives the two keys under which it is found.
+    pub(super) fn storage_changed(&mut self, stored: &ObjectId) -> [ObjectId; 2] {
+        self.dirty.subjects.insert(stored.clone());
+        self.evidence_changes.stored.insert(stored.clone());
+        let keys = [stored.clone(), stored.in_namespace("")];
+        keys.iter().for_each(|key| self.notify(Dependency::Storage(key.clone())));
+        keys
+    }
+
+    /// A stored manager's revisions, in order; without a namespace, those of every one of that name.
+    pub fn revisions(&self, stored: &ObjectId) -> Vec<&Revision> {
+        self.revisions.get(stored).map(|revision| &**revision).collect()
+    }
+
+    /// The revision that an object stores.
+    pub fn revision_in(&self, object: &ObjectId) -> Option<&Revision> {
+        self.revision_in.get(object).map(|revision| &**revision)
+    }
+
+    /// Whether a stored manager has a revision, and wasn't uninstalled.
+    pub fn is_installed(&self, stored: &ObjectId) -> bool {
+        live_revisions(&self.revisions(stored)).next().is_some()
+    }
+
+    /// The manager whose storage this is.
+    pub fn storage_owner(&self, stored: &ObjectId) -> Option<&ObjectId> {
+        let stores_here = |owner: &&ObjectId| {
+            let storage = self.manager(owner).and_then(|record| record.state().storage.as_ref());
+            stored.namespace().is_empty() || storage.is_some_and(|storage| storage.stored_as == *stored)
+        };
+        self.storage_owners.get(stored).find(stores_here)
+    }
+
+    /// Notes whether a subject has a report. A claim doesn't always say where its manager lived; the report does.
+    pub fn set_anchor(&mut self, subject: &Subject, anchored: bool) {
+        let key = ClusterKind::local(subject.kind()).id("", subject.name());
+        if self.anchors.set(key.clone(), subject.clone(), anchored) {
+            self.notify(Dependency::Anchor(key));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The index itself, and its queue of verdicts to work out again.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink},
+    links::Links,
+    node::{Coverage, ManagerRecord, Node},
+};
+use crate::model::{Catalog, ClusterKind, Details, Interests, Kind, Name, ObjectId, Revision, Settings, Subject};
+
+/// Dense, so that a million nodes waste no empty buckets.
+type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
+
+/// All that is known of the clusters, and which verdicts depend on what.
+#[derive(Default)]
+pub struct Index {
+    pub settings: Arc<Settings>,
+    pub interests: Arc<Interests>,
+    pub(super) catalogs: HashMap<Name, Catalog>,
+    /// By a watch's kind, and the one name that it selects.
+    pub(super) coverage: HashMap<(ClusterKind, Option<Name>), Coverage>,
+    pub(super) nodes: HashMap<ClusterKind, Nodes>,
+    pub(super) live_objects: usize,
+    pub(super) creation_times: Option<HashMap<ObjectId, u32>>,
+    /// By a hash of the owner's UID.
+    pub(super) dependents: Links<u64, ObjectId>,
+
+    pub(super) managers: HashMap<ObjectId, ManagerRecord>,
+    pub(super) managers_by_name: Links<ObjectId, ObjectId>,
+    /// Live objects by the other name that an entry for them would be read as, and the same the other way round.
+    pub(super) misread: Links<ObjectId, ObjectId>,
+    pub(super) misread_as: HashMap<ObjectId, ObjectId>,
+    /// The managers whose entries must be aligned again.
+    pub(super) misaligned: BTreeSet<ObjectId>,
+
+    pub(super) revisions: Links<ObjectId, Arc<Revision>>,
+    pub(super) revision_in: HashMap<ObjectId, Arc<Revision>>,
+    pub(super) storage_owners: Links<ObjectId, ObjectId>,
+    /// Each with whether the list in progress has yet to reach it.
+    pub(super) configs: BTreeMap<ObjectId, (Details, bool)>,
+    pub(super) summaries: HashMap<Kind, Details>,
+    pub(super) anchors: Links<ObjectId, Subject>,
+    pub(super) evidence_changes: EvidenceChanges,
+
+    pub(super) groups: DependencyGroups,
+    pub(super) queue: Vec<ObjectId>,
+    /// Dependencies that changed. Their readers are queued once, however often they changed.
+    changed: HashSet<Dependency>,
+    pub(super) dirty: Dirty,
+}
+
+/// What the tools must look at again before anything is judged.
+#[derive(Default)]
+pub struct EvidenceChanges {
+    /// Whether a manager's state, a tool's settings or its other evidence changed, or how well one of them is read.
+    pub is_any: bool,
+    /// The stored managers whose revisions or owner changed.
+    pub stored: HashSet<ObjectId>,
+}
+
+/// The subjects whose reports may have changed.
+#[derive(Debug, Default)]
+pub struct Dirty {
+    pub everything: bool,
+    pub subjects: HashSet<Subject>,
+    /// Namespaces that came, went or changed their labels, which bears on every report in them.
+    pub namespaces: HashSet<Name>,
+}
+
+impl Index {
+    pub fn new(settings: Arc<Settings>, interests: Arc<Interests>) -> Self {
+        Self { settings, interests, ..Self::default() }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        let Dirty { everything, subjects, namespaces } = &self.dirty;
+        let has_evidence = self.evidence_changes.is_any || !self.evidence_changes.stored.is_empty();
+        let has_queued = !(self.queue.is_empty() && self.changed.is_empty() && self.misaligned.is_empty());
+        has_evidence || has_queued || *everything || !subjects.is_empty() || !namespaces.is_empty()
+    }
+
+    /// The objects that must be judged again. Each must then be given to `record`.
+    pub fn take_queue(&mut self) -> Vec<ObjectId> {
+        for manager in std::mem::take(&mut self.misaligned) {
+            self.realign(&manager);
+        }
+        for dependency in std::mem::take(&mut self.changed) {
+            for id in self.groups.readers(&dependency) {
+                enqueue(&mut self.nodes, &mut self.queue, id);
+            }
+        }
+        std::mem::take(&mut self.queue)
+    }
+
+    pub fn take_dirty(&mut self) -> Dirty {
+        std::mem::take(&mut self.dirty)
+    }
+
+    /// Stores what an object's new verdict read and touched.
+    pub fn record(&mut self, id: &ObjectId, dependencies: Dependencies) {
+        let Some(nodes) = self.nodes.get_mut(id.at()) else { return };
+        let Some(node) = nodes.get_mut(id) else { return };
+        node.queued = false;
+        let old = node.group.map(|group| self.groups.dependencies(group).clone());
+        let unchanged = old.as_ref().map_or(dependencies == Dependencies::default(), |old| **old == dependencies);
+        // Even an unchanged finding may have become ignored.
+        let links = old.iter().flat_map(|old| &old.links).chain(&dependencies.links);
+        let touched = links.filter(|(_, link)| !unchanged || *link == ReportLink::HasFinding);
+        for (subject, link) in touched {
+            self.dirty.subjects.insert(subject.clone());
+            if *link == ReportLink::ImpliesReport(Absence::Elsewhere) {
+                self.changed.insert(Dependency::Vouchers(subject.clone()));
+            }
+        }
+        if !unchanged {
+            if let Some(group) = node.group.take() {
+                self.groups.leave(id, group);
+            }
+            node.group = (dependencies != Dependencies::default()).then(|| self.groups.join(id.clone(), dependencies));
+        }
+        if node.facts.is_none() && node.group.is_none() && node.listers.iter().next().is_none() {
+            nodes.swap_remove(id);
+            if nodes.is_empty() {
+                self.nodes.remove(id.at());
+            } else if nodes.len() < nodes.capacity() / 4 {
+                nodes.shrink_to_fit();
+            }
+        }
+    }
+
+    /// The objects that bear on a subject, in groups.
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
+        self.groups.linked_to(subject)
+    }
+
+    /// Every subject that may have something to say.
+    pub fn subjects(&self) -> HashSet<Subject> {
+        let stored = self.revisions.keys().filter(|manager| !manager.namespace().is_empty());
+        let all = self.managers.keys().chain(self.groups.subjects()).chain(stored);
+        all.cloned().chain([ObjectId::cluster_report()]).collect()
+    }
+
+    pub(super) fn node(&self, id: &ObjectId) -> Option<&Node> {
+        self.nodes.get(id.at())?.get(id)
+    }
+
+    /// The node, and the copy of its identity that the index holds, so that links share one allocation.
+    pub(super) fn node_or_new(&mut self, id: &ObjectId) -> (ObjectId, &mut Node) {
+        let entry = self.nodes.entry(id.at().clone()).or_default().entry(id.clone());
+        (entry.key().clone(), entry.or_default())
+    }
+
+    pub(super) fn enqueue(&mut self, id: &ObjectId) {
+        enqueue(&mut self.nodes, &mut self.queue, id);
+    }
+
+    pub(super) fn notify(&mut self, dependency: Dependency) {
+        if self.groups.readers(&dependency).next().is_some() {
+            self.changed.insert(dependency);
+        }
+    }
+}
+
+pub(super) fn enqueue(nodes: &mut HashMap<ClusterKind, Nodes>, queue: &mut Vec<ObjectId>, id: &ObjectId) {
+    if let Some((_, id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_full_mut(id))
+        && !std::mem::replace(&mut node.queued, true)
+    {
+        queue.push(id.clone());
+    }
+}

@@ -1,0 +1,207 @@
+//! Which of Argo CD's stamps count, and which Application each means.
+
+use super::{
+    application::{self, Options},
+    config,
+    installations::{Candidates, Group, Installations, controller_of, place_of},
+    names::{APPLICATION, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, TRACKING_ID, is_argo_cd},
+    tracking::{AppName, is_truncation, options},
+};
+use crate::{
+    index::Absence,
+    model::{ClusterKind, Gap, ManagerState, Marks, Name, ObjectId, Pair, kinds},
+    tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing},
+};
+
+fn candidates<'a>(object: &Stamped<'a>) -> &'a Candidates {
+    Installations::known(object.reader).applying_to(object.id.cluster())
+}
+
+fn installation_id<'a>(object: &Stamped<'a>) -> Option<&'a Name> {
+    object.stamps.annotation(INSTALLATION_ID).filter(|id| !id.is_empty())
+}
+
+/// The installations that may have stamped an object, going by its installation ID. `None` if that is nobody's here.
+fn installations<'a>(object: &Stamped<'a>) -> Option<&'a Group> {
+    let candidates = candidates(object);
+    match installation_id(object) {
+        Some(id) => candidates.by_id.get(id),
+        // An object without an ID may be older than its installation's.
+        None if candidates.without_id.places.is_empty() => Some(&candidates.all),
+        None => Some(&candidates.without_id),
+    }
+}
+
+fn stamp(source: &Pair, is_label: bool, ignored_because: Option<IgnoredBecause>) -> Option<Stamp> {
+    let AppName { namespace, name } = AppName::parse(&source.value)?;
+    let name = if namespace.is_some() { name.into() } else { source.value.clone() };
+    let (kind, namespace, source) = (APPLICATION.clone(), namespace.map(Name::from), source.clone());
+    Some(Stamp { kind, namespace, name, source, is_label, ignored_because, runs_helm_as: None })
+}
+
+pub fn stamps(object: &Stamped) -> Vec<Stamp> {
+    let stamps = object.stamps;
+    let label = stamps.label_pair(INSTANCE_LABEL).filter(|label| AppName::parse(&label.value).is_some());
+    if let Some(id) = stamps.annotation_pair(TRACKING_ID) {
+        return beside_tracking_id(object, id, label.filter(|label| !is_truncation(&label.value, &id.value)));
+    }
+    let mut found = Vec::from_iter(label.and_then(|label| stamp(label, true, object.inherited(label, is_argo_cd))));
+    // Most charts set the default label too, so an installation's own label counts only if Argo CD wrote it.
+    for other in
+        stamps.labels.iter().filter(|other| *other.key != *INSTANCE_LABEL && stamps.has_author(other, is_argo_cd))
+    {
+        let candidates = candidates(object);
+        // With no settings to go by, Argo CD's own label shows that the default one isn't in use.
+        if candidates.tracking_with(&other.key).is_some() && (label.is_none() || !candidates.by_label_key.is_empty()) {
+            found.extend(stamp(other, true, object.inherited(other, is_argo_cd)));
+        }
+    }
+    for stamp in found.iter_mut().filter(|stamp| stamp.ignored_because.is_none()) {
+        if is_namespace_metadata(object, stamp) {
+            stamp.ignored_because = Some(IgnoredBecause::Overruled);
+        }
+    }
+    found
+}
+
+/// `label` names another Application than the ID does.
+fn beside_tracking_id(object: &Stamped, id: &Pair, label: Option<&Pair>) -> Vec<Stamp> {
+    let inherited = label.and_then(|label| object.inherited(label, is_argo_cd));
+    let (of_id, of_label) = if object.stamps.marks.contains(Marks::COPY) {
+        (Some(IgnoredBecause::Copied), Some(IgnoredBecause::Copied))
+    } else if label.is_none() || inherited.is_some() {
+        (None, inherited)
+    } else {
+        // Where installations disagree, both stamps count.
+        let (by_label, all) = installations(object).map_or((0, 0), |group| (group.by_label, group.places.len()));
+        (
+            (by_label > 0 && by_label == all).then_some(IgnoredBecause::Overruled),
+            (by_label == 0).then_some(IgnoredBecause::Overruled),
+        )
+    };
+    stamp(id, false, of_id).into_iter().chain(label.and_then(|label| stamp(label, true, of_label))).collect()
+}
+
+/// `managedNamespaceMetadata` puts labels on an Application's destination without making it a member, and under
+/// tracking by annotation Argo CD ignores them. Once the Application is gone, only the sync option that comes with
+/// those labels still tells.
+fn is_namespace_metadata(object: &Stamped, stamp: &Stamp) -> bool {
+    if *object.id.kind() != *kinds::NAMESPACE || installations(object).is_some_and(|group| group.by_label > 0) {
+        return false;
+    }
+    let is_destination = |claim: &Claim| {
+        let state = object.reader.manager(&claim.manager);
+        state.is_some_and(|state| *state.default_namespace == *object.id.name())
+    };
+    options(object.stamps, SYNC_OPTIONS).any(|option| option == "ServerSideApply=true")
+        || resolve(object, stamp).iter().any(is_destination)
+}
+
+pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
+    let (candidates, nobody) = (candidates(object), Group::default());
+    let mut homes = object.reader.homes(object.id.cluster(), &APPLICATION);
+
+    let group = match installation_id(object) {
+        None if stamp.is_label && *stamp.source.key != *INSTANCE_LABEL => candidates.tracking_with(&stamp.source.key),
+        _ => installations(object),
+    };
+    let group = group.unwrap_or(&nobody);
+    if let Some(id) = installation_id(object)
+        && candidates.gap.is_none()
+    {
+        homes.retain(|home| group.in_cluster(home).next().is_some());
+        if homes.is_empty() {
+            let manager = ClusterKind::new(object.id.cluster(), &APPLICATION)
+                .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
+            let absence = candidates.unproven_ids.get(id).map_or(Absence::External, |&gap| Absence::Unknown(gap));
+            return vec![Claim { manager, standing: Standing::Absent(absence) }];
+        }
+    }
+    let found = if stamp.namespace.is_some() {
+        object.named_by(stamp, &homes)
+    } else {
+        by_bare_name(object, stamp, &homes, group)
+    };
+    if !found.is_empty() {
+        return object.claims_on(found);
+    }
+    let holder = homes
+        .iter()
+        .map(|home| (home.clone(), object.id.namespace().clone()))
+        .find(|place| group.places.contains(place));
+    let stamp =
+        &Stamp { namespace: stamp.namespace.clone().or(holder.map(|(_, namespace)| namespace)), ..stamp.clone() };
+    let only_installation = |home: &Name| {
+        let mut here = group.in_cluster(home);
+        if let (Some(only), None) = (here.next(), here.next()) { only.clone() } else { Name::default() }
+    };
+    vec![object.absent(stamp, &homes, |id| group.places.contains(&place_of(id)), only_installation)]
+}
+
+/// The Applications that a name without a namespace may mean. Each installation can have one of that name.
+fn by_bare_name<'a>(
+    object: &Stamped<'a>,
+    stamp: &Stamp,
+    homes: &[Name],
+    group: &Group,
+) -> Vec<(ObjectId, &'a ManagerState)> {
+    let takes_bare_name = |id: &ObjectId, state: &ManagerState| {
+        let place = place_of(id);
+        let is_in_another = !group.places.is_empty()
+            && !group.places.contains(&place)
+            && candidates(object).all.places.contains(&place);
+        Options::of(state).controller_namespace.as_ref().is_none_or(|own| own == id.namespace()) && !is_in_another
+    };
+    let is_namesake =
+        |id: &ObjectId| *id.kind() == *APPLICATION && id.name() == &*stamp.name && homes.contains(id.cluster());
+    let listing = object
+        .listings
+        .iter()
+        .filter(|entry| is_namesake(entry.manager) && takes_bare_name(entry.manager, entry.state));
+    let listing: Vec<_> = listing.map(|entry| (entry.manager.clone(), entry.state)).collect();
+    if !listing.is_empty() {
+        return listing;
+    }
+    let ats: Vec<_> = homes.iter().map(|home| ClusterKind::new(home, &APPLICATION)).collect();
+    let named = ats.iter().flat_map(|at| object.reader.managers_named(at, &stamp.name));
+    let mut found: Vec<_> = named.filter(|(id, state)| takes_bare_name(id, state)).collect();
+    let namespace = if *object.id.kind() == *kinds::NAMESPACE { object.id.name() } else { object.id.namespace() };
+    let may_apply_here =
+        |state: &ManagerState| state.target.as_ref() == Some(object.id.cluster()) || state.fault.is_some();
+    let holds = |(id, state): &(&ObjectId, &ManagerState)| {
+        !namespace.is_empty()
+            && may_apply_here(state)
+            && [id.namespace(), &state.default_namespace].iter().any(|own| ***own == *namespace)
+    };
+    let own_installation = (object.id.cluster().clone(), object.id.namespace().clone());
+    if found.iter().any(holds) {
+        found.retain(holds);
+    } else if group.places.len() > 1 && group.places.contains(&own_installation) {
+        found.retain(|(id, _)| place_of(id) == own_installation);
+    }
+    found.into_iter().map(|(id, state)| (id.clone(), state)).collect()
+}
+
+pub fn unread_settings(object: &Stamped) -> Option<Gap> {
+    let stamps = object.stamps;
+    let may_track_by_label = stamps.annotation(TRACKING_ID).is_none() && stamps.field_managers_where(is_argo_cd) != 0;
+    let has_other_label = stamps
+        .label(INSTANCE_LABEL)
+        .is_some_and(|label| stamps.annotation(TRACKING_ID).is_none_or(|id| !is_truncation(label, id)));
+    if may_track_by_label || has_other_label || stamps.annotation(INSTALLATION_ID).is_some() {
+        candidates(object).gap
+    } else {
+        None
+    }
+}
+
+/// Whether an Application's installation leaves the object's kind out of its lists.
+pub fn omits(object: &Stamped, application: &ObjectId) -> Result<bool, Gap> {
+    let Some(state) = object.reader.manager(application) else { return Ok(false) };
+    let config = Installations::known(object.reader).config(&controller_of(application, state));
+    if config::excludes(config, object.id.kind(), application::server(state)) {
+        return Ok(true);
+    }
+    let unreadable = config.is_some_and(|config| config.is_unreadable).then_some(Gap::ReadError);
+    candidates(object).gap.or(unreadable).map_or(Ok(false), Err)
+}

@@ -1,0 +1,95 @@
+//! An installation's settings, from its `argocd-cm`.
+
+use serde_json::Value;
+
+use super::names::DEFAULT_LABEL_KEY;
+use crate::{
+    model::{Kind, Name, Pattern},
+    tools::json::text,
+};
+
+/// Anyone can name a ConfigMap `argocd-cm`, and each glob is compiled.
+const MAX_FILTERS: usize = 64 * 1024;
+
+/// What `argocd-cm` says about tracking.
+#[derive(Debug, Default, PartialEq)]
+pub struct Config {
+    pub tracks_by_label: bool,
+    pub label_key: Option<Name>,
+    pub installation_id: Option<Name>,
+    pub exclusions: Vec<ResourceFilter>,
+    pub inclusions: Vec<ResourceFilter>,
+    /// The exclusions or inclusions don't parse.
+    pub is_unreadable: bool,
+}
+
+/// One item of `resource.exclusions` or `resource.inclusions`. An empty list matches everything.
+#[derive(Debug, PartialEq)]
+pub struct ResourceFilter {
+    api_groups: Vec<Pattern>,
+    kinds: Vec<String>,
+    clusters: Vec<Pattern>,
+}
+
+impl Config {
+    pub fn read(data: &Value) -> Self {
+        let setting = |key: &str| Some(text(&data[key]).trim()).filter(|value| !value.is_empty());
+        let filters = |key: &str| {
+            let yaml = Some(data[key].as_str().unwrap_or_default()).filter(|yaml| yaml.len() <= MAX_FILTERS)?;
+            let items: Option<Vec<Value>> = serde_saphyr::from_str(yaml).ok()?;
+            items.iter().flatten().map(ResourceFilter::read).collect::<Option<Vec<_>>>()
+        };
+        let (exclusions, inclusions) = (filters("resource.exclusions"), filters("resource.inclusions"));
+        Self {
+            tracks_by_label: setting("application.resourceTrackingMethod") == Some("label"),
+            label_key: setting("application.instanceLabelKey").map(Name::from),
+            installation_id: setting("installationID").map(Name::from),
+            is_unreadable: exclusions.is_none() || inclusions.is_none(),
+            exclusions: exclusions.unwrap_or_default(),
+            inclusions: inclusions.unwrap_or_default(),
+        }
+    }
+
+    pub fn label_key(&self) -> &str {
+        self.label_key.as_deref().unwrap_or(DEFAULT_LABEL_KEY)
+    }
+}
+
+/// Whether Argo CD may leave this kind out of its lists for the cluster at `server`.
+pub fn excludes(config: Option<&Config>, kind: &Kind, server: Option<&str>) -> bool {
+    let always = kind.is("coordination.k8s.io", "Lease") || kind.group() == "metrics.k8s.io";
+    always
+        || config.is_some_and(|config| {
+            let applies = |filter: &&ResourceFilter| filter.may_match_cluster(server);
+            let mut inclusions = config.inclusions.iter().filter(applies).peekable();
+            config.exclusions.iter().filter(applies).any(|filter| filter.matches_kind(kind))
+                || inclusions.peek().is_some() && !inclusions.any(|filter| filter.matches_kind(kind))
+        })
+}
+
+impl ResourceFilter {
+    /// As Go's JSON decoder reads it: keys in any case, and null as an empty list or an empty string.
+    fn read(item: &Value) -> Option<Self> {
+        let fields = if item.is_null() { &serde_json::Map::new() } else { item.as_object()? };
+        let list = |wanted: &str| {
+            let value = fields
+                .iter()
+                .rfind(|(key, _)| key.eq_ignore_ascii_case(wanted))
+                .map_or(&Value::Null, |(_, value)| value);
+            let items: Option<Vec<Option<String>>> = serde::Deserialize::deserialize(value).ok()?;
+            Some(items.into_iter().flatten().map(Option::unwrap_or_default))
+        };
+        let globs = |key| list(key)?.map(|glob| Pattern::try_from(glob).ok()).collect::<Option<_>>();
+        Some(Self { api_groups: globs("apiGroups")?, kinds: list("kinds")?.collect(), clusters: globs("clusters")? })
+    }
+
+    fn matches_kind(&self, kind: &Kind) -> bool {
+        (self.api_groups.is_empty() || self.api_groups.iter().any(|group| group.matches(kind.group())))
+            && (self.kinds.is_empty() || self.kinds.iter().any(|name| name == "*" || name == kind.name()))
+    }
+
+    /// A cluster whose address isn't known may be any.
+    fn may_match_cluster(&self, server: Option<&str>) -> bool {
+        self.clusters.is_empty() || server.is_none_or(|server| self.clusters.iter().any(|c| c.matches(server)))
+    }
+}

@@ -1,0 +1,32 @@
+//! Argo CD's kinds, keys and field managers.
+
+use std::sync::LazyLock;
+
+use crate::{
+    model::{ConfigObject, Kind, kinds},
+    tools::field_managers::is_one_of,
+};
+
+pub static APPLICATION: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "Application"));
+pub static PROJECT: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "AppProject"));
+pub static CONFIG: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
+    kind: kinds::CONFIG_MAP.clone(),
+    name: "argocd-cm".into(),
+    configures: APPLICATION.clone(),
+});
+
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
+pub const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
+pub const DEFAULT_LABEL_KEY: &str = "app.kubernetes.io/instance";
+pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+pub const HOOK: &str = "argocd.argoproj.io/hook";
+/// Argo CD renders charts itself, and honours these two of Helm's annotations.
+pub const HELM_HOOK: &str = "helm.sh/hook";
+pub const HELM_POLICY: &str = "helm.sh/resource-policy";
+
+/// RBAC kinds are applied under the name of its binary.
+pub fn is_argo_cd(field_manager: &str) -> bool {
+    is_one_of(field_manager, &["argocd-controller", "argocd-application-controller", "argocd"])
+}

@@ -1,0 +1,109 @@
+//! Argo CD's answers to what is asked of every tool.
+
+use super::{
+    application::{self, Options},
+    claims,
+    config::Config,
+    installations::Installations,
+    names::{
+        APPLICATION, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, HELM_HOOK, HOOK, PROJECT, SYNC_OPTIONS, is_argo_cd,
+    },
+    tracking::{self, option, options},
+};
+use crate::{
+    index::{EvidenceChanges, Index},
+    model::{
+        Details, EntryFlags, Gap, Interests, Kind, Manager, ManagerKind, Marks, ObjectId, Reason, Settings, Stamps,
+    },
+    tools::{
+        Claim, Document, Listing, Metadata, Stamp, Stamped,
+        tool::{Kept, Tool},
+    },
+};
+
+pub struct ArgoCd;
+
+impl Tool for ArgoCd {
+    fn interests(&self) -> Interests {
+        let reaches = |route: &crate::model::Route| !route.argocd_destinations.is_empty();
+        Interests {
+            managers: vec![ManagerKind { kind: APPLICATION.clone(), short_name: "app", reaches, owns_storage: false }],
+            configs: vec![CONFIG.clone()],
+            evidence: vec![PROJECT.clone()],
+            stored: Vec::new(),
+        }
+    }
+
+    fn tracks_with(&self, label: &str) -> bool {
+        label == DEFAULT_LABEL_KEY || label.contains("argocd.argoproj.io/")
+    }
+
+    fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
+        tracking::keep(id, metadata, kept);
+    }
+
+    fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
+        Some(application::read(id, document, settings))
+    }
+
+    fn read_config(&self, document: Option<&Document>) -> Details {
+        Details::of(
+            document
+                .map_or(Config { is_unreadable: true, ..Config::default() }, |document| Config::read(&document.data)),
+        )
+    }
+
+    fn derive(&self, index: &mut Index, changes: &EvidenceChanges) {
+        if changes.is_any {
+            index.set_summary(&APPLICATION, Details::of(Installations::of(index)));
+        }
+    }
+
+    fn applies_as(&self, _: &Kind, field_manager: &str, _: &Settings) -> bool {
+        is_argo_cd(field_manager)
+    }
+
+    fn stamps(&self, object: &Stamped, _: &[Stamp]) -> Vec<Stamp> {
+        claims::stamps(object)
+    }
+
+    fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
+        claims::resolve(object, stamp)
+    }
+
+    fn unread_settings(&self, object: &Stamped) -> Option<Gap> {
+        claims::unread_settings(object)
+    }
+
+    fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
+        stamps.annotation(HOOK).is_some()
+            || stamps.annotation(HELM_HOOK).is_some_and(|events| &**events != "crd-install")
+    }
+
+    /// An entry without a sync status is a copy of a tracking ID, or a manifest that Argo CD is told to skip.
+    fn is_member(&self, entry: &Listing, stamps: Option<&Stamps>) -> bool {
+        match stamps {
+            Some(stamps) => !(stamps.marks.contains(Marks::COPY) && entry.flags.contains(EntryFlags::NO_STATUS)),
+            None if entry.is_unseen => !entry.flags.contains(EntryFlags::NO_STATUS),
+            None => !entry.flags.contains(EntryFlags::NOT_APPLIED),
+        }
+    }
+
+    fn omits(&self, object: &Stamped, application: &ObjectId) -> Result<bool, Gap> {
+        claims::omits(object, application)
+    }
+
+    fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
+        let is_marked = options(stamps, SYNC_OPTIONS).any(|option| ["Prune=false", "Delete=false"].contains(&option))
+            || options(stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous");
+        is_marked.then_some(Reason::KeepPolicy)
+    }
+
+    /// The object's own option wins over its Application's.
+    fn survives_pruning(&self, entry: &Listing, stamps: &Stamps) -> bool {
+        match option(options(stamps, SYNC_OPTIONS), "Prune") {
+            Some(value) => value == "false",
+            None => Options::of(entry.state).never_prunes,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Recognises the ownerless objects that are nobody's to manage, so that they aren't called unmanaged.
+
+use super::Metadata;
+use crate::model::{GROUP, ObjectId};
+
+const LABELS: [&str; 5] = [
+    "kubernetes.io/bootstrapping",
+    "kube-aggregator.kubernetes.io/automanaged",
+    "ipaddress.kubernetes.io/managed-by",
+    "endpoints.kubernetes.io/managed-by",
+    "endpointslice.kubernetes.io/managed-by",
+];
+const ANNOTATIONS: [&str; 2] = ["apf.kubernetes.io/autoupdate-spec", "pv.kubernetes.io/provisioned-by"];
+
+/// The field managers of the kubectl commands that make objects, as opposed to those that only change one.
+const KUBECTL_CREATES: [&str; 6] =
+    ["kubectl", "kubectl-create", "kubectl-client-side-apply", "kubectl-run", "kubectl-expose", "kubectl-replace"];
+
+/// `creator` is the object's first field manager.
+pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
+    let (namespace, name) = (&**id.namespace(), id.name());
+    let by_name = match (id.kind().group(), id.kind().name()) {
+        ("", "Namespace" | "Node")
+        | ("coordination.k8s.io" | "metrics.k8s.io", _)
+        | ("storage.k8s.io", "CSINode" | "VolumeAttachment")
+        | ("certificates.k8s.io", "CertificateSigningRequest")
+        | ("networking.k8s.io", "IPAddress")
+        | ("resource.k8s.io", "ResourceSlice") => true,
+        ("", "ServiceAccount") => name == "default",
+        ("", "ConfigMap") => name == "kube-root-ca.crt",
+        ("", "Service") | ("discovery.k8s.io", "EndpointSlice") => namespace == "default" && name == "kubernetes",
+        ("networking.k8s.io", "ServiceCIDR") => name == "kubernetes",
+        ("scheduling.k8s.io", "PriorityClass") => name.starts_with("system-"),
+        ("apiextensions.k8s.io", _) => name.split_once('.').is_some_and(|(_, group)| group == GROUP),
+        _ => false,
+    };
+    by_name
+        || matches!(namespace, "kube-public" | "kube-node-lease")
+        || namespace == "kube-system" && creator.is_none_or(|creator| !KUBECTL_CREATES.contains(&creator))
+        || metadata.labels.iter().any(|(key, _)| LABELS.contains(&key))
+        || metadata.annotations.iter().any(|(key, _)| ANNOTATIONS.contains(&key))
+}

@@ -1,0 +1,63 @@
+//! Flux's kinds, labels, marks and field managers.
+
+use std::sync::LazyLock;
+
+use crate::model::{Kind, Stamps};
+
+pub static HELM_RELEASE: LazyLock<Kind> = LazyLock::new(|| Kind::new("helm.toolkit.fluxcd.io", "HelmRelease"));
+pub static KUSTOMIZATION: LazyLock<Kind> = LazyLock::new(|| Kind::new("kustomize.toolkit.fluxcd.io", "Kustomization"));
+pub static RESOURCE_SET: LazyLock<Kind> = LazyLock::new(|| Kind::new("fluxcd.controlplane.io", "ResourceSet"));
+pub static INSTANCE: LazyLock<Kind> = LazyLock::new(|| Kind::new("fluxcd.controlplane.io", "FluxInstance"));
+pub static HELM_CHART: LazyLock<Kind> = LazyLock::new(|| Kind::new("source.toolkit.fluxcd.io", "HelmChart"));
+
+/// One of Flux's kinds of manager.
+pub struct FluxKind {
+    pub kind: &'static LazyLock<Kind>,
+    pub short_name: &'static str,
+    /// The labels by which a member names it: name, then namespace.
+    pub labels: [&'static str; 2],
+    pub field_manager: &'static str,
+}
+
+/// In the order of their claims.
+pub static KINDS: [FluxKind; 4] = [
+    FluxKind { kind: &HELM_RELEASE, short_name: "hr", labels: HELM_RELEASE_LABELS, field_manager: "helm-controller" },
+    FluxKind {
+        kind: &KUSTOMIZATION,
+        short_name: "ks",
+        labels: ["kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"],
+        field_manager: "kustomize-controller",
+    },
+    FluxKind {
+        kind: &RESOURCE_SET,
+        short_name: "rset",
+        labels: ["resourceset.fluxcd.controlplane.io/name", "resourceset.fluxcd.controlplane.io/namespace"],
+        field_manager: "flux-operator",
+    },
+    FluxKind {
+        kind: &INSTANCE,
+        short_name: "fluxinstance",
+        labels: ["fluxcd.controlplane.io/name", "fluxcd.controlplane.io/namespace"],
+        field_manager: "flux-operator",
+    },
+];
+
+pub const HELM_RELEASE_LABELS: [&str; 2] = ["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"];
+pub const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
+pub const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
+pub const OPERATOR_PRUNE: &str = "fluxcd.controlplane.io/prune";
+pub const OPERATOR_SSA: &str = "fluxcd.controlplane.io/ssa";
+/// `fluxcd.controlplane.io/reconcile` is none of them: it suspends the object that carries it.
+pub const MARKS: [&str; 5] = [PRUNE, RECONCILE, SSA, OPERATOR_PRUNE, OPERATOR_SSA];
+
+/// Flux takes a mark as a label or an annotation, in any case.
+pub fn is_marked(stamps: &Stamps, key: &str, value: &str) -> bool {
+    [stamps.label(key), stamps.annotation(key)].into_iter().flatten().any(|found| found.eq_ignore_ascii_case(value))
+}
+
+/// Whether an object is marked, with one of these `ssa` keys or otherwise, for Flux not to apply it.
+pub fn is_skipped(stamps: &Stamps, ssa_keys: &[&str]) -> bool {
+    is_marked(stamps, RECONCILE, "disabled")
+        || ssa_keys.iter().any(|key| is_marked(stamps, key, "ignore") || is_marked(stamps, key, "ifnotpresent"))
+}

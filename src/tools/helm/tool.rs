@@ -1,0 +1,68 @@
+//! Helm's answers to what is asked of every tool.
+
+use super::{
+    claims,
+    names::{HOOK, POLICY, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
+    storage,
+};
+use crate::{
+    index::TrackedReader,
+    model::{Interests, Kind, ObjectId, Reason, Revision, Settings, Stamps},
+    tools::{
+        Claim, InferredOwner, Metadata, Ownership, Stamp, Stamped,
+        tool::{Kept, Tool},
+    },
+};
+
+pub struct Helm;
+
+impl Tool for Helm {
+    fn interests(&self) -> Interests {
+        Interests { stored: vec![storage::stored_kind()], ..Interests::default() }
+    }
+
+    /// It finds a release's members by its manifest alone.
+    fn tracks_with(&self, _: &str) -> bool {
+        false
+    }
+
+    fn keep<'a>(&self, _: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
+        kept.annotations_named(metadata, &[RELEASE_NAME, RELEASE_NAMESPACE, HOOK, POLICY]);
+    }
+
+    fn revision_in(&self, id: &ObjectId, metadata: &Metadata) -> Option<Revision> {
+        storage::revision_in(id, metadata)
+    }
+
+    fn applies_as(&self, _: &Kind, field_manager: &str, settings: &Settings) -> bool {
+        is_helm(field_manager, settings)
+    }
+
+    fn stamps(&self, object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp> {
+        claims::stamps(object, earlier)
+    }
+
+    fn resolve(&self, object: &Stamped, _: &Stamp) -> Vec<Claim> {
+        claims::resolve(object).into_iter().collect()
+    }
+
+    fn made_for(&self, reader: &TrackedReader, id: &ObjectId, _: &Stamps) -> Option<InferredOwner> {
+        Some(InferredOwner { id: reader.revision_in(id)?.manager.clone(), ownership: Ownership::Internal })
+    }
+
+    fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
+        claims::is_hook(stamps)
+    }
+
+    /// Helm doesn't stamp its hooks, so annotations on one came from elsewhere.
+    fn leaves_hooks_behind(&self, _: &Kind) -> bool {
+        false
+    }
+
+    fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
+        stamps
+            .annotation(POLICY)
+            .is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+            .then_some(Reason::KeepPolicy)
+    }
+}

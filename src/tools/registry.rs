@@ -1,0 +1,55 @@
+//! The tools, and what is asked of all of them at once.
+
+use std::sync::{Arc, LazyLock};
+
+use super::{argocd::ArgoCd, flux::Flux, helm::Helm, tool::Tool};
+use crate::{
+    index::Index,
+    model::{Interests, Kind, Settings},
+};
+
+/// In the order of their claims.
+pub static TOOLS: [&dyn Tool; 3] = [&Flux, &ArgoCd, &Helm];
+
+static INTERESTS: LazyLock<[Interests; 3]> = LazyLock::new(|| TOOLS.map(Tool::interests));
+
+/// The tool that has managers of a kind.
+pub fn tool_of(kind: &Kind) -> Option<&'static dyn Tool> {
+    INTERESTS.iter().position(|interests| interests.is_manager(kind)).map(|position| TOOLS[position])
+}
+
+/// The tool whose settings are in objects of this kind and name.
+pub(super) fn tool_configured_by(kind: &Kind, name: &str) -> Option<&'static dyn Tool> {
+    let has =
+        |interests: &Interests| interests.configs.iter().any(|config| config.kind == *kind && *config.name == *name);
+    INTERESTS.iter().position(has).map(|position| TOOLS[position])
+}
+
+/// An empty index that watches what the tools ask for.
+pub fn new_index(settings: Arc<Settings>) -> Index {
+    let mut all = Interests::default();
+    for Interests { managers, stored, configs, evidence } in INTERESTS.clone() {
+        all.managers.extend(managers);
+        all.stored.extend(stored);
+        all.configs.extend(configs);
+        all.evidence.extend(evidence);
+    }
+    Index::new(settings, Arc::new(all))
+}
+
+/// Whether some tool finds its objects by this label, so that a report must never carry it.
+pub fn is_tracking_label(key: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.tracks_with(key))
+}
+
+/// Lets the tools catch up with their evidence. It must precede judging.
+pub fn derive(index: &mut Index) {
+    // What one tool derives may be evidence again.
+    loop {
+        let changes = index.take_evidence_changes();
+        if !changes.is_any && changes.stored.is_empty() {
+            return;
+        }
+        TOOLS.iter().for_each(|tool| tool.derive(index, &changes));
+    }
+}

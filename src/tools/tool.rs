@@ -1,0 +1,118 @@
+//! All that the rest of the program asks of a tool. A default is the answer of a tool that has no such feature.
+
+use super::{
+    claim::{Claim, InferredOwner, Listing, Stamp, Stamped},
+    metadata::{Document, Metadata},
+};
+use crate::{
+    index::{EvidenceChanges, Index, TrackedReader},
+    model::{Details, Gap, Interests, Kind, Manager, Marks, ObjectId, Reason, Revision, Settings, Stamps},
+};
+
+/// The part of an object's metadata that the tools ask to have kept.
+#[derive(Default)]
+pub struct Kept<'a> {
+    pub labels: Vec<(&'a str, &'a str)>,
+    pub annotations: Vec<(&'a str, &'a str)>,
+    pub marks: Marks,
+}
+
+impl<'a> Kept<'a> {
+    pub fn labels_named(&mut self, metadata: &'a Metadata, keys: &[&str]) {
+        self.labels.extend(metadata.labels.iter().filter(|(key, _)| keys.contains(key)));
+    }
+
+    pub fn annotations_named(&mut self, metadata: &'a Metadata, keys: &[&str]) {
+        self.annotations.extend(metadata.annotations.iter().filter(|(key, _)| keys.contains(key)));
+    }
+}
+
+/// A deployment tool: Argo CD, Flux or Helm.
+pub trait Tool: Sync {
+    // What it reads.
+
+    fn interests(&self) -> Interests;
+
+    /// Whether it finds its objects by this label.
+    fn tracks_with(&self, label: &str) -> bool;
+
+    /// Picks the labels and annotations that its rules read. It is called for every object.
+    fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>);
+
+    /// Reads one of its own managers.
+    fn read_manager(&self, _id: &ObjectId, _document: &Document, _settings: &Settings) -> Option<Manager> {
+        None
+    }
+
+    /// Reads its settings object; without a document, one that can't be decoded.
+    fn read_config(&self, _document: Option<&Document>) -> Details {
+        Details::default()
+    }
+
+    /// The revision of one of its managers that an object stores.
+    fn revision_in(&self, _id: &ObjectId, _metadata: &Metadata) -> Option<Revision> {
+        None
+    }
+
+    /// What its list's entry for an object would be read as, if that is another name than the object's.
+    fn misread_as(&self, _id: &ObjectId) -> Option<ObjectId> {
+        None
+    }
+
+    /// Works out, once for all objects, whatever follows from its managers and settings as a whole.
+    fn derive(&self, _index: &mut Index, _changes: &EvidenceChanges) {}
+
+    // Whom an object claims.
+
+    /// Whether managers of this kind apply under the name of this field manager.
+    fn applies_as(&self, kind: &Kind, field_manager: &str, settings: &Settings) -> bool;
+
+    /// Its stamps on an object. `earlier` are those of the tools before it.
+    fn stamps(&self, object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp>;
+
+    /// The managers that one of its stamps means: several only where a name is in use in several places.
+    fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim>;
+
+    /// The manager for whose own use it made an object.
+    fn made_for(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps) -> Option<InferredOwner> {
+        None
+    }
+
+    /// Why its stamps on an object might be read otherwise, were its settings known.
+    fn unread_settings(&self, _object: &Stamped) -> Option<Gap> {
+        None
+    }
+
+    // What its lists mean.
+
+    /// Whether an object is a hook to managers of this kind.
+    fn is_hook(&self, kind: &Kind, stamps: &Stamps) -> bool;
+
+    /// Whether a hook that claims a deleted manager of this kind is an orphan.
+    fn leaves_hooks_behind(&self, _kind: &Kind) -> bool {
+        true
+    }
+
+    /// Whether an entry makes its object a member. `stamps` are those of the live object.
+    fn is_member(&self, _entry: &Listing, _stamps: Option<&Stamps>) -> bool {
+        true
+    }
+
+    /// Whether a member's entry says that the manager applies it, and so competes with `all` the others that do.
+    fn contests(&self, _entry: &Listing, _stamps: Option<&Stamps>, _all: &[Listing]) -> bool {
+        true
+    }
+
+    /// Whether a manager's list leaves out such an object, so that its absence there means nothing.
+    fn omits(&self, _object: &Stamped, _manager: &ObjectId) -> Result<bool, Gap> {
+        Ok(false)
+    }
+
+    /// Why an object that was left behind is meant to stay, going by this tool's marks.
+    fn keep_mark(&self, stamps: &Stamps) -> Option<Reason>;
+
+    /// Whether an entry that awaits pruning will be spared.
+    fn survives_pruning(&self, _entry: &Listing, _stamps: &Stamps) -> bool {
+        false
+    }
+}

@@ -1,0 +1,57 @@
+//! Objects that more than one manager applies.
+
+use super::case::Case;
+use crate::{
+    index::Absence,
+    model::{Finding, FindingType, ReadStatus, Reason},
+    tools::{Claim, Listing, Standing, tool_of},
+};
+
+pub fn judge(case: &Case) -> Vec<Finding> {
+    let staying: Vec<_> = case.members.iter().copied().filter(|entry| !entry.state.leaving).collect();
+    let applies = |entry: &Listing, all: &[Listing]| {
+        tool_of(entry.manager.kind()).is_some_and(|tool| tool.contests(entry, case.live_stamps(), all))
+    };
+    // Twice, because whether one entry competes can depend on which others do.
+    let applying: Vec<_> = staying.iter().copied().filter(|entry| applies(entry, &staying)).collect();
+    let rivals: Vec<_> = applying.iter().copied().filter(|entry| applies(entry, &applying)).collect();
+    let mut findings = between_lists(case, &rivals);
+    if case.read_status == ReadStatus::Read && !rivals.is_empty() {
+        let live_release =
+            case.secondary_claim().filter(|claim| matches!(claim.standing, Standing::LiveRelease { .. }));
+        findings.extend(case.claims().chain(live_release).flat_map(|claim| against_claim(case, &rivals, claim)));
+    }
+    findings
+}
+
+fn between_lists(case: &Case, rivals: &[Listing]) -> Vec<Finding> {
+    if rivals.len() < 2 {
+        return Vec::new();
+    }
+    let sure = rivals.iter().filter(|entry| entry.doubt.is_none()).count();
+    let of_others = if sure < 2 { rivals.iter().find_map(|entry| entry.doubt) } else { None };
+    let shared = |entry: &Listing| {
+        let others = rivals.iter().map(|other| other.manager).filter(|&other| other != entry.manager);
+        Finding::new(entry.manager, Reason::SharedMember, case.id).related(others).unless(entry.doubt.or(of_others))
+    };
+    rivals.iter().map(shared).collect()
+}
+
+/// What a claim on a manager with no list says against those that list the object.
+fn against_claim(case: &Case, rivals: &[Listing], Claim { manager, standing }: &Claim) -> Vec<Finding> {
+    let against = |entry: &Listing, reason| Finding::new(entry.manager, reason, case.id).related([manager]);
+    match *standing {
+        Standing::LiveRelease { doubt } => {
+            let of_lists = if rivals.iter().all(|entry| entry.doubt.is_some()) { rivals[0].doubt } else { None };
+            let own = Finding::new(manager, Reason::HelmReleaseLive, case.id)
+                .related(rivals.iter().map(|entry| entry.manager));
+            let theirs =
+                rivals.iter().map(|entry| against(entry, Reason::HelmReleaseLive).unless(doubt.or(entry.doubt)));
+            theirs.chain([own.unless(doubt.or(of_lists))]).collect()
+        }
+        Standing::Recorded { .. } | Standing::Remote | Standing::Absent(Absence::Gone) => Vec::new(),
+        Standing::Unreadable | Standing::Absent(_) => {
+            rivals.iter().map(|entry| against(entry, Reason::ForeignClaim).suspecting(FindingType::Contested)).collect()
+        }
+    }
+}
