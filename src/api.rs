@@ -72,7 +72,7 @@ pub struct OwnershipReportStatus {
     /// How the manager's members are known: Recorded, Remote, Unreadable, ClaimsOnly, Gone or External. Absent for a namespace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub membership: Option<String>,
-    /// Why the list can't be trusted: NoDestination, NotReconciled, ComparisonFailed, NoInventory, MalformedList, or a gap's reason.
+    /// Why the list can't be trusted: NoDestination, NotReconciled, ComparisonFailed, NoInventory, MalformedList, UnreadableManifest, StorageExcluded, or a gap's reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub membership_reason: Option<String>,
     /// Where in the manager's status a MalformedList goes wrong.
@@ -81,6 +81,9 @@ pub struct OwnershipReportStatus {
     /// Set while a gap keeps the manager, its cluster or its findings from being read. The report then shows what was last known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap_reason: Option<String>,
+    /// The manager's own code for why its list is in doubt. The controller sets it once that has lasted 15 minutes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt_reason: Option<String>,
     /// Where the manager applies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destination: Option<Destination>,
@@ -171,6 +174,9 @@ pub struct Finding {
     /// The field manager that made an Unmanaged object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field_manager: Option<String>,
+    /// The manager that a Contested object's live stamp names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<ObjectReference>,
     /// When the finding was first published.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,

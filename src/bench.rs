@@ -25,7 +25,16 @@ impl Default for Replay {
         let (version, plural, short_names) = ("v1alpha1", "applications", Vec::new());
         catalog.add(
             APPLICATION.clone(),
-            Resource { version, plural, short_names, namespaced: true, watchable: true, deletable: true, fresh: true },
+            Resource {
+                version,
+                plural,
+                short_names,
+                namespaced: true,
+                listable: true,
+                watchable: true,
+                deletable: true,
+                fresh: true,
+            },
         );
         index.set_catalog(&LOCAL, catalog);
         index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));

@@ -37,8 +37,16 @@ pub fn catalog(kinds: impl IntoIterator<Item = (Kind, bool)>) -> Catalog {
     let mut catalog = Catalog::default();
     for (kind, namespaced) in kinds {
         let (version, plural, short_names) = ("v1", "things", Vec::new());
-        let resource =
-            Resource { version, plural, short_names, namespaced, watchable: true, deletable: true, fresh: true };
+        let resource = Resource {
+            version,
+            plural,
+            short_names,
+            namespaced,
+            listable: true,
+            watchable: true,
+            deletable: true,
+            fresh: true,
+        };
         catalog.add(kind, resource);
     }
     catalog

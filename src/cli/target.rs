@@ -52,7 +52,7 @@ impl Options {
         let namespace =
             if namespaced { self.namespace.as_deref().unwrap_or(&inspection.default_namespace) } else { "" };
         let id = ClusterKind::new(&cluster, &kind).id(namespace, name);
-        if index.facts(&id).is_some() || !namespaced {
+        if index.facts(&id).is_some() || index.listers(&id).next().is_some() || !namespaced {
             return Ok(id);
         }
         // A manager may be the hub's, or have no namespace; and files have no context to give one.

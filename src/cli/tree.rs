@@ -1,25 +1,25 @@
 //! `tree`: a manager's members and each object's dependents, all the way down.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::HashSet,
     io::{self, Write},
 };
 
 use serde::Serialize;
 
 use super::{
-    explain::{Verdict, findings_about, require_known, verdict},
+    explain::require_known,
     scan::table::write_gaps,
     target::{Options, Output},
     terminal::{self, BOLD, DIM, paint, style_of},
 };
 use crate::{
     api::{Gap, ObjectReference},
-    index::{Index, ReportLink},
-    model::{ClusterKind, FindingType, ObjectId, Settings},
+    index::Index,
+    model::{FindingType, ObjectId, Settings},
     report,
     source::{KubeconfigArgs, once::Extent},
-    verdict::{headline, inferred_owner},
+    verdict::{Graph, ObjectStatus, Relation, Status, headline, status},
 };
 
 /// Deeper than any real chain, and shallow enough for any JSON reader.
@@ -32,7 +32,7 @@ struct Node {
     /// How its parent holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     relation: Option<Relation>,
-    verdict: Verdict,
+    verdict: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,15 +44,6 @@ struct Node {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
     children: Vec<Node>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-enum Relation {
-    Member,
-    RemoteMember,
-    Claimant,
-    Dependent,
-    InferredDependent,
 }
 
 #[derive(Serialize)]
@@ -83,38 +74,18 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
 
 struct Walk<'a> {
     index: &'a Index,
-    inferred: BTreeMap<ObjectId, BTreeSet<&'a ObjectId>>,
+    graph: Graph<'a>,
     seen: HashSet<ObjectId>,
 }
 
 impl<'a> Walk<'a> {
     fn new(index: &'a Index) -> Self {
-        let mut inferred = BTreeMap::<_, BTreeSet<_>>::new();
-        for cluster in index.clusters() {
-            for id in index.kinds(&cluster).flat_map(|kind| index.objects(&ClusterKind::new(&cluster, kind))) {
-                inferred_owner(index, id).map(|owner| inferred.entry(owner).or_default().insert(id));
-            }
-        }
-        Self { index, inferred, seen: HashSet::new() }
-    }
-
-    fn children(&self, id: &ObjectId) -> BTreeMap<&'a ObjectId, Relation> {
-        let index = self.index;
-        let claimants =
-            index.linked_to(id).filter(|(link, _)| *link == ReportLink::Claims).flat_map(|(_, objects)| objects);
-        let members = index.manager(id).into_iter().flat_map(|manager| {
-            let relation = if manager.is_checked() { Relation::Member } else { Relation::RemoteMember };
-            manager.entries().iter().map(move |entry| (&entry.id, relation))
-        });
-        // Of several relations to one object, the later counts.
-        let inferred = self.inferred.get(id).into_iter().flatten().map(|&child| (child, Relation::InferredDependent));
-        let dependents = index.dependents(id).map(|child| (child, Relation::Dependent));
-        inferred.chain(dependents).chain(claimants.map(|child| (child, Relation::Claimant))).chain(members).collect()
+        Self { index, graph: Graph::new(index), seen: HashSet::new() }
     }
 
     /// Recurses no deeper than `MAX_DEPTH`, and expands each object once.
     fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> Node {
-        let (object, verdict_if_remote) = (report::reference(id), Verdict::Finding(FindingType::Remote));
+        let (object, verdict_if_remote) = (report::reference(id), Status::Finding(FindingType::Remote));
         let mut node = Node {
             object,
             relation,
@@ -128,14 +99,12 @@ impl<'a> Walk<'a> {
         if relation == Some(Relation::RemoteMember) {
             return node;
         }
-        let mut findings = findings_about(self.index, id);
-        findings.retain(|finding| !finding.ignored);
-        (node.verdict, node.reason) =
-            (verdict(self.index, id, &findings), findings.first().map(|finding| finding.reason));
+        let ObjectStatus { status, findings, .. } = status(self.index, id);
+        (node.verdict, node.reason) = (status, findings.first().map(|(finding, _)| finding.reason.as_str()));
         node.membership = headline(self.index, id).and_then(|headline| headline.membership).map(Into::into);
         node.repeated = self.seen.contains(id);
         if !node.repeated {
-            let children = self.children(id);
+            let children = self.graph.children(id, true);
             node.truncated = depth >= MAX_DEPTH && !children.is_empty();
             if !node.truncated {
                 self.seen.insert(id.clone());
@@ -149,11 +118,12 @@ impl<'a> Walk<'a> {
 
 fn drawing(node: &Node) -> termtree::Tree<String> {
     let verdict = match (node.verdict, node.reason) {
-        (Verdict::Finding(kind), Some(reason)) => Some(paint(style_of(kind), format!("{kind} {reason}"))),
-        (Verdict::Finding(kind), None) => Some(paint(style_of(kind), kind)),
+        (Status::Finding(kind), Some(reason)) => Some(paint(style_of(kind), format!("{kind} {reason}"))),
+        (Status::Finding(kind), None) => Some(paint(style_of(kind), kind)),
+        (Status::Ignored, Some(reason)) => Some(paint(DIM, format!("Ignored {reason}"))),
         // What its place in the tree says already.
-        (Verdict::Owned, _) if node.relation.is_some() => None,
-        (Verdict::Absent | Verdict::Unmanaged, _) if node.membership.is_some() => None,
+        (Status::Owned, _) if node.relation.is_some() => None,
+        (Status::Absent | Status::Unmanaged, _) if node.membership.is_some() => None,
         (verdict, _) => Some(paint(DIM, verdict)),
     };
     let notes = [

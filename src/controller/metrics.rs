@@ -111,7 +111,7 @@ fn labels<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
 fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
     let subject = &report.subject;
     let kind = if *subject == ObjectId::cluster_report() { "Cluster" } else { subject.kind().name() };
-    let destination = report.headline.destination.as_ref().filter(|_| subject.is_local());
+    let destination = if subject.is_local() { report.headline.destination.as_ref() } else { None };
     let cluster = destination.map_or(subject.cluster(), |destination| &destination.cluster);
     let own = [("subject_kind", kind), ("subject_namespace", subject.namespace()), ("subject_name", subject.name())];
     labels(own.into_iter().chain(more).chain([("remote_cluster", &**cluster)]))
@@ -128,7 +128,10 @@ fn info_labels(report: &ReportMetrics) -> Labels {
     let reason = headline.reason.map(|reason| ("membership_reason", reason.as_str()));
     subject_labels(
         report,
-        own.into_iter().chain(reason).chain(propagated.iter().map(|(key, value)| (&**key, &***value))),
+        own.into_iter()
+            .chain(reason)
+            .chain(headline.doubt.as_deref().map(|code| ("doubt_reason", code)))
+            .chain(propagated.iter().map(|(key, value)| (&**key, &***value))),
     )
 }
 

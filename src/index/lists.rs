@@ -55,14 +55,14 @@ impl Index {
         let (before, after) = (linked_entries(old.as_ref()), linked_entries(new.as_ref()));
         for entry in before.iter().filter(|entry| after.binary_search_by(|e| e.id.cmp(&entry.id)).is_err()) {
             self.node_or_new(&entry.id).1.listers.set(id, None);
-            self.enqueue(&entry.id);
+            self.enqueue_spellings(&entry.id);
         }
         let mut spare = ListingManagers::default();
         for entry in after.iter().filter(|entry| !same_state || before.binary_search(entry).is_err()) {
             let listers = &mut self.node_or_new(&entry.id).1.listers;
             listers.set(id, Some(entry.flags));
             listers.share(&mut spare);
-            self.enqueue(&entry.id);
+            self.enqueue_spellings(&entry.id);
         }
         if !same_state {
             self.link_state(id, old.as_ref().map(ManagerRecord::state), new.as_ref().map(ManagerRecord::state));
@@ -99,8 +99,11 @@ impl Index {
         let catalog = manager.state.target.as_ref().map_or(builtin::catalog(), |target| self.catalog(target));
         let mut aligned = Vec::with_capacity(manager.entries.len());
         for of_one_kind in manager.entries.chunk_by(|a, b| a.id.kind() == b.id.kind()) {
-            let namespaced = catalog.is_namespaced(of_one_kind[0].id.kind());
+            // The list of an alias may be filtered silently, so only the native kind can show that an object is absent.
+            let kind = builtin::native(of_one_kind[0].id.kind());
+            let namespaced = catalog.is_namespaced(kind);
             for Entry { id, flags } in of_one_kind {
+                let id = &if kind == id.kind() { id.clone() } else { id.beside(kind, id.name()) };
                 let id = match (namespaced, id.namespace().is_empty()) {
                     (Some(true), true) => id.in_namespace(&manager.state.default_namespace),
                     (Some(false), false) => id.in_namespace(""),

@@ -19,6 +19,7 @@ mod lists;
 mod node;
 mod objects;
 mod reader;
+mod spellings;
 mod state;
 
 pub use coverage::GapRecord;

@@ -1,8 +1,15 @@
 //! What the index holds for an identity, a manager and a watch.
 
+use std::hash::BuildHasher;
+
 use triomphe::Arc;
 
-use crate::model::{Entry, EntryFlags, Facts, Gap, HUB, Manager, ManagerState, Name, ObjectId};
+use crate::model::{Entry, EntryFlags, Facts, Gap, HUB, Manager, ManagerState, Name, ObjectId, Uid};
+
+/// What links to a UID are filed under. Whoever follows one compares the UID itself.
+pub fn uid_key(uid: &Uid) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(uid)
+}
 
 /// How well one watch's objects are read.
 #[derive(Clone, Default, PartialEq)]

@@ -1,13 +1,7 @@
 //! Live objects: adding, changing and removing them, and the links that follow from their facts.
 
-use std::hash::BuildHasher;
-
-use super::{Dependency, Index, state::enqueue};
-use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, Uid, WatchKey, kinds};
-
-fn uid_key(uid: &Uid) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(uid)
-}
+use super::{Dependency, Index, node::uid_key, state::enqueue};
+use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchKey, kinds};
 
 impl Index {
     pub fn apply(&mut self, seen: Observation) {
@@ -84,7 +78,7 @@ impl Index {
 
     fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {
         self.live_objects = self.live_objects + usize::from(new.is_some()) - usize::from(old.is_some());
-        self.enqueue(id);
+        self.enqueue_spellings(id);
         self.notify(Dependency::Object(id.clone()));
         let replaced = old.map(|facts| &facts.uid) != new.map(|facts| &facts.uid);
         for (facts, linked) in [(old, false), (new, true)] {
@@ -93,6 +87,7 @@ impl Index {
                 self.dependents.set(uid_key(uid), id.clone(), linked);
             }
             if replaced && let Some(uid) = facts.uid.known() {
+                self.link_twins(id, facts, linked);
                 for dependent in self.dependents.get(&uid_key(uid)) {
                     enqueue(&mut self.nodes, &mut self.queue, dependent);
                 }
@@ -146,6 +141,11 @@ impl Index {
         self.nodes.get(at).into_iter().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
+    /// Every live object, in no order.
+    pub fn all_objects(&self) -> impl Iterator<Item = &ObjectId> {
+        self.nodes.values().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+    }
+
     /// The objects of a kind that are live or listed, in no order.
     pub fn identities(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
         self.nodes.get(at).into_iter().flat_map(|nodes| nodes.keys())
@@ -162,10 +162,11 @@ impl Index {
     }
 
     /// The objects with an owner reference to this one's UID, in order.
-    pub fn dependents(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> {
+    pub fn dependents(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        let cluster = id.cluster().clone();
         let uid = self.facts(id).and_then(|facts| facts.uid.known());
         let candidates = uid.into_iter().flat_map(|uid| self.dependents.get(&uid_key(uid)));
         let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.known() == uid);
-        candidates.filter(move |other| other.cluster() == id.cluster() && self.facts(other).is_some_and(refers))
+        candidates.filter(move |other| *other.cluster() == cluster && self.facts(other).is_some_and(refers))
     }
 }

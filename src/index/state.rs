@@ -30,6 +30,10 @@ pub struct Index {
     pub(super) creation_times: Option<HashMap<ObjectId, u32>>,
     /// By a hash of the owner's UID.
     pub(super) dependents: Links<u64, ObjectId>,
+    /// The objects of kinds that aren't built in, by a hash of their UID.
+    pub(super) custom_by_uid: Links<u64, ObjectId>,
+    /// Live identities that have one UID, both ways round.
+    pub(super) twins: Links<ObjectId, ObjectId>,
 
     pub(super) managers: HashMap<ObjectId, ManagerRecord>,
     pub(super) managers_by_name: Links<ObjectId, ObjectId>,

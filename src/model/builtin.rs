@@ -19,6 +19,7 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
             plural,
             short_names: short_names.iter().map(|&name| name.into()).collect(),
             namespaced: *scope == "Namespaced",
+            listable: true,
             watchable: *verbs == "watch",
             deletable: *verbs == "watch",
             fresh: true,
@@ -34,4 +35,23 @@ pub fn catalog() -> &'static Catalog {
 
 pub fn is_namespaced(kind: &Kind) -> Option<bool> {
     CATALOG.kinds.get(kind).map(|info| info.namespaced)
+}
+
+/// Kinds that OpenShift serves as another view of a built-in kind's objects, each with that kind.
+static ALIASES: LazyLock<Vec<(Kind, Kind)>> = LazyLock::new(|| {
+    let rbac = ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"]
+        .map(|name| (Kind::new("authorization.openshift.io", name), Kind::new("rbac.authorization.k8s.io", name)));
+    rbac.into_iter().chain([(Kind::new("project.openshift.io", "Project"), Kind::new("", "Namespace"))]).collect()
+});
+
+/// The built-in kind whose objects a kind shows again; otherwise the kind itself.
+pub fn native(kind: &Kind) -> &Kind {
+    ALIASES.iter().find(|(alias, _)| alias == kind).map_or(kind, |(_, native)| native)
+}
+
+/// The other kind under which a kind's objects are known to be served, either way round.
+pub fn counterpart(kind: &Kind) -> Option<&'static Kind> {
+    ALIASES
+        .iter()
+        .find_map(|(alias, native)| if alias == kind { Some(native) } else { (native == kind).then_some(alias) })
 }

@@ -45,6 +45,7 @@ pub struct Resource<'a> {
     pub plural: &'a str,
     pub short_names: Vec<String>,
     pub namespaced: bool,
+    pub listable: bool,
     pub watchable: bool,
     pub deletable: bool,
     /// False if discovery only remembers it from before its API stopped answering.
@@ -63,6 +64,9 @@ pub struct KindInfo {
     pub watched_version: Option<String>,
     /// Whether the garbage collector handles its objects.
     pub collectable: bool,
+    pub listable: bool,
+    /// Its objects are made up on each request, so nothing manages them.
+    pub computed: bool,
     pub ambiguous: bool,
     pub fresh: bool,
 }
@@ -96,6 +100,12 @@ impl Catalog {
 
     /// Adds a version of a kind. Call it for preferred versions first.
     pub fn add(&mut self, kind: Kind, resource: Resource) {
+        // A resource that can't be listed, as OpenShift's `processedtemplates`, holds no objects to confuse with another's.
+        match self.kinds.get(&kind).filter(|known| known.plural != resource.plural) {
+            Some(_) if !resource.listable => return,
+            Some(known) if !known.listable => drop(self.kinds.remove(&kind)),
+            _ => {}
+        }
         let info = self.kinds.entry(kind).or_insert_with(|| KindInfo {
             plural: resource.plural.into(),
             short_names: resource.short_names,
@@ -105,6 +115,7 @@ impl Catalog {
         info.ambiguous |= info.plural != resource.plural || info.namespaced != resource.namespaced;
         info.collectable |= resource.watchable && resource.deletable;
         info.fresh |= resource.fresh;
+        info.listable |= resource.listable;
         if !info.versions.iter().any(|known| known == resource.version) {
             info.versions.push(resource.version.into());
         }

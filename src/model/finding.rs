@@ -1,6 +1,6 @@
 //! Findings, their types and their reasons.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use strum::{EnumCount, IntoEnumIterator};
 
@@ -130,6 +130,9 @@ pub enum Reason {
     ManagerIsRemote,
     ForeignClaim,
     AmbiguousClaim,
+    /// An entry that its manager lists and is told never to create.
+    #[strum(serialize = "Skipped")]
+    NeverApplied,
     OwnerKindNotServed,
     NamespaceRequired,
     #[strum(disabled)]
@@ -159,6 +162,7 @@ impl Reason {
             | Self::ManagerIsRemote
             | Self::ForeignClaim
             | Self::AmbiguousClaim
+            | Self::NeverApplied
             | Self::OwnerKindNotServed
             | Self::NamespaceRequired
             | Self::Gap(_) => FindingType::Undetermined,
@@ -166,10 +170,11 @@ impl Reason {
     }
 }
 
-impl FromStr for Reason {
-    type Err = strum::ParseError;
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::iter().find(|reason| reason.as_str() == text).map_or_else(|| text.parse().map(Self::Gap), Ok)
+impl Reason {
+    /// A reason as a report has it. `Skipped` belongs to two types.
+    pub fn parse(finding_type: &str, text: &str) -> Option<Self> {
+        let mut all = Self::iter().chain(text.parse().map(Self::Gap));
+        all.find(|reason| reason.as_str() == text && <&str>::from(reason.finding_type()) == finding_type)
     }
 }
 
@@ -186,6 +191,10 @@ pub struct Finding {
     pub suspected: FindingTypes,
     /// Who made an `Unmanaged` object.
     pub field_manager: Option<Name>,
+    /// The manager that a `Contested` object's live stamp names.
+    pub held_by: Option<ObjectId>,
+    /// What to say in place of the reason's usual message.
+    pub advice: Option<Name>,
 }
 
 /// What makes a finding the same one over time, and the order of findings in a report.
@@ -203,6 +212,8 @@ impl Finding {
             related: Box::default(),
             suspected: FindingTypes::NONE,
             field_manager: None,
+            held_by: None,
+            advice: None,
         }
     }
 
@@ -214,10 +225,21 @@ impl Finding {
         Self { suspected: suspected.into(), ..self }
     }
 
+    pub fn advising(self, advice: &str) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+
     /// Turns it into an `Undetermined` finding if there is a doubt.
     pub fn unless(self, doubt: Option<Reason>) -> Self {
         match doubt {
-            Some(reason) => Self { reason, suspected: self.finding_type().into(), field_manager: None, ..self },
+            Some(reason) => Self {
+                reason,
+                suspected: self.finding_type().into(),
+                field_manager: None,
+                held_by: None,
+                advice: None,
+                ..self
+            },
             None => self,
         }
     }

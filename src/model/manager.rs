@@ -22,6 +22,7 @@ pub enum ListFault {
     ComparisonFailed,
     NoInventory,
     MalformedList,
+    StorageExcluded,
 }
 
 /// A manager as its tool reads it.
@@ -49,7 +50,18 @@ pub struct ManagerState {
     pub default_namespace: Name,
     pub project: Option<Name>,
     pub storage: Option<Storage>,
+    /// Set for a manager that creates whatever is missing on every apply, but can be told to skip an entry.
+    pub last_apply: Option<Apply>,
     pub details: Details,
+}
+
+/// How a manager's latest apply stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Apply {
+    Running,
+    /// With a number that differs from one apply to the next.
+    Succeeded(u64),
+    Other,
 }
 
 /// The stored manager that a manager owns.

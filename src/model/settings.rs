@@ -69,6 +69,7 @@ pub struct ArgoSettings {
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct HelmSettings {
     pub field_managers: Vec<Pattern>,
+    pub read_manifests: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -14,7 +14,7 @@ use crate::{
         Summary,
     },
     index::{GapRecord, Index},
-    model::{FindingType, FindingTypes, Membership, Name, Subject, text::printable},
+    model::{FindingType, FindingTypes, ListFault, Membership, Name, Subject, text::printable},
     verdict::{Settled, messages},
 };
 
@@ -43,7 +43,8 @@ impl Share {
             membership: status.membership.as_ref().and_then(|membership| membership.parse().ok()),
             problem: failing(CLEAN),
             is_settling: incomplete.is_none() && status_of(&status.conditions, CLEAN) == Some("Unknown"),
-            incomplete,
+            // An excluded kind is the user's choice, and affects no condition of the cluster's.
+            incomplete: incomplete.filter(|reason: &Name| **reason != *<&str>::from(ListFault::StorageExcluded)),
         }
     }
 }

@@ -6,7 +6,7 @@ use k8s_openapi::{
 };
 
 use crate::{
-    model::{Finding, FindingType, FindingTypes, ListFault, Membership},
+    model::{Finding, FindingType, FindingTypes, ListFault, Membership, Reason},
     verdict::{Headline, MembershipReason, Settled, messages},
 };
 
@@ -116,9 +116,13 @@ pub fn of_subject(settled: &Settled, checks_unmanaged: bool) -> Vec<(&'static st
     let unreadable = headline
         .reason
         .map(|reason| ConditionState::new(Some(false), reason.as_str(), messages::of_headline(headline)));
+    let lasting_doubt = if settled.doubt_has_lasted { headline.doubt.as_deref() } else { None };
+    let lasting_doubt = lasting_doubt
+        .map(|code| ConditionState::new(Some(false), Reason::ListInDoubt.as_str(), messages::of_lasting_doubt(code)));
     let complete = unreadable
         .or(gap.map(|gap| ConditionState { status: Some(false), ..gap }))
         .or_else(|| ConditionState::because(Some(false), of_type(Undetermined)))
+        .or(lasting_doubt)
         .unwrap_or_else(|| {
             if settled.settling.has(Undetermined) {
                 ConditionState::settling()

@@ -6,7 +6,7 @@ use super::conditions::{COMPLETE, SETTLING};
 use crate::{
     api::{self, ObjectReference, OwnershipReportStatus, Summary},
     index::GapRecord,
-    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Uid},
+    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Reason, Uid},
     verdict::{Counts, Headline, MembershipReason, Published, Settled, messages},
 };
 
@@ -35,6 +35,7 @@ pub fn finding(Published { finding, since }: &Published) -> api::Finding {
         related: finding.related.iter().map(reference).collect(),
         suspected: finding.suspected.iter().map(|kind| kind.to_string()).collect(),
         field_manager: finding.field_manager.as_ref().map(Name::to_string),
+        held_by: finding.held_by.as_ref().map(reference),
         since: Some(Time(*since)),
         message: messages::of_finding(finding),
     }
@@ -43,13 +44,17 @@ pub fn finding(Published { finding, since }: &Published) -> api::Finding {
 /// The findings that this version understands.
 pub fn published(subject: &ObjectId, stored: &[api::Finding]) -> Vec<Published> {
     let understood = stored.iter().filter_map(|stored| {
-        let finding = Finding {
+        let mut finding = Finding {
             uid: Uid::parse(&stored.object.uid),
             related: stored.related.iter().map(object_id).collect(),
             suspected: stored.suspected.iter().filter_map(|kind| kind.parse().ok()).collect(),
             field_manager: stored.field_manager.as_deref().map(Name::from),
-            ..Finding::new(subject, stored.reason.parse().ok()?, &object_id(&stored.object))
+            held_by: stored.held_by.as_ref().map(object_id),
+            ..Finding::new(subject, Reason::parse(&stored.type_, &stored.reason)?, &object_id(&stored.object))
         };
+        if messages::of_finding(&finding) != stored.message {
+            finding = finding.advising(&stored.message);
+        }
         Some(Published { finding, since: stored.since.as_ref()?.0 })
     });
     understood.collect()
@@ -139,6 +144,7 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
             kube_config: name(&stored.kube_config),
         }),
         project: status.project.as_ref().map(name),
+        doubt: status.doubt_reason.as_ref().map(name),
         gap: status.gap_reason.as_ref().and_then(|text| text.parse().ok()),
     };
     let findings = published(subject, &status.findings);
@@ -148,7 +154,7 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
         let named = findings.iter().filter(|published| published.finding.finding_type() == kind).count();
         counts.more[kind] = status.summary.count(kind).saturating_sub(named as u32);
     }
-    Settled { headline, counts, findings, settling: settling(&status.conditions) }
+    Settled { headline, counts, findings, settling: settling(&status.conditions), doubt_has_lasted: true }
 }
 
 fn settling(conditions: &[Condition]) -> FindingTypes {

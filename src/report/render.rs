@@ -116,6 +116,7 @@ impl Rendering<'_> {
             membership_reason: headline.reason.map(|reason| reason.as_str().into()),
             malformed_at: headline.malformed_at.as_ref().map(Name::to_string),
             gap_reason: headline.gap.map(|gap| <&str>::from(gap).into()),
+            doubt_reason: headline.doubt.as_ref().map(Name::to_string),
             destination: headline.destination.as_ref().map(convert::destination),
             project: headline.project.as_ref().map(Name::to_string),
             summary,

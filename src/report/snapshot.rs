@@ -14,7 +14,7 @@ use crate::{
     api::{ClusterOwnershipReport, OwnershipReport},
     index::Index,
     model::ObjectId,
-    verdict::{FindingCache, Settled},
+    verdict::{FindingCache, Settled, for_one_look},
 };
 
 #[derive(Debug, PartialEq)]
@@ -32,7 +32,8 @@ impl Snapshot {
         let mut taken = BTreeSet::new();
         // In order, so that of two subjects that want one name the same one always gets it.
         for subject in BTreeSet::from_iter(index.subjects()) {
-            let Some(verdict) = cache.verdict(index, &subject, &|_| true) else { continue };
+            let Some(mut verdict) = cache.verdict(index, &subject, &|_| true) else { continue };
+            verdict.findings = verdict.findings.into_iter().map(|finding| for_one_look(index, finding)).collect();
             let settled = Settled::at_once(verdict, now);
             if subject == ObjectId::cluster_report() {
                 own = settled;

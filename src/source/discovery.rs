@@ -48,6 +48,7 @@ fn add_groups(catalog: &mut Catalog, list: APIGroupDiscoveryList) {
                     version,
                     plural,
                     namespaced: resource.scope.as_deref() == Some("Namespaced"),
+                    listable: can("list"),
                     watchable: can("list") && can("watch"),
                     deletable: can("delete"),
                     short_names: resource.short_names,

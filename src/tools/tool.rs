@@ -73,6 +73,11 @@ pub trait Tool: Sync {
     /// The managers that one of its stamps means: several only where a name is in use in several places.
     fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim>;
 
+    /// Whether a manager of this kind on a hub leaves stamps that can't be told from those of a deleted one here.
+    fn may_live_elsewhere(&self, _kind: &Kind) -> bool {
+        false
+    }
+
     /// The manager for whose own use it made an object.
     fn made_for(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps) -> Option<InferredOwner> {
         None

@@ -26,7 +26,10 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn gather(reader: &'a TrackedReader<'a>, index: &'a Index, id: &'a ObjectId) -> Self {
-        let facts = index.facts(id);
+        let others = index.other_spellings(id);
+        let spellings = || [id].into_iter().chain(&others);
+        // A tracking ID names one spelling, and looks like a copy on the others.
+        let facts = spellings().filter_map(|id| index.facts(id)).min_by_key(|facts| facts.is(Marks::COPY));
         let mut case = Self {
             reader,
             id,
@@ -38,7 +41,10 @@ impl<'a> Case<'a> {
             mentioned_by: Vec::new(),
             stamps: Vec::new(),
         };
-        index.listers(id).for_each(|(manager, flags)| case.add_entry(manager, flags));
+        let mut listers: Vec<_> = spellings().flat_map(|id| index.listers(id)).collect();
+        listers.sort();
+        listers.dedup_by_key(|(manager, _)| *manager);
+        listers.into_iter().for_each(|(manager, flags)| case.add_entry(manager, flags));
         case.stamps = case.stamped().map(|object| resolve_stamps(&object)).unwrap_or_default();
         case
     }

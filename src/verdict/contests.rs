@@ -21,6 +21,11 @@ pub fn judge(case: &Case) -> Vec<Finding> {
             case.secondary_claim().filter(|claim| matches!(claim.standing, Standing::LiveRelease { .. }));
         findings.extend(case.claims().chain(live_release).flat_map(|claim| against_claim(case, &rivals, claim)));
     }
+    let is_rival = |claim: &&Claim| rivals.iter().any(|entry| *entry.manager == claim.manager);
+    let holder = case.claims().find(is_rival).or(case.claims().next()).map(|claim| &claim.manager);
+    for finding in findings.iter_mut().filter(|finding| finding.finding_type() == FindingType::Contested) {
+        finding.held_by = holder.cloned();
+    }
     findings
 }
 

@@ -6,9 +6,11 @@ use crate::model::{Finding, Gap, ListFault, Membership, ObjectId, Reason, text::
 /// The same for every finding with this reason.
 pub fn advice(reason: Reason) -> &'static str {
     match reason {
-        Reason::ManagerGone => "Its manager was deleted. Delete it, or have another manager adopt it.",
+        Reason::ManagerGone => {
+            "Its manager was deleted. Have another manager adopt it, or run `kube-ownership cleanup`."
+        }
         Reason::NotListed => {
-            "Its manager no longer lists it and won't prune it. Delete it, or restore it to the source."
+            "Its manager no longer lists it and won't prune it. Restore it to the source, or run `kube-ownership cleanup`."
         }
         Reason::AwaitingPrune => "No longer in the Application's source. Sync with pruning, or restore it.",
         Reason::Absent => "Listed, but it doesn't exist. Sync the manager, or remove it from the source.",
@@ -17,7 +19,7 @@ pub fn advice(reason: Reason) -> &'static str {
             "More than one manager lists it. Remove it from all sources but one, without pruning it."
         }
         Reason::HelmReleaseLive => {
-            "Both a manager and a live Helm release hold it. Retire one of them without deleting its objects."
+            "Both a manager and a live Helm release hold it. `kube-ownership handover` says how to retire one of them safely."
         }
         Reason::OwnerGone => {
             "Its owner doesn't exist. If the garbage collector doesn't remove it, delete it or the reference."
@@ -43,6 +45,9 @@ pub fn advice(reason: Reason) -> &'static str {
         }
         Reason::AmbiguousClaim => {
             "Its stamp fits managers of this name in several installations, and none lists it. Give each installation an ID."
+        }
+        Reason::NeverApplied => {
+            "Listed, but a whole apply didn't create it, so its manifest is probably marked to be skipped."
         }
         Reason::OwnerKindNotServed => {
             "Its owner's kind or version isn't served, so it is never collected. Install it, or remove the reference."
@@ -74,6 +79,9 @@ pub fn gap_advice(gap: Gap) -> &'static str {
 }
 
 pub fn of_finding(finding: &Finding) -> String {
+    if let Some(advice) = &finding.advice {
+        return advice.to_string();
+    }
     let advice = advice(finding.reason);
     match &finding.field_manager {
         Some(field_manager) => format!("Made by {}. {advice}", printable(field_manager)),
@@ -91,12 +99,17 @@ pub fn of_headline(headline: &Headline) -> String {
             ListFault::NoInventory => {
                 "It has no inventory: it was never applied in full, or is a HelmRelease last released before Flux 2.8."
             }
+            ListFault::StorageExcluded => {
+                "Helm's storage is of an excluded kind, so it isn't known whether the release is live."
+            }
             ListFault::MalformedList => {
                 return format!("Its list is malformed at {}.", headline.malformed_at.as_deref().unwrap_or("status"));
             }
         },
         (None, Some(Membership::Remote)) => "The manager applies to another cluster.",
-        (None, Some(Membership::ClaimsOnly)) => "Helm publishes no list of a release's members.",
+        (None, Some(Membership::ClaimsOnly)) => {
+            "Only the objects that claim it are known, so none can be found missing or orphaned. --helm-manifests reads its list."
+        }
         (None, Some(Membership::External)) => "The manager lives in another cluster or installation.",
         (None, Some(Membership::Gone)) => "The manager doesn't exist.",
         (None, _) => "Its list is readable.",
@@ -114,4 +127,9 @@ pub fn name_some<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> St
 
 pub fn name_objects<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
     name_some(findings.map(|finding| -> &ObjectId { &finding.object }))
+}
+
+/// Why a report isn't complete although nothing on it is undetermined.
+pub fn of_lasting_doubt(code: &str) -> String {
+    format!("Its list has been in doubt for over 15 minutes ({code}), so its members aren't being checked.")
 }

@@ -2,22 +2,28 @@
 //!
 //! `case` gathers what the tools say of one object, and `object` judges it, through `orphans`, `contests` and `owners`.
 //! The `cache` keeps those results current, `subject` gathers them into one verdict a report, and `settle` decides when
-//! a verdict may be published.
+//! a verdict may be published. `status` and `graph` answer the commands' questions about one object.
 
+mod advice;
 mod cache;
 mod case;
 mod contests;
+mod graph;
 pub mod messages;
 mod object;
 mod orphans;
 mod owners;
 mod settle;
+mod status;
 mod subject;
 #[cfg(test)]
 mod tests;
 
+pub use advice::for_one_look;
 pub use cache::FindingCache;
+pub use graph::{Graph, Relation};
 pub use object::assess;
-pub use owners::{OwnerState, inferred_owner, owners_of};
+pub use owners::{OwnerState, owners_of};
 pub use settle::{Answer, Check, Clock, Published, Settled, Track};
-pub use subject::{Counts, Headline, MembershipReason, Presence, headline, is_ignored, presence};
+pub use status::{ObjectStatus, Status, holders, status};
+pub use subject::{Counts, Headline, MembershipReason, Presence, headline, presence};

@@ -1,9 +1,11 @@
 //! The verdict on one identity: what follows from its claims, the lists that name it, and its owners.
 
-use super::{case::Case, contests, orphans, owners};
+use super::{advice, case::Case, contests, orphans, owners};
 use crate::{
     index::{Dependencies, Index, ReportLink, TrackedReader},
-    model::{EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject},
+    model::{
+        ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
+    },
     tools::{Claim, Ownership, Stamp, Standing, TOOLS},
 };
 
@@ -30,10 +32,17 @@ impl Assessment {
 pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     let info = index.catalog(id.cluster()).kinds.get(id.kind());
     let lacks_namespace = id.namespace().is_empty() && info.is_some_and(|info| info.namespaced && !info.ambiguous);
-    if index.settings.excludes(id.kind()) || lacks_namespace {
+    let is_computed = info.is_some_and(|info| info.computed);
+    if index.settings.excludes(id.kind()) || lacks_namespace || is_computed || index.judged_as(id) != *id {
         return Assessment::default();
     }
     let reader = TrackedReader::new(index);
+    let native = ClusterKind::new(id.cluster(), builtin::native(id.kind()));
+    if native != *id.at() && reader.read_status(&native, id.namespace()) != ReadStatus::Read {
+        // Entries are filed under the native kind, so this spelling alone would look unlisted.
+        let dependencies = Dependencies { reads: reader.into_reads(), ..Dependencies::default() };
+        return Assessment { dependencies, ..Assessment::default() };
+    }
     let case = Case::gather(&reader, index, id);
     let is_hook = case.is_hook(index);
     let is_judged = !case.is(Marks::UNJUDGED) && (case.hook_of.is_empty() || !case.members.is_empty());
@@ -52,7 +61,10 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
             findings.extend(dangling_owners(&case));
         }
     }
-    findings.iter_mut().for_each(|finding| finding.uid = case.facts.map(|facts| facts.uid.clone()).unwrap_or_default());
+    for finding in &mut findings {
+        finding.uid = case.facts.map(|facts| facts.uid.clone()).unwrap_or_default();
+        advice::add(index, &case, finding);
+    }
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
     let implies_reports = is_judged && case.members.is_empty() && (!is_hook || !findings.is_empty());
     let (links, is_member) = (links(&case, &findings, implies_reports), !case.members.is_empty());

@@ -3,17 +3,9 @@
 use super::case::Case;
 use crate::{
     index::Absence,
-    model::{EntryFlags, Finding, FindingType, Gap, Name, ObjectId, ReadStatus, Reason},
+    model::{EntryFlags, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, text::printable},
     tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing, TOOLS, helm, tool_of},
 };
-
-/// Whoever has applied an object since the manager that it claims.
-pub enum Taker {
-    /// A Helm release, or the manager that owns it.
-    Release(ObjectId),
-    /// A field manager.
-    Deployer(Name),
-}
 
 /// Judges a live object that claims a manager and is in no list.
 pub fn unlisted(case: &Case) -> Vec<Finding> {
@@ -104,16 +96,17 @@ fn orphan(
         Some(reason) => undetermined(reason),
         None => match taker(case, object, manager, stamp) {
             Ok(None) => finding,
-            Ok(Some(_)) => undetermined(Reason::ForeignClaim),
+            Ok(Some(taker)) => undetermined(Reason::ForeignClaim)
+    .advising(&format!("Its manager no longer wants it, but {taker} seems to have taken it over. Don't delete it unless that has let go of it too.")),
             Err(gap) => undetermined(Reason::Gap(gap)),
         },
     }
 }
 
-/// Helm and other deployers take an object over without removing the old tool's stamps.
-fn taker(case: &Case, object: &Stamped, manager: &ObjectId, stamp: Option<&Stamp>) -> Result<Option<Taker>, Gap> {
+/// Names whoever has applied the object since its manager. Helm and other deployers take an object over without removing the old tool's stamps.
+fn taker(case: &Case, object: &Stamped, manager: &ObjectId, stamp: Option<&Stamp>) -> Result<Option<String>, Gap> {
     if let Some(release) = other_release(case, object, manager)? {
-        return Ok(Some(Taker::Release(release)));
+        return Ok(Some(release.to_string()));
     }
     let (stamps, settings) = (object.stamps, case.reader.settings());
     let tool = stamps.field_managers_where(|name| {
@@ -128,7 +121,9 @@ fn taker(case: &Case, object: &Stamped, manager: &ObjectId, stamp: Option<&Stamp
     };
     let mut deployers =
         stamps.field_managers.iter().enumerate().filter(|(bit, known)| own & 1 << bit == 0 && known.follows != 0);
-    Ok(deployers.find(|(_, known)| applied & !known.follows == 0).map(|(_, known)| Taker::Deployer(known.name.clone())))
+    Ok(deployers
+        .find(|(_, known)| applied & !known.follows == 0)
+        .map(|(_, known)| format!("the field manager {}", printable(&known.name))))
 }
 
 /// The release that the object's annotations name, if it may be live and isn't the claimed manager's own.

@@ -52,8 +52,9 @@ pub(super) fn resolve(reader: &TrackedReader, dependent: &ObjectId, owner: &Owne
     let at = spelled.as_ref().unwrap_or(&written);
     let catalog = reader.catalog_for(at);
     let namespaced = catalog.is_namespaced(&at.kind);
-    let id = at.id(if namespaced == Some(false) { "" } else { dependent.namespace() }, &owner.name);
-    let read_status = reader.read_status(at, id.namespace());
+    let native = ClusterKind::new(&at.cluster, crate::model::builtin::native(&at.kind));
+    let id = native.id(if namespaced == Some(false) { "" } else { dependent.namespace() }, &owner.name);
+    let read_status = reader.read_status(&native, id.namespace());
     let any_version = matches!(version, "" | "__internal");
     let served = catalog.kinds.get(&at.kind).filter(|info| any_version || info.versions.iter().any(|v| v == version));
 

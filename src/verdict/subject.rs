@@ -20,8 +20,11 @@ pub struct Headline {
     pub project: Option<Name>,
     /// Why the manager itself, or the whole cluster that it applies to, can't be read now.
     pub gap: Option<Gap>,
+    /// The tool's own code for why the list is in doubt.
+    pub doubt: Option<Name>,
 }
 
+/// Why a manager's members aren't known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MembershipReason {
     Fault(ListFault),
@@ -44,6 +47,7 @@ impl Headline {
     }
 }
 
+/// What a report counts besides the findings that it names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Counts {
     pub members: u32,
@@ -54,6 +58,7 @@ pub struct Counts {
     pub more: PerType<u32>,
 }
 
+/// All that the rules say of one subject now.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SubjectVerdict {
     pub headline: Headline,
@@ -104,10 +109,18 @@ pub fn headline(index: &Index, subject: &Subject) -> Option<Headline> {
         (Presence::Real, None) => None,
         (Presence::LabelOnly(Absence::Unknown(gap)), None) => return Some(unknown(gap)),
         (Presence::LabelOnly(Absence::Gone), None) => Some(Membership::Gone),
-        (Presence::LabelOnly(Absence::ClaimsOnly), None) => Some(Membership::ClaimsOnly),
+        (Presence::LabelOnly(Absence::ClaimsOnly), None) => return Some(claims_only(index, subject)),
         (Presence::LabelOnly(Absence::External | Absence::Elsewhere), None) => Some(Membership::External),
     };
     Some(Headline { membership, ..Headline::default() })
+}
+
+/// A stored manager with no list is clean only if its storage shows that it is live.
+fn claims_only(index: &Index, subject: &Subject) -> Headline {
+    let gap = index.manager_gap(subject);
+    let is_excluded = gap.is_none() && !index.is_installed(subject);
+    let reason = is_excluded.then_some(MembershipReason::Fault(ListFault::StorageExcluded));
+    Headline { membership: Some(Membership::ClaimsOnly), reason, gap, ..Headline::default() }
 }
 
 pub(super) fn unknown(gap: Gap) -> Headline {
@@ -137,6 +150,7 @@ fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> He
             ..destination
         }),
         project: state.project.clone(),
+        doubt: if manager.is_checked() && fault.is_none() { state.doubt.clone() } else { None },
         gap: index.manager_gap(id).or(unreachable),
     }
 }
@@ -177,7 +191,7 @@ impl FindingCache {
 }
 
 /// Sorts findings, and makes one of those that have the same key.
-fn merge(findings: &mut Vec<Finding>) {
+pub(super) fn merge(findings: &mut Vec<Finding>) {
     findings.sort_by_cached_key(Finding::key);
     findings.dedup_by(|later, first| {
         let same = later.object == first.object && later.key() == first.key();
@@ -202,27 +216,12 @@ fn add_list(
     counts.members = manager.entries().len() as u32;
     let mut kept = PerType::<u32>::default();
     for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
-        let first = &entries[0].id;
-        let served = index.catalog(first.cluster()).kinds.get(first.kind());
-        let reason = match index.read_status(first.at(), first.namespace()) {
-            ReadStatus::Excluded => {
-                counts.unchecked += entries.len() as u32;
-                continue;
-            }
-            _ if !manager.is_checked() => Reason::RemoteDestination,
-            _ if first.namespace().is_empty() && served.is_some_and(|i| i.namespaced && !i.ambiguous) => {
-                Reason::NamespaceRequired
-            }
-            ReadStatus::Gap(gap) => Reason::Gap(gap),
-            ReadStatus::Read | ReadStatus::NotServed => continue,
-        };
-        for entry in entries.iter().filter(|entry| !entry.flags.contains(EntryFlags::HOOK)) {
-            let suspected = match reason {
-                Reason::RemoteDestination => FindingTypes::NONE,
-                _ if entry.flags.contains(EntryFlags::REQUIRES_PRUNING) => FindingType::Orphaned.into(),
-                _ => FindingType::Missing.into(),
-            };
-            let finding = Finding::new(id, reason, &entry.id).suspecting(suspected);
+        if index.settings.excludes(entries[0].id.kind()) {
+            counts.unchecked += entries.len() as u32;
+        }
+        let Some(reason) = why_unjudged(index, manager, &entries[0].id) else { continue };
+        for entry in entries {
+            let Some(finding) = unjudged_entry(id, reason, &entry.id, entry.flags) else { continue };
             let kind = reason.finding_type();
             if is_ignored(index, &finding) {
                 counts.ignored += 1;
@@ -234,6 +233,35 @@ fn add_list(
             }
         }
     }
+}
+
+/// Why a manager's entries of this object's kind and namespace can't be compared with anything.
+pub(super) fn why_unjudged(index: &Index, manager: &ManagerRecord, object: &ObjectId) -> Option<Reason> {
+    let served = index.catalog(object.cluster()).kinds.get(object.kind());
+    match index.read_status(object.at(), object.namespace()) {
+        ReadStatus::Excluded => None,
+        _ if !manager.is_checked() => Some(Reason::RemoteDestination),
+        _ if object.namespace().is_empty() && served.is_some_and(|info| info.namespaced && !info.ambiguous) => {
+            Some(Reason::NamespaceRequired)
+        }
+        status => status.gap().map(Reason::Gap),
+    }
+}
+
+/// The finding about such an entry. A hook has none.
+pub(super) fn unjudged_entry(
+    manager: &Subject,
+    reason: Reason,
+    object: &ObjectId,
+    flags: EntryFlags,
+) -> Option<Finding> {
+    let suspected = match reason {
+        _ if flags.contains(EntryFlags::HOOK) => return None,
+        Reason::RemoteDestination => FindingTypes::NONE,
+        _ if flags.contains(EntryFlags::REQUIRES_PRUNING) => FindingType::Orphaned.into(),
+        _ => FindingType::Missing.into(),
+    };
+    Some(Finding::new(manager, reason, object).suspecting(suspected))
 }
 
 /// Ignoring a type also ignores the undetermined findings that could only turn out to be of that type.

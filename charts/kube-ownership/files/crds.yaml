@@ -121,6 +121,31 @@ spec:
                       description: The field manager that made an Unmanaged object.
                       nullable: true
                       type: string
+                    heldBy:
+                      description: The manager that a Contested object's live stamp names.
+                      nullable: true
+                      properties:
+                        cluster:
+                          description: Absent in this cluster; otherwise a name from the clusters setting, or hub.
+                          type: string
+                        group:
+                          description: The API group; empty for the core group. A plain Helm release has helm.sh.
+                          type: string
+                        kind:
+                          description: The kind. A plain Helm release has Release.
+                          type: string
+                        name:
+                          description: The name.
+                          type: string
+                        namespace:
+                          description: >-
+                            Absent for a cluster-scoped object, and for a manager whose namespace isn't
+                            known.
+                          type: string
+                        uid:
+                          description: The UID of a live object. Use it as a precondition when you delete.
+                          type: string
+                      type: object
                     message:
                       description: What it means and what to do.
                       type: string
@@ -488,6 +513,12 @@ spec:
                     description: The cluster's address in Argo CD.
                     type: string
                 type: object
+              doubtReason:
+                description: >-
+                  The manager's own code for why its list is in doubt. The controller sets it
+                  once that has lasted 15 minutes.
+                nullable: true
+                type: string
               findings:
                 description: "Problems first: at most 100 of each type of problem, 25 of each other type, and 256 KiB in all."
                 items:
@@ -497,6 +528,31 @@ spec:
                       description: The field manager that made an Unmanaged object.
                       nullable: true
                       type: string
+                    heldBy:
+                      description: The manager that a Contested object's live stamp names.
+                      nullable: true
+                      properties:
+                        cluster:
+                          description: Absent in this cluster; otherwise a name from the clusters setting, or hub.
+                          type: string
+                        group:
+                          description: The API group; empty for the core group. A plain Helm release has helm.sh.
+                          type: string
+                        kind:
+                          description: The kind. A plain Helm release has Release.
+                          type: string
+                        name:
+                          description: The name.
+                          type: string
+                        namespace:
+                          description: >-
+                            Absent for a cluster-scoped object, and for a manager whose namespace isn't
+                            known.
+                          type: string
+                        uid:
+                          description: The UID of a live object. Use it as a precondition when you delete.
+                          type: string
+                      type: object
                     message:
                       description: What it means and what to do.
                       type: string
@@ -586,7 +642,7 @@ spec:
                 nullable: true
                 type: string
               membershipReason:
-                description: "Why the list can't be trusted: NoDestination, NotReconciled, ComparisonFailed, NoInventory, MalformedList, or a gap's reason."
+                description: "Why the list can't be trusted: NoDestination, NotReconciled, ComparisonFailed, NoInventory, MalformedList, UnreadableManifest, StorageExcluded, or a gap's reason."
                 nullable: true
                 type: string
               omittedFindings:

@@ -6,11 +6,11 @@ use serde::{Serialize, Serializer};
 
 use crate::{
     api,
-    index::{Absence, Dependency, Index, TrackedReader},
-    model::{EntryFlags, FindingType, Marks, Membership, ObjectId, ReadStatus},
+    index::{Absence, Dependency, Index},
+    model::{self, EntryFlags, FindingType, Membership, ObjectId, ReadStatus},
     report,
     tools::{self, IgnoredBecause, Stamp, Standing},
-    verdict::{OwnerState, assess, headline, is_ignored, messages, owners_of},
+    verdict::{self, ObjectStatus, OwnerState, Status, assess, headline, messages, owners_of},
 };
 
 /// Serializes as a report's object references do.
@@ -23,29 +23,11 @@ impl Serialize for Id {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
-pub enum Verdict {
-    Managed,
-    Owned,
-    Hook,
-    Deleting,
-    BuiltIn,
-    Unmanaged,
-    /// It claims a manager whose list can't be read, or leaves its kind out.
-    Claimed,
-    Absent,
-    Excluded,
-    Withheld,
-    Unknown,
-    #[serde(untagged, serialize_with = "type_name")]
-    #[strum(transparent)]
-    Finding(FindingType),
-}
-
 fn type_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(kind.into())
 }
 
+/// All that `explain` says, in the shape of its JSON.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Explanation {
@@ -53,7 +35,7 @@ pub struct Explanation {
     /// Absent if that isn't known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exists: Option<bool>,
-    pub verdict: Verdict,
+    pub verdict: Status,
     /// The managers that hold it, or the nearest of its owners that any does.
     pub managers: Vec<Id>,
     /// Set if it is a manager itself.
@@ -76,6 +58,8 @@ pub struct Finding {
     pub reason: &'static str,
     pub subject: Id,
     pub related: Vec<Id>,
+    #[serde(rename = "heldBy", skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<Id>,
     pub ignored: bool,
     pub message: String,
 }
@@ -122,14 +106,8 @@ pub struct Unreadable {
     pub reason: &'static str,
 }
 
-/// The managers that list an object; failing that, those that it claims.
 fn holders(index: &Index, id: &ObjectId) -> Vec<Id> {
-    let listers: Vec<_> = index.listers(id).map(|(manager, _)| Id(manager.clone())).collect();
-    if !listers.is_empty() {
-        return listers;
-    }
-    let counting = assess(index, id).stamps.into_iter().filter(|(stamp, _)| stamp.ignored_because.is_none());
-    counting.flat_map(|(_, claims)| claims).map(|claim| Id(claim.manager)).collect()
+    verdict::holders(index, id).into_iter().map(Id).collect()
 }
 
 /// An object's owners, nearest first, up to whatever a manager holds. Each is followed once.
@@ -159,47 +137,15 @@ pub fn owner_chain(index: &Index, start: &ObjectId) -> Vec<Link> {
     chain
 }
 
-/// An object's findings on every report, problems first.
-pub fn findings_about(index: &Index, id: &ObjectId) -> Vec<Finding> {
-    let findings = assess(index, id).findings.into_iter().map(|finding| Finding {
+fn finding((finding, ignored): (model::Finding, bool)) -> Finding {
+    Finding {
         kind: finding.finding_type(),
         reason: finding.reason.as_str(),
-        ignored: is_ignored(index, &finding),
+        ignored,
         message: messages::of_finding(&finding),
         related: finding.related.into_iter().map(Id).collect(),
+        held_by: finding.held_by.map(Id),
         subject: Id(finding.subject),
-    });
-    let mut findings: Vec<_> = findings.collect();
-    findings.sort_by_key(|finding| (finding.ignored, finding.kind));
-    findings
-}
-
-pub fn verdict(index: &Index, id: &ObjectId, findings: &[Finding]) -> Verdict {
-    let is_listed = assess(index, id).is_member;
-    match (index.read_status(id.at(), id.namespace()), index.facts(id)) {
-        _ if let Some(first) = findings.first() => Verdict::Finding(first.kind),
-        (ReadStatus::Excluded, _) => Verdict::Excluded,
-        (ReadStatus::Gap(crate::model::Gap::Forbidden), _) => Verdict::Withheld,
-        (ReadStatus::Gap(_), _) => Verdict::Unknown,
-        (_, None) => Verdict::Absent,
-        (_, Some(facts)) if facts.is(Marks::OPAQUE) => Verdict::Unknown,
-        (_, Some(facts)) if facts.is(Marks::DELETING) => Verdict::Deleting,
-        _ if assess(index, id).is_hook => Verdict::Hook,
-        _ if is_listed => Verdict::Managed,
-        (_, Some(facts)) => {
-            let assessment = assess(index, id);
-            if assessment.stamps.iter().any(|(stamp, _)| stamp.ignored_because.is_none()) {
-                Verdict::Claimed
-            } else if facts.is(Marks::OWNED) || assessment.inferred_owner.is_some() {
-                Verdict::Owned
-            } else if facts.is(Marks::BUILT_IN) {
-                Verdict::BuiltIn
-            } else if TrackedReader::new(index).hidden_managers(id.cluster()).is_some() {
-                Verdict::Unknown
-            } else {
-                Verdict::Unmanaged
-            }
-        }
     }
 }
 
@@ -207,10 +153,12 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim
     let key = format!("{} {}", if stamp.is_label { "label" } else { "annotation" }, stamp.source.key);
     if let Some(ignored_because) = stamp.ignored_because {
         let message = match ignored_because {
-            IgnoredBecause::Copied => "The tracking ID names another object, so it was copied.",
+            IgnoredBecause::Copied => {
+                "The tracking ID names another object, so it was copied. Argo CD still deletes the copy with that Application."
+            }
             IgnoredBecause::HasOwner => "The object has an owner, and inherited this from it.",
-            IgnoredBecause::OtherWriter => "That tool never wrote the object, so whatever did copied this.",
-            IgnoredBecause::Overruled => "Argo CD's other stamp decides.",
+            IgnoredBecause::OtherWriter => "Another program wrote this, so it is a copy.",
+            IgnoredBecause::Overruled => "Argo CD tracks its objects in another way.",
             IgnoredBecause::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
             IgnoredBecause::Secondary => "Beside another tool's claim, it matters only if the release is live.",
         };
@@ -227,7 +175,7 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim
                 (Membership::Recorded, "The manager doesn't list it, but its list is in doubt.")
             }
             Standing::LiveRelease { .. } if index.interests.stored(manager.kind()).is_some() => {
-                (Membership::ClaimsOnly, "The release is live. Helm publishes no list.")
+                (Membership::ClaimsOnly, "The release is live, but its list wasn't read: --helm-manifests does that.")
             }
             Standing::Unreadable | Standing::LiveRelease { .. } => {
                 (Membership::Unreadable, "The manager's list can't be read.")
@@ -249,7 +197,8 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim
 
 impl Explanation {
     pub fn of(index: &Index, id: &ObjectId) -> Self {
-        let (findings, owners, assessment) = (findings_about(index, id), owner_chain(index, id), assess(index, id));
+        let (ObjectStatus { status, findings, assessment }, owners) =
+            (verdict::status(index, id), owner_chain(index, id));
         let mut managers = holders(index, id);
         if managers.is_empty() {
             managers = owners
@@ -300,7 +249,7 @@ impl Explanation {
         Self {
             object: Id(id.clone()),
             exists: (is_seen && index.interests.stored(id.kind()).is_none()).then(|| index.facts(id).is_some()),
-            verdict: verdict(index, id, &findings),
+            verdict: status,
             membership: headline(index, id).and_then(|headline| headline.membership).map(Into::into),
             claims: assessment
                 .stamps
@@ -312,7 +261,7 @@ impl Explanation {
             unreadable_managers: unreadable.collect(),
             remote_listers: remote.map(|(manager, _)| Id((*manager).clone())).collect(),
             managers,
-            findings,
+            findings: findings.into_iter().map(finding).collect(),
             owners,
             gaps,
         }

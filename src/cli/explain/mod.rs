@@ -6,32 +6,38 @@ mod text;
 use anyhow::bail;
 
 use self::explanation::{Explanation, owner_chain};
-pub(super) use self::explanation::{Verdict, findings_about, verdict};
+
 use super::{
     target::{Options, Output},
     terminal,
 };
 use crate::{
-    model::{ObjectId, ReadStatus, Settings},
+    model::{FindingType, ObjectId, ReadStatus, Reason, Settings},
     source::{
         KubeconfigArgs,
         once::{self, Extent},
     },
-    verdict::presence,
+    tools::Standing,
+    verdict::{self, ObjectStatus, Status, presence},
 };
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let mut inspection = options.input.open(settings, kubeconfig).await?;
     inspection.list(Extent::Managers, options.namespace.as_deref()).await?;
-    let id = options.resolve(&inspection)?;
+    let mut id = options.resolve(&inspection)?;
     if let Some(connections) = &inspection.connections {
         let wanted = |index: &_| {
             [id.clone()].into_iter().chain(owner_chain(index, &id).into_iter().map(|link| link.owner)).collect()
         };
         once::read_about(connections, &mut inspection.index, &mut inspection.cache, wanted).await;
     }
+    if inspection.connections.is_some() && needs_everything(&inspection.index, &id) {
+        inspection.list(Extent::Everything, options.namespace.as_deref()).await?;
+        id = options.resolve(&inspection)?;
+    }
     let mut index = inspection.index;
     inspection.cache.refresh(&mut index);
+    let id = index.judged_as(&id);
     let explanation = Explanation::of(&index, &id);
     if explanation.remote_listers.is_empty() {
         require_known(&index, &id)?;
@@ -42,9 +48,29 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     })
 }
 
+/// Whether the answer may rest on objects that can't be asked for by name: those that claim a manager which has no
+/// object, an orphan's other spellings and its siblings, or the evidence of an installation.
+fn needs_everything(index: &crate::index::Index, id: &ObjectId) -> bool {
+    let ObjectStatus { status, findings, assessment } = verdict::status(index, id);
+    let is_absent_manager = index.interests.is_manager(id.kind()) && status == Status::Absent;
+    let claims_absent = assessment.claims().any(|claim| matches!(claim.standing, Standing::Absent(_)));
+    let may_be_orphan = findings.iter().any(|(finding, _)| {
+        finding.finding_type() == FindingType::Orphaned || finding.suspected.has(FindingType::Orphaned)
+    });
+    // Only its manifest tells whether a release lists an object that doesn't claim it.
+    let rests_on_manifests = index.settings.helm.read_manifests;
+    // An entry that lacks its namespace was picked before any object of that name could be seen.
+    let is_a_guess = findings.iter().any(|(finding, _)| finding.reason == Reason::NamespaceRequired);
+    is_a_guess || is_absent_manager || claims_absent || may_be_orphan || rests_on_manifests
+}
+
 /// An object that surely doesn't exist, and that nothing lists or claims, is more likely a typing error.
 pub(super) fn require_known(index: &crate::index::Index, id: &ObjectId) -> anyhow::Result<()> {
-    let is_known = index.facts(id).is_some() || index.listers(id).next().is_some() || presence(index, id).is_some();
+    let is_known = index.facts(id).is_some()
+        || index.listers(id).next().is_some()
+        || presence(index, id).is_some()
+        || index.is_installed(id)
+        || index.linked_to(id).next().is_some();
     if !is_known && matches!(index.read_status(id.at(), id.namespace()), ReadStatus::Read | ReadStatus::NotServed) {
         bail!("{id} not found; check the name, and -n");
     }

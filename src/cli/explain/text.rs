@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::explanation::{Explanation, Id, Verdict};
+use super::explanation::{Explanation, Id};
 use crate::{
     cli::{
         scan::table::write_gaps,
         terminal::{BOLD, GOOD, paint, paragraph, style_of},
     },
     model::{FindingType, text::printable},
+    verdict::Status,
 };
 
 fn names(ids: &[Id]) -> String {
@@ -18,7 +19,7 @@ fn names(ids: &[Id]) -> String {
 fn sentence(explanation: &Explanation) -> String {
     let managers = names(&explanation.managers);
     match explanation.verdict {
-        Verdict::Finding(kind) => {
+        Status::Finding(kind) => {
             let words = match kind {
                 FindingType::Orphaned => "is orphaned",
                 FindingType::Missing => "is missing",
@@ -31,21 +32,28 @@ fn sentence(explanation: &Explanation) -> String {
             };
             paint(style_of(kind), words) + "."
         }
-        Verdict::Managed => format!("{} by {managers}.", paint(GOOD, "is managed")),
-        Verdict::Owned if managers.is_empty() => "has an owner, which leads to no manager that can be seen.".into(),
-        Verdict::Owned => format!("belongs, through its owners, to {managers}."),
-        Verdict::Claimed => format!("claims {managers}, which has no list to check that against."),
-        Verdict::Hook => "is a hook, so nothing is reported of it.".into(),
-        Verdict::Deleting => "is being deleted, so nothing is reported of it.".into(),
-        Verdict::BuiltIn => "has no manager and needs none: it is part of Kubernetes, or a Namespace or Lease.".into(),
-        Verdict::Unmanaged => "is unmanaged: nothing lists it, and it has no claim and no owner.".into(),
-        Verdict::Absent if let Some(membership) = explanation.membership => {
+        Status::Ignored => format!("would be {}, but that is ignored.", explanation.findings[0].kind),
+        Status::Managed => format!("{} by {managers}.", paint(GOOD, "is managed")),
+        Status::Owned if managers.is_empty() => "has an owner, which leads to no manager that can be seen.".into(),
+        Status::Owned => format!("belongs, through its owners, to {managers}."),
+        Status::Claimed => format!("claims {managers}, which has no list to check that against."),
+        Status::Hook => "is a hook, so nothing is reported of it.".into(),
+        Status::Deleting => "is being deleted, so nothing is reported of it.".into(),
+        Status::BuiltIn => "has no manager and needs none: it is part of Kubernetes, or a Namespace or Lease.".into(),
+        Status::Unmanaged if !explanation.listed_by.is_empty() => {
+            "is unmanaged: no manager applies it, and it has no claim and no owner.".into()
+        }
+        Status::Unmanaged => "is unmanaged: nothing lists it, and it has no claim and no owner.".into(),
+        Status::Absent if let Some(membership) = explanation.membership => {
             format!("is a manager with no object here ({membership}).")
         }
-        Verdict::Absent => "doesn't exist here, and nothing expects it to.".into(),
-        Verdict::Excluded => "is of a kind that is excluded, or outside ownership.".into(),
-        Verdict::Withheld => "is withheld: you may not list its kind, so it isn't said whether it exists.".into(),
-        Verdict::Unknown => "can't be judged, because of what couldn't be read.".into(),
+        Status::Absent if !explanation.listed_by.is_empty() => {
+            "doesn't exist here, and its entry doesn't call for it to.".into()
+        }
+        Status::Absent => "doesn't exist here, and nothing expects it to.".into(),
+        Status::Excluded => "is of a kind that is excluded, or outside ownership.".into(),
+        Status::Withheld => "is withheld: you may not list its kind, so it isn't said whether it exists.".into(),
+        Status::Unknown => "can't be judged, because of what couldn't be read.".into(),
     }
 }
 
@@ -67,7 +75,9 @@ fn section(
 
 pub fn write(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
     paragraph(out, "", 0, &format!("{} {}", paint(BOLD, &explanation.object.0), sentence(explanation)))?;
-    if let Some(membership) = explanation.membership.filter(|_| explanation.verdict != Verdict::Absent) {
+    if let Some(membership) = explanation.membership
+        && explanation.verdict != Status::Absent
+    {
         writeln!(out, "It is a manager itself ({membership}); `tree` shows its members.")?;
     }
     let findings = explanation.findings.iter().map(|finding| {

@@ -16,6 +16,7 @@ use crate::{
     model::{FindingTypes, Settings},
     report::{Report, ReportNamer, Snapshot, object_id},
     source::{KubeconfigArgs, once::Extent},
+    verdict::Graph,
 };
 
 #[derive(clap::Args)]
@@ -104,6 +105,8 @@ struct Line<'a> {
     subject: Option<&'a ObjectReference>,
     object: Object<'a>,
     related: &'a [ObjectReference],
+    #[serde(rename = "heldBy", skip_serializing_if = "Option::is_none")]
+    held_by: Option<&'a ObjectReference>,
     message: &'a str,
 }
 
@@ -123,31 +126,43 @@ struct Object<'a> {
     dependents: Option<usize>,
 }
 
-fn details<'a>(index: &'a Index, finding: &'a Finding) -> Object<'a> {
+fn details<'a>(index: &'a Index, graph: &Graph, finding: &'a Finding) -> Object<'a> {
     let (reference, id) = (&finding.object, object_id(&finding.object));
+    // A remote entry is not the local object of the same name.
     let is_here = finding.type_ != "Remote";
-    let info = index.catalog(id.cluster()).kinds.get(id.kind()).filter(|_| is_here);
+    let (info, is_live) = if is_here {
+        (index.catalog(id.cluster()).kinds.get(id.kind()), index.facts(&id).is_some())
+    } else {
+        (None, false)
+    };
     let version = info.and_then(|info| info.versions.first());
-    let facts = index.facts(&id).filter(|_| is_here);
-    let created = facts
-        .map(|_| index.created(&id))
-        .filter(|&time| time > 0)
+    let created = Some(index.created(&id))
+        .filter(|&time| is_live && time > 0)
         .and_then(|time| Timestamp::from_second(time.into()).ok());
     Object {
         api_version: version.map(|version| format!("{}/{version}", reference.group).trim_start_matches('/').into()),
         resource: info.map(|info| &*info.plural),
         reference,
         creation_timestamp: created.map(|time| time.to_string()),
-        dependents: facts.map(|_| index.dependents(&id).count()),
+        dependents: is_live.then(|| graph.count_dependents(&id)),
     }
 }
 
 fn lines(out: &mut dyn Write, snapshot: &Snapshot, index: &Index) -> anyhow::Result<()> {
+    let graph = Graph::new(index);
     for (subject, findings) in sections(snapshot) {
-        for finding @ Finding { type_, reason, related, message, .. } in findings {
+        for finding @ Finding { type_, reason, related, held_by, message, .. } in findings {
             terminal::json(
                 out,
-                &Line { type_, reason, subject, object: details(index, finding), related, message },
+                &Line {
+                    type_,
+                    reason,
+                    subject,
+                    object: details(index, &graph, finding),
+                    related,
+                    held_by: held_by.as_ref(),
+                    message,
+                },
                 false,
             )?;
         }

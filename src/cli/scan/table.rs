@@ -10,9 +10,9 @@ use crate::{
     api::{Finding, Gap, ObjectReference},
     cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
     index::Index,
-    model::{FindingType, FindingTypes, Reason, text::printable},
+    model::{FindingType, FindingTypes, text::printable},
     report::{Snapshot, object_id},
-    verdict::messages,
+    verdict::Graph,
 };
 
 /// Of findings that only inform, so that they don't bury the problems.
@@ -38,7 +38,7 @@ pub fn grouped(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, object
         for (subject, findings) in sections(snapshot) {
             let mut by_reason = BTreeMap::<_, Vec<_>>::new();
             for finding in findings.iter().filter(|finding| FindingTypes::has(types, type_of(finding))) {
-                by_reason.entry((type_of(finding), &finding.reason)).or_default().push(finding);
+                by_reason.entry((type_of(finding), &finding.reason, &finding.message)).or_default().push(finding);
             }
             if !by_reason.is_empty() {
                 writeln!(out, "{}", paint(BOLD, title(subject)))?;
@@ -55,19 +55,18 @@ pub fn grouped(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, object
 fn group(out: &mut dyn Write, findings: &[&Finding], was_asked_for: bool) -> io::Result<()> {
     let (kind, reason) = (type_of(findings[0]), &findings[0].reason);
     let label = format!("{} {reason}:", paint(style_of(kind), kind));
-    paragraph(out, "  ", 2, &format!("{label} {}", reason.parse().map_or("", messages::advice)))?;
+    paragraph(out, "  ", 2, &format!("{label} {}", findings[0].message))?;
     let is_whole = kind.is_problem() || kind == FindingType::Unmanaged || was_asked_for;
     let shown = if is_whole { findings.len() } else { MAX_SHOWN };
     for finding in findings.iter().take(shown) {
         let related: Vec<_> = finding.related.iter().map(|other| object_id(other).to_string()).collect();
         let is_owner =
             kind == FindingType::DanglingOwner || finding.suspected.iter().any(|kind| kind == "DanglingOwner");
-        let note = match &finding.field_manager {
-            Some(writer) => format!(", made by {}", printable(writer)),
-            None if related.is_empty() => String::new(),
-            None => format!(", {} {}", if is_owner { "owner" } else { "also" }, related.join(", ")),
+        let note = if related.is_empty() {
+            String::new()
+        } else {
+            paint(DIM, format!(", {} {}", if is_owner { "owner" } else { "also" }, related.join(", ")))
         };
-        let note = if note.is_empty() { note } else { paint(DIM, note) };
         paragraph(out, "    ", 8, &format!("{}{note}", object_id(&finding.object)))?;
     }
     if findings.len() > shown {
@@ -81,10 +80,11 @@ pub fn wide(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, index: &I
         sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding))).collect();
     rows.sort_by_key(|(_, finding)| !type_of(finding).is_problem());
     if !rows.is_empty() {
+        let graph = Graph::new(index);
         let mut table = tabwriter::TabWriter::new(&mut *out).padding(3);
         writeln!(table, "SUBJECT\tTYPE\tREASON\tOBJECT\tAPIVERSION\tCREATED\tDEPENDENTS\tRELATED")?;
         for (subject, finding) in rows {
-            let object = details(index, finding);
+            let object = details(index, &graph, finding);
             let related = finding.related.iter().map(|other| object_id(other).to_string()).reduce(|a, b| a + ", " + &b);
             let cells = [
                 object.api_version,
@@ -173,7 +173,7 @@ pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
     }
     for ((cluster, reason, except), mut kinds) in by_reason {
         kinds.sort();
-        let is_withheld = reason.parse() == Ok(Reason::Gap(crate::model::Gap::Forbidden));
+        let is_withheld = reason.parse() == Ok(crate::model::Gap::Forbidden);
         let mut label = if is_withheld { format!("Withheld ({reason})") } else { reason.clone() };
         label.extend((!except.is_empty()).then(|| format!(" outside namespace {}", printable(except))));
         label.extend((!cluster.is_empty()).then(|| format!(" in cluster {}", printable(cluster))));

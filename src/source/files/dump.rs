@@ -20,20 +20,37 @@ pub struct Dump {
     catalog: Catalog,
     /// Each kind, version and scope that an object had.
     seen: BTreeSet<(Kind, String, bool)>,
+    with_uids: BTreeSet<Kind>,
     /// Kinds with an object that can't be placed.
     misplaced: BTreeSet<Kind>,
     pub has_field_managers: bool,
 }
 
 fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource<'a> {
-    Resource { version, plural, short_names: Vec::new(), namespaced, watchable: true, deletable: true, fresh: true }
+    Resource {
+        version,
+        plural,
+        short_names: Vec::new(),
+        namespaced,
+        listable: true,
+        watchable: true,
+        deletable: true,
+        fresh: true,
+    }
 }
 
 impl Dump {
     pub fn new(settings: Settings) -> Self {
         let (mut index, catalog) = (new_index(Arc::new(settings)), builtin::catalog().clone());
         index.keep_creation_times();
-        Self { index, catalog, seen: BTreeSet::new(), misplaced: BTreeSet::new(), has_field_managers: false }
+        Self {
+            index,
+            catalog,
+            seen: BTreeSet::new(),
+            with_uids: BTreeSet::new(),
+            misplaced: BTreeSet::new(),
+            has_field_managers: false,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,6 +76,9 @@ impl Dump {
             self.add_crd(object);
         }
         self.has_field_managers |= !object["metadata"]["managedFields"].is_null();
+        if object["metadata"]["uid"].as_str().is_some_and(|uid| !uid.is_empty()) {
+            self.with_uids.insert(kind.clone());
+        }
         self.seen.insert((kind, version.into(), has_namespace));
     }
 
@@ -103,13 +123,19 @@ impl Dump {
 
     /// `is_complete` says that the input is the whole cluster.
     pub fn finish(self, is_complete: bool) -> (Index, FindingCache) {
-        let Self { mut index, mut catalog, seen, misplaced, .. } = self;
+        let Self { mut index, mut catalog, seen, with_uids, misplaced, .. } = self;
+        let is_undefined = |kind: &&Kind| !catalog.kinds.contains_key(kind) && !index.interests.is_manager(kind);
+        let lacks_uids = |kind: &&Kind| !with_uids.is_empty() && !with_uids.contains(kind);
+        let computed: Vec<_> = seen.iter().map(|(kind, ..)| kind).filter(is_undefined).filter(lacks_uids).collect();
         for (kind, version, has_namespace) in &seen {
             let known = catalog.kinds.get(kind);
             let plural = known.map_or_else(|| guess_plural(kind), |info| info.plural.clone());
             let watchable = known.is_none_or(|info| info.watched_version.is_some());
             let namespaced = builtin::is_namespaced(kind).unwrap_or(*has_namespace);
             catalog.add(kind.clone(), Resource { watchable, ..resource(version, &plural, namespaced) });
+        }
+        for kind in computed {
+            catalog.kinds.entry(kind.clone()).and_modify(|info| info.computed = true);
         }
         catalog.incomplete = (!is_complete).then_some(Gap::NotInInput);
         let present: BTreeSet<_> = seen.iter().map(|(kind, ..)| kind).collect();

@@ -47,7 +47,9 @@ fn tracking<'a>(id: &ObjectId, metadata: &'a Metadata) -> Option<(&'a str, bool)
     AppName::parse(app)?;
     // A cluster-scoped object's ID holds the destination's namespace.
     let same_namespace = id.namespace().is_empty() || **id.namespace() == *namespace;
-    Some((app, !(id.kind().is(group, kind) && same_namespace && id.name() == name)))
+    let same_kind = id.kind().is(group, kind)
+        || crate::model::builtin::counterpart(id.kind()).is_some_and(|other| other.is(group, kind));
+    Some((app, !(same_kind && same_namespace && id.name() == name)))
 }
 
 fn halves(text: &str) -> Option<(&str, &str)> {

@@ -51,7 +51,12 @@ fn absence_of_helm_release(object: &Stamped, manager: &ObjectId) -> Absence {
     }
     let Some(release) = helm::named_release(object) else {
         // A hook or a CRD from crds/ has no annotations, so its siblings must tell.
-        return if reader.is_vouched_for(manager) { Absence::External } else { Absence::Gone };
+        let hidden = || helm::stored_anywhere_gap(reader, object.id.cluster());
+        return if reader.is_vouched_for(manager) {
+            Absence::External
+        } else {
+            hidden().map_or(Absence::Gone, Absence::Unknown)
+        };
     };
     match (helm::storage_status(reader, &release), reader.evidence_status(namespace.at(), "").gap()) {
         (ReadStatus::Read, _) if !reader.is_live(&release) => Absence::Gone,

@@ -4,8 +4,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    names::HELM_RELEASE,
-    status::{doubt, latest_release},
+    names::{HELM_RELEASE, KUSTOMIZATION},
+    status::{doubt, last_apply, latest_release},
 };
 use crate::{
     model::{
@@ -31,6 +31,7 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
         destination,
         fault: inventory.is_null().then_some(ListFault::NoInventory),
         doubt: doubt(id.kind(), document),
+        last_apply: (*id.kind() == *KUSTOMIZATION).then(|| last_apply(&document.status)),
         ..ManagerState::default()
     };
     if *id.kind() == *HELM_RELEASE {

@@ -1,10 +1,12 @@
 //! What a Flux object's status says of how far its list can be trusted.
 
+use std::hash::BuildHasher;
+
 use serde_json::Value;
 
 use super::names::{HELM_RELEASE, KUSTOMIZATION};
 use crate::{
-    model::{Kind, Name},
+    model::{Apply, Kind, Name},
     tools::{
         Document,
         json::{code, condition, items, text},
@@ -49,4 +51,19 @@ pub fn doubt(kind: &Kind, document: &Document) -> Option<Name> {
         [status, ready].map(|part| part["observedGeneration"].as_i64().unwrap_or_default()).into_iter().max()?;
     (0 < observed && observed < document.metadata.generation.unwrap_or_default())
         .then(|| "GenerationNotObserved".into())
+}
+
+/// A Kustomization's latest apply. Its history counts them; before it had one, only the time of `Ready` moved.
+pub fn last_apply(status: &Value) -> Apply {
+    let (ready, last) = (condition(status, "Ready"), &status["history"][0]);
+    let number = |parts: &[&Value]| foldhash::quality::FixedState::default().hash_one(parts);
+    match (text(&ready["status"]), text(&last["lastReconciledStatus"])) {
+        ("Unknown", _) => Apply::Running,
+        // A health check comes after the apply, and has succeeded in that.
+        ("True", SUCCEEDED) | ("False", "HealthCheckFailed") => {
+            Apply::Succeeded(number(&[&last["lastReconciled"], &last["totalReconciliations"]]))
+        }
+        ("True", _) => Apply::Succeeded(number(&[&ready["lastTransitionTime"]])),
+        _ => Apply::Other,
+    }
 }

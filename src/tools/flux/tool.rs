@@ -62,6 +62,10 @@ impl Tool for Flux {
         claims::resolve(object, stamp)
     }
 
+    fn may_live_elsewhere(&self, kind: &Kind) -> bool {
+        *kind == *KUSTOMIZATION || *kind == *HELM_RELEASE
+    }
+
     fn made_for(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -> Option<InferredOwner> {
         claims::generated_chart(reader, id, stamps)
     }

@@ -5,8 +5,8 @@ use super::{
     storage::storage_status,
 };
 use crate::{
-    index::{Absence, live_revisions},
-    model::{Name, ObjectId, Pair, ReadStatus, Reason, Revision, Stamps},
+    index::{Absence, Index, live_revisions},
+    model::{Marks, Name, ObjectId, Pair, ReadStatus, Reason, Revision, Stamps},
     tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing, claim::standing, json::MAX_NAME},
 };
 
@@ -84,4 +84,11 @@ pub fn resolve(object: &Stamped) -> Option<Claim> {
         Standing::Absent(hidden_owner().map_or(Absence::Gone, Absence::Unknown))
     };
     Some(Claim { manager, standing })
+}
+
+/// The release whose annotations an object carries, unless it has them from its owner.
+pub fn annotated_for(index: &Index, id: &ObjectId) -> Option<ObjectId> {
+    let facts = index.facts(id).filter(|facts| !facts.is(Marks::OWNED))?;
+    let name = &annotation(&facts.stamps, RELEASE_NAME)?.value;
+    Some(release_id(id.cluster(), &release_namespace(&facts.stamps).unwrap_or(id.namespace().clone()), name))
 }

@@ -5,7 +5,7 @@ mod names;
 mod storage;
 mod tool;
 
-pub use claims::{is_annotated, is_hook, named_release, names};
+pub use claims::{annotated_for, is_annotated, is_hook, named_release, names};
 pub use names::release_id;
-pub use storage::storage_status;
+pub use storage::{is_live_anywhere, storage_status, stored_anywhere_gap};
 pub(super) use tool::Helm;

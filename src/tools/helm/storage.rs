@@ -3,7 +3,7 @@
 use super::names::{RELEASE, release_id};
 use crate::{
     index::TrackedReader,
-    model::{ClusterKind, ObjectId, ReadStatus, Revision, RevisionStatus, StoredKind, kinds},
+    model::{ClusterKind, Gap, Name, ObjectId, ReadStatus, Revision, RevisionStatus, StoredKind, kinds},
     tools::{Metadata, json::MAX_NAME},
 };
 
@@ -52,4 +52,14 @@ pub fn storage_status(reader: &TrackedReader, release: &ObjectId) -> ReadStatus 
         .into_iter()
         .find(|status| matches!(status, ReadStatus::Gap(_) | ReadStatus::Excluded))
         .unwrap_or(ReadStatus::Read)
+}
+
+/// Whether a release is live, with its storage beside its members or beside the manager that installed it.
+pub fn is_live_anywhere(reader: &TrackedReader, release: &ObjectId, installer: &ObjectId) -> bool {
+    reader.is_live(release) || reader.is_live(&release.in_namespace(installer.namespace()))
+}
+
+/// Why some release of a cluster may be live unseen.
+pub fn stored_anywhere_gap(reader: &TrackedReader, cluster: &Name) -> Option<Gap> {
+    storage_status(reader, &release_id(cluster, "", "")).gap()
 }

@@ -51,11 +51,8 @@ impl FindingState {
     pub fn advance(&mut self, finding: Finding, clock: &Clock, requests: &mut Requests) -> bool {
         // An object that was deleted and made again is another object.
         let is_same = |known: &Finding| known.reason == finding.reason && known.uid.may_be(&finding.uid);
-        if let Some(Published { finding: shown, since }) = self.published().filter(|known| is_same(&known.finding)) {
-            // Which field manager came first can seem to change with every update.
-            let finding = Finding { field_manager: shown.field_manager.clone(), ..finding };
-            *self = Self::Published(Published { finding, since: *since });
-            return false;
+        if self.published().is_some_and(|known| is_same(&known.finding)) {
+            return self.follow_details(finding, clock, requests);
         }
         let is_problem = finding.finding_type().is_problem();
         let check = is_problem.then(|| Check {
@@ -71,6 +68,22 @@ impl FindingState {
             Self::Pending(candidate) | Self::Changing(_, candidate) => candidate.value = finding,
         }
         self.candidate().is_some_and(|candidate| candidate.is_settled(clock.settle, check, clock, requests))
+    }
+
+    /// Follows a finding that is published already. Managers that fight over an object keep changing who holds it, and
+    /// one that retries keeps changing why its list is in doubt, so such details must hold before they are shown.
+    fn follow_details(&mut self, finding: Finding, clock: &Clock, requests: &mut Requests) -> bool {
+        let Some(Published { finding: shown, since }) = self.published().cloned() else { return false };
+        // Which field manager came first can seem to change with every update.
+        let finding = Finding { field_manager: shown.field_manager, ..finding };
+        let kept =
+            Published { finding: Finding { held_by: shown.held_by, advice: shown.advice, ..finding.clone() }, since };
+        match self {
+            _ if kept.finding == finding => *self = Self::Published(kept),
+            Self::Changing(published, candidate) if candidate.value == finding => *published = kept,
+            _ => *self = Self::Changing(kept, Candidate::new(finding)),
+        }
+        self.candidate().is_some_and(|candidate| candidate.is_settled(clock.settle, None, clock, requests))
     }
 
     /// Shows the candidate. A finding that only changed keeps its `since`.

@@ -14,7 +14,9 @@
 
 mod candidate;
 mod clock;
+mod doubt;
 mod finding;
+mod skipped;
 mod track;
 mod unverifiable;
 

@@ -8,7 +8,9 @@ use k8s_openapi::jiff::Timestamp;
 use super::{
     candidate::Candidate,
     clock::{Answer, Check, Clock, Requests},
+    doubt::ListDoubt,
     finding::{FindingState, Published},
+    skipped::SkippedEntries,
     unverifiable,
 };
 use crate::{
@@ -32,13 +34,15 @@ pub struct Settled {
     pub findings: Vec<Published>,
     /// The types that unsettled findings leave open on a report that has nothing better to say of them.
     pub settling: FindingTypes,
+    /// Whether the headline's doubt is known to have lasted, which one look can't tell.
+    pub doubt_has_lasted: bool,
 }
 
 impl Settled {
     /// A verdict taken as it is, for a command that looks once.
     pub fn at_once(SubjectVerdict { headline, counts, findings }: SubjectVerdict, since: Timestamp) -> Self {
         let findings = findings.into_iter().map(|finding| Published { finding, since }).collect();
-        Self { headline, counts, findings, settling: FindingTypes::NONE }
+        Self { headline, counts, findings, settling: FindingTypes::NONE, doubt_has_lasted: false }
     }
 }
 
@@ -69,15 +73,30 @@ pub struct Track {
     /// A gap that has settled, but that no finding shows because the problems that it hides still stand.
     hidden_gap: Option<Gap>,
     unconfirmable: Option<ClusterKind>,
+    doubt: ListDoubt,
+    skipped: SkippedEntries,
 }
 
 impl Track {
     /// Goes on from a stored report.
-    pub fn adopt(Settled { headline, counts, findings, settling }: Settled) -> Self {
+    pub fn adopt(Settled { mut headline, counts, findings, settling, .. }: Settled) -> Self {
+        let (doubt, skipped) = (
+            ListDoubt::adopt(headline.doubt.take()),
+            SkippedEntries::adopt(&findings, counts.more[FindingType::Undetermined]),
+        );
         let tracked =
             |published: Published| (published.finding.key(), Tracked::new(FindingState::Published(published)));
         let findings = findings.into_iter().map(tracked).collect();
-        Self { headline: Some(headline), counts, findings, settling, carried: counts.more, ..Self::default() }
+        Self {
+            headline: Some(headline),
+            counts,
+            findings,
+            settling,
+            carried: counts.more,
+            doubt,
+            skipped,
+            ..Self::default()
+        }
     }
 
     pub fn objects(&self) -> HashSet<ObjectId> {
@@ -124,13 +143,17 @@ impl Track {
         clock: &Clock,
     ) -> Requests {
         let mut requests = Requests::default();
-        let (headline, counts, findings) = match verdict {
+        let (mut headline, counts, mut findings) = match verdict {
             Some(SubjectVerdict { headline, counts, findings }) => (Some(headline), counts, findings),
             None if self.headline.is_some() => {
                 (unverifiable::subject_gap(index, subject).map(unknown), self.counts, Vec::new())
             }
             None => (None, self.counts, Vec::new()),
         };
+        if let Some(headline) = headline.as_mut().filter(|headline| !headline.is_unknown()) {
+            self.doubt.step(headline.doubt.take(), clock, &mut requests);
+        }
+        self.skipped.revise(index, subject, &mut findings);
         let withdrawn = self.step_findings(index, findings, clock, &mut requests);
         let before = self.headline.as_ref().map(|shown| shown.membership);
         self.step_headline(subject, headline.as_ref(), clock, &mut requests);
@@ -232,6 +255,11 @@ impl Track {
             let (is_firm, undetermined) = (key.0 != FindingType::Undetermined, unseen.get(&key.1).copied());
             let why = if is_ignored(index, finding) {
                 None
+            } else if finding.reason == Reason::NeverApplied {
+                // Only the report remembers it through a restart, so it stands for as long as it can't be seen.
+                undetermined
+                    .filter(|reason| matches!(reason, Reason::Gap(_)))
+                    .or_else(|| unverifiable::lingering(index, finding))
             } else if is_firm {
                 undetermined.or_else(|| unverifiable::because(index, finding))
             } else if is_published && undetermined.is_none() {
@@ -330,8 +358,9 @@ impl Track {
     pub fn settled(&self) -> Option<Settled> {
         let mut headline = self.headline.clone()?;
         headline.gap = headline.gap.or(self.hidden_gap);
+        headline.doubt = self.doubt.shown.clone();
         let mut findings: Vec<_> = self.published().cloned().collect();
         findings.sort_by_cached_key(|published| published.finding.key());
-        Some(Settled { headline, counts: self.counts, findings, settling: self.settling })
+        Some(Settled { headline, counts: self.counts, findings, settling: self.settling, doubt_has_lasted: true })
     }
 }
