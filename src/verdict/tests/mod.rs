@@ -11,9 +11,9 @@ use self::model::{KINDS, Key, Kind, Step, Thing, View, step};
 use super::{FindingCache, subject::SubjectVerdict};
 use crate::{
     index::Index,
-    model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Subject},
-    testing::{apply, catalog, id, seeded},
-    tools::new_index,
+    model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Settings, Subject},
+    testing::{apply, catalog, id, objects::namespace, seeded},
+    tools::{is_tracking_label, new_index},
 };
 
 fn at(kind: Kind) -> ClusterKind {
@@ -33,13 +33,17 @@ struct Follower {
 
 impl Follower {
     fn of(view: &View) -> Self {
+        let yaml = if view.has_external { "externalManagers: [{name: '1'}]" } else { "" };
+        let settings = Settings::parse(yaml.as_bytes(), is_tracking_label).unwrap();
         let mut follower = Self {
             truth: view.things.clone(),
             view: view.clone(),
-            index: new_index(Default::default()),
+            index: new_index(settings.into()),
             ..Self::default()
         };
         follower.discover();
+        ["ns", "other"].iter().for_each(|name| apply(&mut follower.index, &namespace(name)));
+        follower.index.set_kind_gap(&ClusterKind::local(&product::kinds::NAMESPACE), None);
         follower.index.set_gap(&follower.index.interests.configs[0].key(&LOCAL), None);
         view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
         view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
@@ -47,12 +51,13 @@ impl Follower {
         follower
     }
 
-    fn empty() -> Self {
-        Self::of(&View { served: KINDS.map(|kind| (kind, true)).into(), ..View::default() })
+    fn empty(has_external: bool) -> Self {
+        Self::of(&View { has_external, served: KINDS.map(|kind| (kind, true)).into(), ..View::default() })
     }
 
     fn discover(&mut self) {
-        self.index.set_catalog(&LOCAL, catalog(self.view.served.iter().map(|(&kind, &scope)| (at(kind).kind, scope))));
+        let served = self.view.served.iter().map(|(&kind, &scope)| (at(kind).kind, scope));
+        self.index.set_catalog(&LOCAL, catalog(served.chain([(product::kinds::NAMESPACE.clone(), false)])));
     }
 
     fn take(&mut self, step: &Step) {
@@ -114,7 +119,7 @@ impl Follower {
     fn lines(&self) -> BTreeSet<String> {
         let mut lines = BTreeSet::new();
         for (subject, verdict) in &self.verdicts {
-            let subject = format!("{}/{}", subject.kind().name(), subject.name());
+            let subject = format!("{}/{}/{}", subject.kind().name(), subject.namespace(), subject.name());
             lines.extend(verdict.headline.membership.map(|membership| format!("{subject} is {membership:?}")));
             lines.extend(verdict.findings.iter().map(|finding| {
                 let (kind, object) = (finding.finding_type(), &finding.object);
@@ -137,12 +142,13 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn after_every_step_the_verdicts_are_the_oracles(steps in vec(step(), 1..40)) {
-        let mut follower = Follower::empty();
+    fn after_every_step_the_verdicts_are_the_oracles(steps in vec(step(), 1..40), has_external in prop::bool::weighted(0.3)) {
+        let mut follower = Follower::empty(has_external);
         for step in &steps {
             follower.take(step);
             follower.judge();
-            prop_assert_eq!(follower.lines(), oracle::evaluate(&follower.view));
+            let (found, expected) = (follower.lines(), oracle::evaluate(&follower.view));
+            prop_assert!(found == expected, "only the product says {:?}, only the oracle {:?}", &found - &expected, &expected - &found);
             // Counts, reasons and related objects too, against an index that has no history.
             prop_assert_eq!(&follower.verdicts, &Follower::of(&follower.view).verdicts);
         }
@@ -150,7 +156,7 @@ proptest! {
 
     #[test]
     fn hiding_a_kind_never_adds_a_problem(steps in vec(step(), 1..60)) {
-        let mut follower = Follower::empty();
+        let mut follower = Follower::empty(false);
         steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
         // Two lists contest an object whether or not it is seen, so only seeing it can show that it is a hook.
         follower.view.things.retain(|_, thing| !matches!(thing, Thing::Member(member) if member.is_hook));
@@ -166,14 +172,15 @@ proptest! {
 
     #[test]
     fn an_event_that_changes_no_fact_dirties_nothing_and_deleting_everything_leaves_nothing(steps in vec(step(), 1..40)) {
-        let mut follower = Follower::empty();
+        let mut follower = Follower::empty(false);
         steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
         follower.judge();
         let things = follower.truth.clone();
         things.iter().for_each(|(&key, thing)| follower.take(&Step::Put(key, thing.clone())));
         prop_assert!(!follower.index.has_changes());
         things.keys().for_each(|&key| follower.take(&Step::Delete(key)));
-        follower.judge();
+        ["ns", "other"].iter().for_each(|name| follower.index.remove(&id(&namespace(name))));
+follower.judge();
         prop_assert_eq!((follower.index.kinds(&LOCAL).count(), follower.index.subjects().len()), (0, 1));
     }
 }
