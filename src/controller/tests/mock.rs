@@ -15,7 +15,9 @@ use tokio::time::{Instant, sleep};
 
 use crate::testing::objects::{With, collection};
 
-const KINDS: [(&str, &str, &str); 7] = [
+const KINDS: [(&str, &str, &str); 9] = [
+    ("project.openshift.io/v1", "Project", "Cluster"),
+    ("template.openshift.io/v1", "Template", "Namespaced"),
     ("v1", "Namespace", "Cluster"),
     ("v1", "ConfigMap", "Namespaced"),
     ("v1", "Secret", "Namespaced"),
@@ -253,7 +255,9 @@ fn discovery(is_core: bool) -> Value {
     let groups = KINDS.iter().filter(|(api_version, ..)| is_core == (*api_version == "v1")).map(|(api_version, kind, scope)| {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let resource = json!({"resource": kind.to_lowercase() + "s", "responseKind": {"kind": kind}, "scope": scope, "verbs": ["list", "watch", "delete"]});
-        json!({"metadata": {"name": group}, "versions": [{"version": version, "resources": [resource]}]})
+        let processed = json!({"resource": "processedtemplates", "responseKind": {"kind": kind}, "scope": scope, "verbs": ["create"]});
+let resources = if *kind == "Template" { vec![processed, resource] } else { vec![resource] };
+json!({"metadata": {"name": group}, "versions": [{"version": version, "resources": resources}]})
     });
     json!({"items": groups.collect::<Value>()})
 }
