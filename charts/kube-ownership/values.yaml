@@ -116,6 +116,7 @@ prometheusRule:
     contested: {enabled: true, for: 15m, severity: warning}
     danglingOwner: {enabled: true, for: 1h, severity: info}
     listUnreadable: {enabled: true, for: 2h, severity: info}
+    listInDoubt: {enabled: true, for: 1h, severity: info}
     gap: {enabled: true, for: 30m, severity: warning}
     clusterUnreadable: {enabled: true, for: 15m, severity: warning}
     writesFailing: {enabled: true, for: 15m, severity: warning}

@@ -125,7 +125,7 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
 fn every_alert_waits_and_has_a_severity_and_a_runbook() {
     let runbooks = fs::read_to_string(in_repository("docs/alerting.md")).unwrap().to_lowercase();
     let rules = rules(json!({}));
-    assert_eq!(rules["groups"][0]["rules"].items().len(), 10);
+    assert_eq!(rules["groups"][0]["rules"].items().len(), 11);
     for rule in rules["groups"][0]["rules"].items() {
         let (_, anchor) = rule["annotations"]["runbook_url"].as_str().unwrap().split_once('#').unwrap();
         assert!(runbooks.contains(&format!("### {anchor}\n")), "no runbook for {anchor}");

@@ -4,7 +4,7 @@ orphaned:
   alert: KubeOwnershipOrphaned
   expr: |-
     label_replace(
-      max without (instance, pod, membership, membership_reason) (
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
         kube_ownership_report_info
         * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
         sum without (reason) (kube_ownership_findings{type="Orphaned"})
@@ -20,7 +20,7 @@ missing:
   alert: KubeOwnershipMissing
   expr: |-
     label_replace(
-      max without (instance, pod, membership, membership_reason) (
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
         kube_ownership_report_info
         * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
         sum without (reason) (kube_ownership_findings{type="Missing"})
@@ -36,7 +36,7 @@ contested:
   alert: KubeOwnershipContested
   expr: |-
     label_replace(
-      max without (instance, pod, membership, membership_reason) (
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
         kube_ownership_report_info
         * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
         sum without (reason) (kube_ownership_findings{type="Contested"})
@@ -52,7 +52,7 @@ danglingOwner:
   alert: KubeOwnershipDanglingOwner
   expr: |-
     label_replace(
-      max without (instance, pod, membership, membership_reason) (
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
         kube_ownership_report_info
         * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
         sum without (reason) (kube_ownership_findings{type="DanglingOwner"})
@@ -80,6 +80,20 @@ listUnreadable:
     description: >-
       The members of {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} aren't being
       checked ({{ $labels.membership_reason }}).
+listInDoubt:
+  alert: KubeOwnershipListInDoubt
+  # The controller sets the label only once the doubt has lasted for 15 minutes. Its value is left out, because a manager
+  # that retries changes reasons.
+  expr: |-
+    label_replace(
+      max without (instance, pod, membership, doubt_reason) (kube_ownership_report_info{doubt_reason!=""}),
+      "team", "$1", "label_team", "(.+)"
+    )
+  annotations:
+    summary: A manager is stuck in the middle of a change, so its members aren't being checked.
+    description: >-
+      The list of {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} can't be trusted.
+      Its OwnershipReport's status.doubtReason says why.
 gap:
   alert: KubeOwnershipGap
   expr: count without (group, kind) (max without (instance, pod, reason) (kube_ownership_gaps{remote_cluster=""}))
