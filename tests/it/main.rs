@@ -1,5 +1,6 @@
 //! The program against real servers, and on files. One binary, because linking is slow.
 
+mod agreement;
 mod alerts;
 mod argo;
 mod cases;
@@ -14,5 +15,6 @@ mod multi_cluster;
 mod output;
 mod owners;
 mod rules;
+mod stamps;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]
 mod support;
