@@ -25,6 +25,7 @@ logLevel: info
 # The settings file; see docs/configuration.md. A change restarts the Pods.
 config: {}
 #  propagateLabels: [team]
+#  helm: {readManifests: true}
 #  excludeKinds: [{group: cilium.io, kind: "*"}]
 
 # On a hub: the clusters to read. Each Secret holds a kubeconfig; see docs/multi-cluster.md.

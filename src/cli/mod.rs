@@ -35,6 +35,9 @@ struct Arguments {
     /// Also report objects that nothing manages or owns
     #[arg(long, global = true)]
     unmanaged: bool,
+    /// Read Helm's stored manifests, which are in Secrets, so that releases have member lists
+    #[arg(long, global = true)]
+    helm_manifests: bool,
 }
 
 #[derive(Subcommand)]
@@ -86,12 +89,15 @@ pub fn main() -> ExitCode {
     })
 }
 
-async fn execute(Arguments { command, kubeconfig, config, unmanaged }: Arguments) -> anyhow::Result<ExitCode> {
+async fn execute(
+    Arguments { command, kubeconfig, config, unmanaged, helm_manifests }: Arguments,
+) -> anyhow::Result<ExitCode> {
     let settings = match &config {
         Some(path) => read_settings(path).with_context(|| format!("settings file {}", path.display()))?,
         None => Settings::default(),
     };
-    let settings = Settings { unmanaged, ..settings };
+    let mut settings = Settings { unmanaged, ..settings };
+    settings.helm.read_manifests |= helm_manifests;
     match command {
         Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
         Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,

@@ -87,19 +87,30 @@ impl Controller {
                 () = leadership.changed() => {}
                 () = &mut timer, if wake_at.is_some() => {}
             }
-            if matches!(self.role, Role::Looking) && self.follower.has_looked(&self.index) {
+            if matches!(self.role, Role::Looking) && self.has_looked() {
                 tracing::info!(objects = self.index.live_objects(), "first look done");
                 is_ready.send_replace(true);
                 self.role = Role::Standby;
             }
             self.take_role(leadership.is_leading());
             wake_at = self.step();
+            self.follower.read_contents(&self.index);
             if let Some(at) = wake_at.filter(|&at| at != timer.deadline()) {
                 timer.as_mut().reset(at);
             }
             // Lets the watchers gather more, so that a burst of changes is judged in few rounds.
             tokio::task::yield_now().await;
         }
+    }
+
+    /// Which stored revisions matter is known only once the lists are in.
+    fn has_looked(&mut self) -> bool {
+        if !self.follower.has_looked(&self.index) {
+            return false;
+        }
+        crate::tools::derive(&mut self.index);
+        self.follower.read_contents(&self.index);
+        self.follower.has_read_contents()
     }
 
     /// Applies an update and those behind it. Returns whether there is anything to judge.

@@ -44,6 +44,9 @@ impl Index {
         if self.revision_in(object) == revision.as_ref() {
             return;
         }
+        if revision.is_none() {
+            self.forget_contents(object);
+        }
         let new = revision.map(|revision| Arc::new(Revision { object: object.clone(), ..revision }));
         let old = match &new {
             Some(new) => self.revision_in.insert(object.clone(), new.clone()),

@@ -22,19 +22,50 @@ impl Index {
         self.node(id).into_iter().flat_map(|node| node.listers.iter())
     }
 
+    /// A manager as its own object describes it.
+    pub fn observed_manager(&self, id: &ObjectId) -> Option<&Manager> {
+        self.observed.get(id).or_else(|| Some(&self.managers.get(id)?.recorded))
+    }
+
     pub(super) fn set_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
-        if self.managers.get(id).map(|record| &record.recorded) != manager.as_ref() {
+        if self.observed_manager(id) != manager.as_ref() {
+            self.observed.remove(id);
             self.replace_manager(id, manager);
+        }
+    }
+
+    /// Puts what a tool has derived from stored revisions in the place of a manager as it was observed, if it has an
+    /// object at all. `None` takes that back.
+    pub fn set_derived_manager(&mut self, id: &ObjectId, derived: Option<Manager>) {
+        let has_object = self.interests.manager(id.kind()).is_some();
+        let current = self.managers.get(id).map(|record| &record.recorded);
+        let new = match (derived, current) {
+            (None, _) if has_object => {
+                let Some(observed) = self.observed.remove(id) else { return };
+                Some(observed)
+            }
+            (Some(derived), Some(current)) if has_object => {
+                self.observed.entry(id.clone()).or_insert_with(|| current.clone());
+                Some(derived)
+            }
+            (derived, _) => derived,
+        };
+        if current != new.as_ref() {
+            self.replace_keeping_version(id, new);
         }
     }
 
     /// Aligns a manager's entries again, after something that alignment reads has changed.
     pub(super) fn realign(&mut self, id: &ObjectId) {
         if let Some(record) = self.managers.get(id) {
-            let (recorded, version) = (record.recorded.clone(), record.version.clone());
-            self.replace_manager(id, Some(recorded));
-            self.managers.entry(id.clone()).and_modify(|record| record.version = version);
+            self.replace_keeping_version(id, Some(record.recorded.clone()));
         }
+    }
+
+    fn replace_keeping_version(&mut self, id: &ObjectId, manager: Option<Manager>) {
+        let version = self.managers.get(id).map(|record| record.version.clone()).unwrap_or_default();
+        self.replace_manager(id, manager);
+        self.managers.entry(id.clone()).and_modify(|record| record.version = version);
     }
 
     /// Has the lists aligned again whose entry `parsed` may now mean another object. Every list that has such an entry

@@ -11,6 +11,7 @@
 //! Sources change facts. A change that matters queues the nodes whose verdicts it outdates. `verdict::FindingCache`
 //! drains the queue, records each verdict's dependencies here, and takes the subjects that became dirty.
 
+mod contents;
 mod coverage;
 mod evidence;
 mod groups;

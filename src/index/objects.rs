@@ -81,6 +81,9 @@ impl Index {
         self.enqueue_spellings(id);
         self.notify(Dependency::Object(id.clone()));
         let replaced = old.map(|facts| &facts.uid) != new.map(|facts| &facts.uid);
+        if replaced {
+            self.outdate_contents(id);
+        }
         for (facts, linked) in [(old, false), (new, true)] {
             let Some(facts) = facts else { continue };
             for uid in facts.owners().iter().filter_map(|owner| owner.uid.known()) {
@@ -129,7 +132,7 @@ impl Index {
     pub fn agrees_with(&self, seen: &Observation) -> bool {
         self.facts(&seen.id) == Some(&seen.facts)
             && self.revision_in(&seen.id) == seen.revision.as_deref()
-            && self.manager(&seen.id).map(|record| &record.recorded) == seen.manager.as_deref()
+            && self.observed_manager(&seen.id) == seen.manager.as_deref()
     }
 
     pub fn live_objects(&self) -> usize {

@@ -79,6 +79,11 @@ impl<'a> TrackedReader<'a> {
         self.index.revision_in(object)
     }
 
+    /// Whether some stored revision names the object being judged as a hook.
+    pub fn is_stored_hook(&self, object: &ObjectId) -> bool {
+        self.index.is_stored_hook(object)
+    }
+
     /// Whether a stored manager is surely installed.
     pub fn is_live(&self, stored: &ObjectId) -> bool {
         let is_read =

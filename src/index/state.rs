@@ -12,7 +12,9 @@ use super::{
     links::Links,
     node::{Coverage, ManagerRecord, Node},
 };
-use crate::model::{Catalog, ClusterKind, Details, Interests, Kind, Name, ObjectId, Revision, Settings, Subject};
+use crate::model::{
+    Catalog, ClusterKind, Contents, Details, Interests, Kind, Manager, Name, ObjectId, Revision, Settings, Subject,
+};
 
 /// Dense, so that a million nodes waste no empty buckets.
 type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
@@ -46,6 +48,14 @@ pub struct Index {
     pub(super) revisions: Links<ObjectId, Arc<Revision>>,
     pub(super) revision_in: HashMap<ObjectId, Arc<Revision>>,
     pub(super) storage_owners: Links<ObjectId, ObjectId>,
+    /// By the object that stores the revision.
+    pub(super) contents: HashMap<ObjectId, Option<Contents>>,
+    pub(super) wanted_contents: BTreeSet<ObjectId>,
+    pub(super) requested_contents: HashSet<ObjectId>,
+    /// From a hook to the objects whose contents name it.
+    pub(super) hooks: Links<ObjectId, ObjectId>,
+    /// The managers whose record a tool has derived, as they were observed.
+    pub(super) observed: HashMap<ObjectId, Manager>,
     /// Each with whether the list in progress has yet to reach it.
     pub(super) configs: BTreeMap<ObjectId, (Details, bool)>,
     pub(super) summaries: HashMap<Kind, Details>,

@@ -23,6 +23,7 @@ pub enum ListFault {
     NoInventory,
     MalformedList,
     StorageExcluded,
+    UnreadableManifest,
 }
 
 /// A manager as its tool reads it.
@@ -50,6 +51,8 @@ pub struct ManagerState {
     pub default_namespace: Name,
     pub project: Option<Name>,
     pub storage: Option<Storage>,
+    /// Its list was taken from stored revisions.
+    pub is_from_storage: bool,
     /// Set for a manager that creates whatever is missing on every apply, but can be told to skip an entry.
     pub last_apply: Option<Apply>,
     pub details: Details,
@@ -83,6 +86,14 @@ pub struct Revision {
     pub status: RevisionStatus,
     /// The object that holds it.
     pub object: ObjectId,
+}
+
+/// All that is kept of a stored revision's content.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents {
+    /// Sorted.
+    pub entries: Box<[Entry]>,
+    pub hooks: Box<[ObjectId]>,
 }
 
 /// How far a revision got.
@@ -128,5 +139,7 @@ bitflags::bitflags! {
         const NOT_APPLIED = 1 << 3;
         /// The list spells some different names alike, so it may mean another object too.
         const LOSSY_NAME = 1 << 4;
+        /// Its stored manifest is marked to outlive the manager.
+        const KEEP = 1 << 5;
     }
 }

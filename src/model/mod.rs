@@ -20,8 +20,8 @@ pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reaso
 pub use id::{ClusterKind, ObjectId, Subject, Uid};
 pub use interests::{ConfigObject, Interests, ManagerKind, StoredKind, WatchKey};
 pub use manager::{
-    Apply, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Revision, RevisionStatus,
-    Storage,
+    Apply, Contents, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Revision,
+    RevisionStatus, Storage,
 };
 pub use name::{GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
 pub use settings::{Pattern, Route, Settings, UnservedManagers};

@@ -297,6 +297,11 @@ impl Settings {
         })
     }
 
+    /// Whether the content of any stored revision may be read.
+    pub fn reads_contents(&self) -> bool {
+        self.helm.read_manifests || self.predicts_deletions
+    }
+
     pub fn selects_on(&self, label: &str) -> bool {
         self.ignore.iter().filter_map(|rule| rule.selector.as_ref()).any(|selector| selector.reads(label))
     }

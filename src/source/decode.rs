@@ -20,6 +20,7 @@ pub struct IdentityMetadata {
     pub name: String,
     pub namespace: Option<String>,
     pub resource_version: Option<String>,
+    pub uid: Option<String>,
 }
 
 pub fn identify(json: &[u8]) -> Option<IdentityMetadata> {

@@ -12,14 +12,18 @@ use tokio::{
 };
 
 use super::{
-    Connections, Query, ReadError, WatchEvent, WatchHandler, Watcher,
+    Connections, Query, ReadError, WatchEvent, WatchHandler, Watcher, backoff,
+    contents::ContentsRead,
     decode::decode,
     discovery::Expected,
     rediscovery::{self, DiscoveryEvent},
 };
 use crate::{
     index::Index,
-    model::{Catalog, ClusterKind, Gap, LOCAL, Name, Observation, ReadStatus, Settings, WatchKey, builtin, kinds},
+    model::{
+        Catalog, ClusterKind, Contents, Gap, LOCAL, Name, ObjectId, Observation, ReadStatus, Settings, Uid, WatchKey,
+        builtin, kinds,
+    },
 };
 
 /// Each holds about a MiB of buffers.
@@ -36,6 +40,7 @@ pub struct Update(Message);
 enum Message {
     Discovery(Name, DiscoveryEvent),
     Watch(WatchKey, WatcherId, WatchEvent<Observation>),
+    Contents(ObjectId, Uid, Result<Option<Contents>, ReadError>),
 }
 
 /// Tells a watcher's events from those that a stopped predecessor had already sent.
@@ -51,7 +56,7 @@ impl Update {
     pub fn failure(&self) -> Option<&'static str> {
         match self.0 {
             Message::Discovery(_, DiscoveryEvent::Finished(None)) => Some("discovery"),
-            Message::Watch(_, _, WatchEvent::Interrupted(_, Some(_))) => Some("read"),
+            Message::Watch(_, _, WatchEvent::Interrupted(_, Some(_))) | Message::Contents(_, _, Err(_)) => Some("read"),
             _ => None,
         }
     }
@@ -81,6 +86,8 @@ pub struct Follower {
     clusters: HashMap<Name, Cluster>,
     /// By their kind, and the one name that they select.
     watchers: HashMap<(ClusterKind, Option<Name>), Running>,
+    /// The reads of stored revisions that are under way.
+    contents_reads: HashMap<ObjectId, (Uid, AbortHandle)>,
     tasks: JoinSet<()>,
     sender: mpsc::Sender<Update>,
     receiver: mpsc::Receiver<Update>,
@@ -108,7 +115,18 @@ impl Follower {
         }
         let max_watchers = open_files.saturating_sub(RESERVED_FILES + RESERVED_FILES_PER_CLUSTER * clusters.len());
         let (watchers, last_listed) = (HashMap::new(), Instant::now());
-        Self { connections, clusters, watchers, tasks, sender, receiver, last_id: 0, max_watchers, last_listed }
+        Self {
+            connections,
+            clusters,
+            watchers,
+            contents_reads: HashMap::new(),
+            tasks,
+            sender,
+            receiver,
+            last_id: 0,
+            max_watchers,
+            last_listed,
+        }
     }
 
     pub async fn next(&mut self) -> Update {
@@ -123,6 +141,12 @@ impl Follower {
     pub fn apply(&mut self, index: &mut Index, Update(message): Update) {
         match message {
             Message::Discovery(cluster, event) => self.discovered(index, &cluster, event),
+            Message::Contents(object, uid, Ok(contents)) => {
+                self.contents_reads.remove(&object);
+                self.last_listed = Instant::now();
+                index.set_contents(&object, &uid, contents);
+            }
+            Message::Contents(object, _, Err(error)) => tracing::warn!(%object, %error, "can't read a stored revision"),
             Message::Watch(key, id, event) => {
                 if self.running(&key).is_some_and(|running| running.id == id) {
                     self.watched(index, &key, event);
@@ -248,6 +272,30 @@ impl Follower {
         self.watchers.insert((at, key.name.clone()), Running { id, key, query, task, relist, revision: None });
     }
 
+    /// Starts a read of each stored revision that the tools want, and stops those that they want no more.
+    pub fn read_contents(&mut self, index: &Index) {
+        let wanted: HashMap<_, _> = index.wanted_contents().collect();
+        let unwanted = self.contents_reads.extract_if(|object, (uid, _)| wanted.get(object) != Some(&&*uid));
+        unwanted.for_each(|(_, (_, task))| task.abort());
+        while self.tasks.try_join_next().is_some() {}
+        for (object, uid) in wanted {
+            if !self.contents_reads.contains_key(object)
+                && let Some(read) = ContentsRead::of(index, object, uid)
+            {
+                let (connection, turns) =
+                    (self.connections.to(object.cluster()), &self.clusters[object.cluster()].list_turns);
+                let task =
+                    self.tasks.spawn(read_until_done(read, connection.clone(), turns.clone(), self.sender.clone()));
+                self.contents_reads.insert(object.clone(), (uid.clone(), task));
+            }
+        }
+    }
+
+    /// Whether the local revisions that are wanted have been read, or their reads have stalled.
+    pub fn has_read_contents(&self) -> bool {
+        !self.contents_reads.keys().any(ObjectId::is_local) || self.last_listed.elapsed() > STALLED
+    }
+
     /// Whether every local kind has been listed or has failed. Other clusters delay nothing.
     pub fn has_looked(&self, index: &Index) -> bool {
         let local = &self.clusters[&*LOCAL];
@@ -286,6 +334,30 @@ impl Follower {
 async fn deliver(sender: mpsc::Sender<Update>, message: Message) {
     // The receiver goes only with the follower, which stops this task too.
     drop(sender.send(Update(message)).await);
+}
+
+async fn read_until_done(
+    read: ContentsRead,
+    connection: Arc<super::Connection>,
+    turns: Arc<Semaphore>,
+    sender: mpsc::Sender<Update>,
+) {
+    for delay in backoff() {
+        let result = {
+            let _turn = turns.acquire().await;
+            // Boxed, so that the many reads that wait for their turn stay small.
+            Box::pin(read.read(&connection)).await
+        };
+        let is_done = result.is_ok();
+        // An object that has just gone is no failure: the watch is about to say so.
+        if !result.as_ref().is_err_and(|error| error.is(StatusCode::NOT_FOUND)) {
+            deliver(sender.clone(), Message::Contents(read.object.clone(), read.uid.clone(), result)).await;
+        }
+        if is_done {
+            return;
+        }
+        tokio::time::sleep(delay).await;
+    }
 }
 
 struct ToIndex {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{WatchKey, text::is_namespace_name},
+    model::{ObjectId, WatchKey, text::is_namespace_name},
 };
 
 /// A list or watch of one resource, with its selectors.
@@ -57,6 +57,13 @@ impl Query {
         let query =
             Self::new(at.kind.group(), info.watched_version.as_ref()?, &info.plural, info.namespaced, *is_whole);
         Some(Self { name: name.as_deref().map(Into::into), ..query })
+    }
+
+    /// The list that holds one object, whole. It needs no more rights than the watches do.
+    pub fn whole_object(index: &Index, id: &ObjectId) -> Option<Self> {
+        let query = Self::of(index, &WatchKey { at: id.at().clone(), name: Some(id.name().into()), is_whole: true })?;
+        let namespace = (!id.namespace().is_empty()).then(|| id.namespace().to_string());
+        Some(Self { namespace, ..query }).filter(Self::is_possible)
     }
 
     pub(super) fn hanging_up(self) -> Self {

@@ -1,6 +1,7 @@
 //! Where facts come from: discovery, lists and watches, live reads that confirm them, and files.
 
 mod connection;
+mod contents;
 mod decode;
 mod discovery;
 mod error;

@@ -7,6 +7,7 @@ use http::StatusCode;
 
 use super::{
     Connection, Connections, Query, ReadError, backoff,
+    contents::ContentsRead,
     decode::decode,
     discovery::{self, Expected},
     live::{Found, LiveRead, LiveReader, Plan},
@@ -167,6 +168,18 @@ pub async fn read_about(
     .await;
 }
 
+/// Reads the stored revisions that the tools want. One that can't be read counts as one that doesn't decode.
+pub async fn read_contents(connections: &Connections, index: &mut Index) {
+    crate::tools::derive(index);
+    let reads: Vec<_> = index.wanted_contents().filter_map(|(id, uid)| ContentsRead::of(index, id, uid)).collect();
+    let each = stream::iter(&reads).map(async |read| (read, read.read(connections.to(read.object.cluster())).await));
+    let mut results = each.buffer_unordered(LISTS_AT_ONCE);
+    while let Some((read, result)) = results.next().await {
+        let contents = result.inspect_err(|error| tracing::warn!("can't read {}: {error}", read.object));
+        index.set_contents(&read.object, &read.uid, contents.ok().flatten());
+    }
+}
+
 async fn read_until_known(
     connections: &Connections,
     index: &mut Index,
@@ -174,6 +187,7 @@ async fn read_until_known(
 ) {
     let (reader, mut known) = (reader(connections, index), BTreeSet::new());
     for round in 0.. {
+        read_contents(connections, index).await;
         let reads = &needed(index) - &known;
         if reads.is_empty() || round == MAX_ROUNDS {
             return reads.iter().for_each(|read| index.set_kind_gap(read.at(), Some(Gap::Syncing)));

@@ -190,6 +190,7 @@ pub fn standing(reader: &TrackedReader, manager: &ObjectId, state: &ManagerState
         _ if state.target.is_none() => Standing::Remote,
         None => Standing::Recorded { doubt },
         Some(ListFault::NoInventory) if is_live() => Standing::LiveRelease { doubt },
+        Some(ListFault::UnreadableManifest) if is_live() || reader.is_live(manager) => Standing::LiveRelease { doubt },
         Some(_) => Standing::Unreadable,
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     index::{EvidenceChanges, Index, TrackedReader},
-    model::{Details, Gap, Interests, Kind, Manager, Marks, ObjectId, Reason, Revision, Settings, Stamps},
+    model::{Contents, Details, Gap, Interests, Kind, Manager, Marks, ObjectId, Reason, Revision, Settings, Stamps},
 };
 
 /// The part of an object's metadata that the tools ask to have kept.
@@ -54,6 +54,11 @@ pub trait Tool: Sync {
         None
     }
 
+    /// Decodes the whole JSON of an object that stores a revision. `None` if it can't: the cause could quote a Secret.
+    fn read_contents(&self, _object: &ObjectId, _json: &[u8]) -> Option<Contents> {
+        None
+    }
+
     /// What its list's entry for an object would be read as, if that is another name than the object's.
     fn misread_as(&self, _id: &ObjectId) -> Option<ObjectId> {
         None
@@ -96,6 +101,11 @@ pub trait Tool: Sync {
     /// Whether a hook that claims a deleted manager of this kind is an orphan.
     fn leaves_hooks_behind(&self, _kind: &Kind) -> bool {
         true
+    }
+
+    /// Whether a hook that claims no manager is surely wanted by none.
+    fn is_stray_hook(&self, _object: &Stamped) -> bool {
+        false
     }
 
     /// Whether an entry makes its object a member. `stamps` are those of the live object.

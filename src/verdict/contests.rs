@@ -33,13 +33,18 @@ fn between_lists(case: &Case, rivals: &[Listing]) -> Vec<Finding> {
     if rivals.len() < 2 {
         return Vec::new();
     }
-    let sure = rivals.iter().filter(|entry| entry.doubt.is_none()).count();
-    let of_others = if sure < 2 { rivals.iter().find_map(|entry| entry.doubt) } else { None };
-    let shared = |entry: &Listing| {
-        let others = rivals.iter().map(|other| other.manager).filter(|&other| other != entry.manager);
-        Finding::new(entry.manager, Reason::SharedMember, case.id).related(others).unless(entry.doubt.or(of_others))
+    // A release that has no object is what a migration leaves behind, which calls for other advice.
+    let is_plain = |entry: &Listing| entry.state.is_from_storage && entry.state.storage.is_none();
+    let against = |entry: &Listing, reason| {
+        let fits = |other: &&Listing| (is_plain(other) == is_plain(entry)) == (reason == Reason::SharedMember);
+        let others = rivals.iter().filter(|other| other.manager != entry.manager).filter(fits);
+        let first = others.clone().next()?;
+        let of_others = if others.clone().all(|other| other.doubt.is_some()) { first.doubt } else { None };
+        let finding = Finding::new(entry.manager, reason, case.id).related(others.map(|other| other.manager));
+        Some(finding.unless(entry.doubt.or(of_others)))
     };
-    rivals.iter().map(shared).collect()
+    let each = |entry| [Reason::SharedMember, Reason::HelmReleaseLive].map(|reason| against(entry, reason));
+    rivals.iter().flat_map(each).flatten().collect()
 }
 
 /// What a claim on a manager with no list says against those that list the object.

@@ -102,6 +102,9 @@ pub fn of_headline(headline: &Headline) -> String {
             ListFault::StorageExcluded => {
                 "Helm's storage is of an excluded kind, so it isn't known whether the release is live."
             }
+            ListFault::UnreadableManifest => {
+                "Its stored manifest can't be read or decoded, or inflates to over 32 MiB."
+            }
             ListFault::MalformedList => {
                 return format!("Its list is malformed at {}.", headline.malformed_at.as_deref().unwrap_or("status"));
             }

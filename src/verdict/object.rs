@@ -54,7 +54,7 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
             findings.extend(orphans::awaiting_prune(&case));
         } else if case.claims().next().is_some() {
             findings.extend(orphans::unlisted(&case));
-        } else if !is_hook {
+        } else if !is_hook || is_stray_hook(&case) {
             findings.extend(unmanaged(&case));
         }
         if !is_hook && info.is_some_and(|info| info.collectable) {
@@ -106,6 +106,11 @@ fn missing(case: &Case) -> Vec<Finding> {
     };
     let expecting = case.members.iter().filter(|entry| !entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
     expecting.map(|entry| Finding::new(entry.manager, reason, case.id).unless(entry.doubt)).collect()
+}
+
+fn is_stray_hook(case: &Case) -> bool {
+    case.reader.settings().unmanaged
+        && case.stamped().is_some_and(|object| TOOLS.iter().any(|tool| tool.is_stray_hook(&object)))
 }
 
 fn unmanaged(case: &Case) -> Option<Finding> {

@@ -81,7 +81,8 @@ pub fn presence(index: &Index, subject: &Subject) -> Option<Presence> {
     if !subject.is_local() && *subject.cluster() != *HUB {
         return None;
     }
-    if let Some(manager) = index.manager(subject) {
+    let is_stored = index.interests.stored(subject.kind()).is_some();
+    if !is_stored && let Some(manager) = index.manager(subject) {
         let applies_here = manager.state().target.as_ref().is_some_and(|target| target.is_empty());
         return (subject.is_local() || applies_here || links.any(|link| link == ReportLink::HasFinding))
             .then_some(Presence::Real);
@@ -89,7 +90,7 @@ pub fn presence(index: &Index, subject: &Subject) -> Option<Presence> {
     if *subject.kind() == *kinds::CLUSTER_REPORT || *subject.kind() == *kinds::NAMESPACE {
         return (*subject.kind() == *kinds::CLUSTER_REPORT || links.next().is_some()).then_some(Presence::Real);
     }
-    if index.interests.stored(subject.kind()).is_some() && !subject.namespace().is_empty() {
+    if is_stored && !subject.namespace().is_empty() {
         if index.storage_owner(subject).is_some() {
             return None;
         } else if index.is_installed(subject) {

@@ -70,7 +70,7 @@ listUnreadable:
   expr: |-
     label_replace(
       max without (instance, pod, membership) (
-        kube_ownership_report_info{membership_reason=~"NoDestination|NotReconciled|ComparisonFailed|NoInventory|MalformedList"}
+        kube_ownership_report_info{membership_reason=~"NoDestination|NotReconciled|ComparisonFailed|NoInventory|MalformedList|UnreadableManifest"}
         unless kube_ownership_report_info{subject_kind="HelmRelease", membership_reason="NoInventory"}
       ),
       "team", "$1", "label_team", "(.+)"

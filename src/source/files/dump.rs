@@ -9,7 +9,7 @@ use crate::{
     index::{Index, ReportLink},
     model::{Catalog, ClusterKind, Gap, Kind, LOCAL, Resource, Settings, WatchKey, builtin, kinds},
     source::decode::decode,
-    tools::{new_index, observe_opaque},
+    tools::{new_index, observe_opaque, tool_of},
     verdict::FindingCache,
 };
 
@@ -100,8 +100,15 @@ impl Dump {
             }
             _ => {}
         }
-        let has_namespace = !seen.id.namespace().is_empty();
+        let (id, uid) = (seen.id.clone(), seen.facts.uid.clone());
+        let has_namespace = !id.namespace().is_empty();
+        let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
         self.index.apply(seen);
+        if let Some(tool) = tool
+            && self.index.settings.reads_contents()
+        {
+            self.index.set_contents(&id, &uid, tool.read_contents(&id, object.to_string().as_bytes()));
+        }
         has_namespace
     }
 

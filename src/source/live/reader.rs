@@ -153,7 +153,7 @@ impl LiveReader {
     async fn unchanged_managers(&self, kind: &KindReads) -> Results {
         let mut unchanged = Vec::new();
         let if_unchanged = |json: &[u8]| {
-            let IdentityMetadata { name, namespace, resource_version } = identify(json)?;
+            let IdentityMetadata { name, namespace, resource_version, .. } = identify(json)?;
             let id = kind.key.at.id(&namespace?, &name);
             (**kind.manager_versions.get(&id)? == *resource_version?).then_some(LiveRead::Object(id))
         };

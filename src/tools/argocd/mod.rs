@@ -8,5 +8,7 @@ mod names;
 mod tool;
 mod tracking;
 
-pub use names::{APPLICATION, TRACKING_ID};
+#[cfg(any(test, feature = "bench"))]
+pub use names::APPLICATION;
+pub use names::TRACKING_ID;
 pub(super) use tool::ArgoCd;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     index::TrackedReader,
-    model::{Interests, Kind, Manager, ManagerKind, ObjectId, Reason, Route, Settings, Stamps, kinds},
+    model::{Gap, Interests, Kind, Manager, ManagerKind, ObjectId, Reason, Route, Settings, Stamps, kinds},
     tools::{
         Claim, Document, InferredOwner, Listing, Metadata, Stamp, Stamped,
         field_managers::is_one_of,
@@ -88,6 +88,12 @@ impl Tool for Flux {
         // Helm installs a chart's crds/ only if they are absent, and doesn't annotate them.
         let is_from_crds_folder = *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(helm::is_annotated);
         !(is_from_crds_folder && all.iter().all(|other| *other.manager.kind() == *HELM_RELEASE))
+    }
+
+    /// A stored manifest lacks the chart's `crds/`, which Flux labels and Helm doesn't annotate.
+    fn omits(&self, object: &Stamped, manager: &ObjectId) -> Result<bool, Gap> {
+        let is_from_storage = object.reader.manager(manager).is_some_and(|state| state.is_from_storage);
+        Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !helm::is_annotated(object.stamps))
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {

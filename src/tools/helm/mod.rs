@@ -1,6 +1,8 @@
 //! Helm: the annotations on a release's members, and its storage.
 
 mod claims;
+mod lists;
+mod manifest;
 mod names;
 mod storage;
 mod tool;

@@ -1,13 +1,13 @@
 //! Helm's answers to what is asked of every tool.
 
 use super::{
-    claims,
+    claims, lists, manifest,
     names::{HOOK, POLICY, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
     storage,
 };
 use crate::{
-    index::TrackedReader,
-    model::{Interests, Kind, ObjectId, Reason, Revision, Settings, Stamps},
+    index::{EvidenceChanges, Index, TrackedReader},
+    model::{Contents, Interests, Kind, ObjectId, Reason, Revision, Settings, Stamps},
     tools::{
         Claim, InferredOwner, Metadata, Ownership, Stamp, Stamped,
         tool::{Kept, Tool},
@@ -32,6 +32,18 @@ impl Tool for Helm {
 
     fn revision_in(&self, id: &ObjectId, metadata: &Metadata) -> Option<Revision> {
         storage::revision_in(id, metadata)
+    }
+
+    fn read_contents(&self, object: &ObjectId, json: &[u8]) -> Option<Contents> {
+        manifest::read(object, json)
+    }
+
+    fn derive(&self, index: &mut Index, changes: &EvidenceChanges) {
+        lists::derive(index, changes);
+    }
+
+    fn is_stray_hook(&self, object: &Stamped) -> bool {
+        lists::is_stray_hook(object)
     }
 
     fn applies_as(&self, _: &Kind, field_manager: &str, settings: &Settings) -> bool {

@@ -1,0 +1,38 @@
+//! Reading one stored revision whole. Nothing else asks for a Secret's content.
+
+use http::StatusCode;
+
+use super::{Connection, Query, ReadError, decode::identify};
+use crate::{
+    index::Index,
+    model::{Contents, ObjectId, Uid},
+    tools::tool_of,
+};
+
+/// A read of the object that stores a revision, with all that it needs from the index.
+pub struct ContentsRead {
+    pub object: ObjectId,
+    pub uid: Uid,
+    manager: ObjectId,
+    query: Query,
+}
+
+impl ContentsRead {
+    pub fn of(index: &Index, object: &ObjectId, uid: &Uid) -> Option<Self> {
+        let (manager, query) = (index.revision_in(object)?.manager.clone(), Query::whole_object(index, object)?);
+        Some(Self { object: object.clone(), uid: uid.clone(), manager, query })
+    }
+
+    /// `None` if the content doesn't decode.
+    pub async fn read(&self, connection: &Connection) -> Result<Option<Contents>, ReadError> {
+        let mut found = None;
+        let decode = |json: &[u8]| {
+            let uid = identify(json).and_then(|identity| identity.uid).unwrap_or_default();
+            if self.uid.may_be(&Uid::parse(&uid)) {
+                found = tool_of(self.manager.kind()).map(|tool| tool.read_contents(&self.object, json));
+            }
+        };
+        self.query.list(connection, decode).await?;
+        found.ok_or(ReadError::status(StatusCode::NOT_FOUND))
+    }
+}

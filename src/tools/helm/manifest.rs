@@ -1,0 +1,134 @@
+//! A stored revision's payload, reduced to identities and keep marks. Values and manifests hold secrets, so no text of
+//! it, and no decoder's message, leaves this file.
+
+use std::{borrow::Cow, collections::HashMap, io::Read};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, de::IgnoredAny};
+
+use super::names::POLICY;
+use crate::{
+    model::{ClusterKind, Contents, Entry, EntryFlags, Kind, ObjectId, builtin, kinds},
+    tools::json::MAX_NAME,
+};
+
+/// The largest charts inflate to a sixth of this.
+const MAX_INFLATED: usize = 32 << 20;
+const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
+
+#[derive(Deserialize)]
+struct Store<'a> {
+    #[serde(borrow)]
+    data: Data<'a>,
+}
+
+#[derive(Deserialize)]
+struct Data<'a> {
+    #[serde(borrow)]
+    release: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct Release {
+    /// Required, so that other JSON doesn't pass for a release with no members.
+    #[serde(rename = "name")]
+    _name: IgnoredAny,
+    namespace: Option<String>,
+    manifest: Option<String>,
+    hooks: Option<Vec<Hook>>,
+}
+
+#[derive(Deserialize)]
+struct Hook {
+    manifest: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Manifest {
+    api_version: Option<String>,
+    kind: Option<String>,
+    metadata: Option<Metadata>,
+    items: Option<Vec<Option<Manifest>>>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    name: Option<String>,
+    namespace: Option<String>,
+    annotations: Option<HashMap<String, IgnoredAny>>,
+}
+
+pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
+    let Release { namespace, manifest, hooks, .. } = release(store, json)?;
+    // Under Flux the storage may lie in another namespace than the release.
+    let home = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
+    let mut entries = self::entries(&manifest.unwrap_or_default(), &home)?;
+    entries.sort();
+    entries.dedup_by(|a, b| a.id == b.id);
+    let hooks = hooks.into_iter().flatten().filter_map(|hook| self::entries(&hook.manifest?, &home));
+    Some(Contents { entries: entries.into(), hooks: hooks.flatten().map(|entry| entry.id).collect() })
+}
+
+fn release(store: &ObjectId, json: &[u8]) -> Option<Release> {
+    let stored: Store = serde_json::from_slice(json).ok()?;
+    let mut bytes = BASE64_STANDARD.decode(stored.data.release.trim()).ok()?;
+    if *store.kind() == *kinds::SECRET {
+        bytes = BASE64_STANDARD.decode(bytes.trim_ascii()).ok()?;
+    }
+    if bytes.starts_with(&GZIP_MAGIC) {
+        let mut inflated = Vec::new();
+        flate2::read::GzDecoder::new(&*bytes).take(MAX_INFLATED as u64).read_to_end(&mut inflated).ok()?;
+        bytes = inflated;
+    }
+    if bytes.len() < MAX_INFLATED { serde_json::from_slice(&bytes).ok() } else { None }
+}
+
+fn entries(stream: &str, home: &ObjectId) -> Option<Vec<Entry>> {
+    let mut entries = Vec::new();
+    // As Helm splits it, which is laxer than YAML.
+    for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
+        let options = serde_saphyr::options! {
+            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
+            with_snippet: false,
+            emit_comments: false,
+            budget: serde_saphyr::budget! {
+                max_events: MAX_INFLATED,
+                max_nodes: MAX_INFLATED,
+                max_total_scalar_bytes: MAX_INFLATED,
+                enforce_alias_anchor_ratio: false,
+            },
+        };
+        let Some(manifest) = serde_saphyr::from_str_with_options::<Option<Manifest>>(document, options).ok()? else {
+            continue;
+        };
+        // An uninstall reads the mark from a document's top level only, and takes any value of it for `keep`.
+        let annotations = manifest.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
+        let is_kept = annotations.is_some_and(|annotations| annotations.contains_key(POLICY));
+        add(manifest, home, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut entries);
+    }
+    Some(entries)
+}
+
+fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, entries: &mut Vec<Entry>) {
+    let Manifest { api_version, kind, metadata, items } = manifest;
+    if let Some(items) = items {
+        return items.into_iter().flatten().for_each(|item| add(item, home, flags, entries));
+    }
+    let (Some(api_version), Some(kind), Some(Metadata { name: Some(name), namespace, .. })) =
+        (api_version, kind, metadata)
+    else {
+        return;
+    };
+    let namespace = namespace.unwrap_or_default();
+    if name.is_empty() || [&api_version, &kind, &name, &namespace].iter().any(|text| text.len() > 4 * MAX_NAME) {
+        return;
+    }
+    let kind = Kind::new(api_version.split_once('/').map_or("", |(group, _)| group), &kind);
+    let namespace = match builtin::is_namespaced(&kind) {
+        Some(false) => "",
+        _ if namespace.is_empty() => home.namespace(),
+        _ => &*namespace,
+    };
+    entries.push(Entry { id: ClusterKind::new(home.cluster(), &kind).id(namespace, &name), flags });
+}
