@@ -11,6 +11,7 @@ mod flux;
 mod helm;
 mod lifecycle;
 mod live_commands;
+mod manifests;
 mod multi_cluster;
 mod output;
 mod owners;

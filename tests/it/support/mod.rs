@@ -6,6 +6,7 @@ pub mod chart;
 pub mod cluster;
 pub mod controller;
 pub mod flux;
+pub mod helm;
 pub mod history;
 pub mod metrics;
 pub mod objects;
