@@ -15,7 +15,7 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 
-# `make bench ONLY=cluster` runs one part: cluster, kinds, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, kinds, releases, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 

@@ -19,7 +19,6 @@ use crate::{
         at_rest,
         cluster::{Cluster, product_with},
         controller::{Controller, QUIET},
-        eventually,
         objects::With,
         process,
         proxy::Proxy,
@@ -57,17 +56,7 @@ fn loaded() -> Cluster {
     let mut cluster = Cluster::start();
     argo::install_crds(&cluster.api);
     cluster.api.namespaces(&["argocd"]);
-    cluster.kill_api_server();
-    let (etcd, mut objects) = (Etcd::of(&cluster), estate::everything(APPS).peekable());
-    while objects.peek().is_some() {
-        etcd.put(objects.by_ref().take(400));
-    }
-    cluster.start_api_server();
-    for path in peers::lists(&cluster.api) {
-        eventually("the watch cache to fill", || {
-            cluster.api.try_get(&format!("{path}?resourceVersion=0&labelSelector=none"))
-        });
-    }
+    crate::etcd::load(&mut cluster, estate::everything(APPS), 400);
     cluster
 }
 

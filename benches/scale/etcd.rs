@@ -5,6 +5,21 @@ use serde_json::{Value, json};
 
 use crate::support::{cluster::Cluster, http, objects::With};
 
+/// Fills a cluster while its API server is stopped, so many objects to a transaction.
+pub fn load(cluster: &mut Cluster, objects: impl Iterator<Item = Value>, at_once: usize) {
+    cluster.kill_api_server();
+    let (etcd, mut objects) = (Etcd::of(cluster), objects.peekable());
+    while objects.peek().is_some() {
+        etcd.put(objects.by_ref().take(at_once));
+    }
+    cluster.start_api_server();
+    for path in crate::peers::lists(&cluster.api) {
+        crate::support::eventually("the watch cache to fill", || {
+            cluster.api.try_get(&format!("{path}?resourceVersion=0&labelSelector=none"))
+        });
+    }
+}
+
 pub struct Etcd {
     url: String,
     agent: ureq::Agent,

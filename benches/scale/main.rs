@@ -6,6 +6,7 @@ mod estate;
 mod etcd;
 mod kinds;
 mod peers;
+mod releases;
 mod stream;
 #[allow(dead_code, reason = "most of it serves the tests")]
 #[path = "../../tests/it/support/mod.rs"]
@@ -24,8 +25,13 @@ fn main() {
     {
         return stream::child(objects.parse().unwrap());
     }
-    let parts: [(_, fn()); 4] =
-        [("cluster", cluster::run), ("kinds", kinds::run), ("stream", stream::run), ("dump", dump::run)];
+    let parts: [(_, fn()); 5] = [
+        ("cluster", cluster::run),
+        ("kinds", kinds::run),
+        ("releases", releases::run),
+        ("stream", stream::run),
+        ("dump", dump::run),
+    ];
     assert!(arguments.iter().all(|wanted| parts.iter().any(|(name, _)| name == wanted)), "no such part: {arguments:?}");
     parts
         .iter()
