@@ -67,10 +67,10 @@ impl Index {
         self.wanted_contents.iter().chain(undecodable.map(|(id, _)| id))
     }
 
-    /// Has one stored manager's revisions read, whatever the settings say. Returns whether that is new.
-    pub fn request_contents(&mut self, stored: &ObjectId) -> bool {
+    /// Has one stored manager's revisions read, whatever the settings say.
+    pub fn request_contents(&mut self, stored: &ObjectId) {
         self.evidence_changes.stored.insert(stored.clone());
-        self.requested_contents.insert(stored.clone())
+        self.requested_contents.insert(stored.clone());
     }
 
     pub fn is_requested(&self, stored: &ObjectId) -> bool {

@@ -13,6 +13,7 @@
 
 mod contents;
 mod coverage;
+mod documents;
 mod evidence;
 mod groups;
 mod links;
@@ -24,6 +25,7 @@ mod spellings;
 mod state;
 
 pub use coverage::GapRecord;
+pub use documents::{DocumentRead, Documents};
 pub use evidence::live_revisions;
 pub use groups::{Absence, Dependencies, Dependency, ReportLink};
 pub use links::Links;

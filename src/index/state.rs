@@ -24,6 +24,7 @@ type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
 pub struct Index {
     pub settings: Arc<Settings>,
     pub interests: Arc<Interests>,
+    pub documents: super::Documents,
     pub(super) catalogs: HashMap<Name, Catalog>,
     /// By a watch's kind, and the one name that it selects.
     pub(super) coverage: HashMap<(ClusterKind, Option<Name>), Coverage>,

@@ -56,6 +56,8 @@ pub struct ManagerState {
     /// Set for a manager that creates whatever is missing on every apply, but can be told to skip an entry.
     pub last_apply: Option<Apply>,
     pub details: Details,
+    /// How it deletes and prunes. Kept only by the commands that predict deletions.
+    pub deletion: Details,
 }
 
 /// How a manager's latest apply stands.

@@ -2,6 +2,7 @@
 
 pub mod builtin;
 mod catalog;
+mod deletion;
 mod details;
 mod facts;
 mod finding;
@@ -14,6 +15,7 @@ mod settings;
 pub mod text;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
+pub use deletion::{Outcome, Propagation, Why};
 pub use details::Details;
 pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
 pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reason};

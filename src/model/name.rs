@@ -78,6 +78,9 @@ impl fmt::Display for Kind {
 pub mod kinds {
     use super::{Kind, LazyLock};
 
+    /// The type of a ServiceAccount's token Secret.
+    pub const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
+
     macro_rules! kinds {
         ($($(#[$doc:meta])* $name:ident = $group:expr, $kind:literal;)*) => {
             $($(#[$doc])* pub static $name: LazyLock<Kind> = LazyLock::new(|| Kind::new($group, $kind));)*
@@ -91,6 +94,7 @@ pub mod kinds {
         CRD = "apiextensions.k8s.io", "CustomResourceDefinition";
         ENDPOINTS = "", "Endpoints";
         NAMESPACE = "", "Namespace";
+        POD = "", "Pod";
         SECRET = "", "Secret";
         SERVICE = "", "Service";
         SERVICE_ACCOUNT = "", "ServiceAccount";

@@ -25,6 +25,8 @@ pub struct Query {
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub labels: Option<String>,
+    /// A field selector besides the name's.
+    pub fields: Option<String>,
     pub page_size: u32,
     /// Closes a list's connection after it. A watch that took it over would keep its grown buffer, up to 400 KiB.
     hangs_up: bool,
@@ -46,6 +48,7 @@ impl Query {
             namespace: None,
             name: None,
             labels: None,
+            fields: None,
             page_size,
             hangs_up: false,
         }
@@ -91,6 +94,7 @@ impl Query {
     fn request(&self, form: &str, parameters: &[(&str, &str)]) -> Builder {
         let escaped = |name: &String| name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
         let fields = self.name.as_ref().map(|name| format!("metadata.name={}", escaped(name)));
+        let fields = fields.into_iter().chain(self.fields.clone()).reduce(|name, other| format!("{name},{other}"));
         let selectors = [("fieldSelector", fields.as_deref()), ("labelSelector", self.labels.as_deref())];
         let selectors = selectors.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let given = parameters.iter().copied().filter(|(_, value)| !value.is_empty()).chain(selectors);

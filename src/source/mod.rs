@@ -4,6 +4,7 @@ mod connection;
 mod contents;
 mod decode;
 mod discovery;
+mod documents;
 mod error;
 pub mod files;
 mod follow;
@@ -17,6 +18,7 @@ mod watcher;
 pub use connection::{Connection, Connections, KubeconfigArgs, PATIENCE};
 #[cfg(any(test, feature = "bench"))]
 pub use decode::decode;
+pub use documents::read_documents;
 pub use error::ReadError;
 pub use follow::{Follower, Update};
 #[cfg(feature = "bench")]

@@ -5,7 +5,9 @@
 pub mod argocd;
 mod bulk;
 mod claim;
+pub mod consequences;
 mod control_plane;
+mod estate;
 mod field_managers;
 pub mod flux;
 pub mod helm;
@@ -18,6 +20,8 @@ mod tests;
 mod tool;
 
 pub use claim::{Claim, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, Standing, list_doubt};
+pub use estate::{Estate, Unread, Wanted};
+pub use json::{items, text};
 pub use metadata::{Document, Metadata};
-pub use reduce::{TOKEN_ACCOUNT, observe, observe_opaque};
-pub use registry::{TOOLS, derive, is_tracking_label, new_index, tool_of};
+pub use reduce::{MAX_OWNERS, TOKEN_ACCOUNT, observe, observe_opaque};
+pub use registry::{TOOLS, derive, is_tracking_label, new_index, short_name, tool_of};

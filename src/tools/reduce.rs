@@ -17,7 +17,8 @@ use crate::model::{
     Settings, Stamps, Uid, WatchKey, kinds,
 };
 
-const MAX_OWNERS: usize = 32;
+/// How many of an object's owner references are kept.
+pub const MAX_OWNERS: usize = 32;
 
 /// The annotation by which a token Secret names its ServiceAccount.
 pub const TOKEN_ACCOUNT: &str = "kubernetes.io/service-account.name";
@@ -109,7 +110,7 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
             value: value.into(),
             authors: authors(metadata, &field_managers, is_label, key),
         };
-        pairs.into_iter().map(pair).collect()
+        pairs.into_iter().map(pair).collect::<Vec<_>>()
     };
     let mut marks = kept.marks;
     marks.set(Marks::DELETING, !metadata.deletion_timestamp.is_empty());
@@ -119,9 +120,17 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     marks.set(Marks::RESTORED, restored != [None, None]);
     let finalizers = if settings.predicts_deletions { metadata.finalizers.as_deref().unwrap_or_default() } else { &[] };
     let finalizers = finalizers.iter().map(|finalizer| (**finalizer).into()).collect();
+    let mut labels: Vec<_> = pairs(kept.labels, true);
+    if settings.predicts_deletions {
+        // A tool may delete by a label whoever wrote it, and its key is a setting.
+        let others = metadata.labels.iter().filter(|(key, _)| labels.iter().all(|kept| *kept.key != **key));
+        let others: Vec<_> =
+            others.map(|(key, value)| Pair { key: key.into(), value: value.into(), authors: 0 }).collect();
+        labels.extend(others);
+    }
     Stamps {
-        labels: pairs(kept.labels, true),
-        annotations: pairs(kept.annotations, false),
+        labels: labels.into(),
+        annotations: pairs(kept.annotations, false).into(),
         field_managers,
         finalizers,
         marks,

@@ -18,6 +18,11 @@ pub fn tool_of(kind: &Kind) -> Option<&'static dyn Tool> {
     INTERESTS.iter().position(|interests| interests.is_manager(kind)).map(|position| TOOLS[position])
 }
 
+/// What a kind of manager can be called on the command line.
+pub fn short_name(kind: &Kind) -> Option<&'static str> {
+    INTERESTS.iter().find_map(|interests| interests.manager(kind)).map(|known| known.short_name)
+}
+
 /// The tool whose settings are in objects of this kind and name.
 pub(super) fn tool_configured_by(kind: &Kind, name: &str) -> Option<&'static dyn Tool> {
     let has =

@@ -2,6 +2,8 @@
 
 use super::{
     claim::{Claim, InferredOwner, Listing, Stamp, Stamped},
+    consequences::{Consequences, Request, Retirement},
+    estate::Estate,
     metadata::{Document, Metadata},
 };
 use crate::{
@@ -128,6 +130,35 @@ pub trait Tool: Sync {
 
     /// Whether an entry that awaits pruning will be spared.
     fn survives_pruning(&self, _entry: &Listing, _stamps: &Stamps) -> bool {
+        false
+    }
+
+    // What it deletes.
+
+    /// What it does when an object is deleted. `None` if that is no concern of its.
+    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences>;
+
+    /// What a manager deletes once these objects have left its source; without any, on its next sync with pruning.
+    /// `None` if it has no such sync.
+    fn on_prune(&self, estate: &Estate, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
+
+    /// Whether `on_delete` covers all that this finalizer stands for.
+    fn knows_finalizer(&self, _finalizer: &str) -> bool {
+        false
+    }
+
+    /// Whether a manager has applied an object that it lists, and was the last to stamp it.
+    fn holds(&self, estate: &Estate, manager: &ObjectId, object: &ObjectId) -> bool;
+
+    fn retirement(&self, estate: &Estate, manager: &ObjectId) -> Retirement;
+
+    /// The objects of its own that a manager needs, beside its members.
+    fn bookkeeping(&self, _estate: &Estate, _manager: &ObjectId) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// Whether it runs in this object's namespace, and so may read anything there by name.
+    fn lives_beside(&self, _index: &Index, _object: &ObjectId) -> bool {
         false
     }
 }

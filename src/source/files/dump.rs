@@ -104,6 +104,9 @@ impl Dump {
         let has_namespace = !id.namespace().is_empty();
         let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
         self.index.apply(seen);
+        if self.index.settings.predicts_deletions {
+            self.index.documents.add(id.clone(), object);
+        }
         if let Some(tool) = tool
             && self.index.settings.reads_contents()
         {

@@ -57,7 +57,9 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
         controller_namespace: name(&status["controllerNamespace"]),
         never_prunes: option(sync_options(spec), "Prune") == Some("false"),
     };
+    let policy = || Details::of(super::policy::Policy::read(document, &target.clone().unwrap_or_default()));
     let state = ManagerState {
+        deletion: if settings.predicts_deletions { policy() } else { Details::default() },
         fault,
         doubt: doubt(document, moved).map(Name::from),
         leaving: wanted.is_some_and(|wanted| self::target(id, &wanted, settings) != target),
@@ -166,7 +168,7 @@ fn entries(list: &Value, cluster: &Name) -> Result<Vec<Entry>, Malformed> {
     parsed.collect()
 }
 
-fn entry_id(item: &Value, cluster: &Name) -> Option<ObjectId> {
+pub fn entry_id(item: &Value, cluster: &Name) -> Option<ObjectId> {
     let field = |key| if item[key].is_null() { Some("") } else { item[key].as_str() };
     let (group, kind, namespace, name) = (field("group")?, field("kind")?, field("namespace")?, field("name")?);
     (!kind.is_empty() && !name.is_empty())

@@ -15,6 +15,7 @@ const MAX_FILTERS: usize = 64 * 1024;
 #[derive(Debug, Default, PartialEq)]
 pub struct Config {
     pub tracks_by_label: bool,
+    pub has_method: bool,
     pub label_key: Option<Name>,
     pub installation_id: Option<Name>,
     pub exclusions: Vec<ResourceFilter>,
@@ -42,12 +43,18 @@ impl Config {
         let (exclusions, inclusions) = (filters("resource.exclusions"), filters("resource.inclusions"));
         Self {
             tracks_by_label: setting("application.resourceTrackingMethod") == Some("label"),
+            has_method: setting("application.resourceTrackingMethod").is_some(),
             label_key: setting("application.instanceLabelKey").map(Name::from),
             installation_id: setting("installationID").map(Name::from),
             is_unreadable: exclusions.is_none() || inclusions.is_none(),
             exclusions: exclusions.unwrap_or_default(),
             inclusions: inclusions.unwrap_or_default(),
         }
+    }
+
+    /// `None` if that is left to the default, which differs between versions.
+    pub fn is_by_label(&self) -> Option<bool> {
+        self.has_method.then_some(self.tracks_by_label)
     }
 
     pub fn label_key(&self) -> &str {

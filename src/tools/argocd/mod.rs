@@ -3,12 +3,13 @@
 mod application;
 mod claims;
 mod config;
+mod deletion;
 mod installations;
 mod names;
+mod policy;
+mod project;
 mod tool;
 mod tracking;
 
-#[cfg(any(test, feature = "bench"))]
-pub use names::APPLICATION;
-pub use names::TRACKING_ID;
+pub use names::{APPLICATION, TRACKING_ID};
 pub(super) use tool::ArgoCd;

@@ -8,6 +8,7 @@ use crate::{
 };
 
 pub static APPLICATION: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "Application"));
+pub static APPLICATION_SET: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "ApplicationSet"));
 pub static PROJECT: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "AppProject"));
 pub static CONFIG: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
     kind: kinds::CONFIG_MAP.clone(),

@@ -4,10 +4,9 @@ use super::{
     application::{self, Options},
     claims,
     config::Config,
+    deletion,
     installations::Installations,
-    names::{
-        APPLICATION, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, HELM_HOOK, HOOK, PROJECT, SYNC_OPTIONS, is_argo_cd,
-    },
+    names::{APPLICATION, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, PROJECT, SYNC_OPTIONS, is_argo_cd},
     tracking::{self, option, options},
 };
 use crate::{
@@ -16,7 +15,8 @@ use crate::{
         Details, EntryFlags, Gap, Interests, Kind, Manager, ManagerKind, Marks, ObjectId, Reason, Settings, Stamps,
     },
     tools::{
-        Claim, Document, Listing, Metadata, Stamp, Stamped,
+        Claim, Document, Estate, Listing, Metadata, Stamp, Stamped,
+        consequences::{Consequences, Request, Retirement},
         tool::{Kept, Tool},
     },
 };
@@ -76,8 +76,7 @@ impl Tool for ArgoCd {
     }
 
     fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
-        stamps.annotation(HOOK).is_some()
-            || stamps.annotation(HELM_HOOK).is_some_and(|events| &**events != "crd-install")
+        tracking::is_hook(stamps)
     }
 
     /// An entry without a sync status is a copy of a tracking ID, or a manifest that Argo CD is told to skip.
@@ -91,6 +90,31 @@ impl Tool for ArgoCd {
 
     fn omits(&self, object: &Stamped, application: &ObjectId) -> Result<bool, Gap> {
         claims::omits(object, application)
+    }
+
+    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
+        deletion::on_delete(estate, id, request)
+    }
+
+    fn on_prune(&self, estate: &Estate, application: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        deletion::on_prune(estate, application, leaving)
+    }
+
+    fn knows_finalizer(&self, finalizer: &str) -> bool {
+        deletion::knows_finalizer(finalizer)
+    }
+
+    fn holds(&self, estate: &Estate, application: &ObjectId, object: &ObjectId) -> bool {
+        deletion::holds(estate, application, object)
+    }
+
+    fn retirement(&self, estate: &Estate, application: &ObjectId) -> Retirement {
+        deletion::retirement(estate, application)
+    }
+
+    fn lives_beside(&self, index: &Index, object: &ObjectId) -> bool {
+        let installations = Installations::known(&crate::index::TrackedReader::new(index));
+        installations.applying_to(object.cluster()).all.places.contains(&super::installations::place_of(object))
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {

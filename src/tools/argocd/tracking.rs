@@ -70,3 +70,7 @@ pub fn options<'a>(stamps: &'a Stamps, key: &str) -> impl Iterator<Item = &'a st
 pub fn option<'a>(mut options: impl Iterator<Item = &'a str>, name: &str) -> Option<&'a str> {
     options.find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
 }
+
+pub fn is_hook(stamps: &Stamps) -> bool {
+    stamps.annotation(HOOK).is_some() || stamps.annotation(HELM_HOOK).is_some_and(|events| &**events != "crd-install")
+}

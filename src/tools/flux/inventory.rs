@@ -37,6 +37,9 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
     if *id.kind() == *HELM_RELEASE {
         add_release(&mut state, id, document);
     }
+    if settings.predicts_deletions {
+        state.deletion = Details::of(super::deletion::Policy::read(id, document));
+    }
     with_list(state, entries)
 }
 

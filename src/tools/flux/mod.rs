@@ -1,6 +1,7 @@
 //! Flux and the Flux Operator: four kinds with one inventory format.
 
 mod claims;
+mod deletion;
 mod inventory;
 mod names;
 mod status;

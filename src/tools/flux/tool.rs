@@ -1,7 +1,7 @@
 //! Flux's answers to what is asked of every tool.
 
 use super::{
-    claims,
+    claims, deletion,
     inventory::{self, SkipsCrds},
     names::{
         HELM_RELEASE, KINDS, KUSTOMIZATION, MARKS, OPERATOR_PRUNE, OPERATOR_SSA, PRUNE, SSA, is_marked, is_skipped,
@@ -11,7 +11,8 @@ use crate::{
     index::TrackedReader,
     model::{Gap, Interests, Kind, Manager, ManagerKind, ObjectId, Reason, Route, Settings, Stamps, kinds},
     tools::{
-        Claim, Document, InferredOwner, Listing, Metadata, Stamp, Stamped,
+        Claim, Document, Estate, InferredOwner, Listing, Metadata, Stamp, Stamped,
+        consequences::{Consequences, Request, Retirement},
         field_managers::is_one_of,
         helm,
         tool::{Kept, Tool},
@@ -94,6 +95,38 @@ impl Tool for Flux {
     fn omits(&self, object: &Stamped, manager: &ObjectId) -> Result<bool, Gap> {
         let is_from_storage = object.reader.manager(manager).is_some_and(|state| state.is_from_storage);
         Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !helm::is_annotated(object.stamps))
+    }
+
+    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
+        deletion::on_delete(estate, id, request)
+    }
+
+    fn on_prune(&self, estate: &Estate, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        deletion::on_prune(estate, manager, leaving)
+    }
+
+    fn knows_finalizer(&self, finalizer: &str) -> bool {
+        deletion::FINALIZERS.contains(&finalizer)
+    }
+
+    /// Helm leaves a CRD of `crds/` alone if it exists, so that one may never be labelled.
+    fn holds(&self, estate: &Estate, manager: &ObjectId, object: &ObjectId) -> bool {
+        let storage = estate.index.manager(manager).and_then(|record| record.state().storage.as_ref());
+        let is_from_crds_folder = || {
+            let manifest = storage.and_then(|storage| helm::manifest(estate, &storage.stored_as));
+            manifest.is_some_and(|manifest| !manifest.contains(object))
+        };
+        estate.index.facts(object).is_some_and(|facts| {
+            deletion::is_labelled_for(&facts.stamps, manager) || *object.kind() == *kinds::CRD && is_from_crds_folder()
+        })
+    }
+
+    fn retirement(&self, estate: &Estate, manager: &ObjectId) -> Retirement {
+        deletion::retirement(estate, manager)
+    }
+
+    fn bookkeeping(&self, estate: &Estate, manager: &ObjectId) -> Vec<ObjectId> {
+        deletion::bookkeeping(estate, manager, true)
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {

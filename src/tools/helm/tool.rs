@@ -1,15 +1,16 @@
 //! Helm's answers to what is asked of every tool.
 
 use super::{
-    claims, lists, manifest,
-    names::{HOOK, POLICY, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
+    claims, deletion, lists, manifest,
+    names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
     storage,
 };
 use crate::{
     index::{EvidenceChanges, Index, TrackedReader},
     model::{Contents, Interests, Kind, ObjectId, Reason, Revision, Settings, Stamps},
     tools::{
-        Claim, InferredOwner, Metadata, Ownership, Stamp, Stamped,
+        Claim, Estate, InferredOwner, Metadata, Ownership, Stamp, Stamped,
+        consequences::{Consequences, Request, Retirement, listed},
         tool::{Kept, Tool},
     },
 };
@@ -69,6 +70,32 @@ impl Tool for Helm {
     /// Helm doesn't stamp its hooks, so annotations on one came from elsewhere.
     fn leaves_hooks_behind(&self, _: &Kind) -> bool {
         false
+    }
+
+    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
+        if *id.kind() != *RELEASE || request.is_disarmed {
+            return None;
+        }
+        let mut result = deletion::uninstall(estate, id, id, &Vec::from_iter(listed(estate, id)), false);
+        result.propagate(request.propagation);
+        Some(result)
+    }
+
+    fn on_prune(&self, estate: &Estate, release: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        (!leaving.is_empty()).then(|| deletion::upgrade(estate, release, leaving))
+    }
+
+    fn holds(&self, estate: &Estate, release: &ObjectId, object: &ObjectId) -> bool {
+        estate.index.facts(object).is_some_and(|facts| claims::names(&facts.stamps, release))
+    }
+
+    /// Uninstalling would delete the members, whoever holds them now.
+    fn retirement(&self, estate: &Estate, release: &ObjectId) -> Retirement {
+        Retirement { patch: None, leftovers: self.bookkeeping(estate, release) }
+    }
+
+    fn bookkeeping(&self, estate: &Estate, release: &ObjectId) -> Vec<ObjectId> {
+        deletion::stores(estate, release)
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {

@@ -1,0 +1,86 @@
+//! What a deletion can do to an object, and why.
+
+/// What becomes of an object. Of two causes, the greater outcome holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]
+#[strum(ascii_case_insensitive)]
+pub enum Outcome {
+    Kept,
+    /// It rests on order, or on what couldn't be read.
+    Uncertain,
+    /// Its deletion is asked for, and hangs or is refused.
+    Blocked,
+    Deleted,
+}
+
+/// How a deletion reaches dependents. Of two requests, the greater holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Propagation {
+    Orphan,
+    #[default]
+    Background,
+    Foreground,
+}
+
+macro_rules! reasons {
+    ($($name:ident: $message:literal,)*) => {
+        /// The reason for an outcome.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
+        pub enum Why {
+            $($name,)*
+        }
+
+        impl Why {
+            pub fn message(self) -> &'static str {
+                match self {
+                    $(Self::$name => $message,)*
+                }
+            }
+        }
+    };
+}
+
+reasons! {
+    Target: "It was named.",
+    Member: "Its manager deletes it.",
+    Pruned: "Its manager prunes it.",
+    Bookkeeping: "It is its manager's own storage or chart.",
+    OwnerDeleted: "Its last owner goes, so the garbage collector deletes it.",
+    InNamespace: "Its Namespace goes, whatever its marks say.",
+    Instance: "Its CRD goes, whatever its marks say.",
+    ServiceDeleted: "It goes with its Service.",
+    AccountDeleted: "It is a token of a ServiceAccount that goes.",
+    Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
+
+    Pruning: "It only prunes.",
+    NoManager: "No manager lists it, so none prunes it.",
+    NoFinalizer: "Its manager has no finalizer that deletes members.",
+    Suspended: "Its manager is suspended.",
+    PolicyKeeps: "Its manager is set not to delete members.",
+    PruningOff: "Its manager won't prune it by itself.",
+    NoAccess: "Its manager's ServiceAccount or kubeconfig is missing.",
+    NoStorage: "Its release has no storage to uninstall from.",
+    KeepMark: "It is marked to be kept.",
+    NotStamped: "Its stamp doesn't name this manager.",
+    NotInManifest: "It isn't in the latest revision's manifest.",
+    NotPermitted: "The project or the installation leaves it out.",
+    NeverDeleted: "Its manager never deletes such an object.",
+    HasOwner: "It has an owner, so its manager leaves it alone.",
+    OtherOwner: "It has another owner, which stays.",
+    Orphaned: "It loses its owner reference instead.",
+    NeverCollected: "The garbage collector can't handle it, or one of its owner references.",
+    VolumeRetained: "Its reclaim policy keeps the volume and its data.",
+    VolumeRecycled: "The volume stays, but its reclaim policy wipes its data.",
+    CauseBlocked: "It stays while the deletion that would take it hangs.",
+
+    Protected: "The API server refuses to delete it.",
+    StillUsed: "It waits for something that stays and uses it.",
+    WaitsForOther: "It waits for an object whose own deletion may hang.",
+    NeedsConfirmation: "It waits until someone confirms the deletion.",
+    NoProject: "Its AppProject is missing, or doesn't admit its namespace.",
+    NotReconciled: "Its controller is told to skip it, so its finalizer stays.",
+    CannotUninstall: "Its manifest has a kind that isn't served, or its kubeconfig is missing.",
+
+    Order: "It depends on which of two deletions comes first.",
+    ListInDoubt: "Its manager's list may be ahead of or behind the cluster.",
+    Unread: "Something that decides this couldn't be read.",
+}

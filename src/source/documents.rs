@@ -1,0 +1,84 @@
+//! Reads the whole objects that a prediction asks for, with the caller's rights.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use super::{Connections, Query};
+use crate::{
+    index::{DocumentRead, Documents, Index},
+    model::{ClusterKind, Gap, Name, ObjectId, ReadStatus, WatchKey, kinds},
+};
+
+const READS_AT_ONCE: usize = 8;
+/// From so many reads of one kind on, one list of it is cheaper.
+const MIN_FOR_A_LIST: usize = 50;
+
+fn kind_of(read: &DocumentRead) -> &ClusterKind {
+    match read {
+        DocumentRead::Object(id) => id.at(),
+        DocumentRead::List(at, _) => at,
+    }
+}
+
+pub async fn read_documents(connections: &Connections, index: &mut Index, wanted: BTreeSet<DocumentRead>) {
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    wanted.into_iter().for_each(|read| by_kind.entry(kind_of(&read).clone()).or_default().push(read));
+    let mut reads = Vec::new();
+    for (at, each) in by_kind {
+        let as_one = each.len() >= MIN_FOR_A_LIST && index.read_status(&at, "") == ReadStatus::Read;
+        let all = DocumentRead::List(at, Name::default());
+        let each = if as_one && index.documents.result(&all).is_none() { vec![all] } else { each };
+        reads.extend(each.into_iter().map(|read| (query(index, &read), read)));
+    }
+    let mut results = stream::iter(reads)
+        .map(async |(query, read)| (fetch(connections, kind_of(&read), query).await, read))
+        .buffer_unordered(READS_AT_ONCE);
+    while let Some((result, read)) = results.next().await {
+        let result =
+            result.map(|objects| objects.into_iter().for_each(|(id, object)| index.documents.add(id, &object)));
+        index.documents.finish(read, result);
+    }
+}
+
+fn query(index: &Index, read: &DocumentRead) -> Option<Query> {
+    let query = match read {
+        DocumentRead::Object(id) => Query::whole_object(index, id)?,
+        DocumentRead::List(at, namespace) => {
+            let mut query = Query::of(index, &WatchKey { at: at.clone(), name: None, is_whole: true })?;
+            query.namespace = (!namespace.is_empty()).then(|| namespace.to_string());
+            query
+        }
+    };
+    Some(if Documents::is_private(kind_of(read)) { query.metadata_only() } else { query }).filter(Query::is_possible)
+}
+
+async fn fetch(
+    connections: &Connections,
+    at: &ClusterKind,
+    query: Option<Query>,
+) -> Result<BTreeMap<ObjectId, Value>, Gap> {
+    let (mut query, mut objects) = (query.ok_or(Gap::NotWatchable)?, BTreeMap::new());
+    let (connection, mut is_whole) = (connections.to(&at.cluster), true);
+    let mut add = |json: &[u8], is_token: bool| {
+        let Ok(mut object @ Value::Object(_)) = serde_json::from_slice::<Value>(json) else { return is_whole = false };
+        let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
+        let id = at.id(namespace, name);
+        object["metadata"] = ["uid", "resourceVersion", "labels"]
+            .map(|key| (key, object["metadata"][key].clone()))
+            .into_iter()
+            .collect();
+        if is_token {
+            object["type"] = kinds::TOKEN_TYPE.into();
+        }
+        objects.insert(id, object);
+    };
+    query.list(connection, |json| add(json, false)).await.map_err(|error| error.gap())?;
+    if at.kind == *kinds::SECRET {
+        // A Secret's type isn't in its metadata, but can be selected by.
+        query.fields = Some(format!("type={}", kinds::TOKEN_TYPE));
+        query.list(connection, |json| add(json, true)).await.map_err(|error| error.gap())?;
+    }
+    if is_whole { Ok(objects) } else { Err(Gap::ReadError) }
+}
