@@ -9,6 +9,7 @@ pub mod api;
 pub mod bench;
 mod cli;
 mod controller;
+mod impact;
 mod index;
 mod model;
 mod report;

@@ -21,6 +21,11 @@ pub fn reference(id: &ObjectId) -> ObjectReference {
     }
 }
 
+/// With the UID, if the object is live.
+pub fn live_reference(index: &crate::index::Index, id: &ObjectId) -> ObjectReference {
+    ObjectReference { uid: index.facts(id).map(|facts| facts.uid.to_string()).unwrap_or_default(), ..reference(id) }
+}
+
 pub fn object_id(reference: &ObjectReference) -> ObjectId {
     let kind = Kind::new(&reference.group, &reference.kind);
     ClusterKind::new(&(*reference.cluster).into(), &kind).id(&reference.namespace, &reference.name)

@@ -1,0 +1,257 @@
+//! Which objects refer to an object by name, going by the specs of the kinds that can.
+
+use std::{cell::RefCell, rc::Rc};
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use crate::{
+    model::{ClusterKind, Gap, Kind, Name, ObjectId, kinds},
+    tools::{Estate, items, text},
+};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+const ADMISSION: &str = "admissionregistration.k8s.io";
+const GATEWAY: &str = "gateway.networking.k8s.io";
+
+type Kinds = &'static [(&'static str, &'static str)];
+
+/// The kinds that are Pods or hold a template for them.
+pub const WORKLOADS: Kinds = &[
+    ("", "Pod"),
+    ("", "PodTemplate"),
+    ("", "ReplicationController"),
+    ("apps", "Deployment"),
+    ("apps", "ReplicaSet"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("batch", "Job"),
+    ("batch", "CronJob"),
+];
+const INGRESSES: Kinds = &[("networking.k8s.io", "Ingress"), ("route.openshift.io", "Route")];
+const BINDINGS: Kinds = &[(RBAC, "RoleBinding"), (RBAC, "ClusterRoleBinding")];
+const ROUTES: Kinds = &[
+    (GATEWAY, "HTTPRoute"),
+    (GATEWAY, "GRPCRoute"),
+    (GATEWAY, "TLSRoute"),
+    (GATEWAY, "TCPRoute"),
+    (GATEWAY, "UDPRoute"),
+];
+const WEBHOOKS: Kinds = &[
+    (ADMISSION, "ValidatingWebhookConfiguration"),
+    (ADMISSION, "MutatingWebhookConfiguration"),
+    ("apiregistration.k8s.io", "APIService"),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+];
+
+/// The kinds that can refer to such an object: from its own namespace only, and from anywhere.
+fn user_kinds(kind: &Kind) -> [&'static [Kinds]; 2] {
+    match (kind.group(), kind.name()) {
+        ("", "ConfigMap" | "PersistentVolumeClaim") => [&[WORKLOADS], &[]],
+        ("", "Secret") => [
+            &[WORKLOADS, INGRESSES, &[("", "ServiceAccount")]],
+            &[&[(GATEWAY, "Gateway"), ("", "PersistentVolume"), ("storage.k8s.io", "StorageClass")]],
+        ],
+        ("", "ServiceAccount") => [&[WORKLOADS], &[BINDINGS]],
+        ("", "Service") => [&[WORKLOADS, INGRESSES], &[ROUTES, WEBHOOKS]],
+        (RBAC, "Role") => [&[&[(RBAC, "RoleBinding")]], &[]],
+        (RBAC, "ClusterRole") => [&[], &[BINDINGS]],
+        ("scheduling.k8s.io", "PriorityClass") => [&[], &[WORKLOADS]],
+        ("storage.k8s.io", "StorageClass") => [&[], &[&[("", "PersistentVolumeClaim"), ("apps", "StatefulSet")]]],
+        _ => [&[], &[]],
+    }
+}
+
+/// What the objects of one kind in one namespace refer to.
+#[derive(Default)]
+struct References {
+    users: HashMap<ObjectId, Vec<ObjectId>>,
+    /// Each with the labels of its Pods.
+    workloads: Vec<(ObjectId, Value)>,
+}
+
+/// Who refers to an object, as far as could be read.
+#[derive(Default)]
+pub struct Usage {
+    pub users: Vec<ObjectId>,
+    pub is_incomplete: bool,
+}
+
+/// Finds an object's users, reading each kind in each namespace once.
+pub struct Users<'a> {
+    estate: &'a Estate<'a>,
+    known: RefCell<HashMap<(ClusterKind, Name), Result<Rc<References>, Gap>>>,
+}
+
+impl<'a> Users<'a> {
+    pub fn new(estate: &'a Estate<'a>) -> Self {
+        Self { estate, known: RefCell::default() }
+    }
+
+    /// Users in its own namespace are sought only if `near` says so.
+    pub fn of(&self, id: &ObjectId, near: bool) -> Usage {
+        let ([own, anywhere], mut usage) = (user_kinds(id.kind()), Usage::default());
+        let selector = if near && *id.kind() == *kinds::SERVICE {
+            self.estate.document(id).inspect_err(|_| usage.is_incomplete = true).unwrap_or_default()["spec"]["selector"]
+                .clone()
+        } else {
+            Value::Null
+        };
+        for (groups, namespace) in [(if near { own } else { &[] }, id.namespace()), (anywhere, &Name::default())] {
+            for (group, kind) in groups.iter().copied().flatten() {
+                let Ok(references) =
+                    self.references(&ClusterKind::new(id.cluster(), &Kind::new(group, kind)), namespace)
+                else {
+                    usage.is_incomplete = true;
+                    continue;
+                };
+                usage.users.extend(references.users.get(id).into_iter().flatten().cloned());
+                // A StatefulSet's claims are named after its templates, with a number.
+                let template = id.name().rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
+                let template = template.map(|(prefix, _)| id.beside(id.kind(), &format!("{prefix}-*")));
+                usage.users.extend(
+                    template.and_then(|template| references.users.get(&template)).into_iter().flatten().cloned(),
+                );
+                let selected = references.workloads.iter().filter(|(_, labels)| selects(&selector, labels));
+                usage.users.extend(selected.map(|(workload, _)| workload.clone()));
+            }
+        }
+        usage.users.sort();
+        usage.users.dedup();
+        usage
+    }
+
+    fn references(&self, at: &ClusterKind, namespace: &Name) -> Result<Rc<References>, Gap> {
+        let read = || {
+            let mut references = References::default();
+            for (user, document) in self.estate.documents(at, namespace)? {
+                let mut found = Referred { user: &user, found: Vec::new() };
+                if WORKLOADS.iter().any(|(group, kind)| at.kind.is(group, kind)) {
+                    let templates = [
+                        &document["spec"]["jobTemplate"]["spec"]["template"],
+                        &document["spec"]["template"],
+                        &document["template"],
+                    ];
+                    let pod = templates.into_iter().find(|template| template.is_object()).unwrap_or(&document);
+                    found.by_pod(&pod["spec"]);
+                    references.workloads.push((user.clone(), pod["metadata"]["labels"].clone()));
+                }
+                found.by_other(&document);
+                found.found.into_iter().for_each(|used| references.users.entry(used).or_default().push(user.clone()));
+            }
+            Ok(Rc::new(references))
+        };
+        self.known.borrow_mut().entry((at.clone(), namespace.clone())).or_insert_with(read).clone()
+    }
+}
+
+/// An empty selector selects nothing.
+pub fn selects(selector: &Value, labels: &Value) -> bool {
+    selector
+        .as_object()
+        .is_some_and(|wanted| !wanted.is_empty() && wanted.iter().all(|(key, value)| labels[key] == *value))
+}
+
+/// The names of the volume claims that a Pod mounts.
+pub fn claims_of(pod_spec: &Value) -> impl Iterator<Item = &str> {
+    items(&pod_spec["volumes"]).iter().filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
+}
+
+/// Calls `each` with every key in a value, at any depth, and what it holds; for an array, with each item.
+pub fn walk<'a>(value: &'a Value, each: &mut impl FnMut(&'a str, &'a Value)) {
+    for (key, held) in value.as_object().into_iter().flatten() {
+        for item in if held.is_array() { items(held) } else { std::slice::from_ref(held) } {
+            each(key, item);
+            walk(item, each);
+        }
+    }
+}
+
+/// Gathers what one object refers to.
+struct Referred<'a> {
+    user: &'a ObjectId,
+    found: Vec<ObjectId>,
+}
+
+impl Referred<'_> {
+    /// Without a namespace it takes the user's.
+    fn add(&mut self, (group, kind): (&str, &str), namespace: &Value, name: &str) {
+        let kind = Kind::new(group, kind);
+        let namespace = match crate::model::builtin::is_namespaced(&kind) {
+            Some(false) => "",
+            _ => namespace.as_str().filter(|namespace| !namespace.is_empty()).unwrap_or(self.user.namespace()),
+        };
+        self.found.extend((!name.is_empty()).then(|| ClusterKind::new(self.user.cluster(), &kind).id(namespace, name)));
+    }
+
+    fn core(&mut self, kind: &str, name: &Value) {
+        self.add(("", kind), &Value::Null, text(name));
+    }
+
+    fn by_pod(&mut self, spec: &Value) {
+        let account =
+            [&spec["serviceAccountName"], &spec["serviceAccount"]].into_iter().find(|name| !text(name).is_empty());
+        self.core("ServiceAccount", account.unwrap_or(&"default".into()));
+        self.add(("scheduling.k8s.io", "PriorityClass"), &Value::Null, text(&spec["priorityClassName"]));
+        self.core("Service", &spec["subdomain"]);
+        walk(spec, &mut |key, value| match key {
+            "configMap" | "configMapRef" | "configMapKeyRef" => self.core("ConfigMap", &value["name"]),
+            "secret" | "secretRef" | "secretKeyRef" | "nodePublishSecretRef" | "imagePullSecrets" => {
+                self.core("Secret", &value["name"])
+            }
+            "secretName" => self.core("Secret", value),
+            "claimName" => self.core("PersistentVolumeClaim", value),
+            _ => {}
+        });
+    }
+
+    fn by_other(&mut self, document: &Value) {
+        let (spec, here) = (&document["spec"], &Value::Null);
+        let storage_class = ("storage.k8s.io", "StorageClass");
+        match self.user.kind().name() {
+            "StatefulSet" => {
+                self.core("Service", &spec["serviceName"]);
+                for template in items(&spec["volumeClaimTemplates"]) {
+                    self.core(
+                        "PersistentVolumeClaim",
+                        &format!("{}-{}-*", text(&template["metadata"]["name"]), self.user.name()).into(),
+                    );
+                    self.add(storage_class, here, text(&template["spec"]["storageClassName"]));
+                }
+            }
+            "PersistentVolumeClaim" => self.add(storage_class, here, text(&spec["storageClassName"])),
+            "ServiceAccount" => {
+                ["secrets", "imagePullSecrets"]
+                    .iter()
+                    .flat_map(|&key| items(&document[key]))
+                    .for_each(|secret| self.core("Secret", &secret["name"]));
+            }
+            "RoleBinding" | "ClusterRoleBinding" => {
+                self.add((RBAC, text(&document["roleRef"]["kind"])), here, text(&document["roleRef"]["name"]));
+                let accounts =
+                    items(&document["subjects"]).iter().filter(|subject| subject["kind"] == "ServiceAccount");
+                accounts.for_each(|account| {
+                    self.add(("", "ServiceAccount"), &account["namespace"], text(&account["name"]))
+                });
+            }
+            "StorageClass" => walk(&document["parameters"], &mut |key, value| {
+                if let Some(prefix) = key.strip_suffix("secret-name") {
+                    self.add(("", "Secret"), &document["parameters"][format!("{prefix}secret-namespace")], text(value));
+                }
+            }),
+            _ if WORKLOADS.iter().any(|(group, kind)| self.user.kind().is(group, kind)) => {}
+            _ => walk(document, &mut |key, value| match key {
+                "service" | "backendRefs" | "backendRef" | "to" | "alternateBackends"
+                    if value["kind"].as_str().is_none_or(|kind| kind == "Service") =>
+                {
+                    self.add(("", "Service"), &value["namespace"], text(&value["name"]));
+                }
+                "secretName" => self.core("Secret", value),
+                _ if key == "certificateRefs" || key == "externalCertificate" || key.ends_with("ecretRef") => {
+                    self.add(("", "Secret"), &value["namespace"], text(&value["name"]));
+                }
+                _ => {}
+            }),
+        }
+    }
+}
