@@ -6,13 +6,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     index::{Index, ReportLink},
-    model::{FindingType, Name, Settings, Subject},
+    model::{ClusterKind, FindingType, Name, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
         Connections, KubeconfigArgs,
         files::Dump,
         once::{self, Extent},
+        read_documents,
     },
-    tools,
+    tools::{self, Estate, Wanted},
     verdict::{FindingCache, assess},
 };
 
@@ -34,6 +35,8 @@ pub struct Inspection {
     pub connections: Option<Connections>,
     /// The context's namespace, or `default`.
     pub default_namespace: Name,
+    /// Whether a full list is followed by live reads that confirm its problems.
+    pub confirms: bool,
 }
 
 impl Input {
@@ -49,6 +52,7 @@ impl Input {
                 index,
                 cache: FindingCache::default(),
                 connections: Some(connections),
+                confirms: true,
                 default_namespace,
             });
         }
@@ -69,7 +73,7 @@ impl Input {
         if self.complete {
             warn_of_absent_kinds(&index);
         }
-        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into() })
+        Ok(Inspection { index, cache, connections: None, confirms: false, default_namespace: "default".into() })
     }
 }
 
@@ -100,7 +104,44 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
     })
 }
 
+/// Each level of nested managers can call for another round of reads. What is unread after these is a gap.
+const MAX_ROUNDS: usize = 32;
+
 impl Inspection {
+    /// Does work that asks for whole objects and releases' manifests as it goes, again until it asks for no more.
+    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Estate<'a>, &FindingCache) -> T) -> T {
+        let mut rounds = 0..MAX_ROUNDS;
+        loop {
+            self.cache.refresh(&mut self.index);
+            let estate = Estate::new(&self.index);
+            let result = work(&estate, &self.cache);
+            let Wanted { documents, contents } = estate.take_wanted();
+            if documents.is_empty() && contents.is_empty() || rounds.next().is_none() {
+                return result;
+            }
+            contents.iter().for_each(|stored| self.index.request_contents(stored));
+            match &self.connections {
+                Some(connections) => {
+                    once::read_contents(connections, &mut self.index).await;
+                    read_documents(connections, &mut self.index, documents).await;
+                }
+                None => documents.into_iter().for_each(|read| self.index.documents.finish(read, Ok(()))),
+            }
+        }
+    }
+    /// A mistyped `-n` would otherwise look like a clean namespace.
+    pub fn warn_of_unknown(&self, namespaces: &[String]) {
+        let index = &self.index;
+        let at = ClusterKind::local(&kinds::NAMESPACE);
+        for name in namespaces.iter().filter(|name| index.facts(&at.id("", name)).is_none()) {
+            let is_named = index.all_objects().any(|id| **id.namespace() == **name)
+                || index.subjects().iter().any(|id| **id.namespace() == **name);
+            if !is_named && (self.connections.is_none() || index.evidence_status(&at, "") == ReadStatus::Read) {
+                tracing::warn!("there is no namespace `{}`", printable(name));
+            }
+        }
+    }
+
     /// Lists a live cluster. What the caller may not list everywhere is tried in `namespace`.
     pub async fn list(&mut self, extent: Extent, namespace: Option<&str>) -> anyhow::Result<()> {
         let Some(connections) = &self.connections else { return Ok(()) };
@@ -116,7 +157,7 @@ impl Inspection {
             &progress,
         )
         .await;
-        if extent == Extent::Everything {
+        if extent == Extent::Everything && self.confirms {
             progress.set_message("Confirming");
             once::confirm(connections, &mut self.index, &mut self.cache).await;
         }

@@ -1,10 +1,15 @@
 //! The commands.
 
+mod cleanup;
+mod diagram;
 mod explain;
+mod handover;
+mod impact;
 mod input;
 mod logging;
 mod rbac;
 mod scan;
+mod shell;
 mod target;
 mod terminal;
 mod tree;
@@ -48,6 +53,12 @@ enum Command {
     Explain(target::Options),
     /// Show a manager's members or an object's dependents, all the way down
     Tree(target::Options),
+    /// Say what a deletion would remove; deletes nothing
+    Impact(impact::Options),
+    /// Sort the orphans by what deleting them would risk, or print a script for that; deletes nothing
+    Cleanup(cleanup::Options),
+    /// Say whether a manager can be retired now that another is to hold its objects, and how
+    Handover(handover::Options),
     /// Run the controller, which keeps OwnershipReports up to date
     Run {
         #[command(flatten)]
@@ -66,7 +77,7 @@ enum Command {
 
 /// Runs the `kube-ownership` program on the process's arguments.
 ///
-/// The exit code is 0, 1 when `--fail-on` matches, or 2 on an error.
+/// The exit code is 0, 1 when `--fail-on` matches or a hand-over isn't ready, or 2 on an error.
 pub fn main() -> ExitCode {
     let is_plugin = std::env::args_os()
         .next()
@@ -100,6 +111,9 @@ async fn execute(
     settings.helm.read_manifests |= helm_manifests;
     match command {
         Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
+        Command::Impact(options) => return impact::run(options, settings, kubeconfig).await,
+        Command::Cleanup(options) => cleanup::run(options, settings, config, kubeconfig).await?,
+        Command::Handover(options) => return handover::run(options, settings, kubeconfig).await,
         Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,
         Command::Tree(options) => tree::run(options, settings, kubeconfig).await?,
         Command::Run { options, .. } => {

@@ -15,12 +15,8 @@ pub struct Options {
     kind: String,
     /// The name, if it isn't given with the kind
     name: Option<String>,
-    /// The object's namespace [default: the context's]
-    #[arg(short, long)]
-    pub namespace: Option<String>,
-    /// The object's cluster: a name from the clusters setting, or hub [default: this one]
-    #[arg(long = "remote-cluster", alias = "cluster", value_name = "NAME")]
-    cluster: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
     /// The format of the output
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
     pub output: Output,
@@ -28,20 +24,38 @@ pub struct Options {
     pub input: Input,
 }
 
+// Where to look for an object that is named on the command line.
+#[derive(Default, clap::Args)]
+pub struct Place {
+    /// The object's namespace [default: the context's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The object's cluster: a name from the clusters setting, or hub [default: this one]
+    #[arg(long = "remote-cluster", alias = "cluster", value_name = "NAME")]
+    pub cluster: Option<String>,
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Output {
+    #[value(alias = "table")]
     Text,
     Json,
 }
 
 impl Options {
     pub fn resolve(&self, inspection: &Inspection) -> anyhow::Result<ObjectId> {
-        let index = &inspection.index;
         let (kind, name) = match (self.kind.split_once('/'), &self.name) {
             (Some((kind, name)), None) if !name.is_empty() => (kind, name),
             (None, Some(name)) => (&*self.kind, &**name),
             _ => bail!("name one object, as KIND/NAME or KIND NAME"),
         };
+        self.place.resolve(inspection, kind, name)
+    }
+}
+
+impl Place {
+    pub fn resolve(&self, inspection: &Inspection, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
+        let index = &inspection.index;
         let cluster = Name::from(self.cluster.as_deref().unwrap_or_default());
         if !index.clusters().contains(&cluster) {
             bail!("the settings name no cluster `{}`", printable(&cluster));
@@ -77,7 +91,7 @@ impl Options {
     }
 }
 
-fn find_kind(index: &Index, cluster: &Name, given: &str) -> anyhow::Result<Kind> {
+pub fn find_kind(index: &Index, cluster: &Name, given: &str) -> anyhow::Result<Kind> {
     let lower = given.to_lowercase();
     let (word, group) = lower.split_once('.').map_or((&*lower, None), |(word, group)| (word, Some(group)));
     let is_named = |kind: &Kind, info: &KindInfo| {

@@ -57,7 +57,7 @@ struct Tree {
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let mut inspection = options.input.open(settings, kubeconfig).await?;
-    inspection.list(Extent::Everything, options.namespace.as_deref()).await?;
+    inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
     let id = options.resolve(&inspection)?;
     let index = inspection.index;
     require_known(&index, &id)?;

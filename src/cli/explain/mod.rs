@@ -23,7 +23,7 @@ use crate::{
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let mut inspection = options.input.open(settings, kubeconfig).await?;
-    inspection.list(Extent::Managers, options.namespace.as_deref()).await?;
+    inspection.list(Extent::Managers, options.place.namespace.as_deref()).await?;
     let mut id = options.resolve(&inspection)?;
     if let Some(connections) = &inspection.connections {
         let wanted = |index: &_| {
@@ -32,7 +32,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         once::read_about(connections, &mut inspection.index, &mut inspection.cache, wanted).await;
     }
     if inspection.connections.is_some() && needs_everything(&inspection.index, &id) {
-        inspection.list(Extent::Everything, options.namespace.as_deref()).await?;
+        inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
         id = options.resolve(&inspection)?;
     }
     let mut index = inspection.index;

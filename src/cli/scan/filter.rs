@@ -33,32 +33,31 @@ pub fn finding_types(text: &str) -> Result<FindingTypes, String> {
         .map_err(|_| format!("the types are {}, or problems", all.join(", ")))
 }
 
-/// Lower-case patterns for the parts that were given, the name first.
+/// One value of `--manager`.
 #[derive(Clone)]
-struct ManagerFilter(Vec<Pattern>);
+pub struct ManagerFilter {
+    pub given: String,
+    /// Lower-case patterns for the parts that were given, the name first.
+    parts: Vec<Pattern>,
+}
 
-fn manager(text: &str) -> Result<ManagerFilter, String> {
+pub fn manager(text: &str) -> Result<ManagerFilter, String> {
     let parts =
         text.rsplitn(3, '/').map(|part| Pattern::try_from(part.to_lowercase()).map_err(|error| error.to_string()));
-    parts.collect::<Result<_, _>>().map(ManagerFilter)
+    Ok(ManagerFilter { given: text.into(), parts: parts.collect::<Result<_, _>>()? })
 }
 
 impl ManagerFilter {
-    fn matches(&self, subject: &ObjectReference) -> bool {
+    pub fn matches(&self, subject: &ObjectReference) -> bool {
         let kind = subject.kind.to_lowercase();
-        let short = match &*kind {
-            "application" => "app",
-            "kustomization" => "ks",
-            "helmrelease" => "hr",
-            other => other,
-        };
+        let short = crate::tools::short_name(&crate::model::Kind::new(&subject.group, &subject.kind)).unwrap_or(&kind);
         let is_kind = |pattern: &Pattern| [&kind, &format!("{kind}s"), short].iter().any(|name| pattern.matches(name));
-        let fits = match &self.0[1..] {
+        let fits = match &self.parts[1..] {
             [] => subject.kind != "Namespace",
             [kind_or_namespace] => is_kind(kind_or_namespace) || kind_or_namespace.matches(&subject.namespace),
             [namespace, kind, ..] => is_kind(kind) && namespace.matches(&subject.namespace),
         };
-        fits && self.0[0].matches(&subject.name.to_lowercase())
+        fits && self.parts[0].matches(&subject.name.to_lowercase())
     }
 }
 

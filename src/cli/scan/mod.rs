@@ -1,6 +1,6 @@
 //! `scan`: one look, in the same reports that the controller writes.
 
-mod filter;
+pub(super) mod filter;
 pub(super) mod table;
 
 use std::{io::Write, process::ExitCode};

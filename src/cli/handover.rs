@@ -1,0 +1,140 @@
+//! `handover`: whether one manager can be retired in favour of another, and the commands that do it.
+
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::bail;
+use serde::Serialize;
+
+use super::{
+    input::Input,
+    shell,
+    target::{Output, find_kind},
+    terminal::{self, BOLD, paint, paragraph},
+};
+use crate::{
+    api::ObjectReference,
+    impact::{Handover, State, Step, handover},
+    index::Index,
+    model::{LOCAL, ObjectId, Propagation, Settings, text::printable},
+    report,
+    source::{KubeconfigArgs, once::Extent},
+    verdict::messages::name_some,
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The manager to retire: KIND/NAMESPACE/NAME, or KIND/NAME if only one has that kind and name
+    old: String,
+    /// The manager that is to hold its objects
+    new: String,
+    /// The format of the output
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    output: Output,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Serialize)]
+struct Answer {
+    ready: bool,
+    items: Vec<Item>,
+    steps: Vec<String>,
+    /// Why it isn't ready, or what to know before the steps.
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Item {
+    object: ObjectReference,
+    state: State,
+}
+
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+    let mut inspection =
+        options.input.open(Settings { predicts_deletions: true, ..settings }, kubeconfig.clone()).await?;
+    inspection.confirms = false;
+    inspection.list(Extent::Everything, None).await?;
+    inspection.cache.refresh(&mut inspection.index);
+    let (old, new) = (find_manager(&inspection.index, &options.old)?, find_manager(&inspection.index, &options.new)?);
+    if old == new {
+        bail!("OLD and NEW are both {old}");
+    }
+    let Handover { obstacles, items, steps, notes } =
+        inspection.with_reads(|estate, _| handover(estate, &old, &new)).await;
+    let index = &inspection.index;
+    let answer = Answer {
+        ready: obstacles.is_empty(),
+        items: items.iter().map(|(id, &state)| Item { object: report::live_reference(index, id), state }).collect(),
+        steps: steps.iter().map(|step| command(index, &kubeconfig, step)).collect(),
+        notes: [obstacles, notes].concat(),
+    };
+    terminal::print(|out| match options.output {
+        Output::Text => Ok(write(out, &answer, &old)?),
+        Output::Json => terminal::json(out, &answer, true),
+    })?;
+    Ok(ExitCode::from(u8::from(!answer.ready)))
+}
+
+fn find_manager(index: &Index, given: &str) -> anyhow::Result<ObjectId> {
+    let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
+        [kind, name] => (kind, None, name),
+        [kind, namespace, name] => (kind, Some(namespace), name),
+        _ => bail!("name a manager as KIND/NAMESPACE/NAME or KIND/NAME, not `{}`", printable(given)),
+    };
+    let kind = find_kind(index, &LOCAL, kind)?;
+    let fits = |id: &ObjectId| {
+        (id.kind(), id.name()) == (&kind, name) && namespace.is_none_or(|wanted| **id.namespace() == *wanted)
+    };
+    let mut found: BTreeSet<_> =
+        index.subjects().into_iter().filter(|id| index.interests.is_manager(id.kind()) && fits(id)).collect();
+    let exists = |id: &ObjectId| index.manager(id).is_some() || index.is_installed(id);
+    if found.iter().any(exists) {
+        found.retain(exists);
+    }
+    match &Vec::from_iter(found)[..] {
+        [only] => Ok(only.clone()),
+        [] => bail!("no manager `{}` was found", printable(given)),
+        several => bail!("give KIND/NAMESPACE/NAME to choose among {}", name_some(several)),
+    }
+}
+
+fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {
+    let (verb, objects, more) = match step {
+        Step::Patch(id, patch) => {
+            ("patch", std::slice::from_ref(id), vec!["--type=merge".into(), "-p".into(), patch.to_string()])
+        }
+        Step::Delete(ids, Propagation::Orphan) => ("delete", &ids[..], vec!["--cascade=orphan".into()]),
+        Step::Delete(ids, _) => ("delete", &ids[..], Vec::new()),
+    };
+    let Some(first) = objects.first() else { return String::new() };
+    let settings = &index.settings;
+    let spoke = settings.clusters.iter().find(|spoke| spoke.name == **first.cluster()).map(|spoke| &spoke.kubeconfig);
+    let flags = match spoke.or(settings.hub.as_ref().map(|hub| &hub.kubeconfig)) {
+        Some(path) if !first.is_local() => vec![shell::path_flag("kubeconfig", path)],
+        _ => shell::cluster_flags(local),
+    };
+    let kind = format!("{}.{}", first.kind().name().to_lowercase(), first.kind().group());
+    let names = objects.iter().map(|id| format!("{}/{}", kind.trim_end_matches('.'), id.name()));
+    let start = ["kubectl".into()].into_iter().chain(flags).chain([verb, "-n", first.namespace()].map(String::from));
+    shell::line(start.chain(names).chain(more))
+}
+
+fn write(out: &mut dyn Write, answer: &Answer, old: &ObjectId) -> io::Result<()> {
+    paragraph(out, "", 0, &format!("{old} {}.", if answer.ready { "can be retired" } else { "can't be retired yet" }))?;
+    answer.notes.iter().try_for_each(|note| paragraph(out, "", 0, note))?;
+    for state in [State::Waiting, State::OnlyOld, State::TakenOver] {
+        let mut items = answer.items.iter().filter(|item| item.state == state).peekable();
+        if items.peek().is_some() {
+            writeln!(out, "\n{}", paint(BOLD, state))?;
+        }
+        items.try_for_each(|item| writeln!(out, "  {}", report::object_id(&item.object)))?;
+    }
+    if !answer.steps.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Steps"))?;
+    }
+    answer.steps.iter().try_for_each(|step| writeln!(out, "  {step}"))
+}

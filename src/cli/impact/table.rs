@@ -1,0 +1,89 @@
+//! `impact` for people: one sentence, the flagged objects with their causes, the rest by kind, and what stays.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    io::{self, Write},
+};
+
+use super::answer::{Answer, Item};
+use crate::{
+    cli::{
+        scan::table::write_gaps,
+        terminal::{BOLD, DIM, counted, paint, paragraph},
+    },
+    impact::Flag,
+    model::{ObjectId, Outcome, text::printable},
+    report::object_id,
+    verdict::messages::name_some,
+};
+
+/// Of each kind, and of the links in a chain of causes. JSON has them all.
+const MAX_SHOWN: usize = 10;
+
+pub fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
+    paragraph(out, "", 0, &sentence(answer))?;
+    let by_id: HashMap<_, _> = answer.objects.iter().map(|item| (&item.id, item)).collect();
+    let needs_a_look =
+        |item: &&Item| !item.flags.is_empty() || matches!(item.outcome, Outcome::Blocked | Outcome::Uncertain);
+    let (flagged, rest): (Vec<_>, Vec<_>) = answer.objects.iter().partition(needs_a_look);
+    heading(out, "Look at these first", &flagged)?;
+    for item in flagged {
+        let notes = item.flags.iter().fold(item.outcome.to_string(), |notes, flag| format!("{notes}, {flag}"));
+        paragraph(out, "  ", 4, &format!("{} {}", item.id, paint(BOLD, format!("[{notes}]"))))?;
+        paragraph(out, "    ", 4, &item.message)?;
+        let cause = |id: &ObjectId| by_id.get(id)?.cause.as_ref().map(object_id);
+        let chain: Vec<_> =
+            std::iter::successors(cause(&item.id), cause).take(MAX_SHOWN).map(|id| id.to_string()).collect();
+        if !chain.is_empty() {
+            paragraph(out, "    ", 4, &paint(DIM, format!("Through {}", chain.join(" < "))))?;
+        }
+    }
+    let (deleted, kept): (Vec<_>, Vec<_>) = rest.into_iter().partition(|item| item.outcome == Outcome::Deleted);
+    heading(out, "Deleted", &deleted)?;
+    by_kind(out, "  ", deleted)?;
+    heading(out, "Stays", &kept)?;
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    kept.into_iter().for_each(|item| by_reason.entry(item.reason).or_default().push(item));
+    for (reason, items) in by_reason {
+        paragraph(out, "  ", 2, reason.message())?;
+        by_kind(out, "    ", items)?;
+    }
+    heading(out, "Couldn't be read", &answer.gaps)?;
+    write_gaps(out, &answer.gaps)?;
+    heading(out, "Assumed", &answer.assumptions)?;
+    answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
+}
+
+fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {
+    if items.is_empty() { Ok(()) } else { writeln!(out, "\n{}", paint(BOLD, title)) }
+}
+
+fn sentence(answer: &Answer) -> String {
+    let count = |wanted: &dyn Fn(&Item) -> bool| answer.objects.iter().filter(|item| wanted(item)).count();
+    let with = |outcome| count(&|item| item.outcome == outcome);
+    let mut parts = vec![format!("This deletes {}", counted(with(Outcome::Deleted), "object", "objects"))];
+    for (outcome, what) in [(Outcome::Uncertain, "may delete"), (Outcome::Blocked, "hangs on")] {
+        parts.extend((with(outcome) > 0).then(|| format!("{what} {} more", with(outcome))));
+    }
+    let data = count(&|item| item.flags.contains(&Flag::Data));
+    parts.extend((data > 0).then(|| format!("with {}", counted(data, "volume or claim", "volumes or claims"))));
+    let managers: BTreeSet<_> = answer.objects.iter().flat_map(|item| &item.foreign).collect();
+    let foreign = count(&|item| !item.foreign.is_empty());
+    let end = match foreign {
+        0 => ".".into(),
+        _ => format!("; {foreign} {} to {}", if foreign == 1 { "belongs" } else { "belong" }, name_some(managers)),
+    };
+    let warning = if answer.gaps.is_empty() { "" } else { " More may go, since not everything could be read." };
+    parts.join(", ") + &end + warning
+}
+
+fn by_kind(out: &mut dyn Write, indent: &str, items: Vec<&Item>) -> io::Result<()> {
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    items.iter().for_each(|item| by_kind.entry(printable(item.id.kind().name())).or_default().push(&item.id));
+    by_kind.into_iter().try_for_each(|(kind, ids)| {
+        let name = |id: &&ObjectId| id.to_string().split_off(kind.len() + 1);
+        let more = (ids.len() > MAX_SHOWN).then(|| format!("and {} more", ids.len() - MAX_SHOWN));
+        let names: Vec<_> = ids.iter().take(MAX_SHOWN).map(name).chain(more).collect();
+        paragraph(out, indent, indent.len() + 2, &format!("{kind} {}", names.join(", ")))
+    })
+}

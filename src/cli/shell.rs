@@ -1,0 +1,30 @@
+//! Words for a shell, and the flags that point another command at the same cluster.
+
+use std::path::Path;
+
+use crate::{model::text::is_active, source::KubeconfigArgs};
+
+/// One word that a shell takes as text, and that a terminal shows as text.
+pub fn quote(text: &str) -> String {
+    if text.contains(is_active) {
+        return format!("$'{}'", text.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>());
+    }
+    shlex::try_quote(text).unwrap_or_default().into_owned()
+}
+
+pub fn line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+/// `--NAME=PATH`, which holds in any folder.
+pub fn path_flag(name: &str, path: &Path) -> String {
+    format!("--{name}={}", std::path::absolute(path).as_deref().unwrap_or(path).display())
+}
+
+/// As kubectl and this program both take them.
+pub fn cluster_flags(KubeconfigArgs { kubeconfig, context, user, groups }: &KubeconfigArgs) -> Vec<String> {
+    let file = kubeconfig.iter().map(|path| path_flag("kubeconfig", path));
+    let named = [("context", context.as_slice()), ("as", user.as_slice()), ("as-group", groups)];
+    file.chain(named.into_iter().flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}"))))
+        .collect()
+}
