@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
     kind = "OwnershipReport",
     namespaced,
     shortname = "own",
+    category = "ownership",
     status = "OwnershipReportStatus",
     derive = "PartialEq",
     doc = "The orphaned, missing, contested and remote members of one Argo CD, Flux or Helm manager, or the dangling owner references of one namespace. Written by kube-ownership, which undoes any edit.",
@@ -90,6 +91,9 @@ pub struct OwnershipReportStatus {
     /// An Application's Argo CD project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+    /// What was last known of a Gone manager. Absent if the controller never saw it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_known: Option<LastKnown>,
     /// Exact counts, whether or not every finding is listed.
     pub summary: Summary,
     /// Problems first: at most 100 of each type of problem, 25 of each other type, and 256 KiB in all.
@@ -99,6 +103,25 @@ pub struct OwnershipReportStatus {
     /// Orphaned, Missing, Contested and Remote for a manager; DanglingOwner and Unmanaged for a namespace; Complete and Clean for both.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+}
+
+/// Where a deleted manager's objects came from. Only goneSince is known if it was deleted while no controller ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LastKnown {
+    /// An Application's first repository, without credentials; for Flux, its source as Kind/namespace/name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub repository: String,
+    /// The folder or the chart in it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub path: String,
+    /// The revision or the chart's version.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub revision: String,
+    /// When the report first said that it is gone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gone_since: Option<Time>,
 }
 
 /// Where a manager applies.
@@ -190,6 +213,7 @@ pub struct Finding {
     group = "kube-ownership.dev",
     version = "v1alpha1",
     kind = "ClusterOwnershipReport",
+    category = "ownership",
     status = "ClusterOwnershipReportStatus",
     derive = "PartialEq",
     doc = "The totals of all OwnershipReports, what kube-ownership couldn't read, and findings about cluster-scoped objects' owners. There is one, named cluster; it owns the other reports.",

@@ -38,7 +38,7 @@ impl Default for Replay {
         );
         index.set_catalog(&LOCAL, catalog);
         index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
-        let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), gather_in: None });
+        let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), ..Default::default() });
         Self { index, cache: FindingCache::default(), desired }
     }
 }

@@ -124,6 +124,7 @@ fn info_labels(report: &ReportMetrics) -> Labels {
     let own = [
         ("membership", headline.membership.map_or("", Into::into)),
         ("project", headline.project.as_deref().unwrap_or_default()),
+        ("destination_namespace", &*report.destination),
     ];
     let reason = headline.reason.map(|reason| ("membership_reason", reason.as_str()));
     subject_labels(

@@ -16,12 +16,21 @@ pub struct Options {
     /// Gather every report in this namespace
     #[arg(long, value_name = "NAMESPACE", value_parser = namespace)]
     pub(super) report_namespace: Option<String>,
+    /// Put a manager's report in its own namespace, or in the one that it deploys to
+    #[arg(long, value_enum, default_value = "subject", value_name = "WHERE")]
+    pub(super) report_placement: Placement,
     /// The most reports to write a second
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
     pub(super) write_rate: u32,
     /// The most live reads a second, to confirm problems
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
     pub(super) read_rate: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(super) enum Placement {
+    Subject,
+    Destination,
 }
 
 fn settle_period(text: &str) -> Result<Duration, String> {

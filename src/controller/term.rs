@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::{
     confirm::{ConfirmEvent, Confirmer},
     metrics::{Instruments, LeaderSnapshot},
-    options::Options,
+    options::{Options, Placement},
     stored::{ReportEvent, ReportWatchers},
     writer::{Writer, WriterEvent},
 };
@@ -77,7 +77,11 @@ impl Term {
         let reader = LiveReader::new(connections.clone(), index.settings.clone(), options.read_rate);
         Self {
             phase: Phase::Adopting { until: Instant::now() + MAX_WAIT },
-            desired: DesiredReports::new(ReportNamer { own_namespace: own_namespace.clone(), gather_in }),
+            desired: DesiredReports::new(ReportNamer {
+                own_namespace: own_namespace.clone(),
+                gather_in,
+                prefers_destination: options.report_placement == Placement::Destination,
+            }),
             watchers: ReportWatchers::start(connections.local()),
             writer: Writer::new(connections.local(), own_namespace, options.write_rate, instruments.clone()),
             confirmer: Confirmer::new(reader, instruments.clone()),

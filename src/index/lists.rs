@@ -22,6 +22,11 @@ impl Index {
         self.node(id).into_iter().flat_map(|node| node.listers.iter())
     }
 
+    /// A deleted manager as it last was.
+    pub fn departed(&self, id: &ObjectId) -> Option<&(ManagerState, crate::model::Origin)> {
+        self.departed.get(id)
+    }
+
     /// A manager as its own object describes it.
     pub fn observed_manager(&self, id: &ObjectId) -> Option<&Manager> {
         self.observed.get(id).or_else(|| Some(&self.managers.get(id)?.recorded))

@@ -5,7 +5,7 @@ use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchK
 
 impl Index {
     pub fn apply(&mut self, seen: Observation) {
-        let Observation { id, facts, manager, version, created, revision, misread_as, config } = seen;
+        let Observation { id, facts, manager, version, origin, created, revision, misread_as, config } = seen;
         if config.is_some() {
             return self.set_config(&id, config);
         }
@@ -24,6 +24,8 @@ impl Index {
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
+            self.departed.remove(&id);
+            self.origins.extend(origin.map(|origin| (id.clone(), *origin)));
             self.managers.entry(id.clone()).and_modify(|record| record.version = version);
         }
     }
@@ -37,6 +39,9 @@ impl Index {
         let node = self.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
         let Some(old) = node.and_then(|node| node.facts.take()) else { return };
         self.relink(id, Some(&old), None);
+        if let Some(record) = self.managers.get(id) {
+            self.departed.insert(id.clone(), (record.state().clone(), self.origins.remove(id).unwrap_or_default()));
+        }
         self.set_manager(id, None);
         self.set_revision(id, None);
         self.set_misread(id, None);
@@ -99,6 +104,15 @@ impl Index {
         self.evidence_changes.is_any |= self.interests.evidence.contains(id.kind());
         if self.managers.contains_key(id) {
             self.dirty.subjects.insert(id.clone());
+        }
+        let [was, is] = [old, new].map(|facts| facts.and_then(|facts| facts.stamps.mistaken_ignore()));
+        if let Some(value) = is
+            && was != is
+        {
+            tracing::warn!(
+                "the ignore annotation of {id} holds `{}`, which is no type of finding",
+                crate::model::text::printable(value)
+            );
         }
         let ignored = |facts: Option<&Facts>| facts.map(|facts| facts.stamps.ignored()).unwrap_or_default();
         if *id.kind() == *kinds::NAMESPACE {

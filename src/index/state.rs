@@ -13,8 +13,10 @@ use super::{
     node::{Coverage, ManagerRecord, Node},
 };
 use crate::model::{
-    Catalog, ClusterKind, Contents, Details, Interests, Kind, Manager, Name, ObjectId, Revision, Settings, Subject,
+    Catalog, ClusterKind, Contents, Details, Interests, Kind, Manager, ManagerState, Name, ObjectId, Origin, Revision,
+    Settings, Subject,
 };
+use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 /// Dense, so that a million nodes waste no empty buckets.
 type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
@@ -43,6 +45,11 @@ pub struct Index {
     /// Live objects by the other name that an entry for them would be read as, and the same the other way round.
     pub(super) misread: Links<ObjectId, ObjectId>,
     pub(super) misread_as: HashMap<ObjectId, ObjectId>,
+    pub(super) origins: HashMap<ObjectId, Origin>,
+    /// Deleted managers as they last were, for as long as some object bears on them.
+    pub(super) departed: HashMap<ObjectId, (ManagerState, Origin)>,
+    /// The day by which `ignore` rules expire.
+    pub(super) today: Option<Date>,
     /// The managers whose entries must be aligned again.
     pub(super) misaligned: BTreeSet<ObjectId>,
 
@@ -113,7 +120,22 @@ impl Index {
         std::mem::take(&mut self.queue)
     }
 
+    pub fn today(&self) -> Option<Date> {
+        self.today
+    }
+
+    pub fn set_time(&mut self, now: Timestamp) {
+        let today = Some(now.to_zoned(TimeZone::UTC).date());
+        self.dirty.everything |= self.today != today && self.settings.ignore.iter().any(|rule| rule.expires.is_some());
+        self.today = today;
+    }
+
     pub fn take_dirty(&mut self) -> Dirty {
+        for subject in &self.dirty.subjects {
+            if self.departed.contains_key(subject) && self.groups.linked_to(subject).next().is_none() {
+                self.departed.remove(subject);
+            }
+        }
         std::mem::take(&mut self.dirty)
     }
 

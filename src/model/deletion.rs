@@ -48,6 +48,7 @@ reasons! {
     InNamespace: "Its Namespace goes, whatever its marks say.",
     Instance: "Its CRD goes, whatever its marks say.",
     ServiceDeleted: "It goes with its Service.",
+    Unregistered: "The API server removes it with the last CRD of its group and version.",
     AccountDeleted: "It is a token of a ServiceAccount that goes.",
     Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
 

@@ -13,6 +13,8 @@ pub struct Observation {
     pub manager: Option<Box<Manager>>,
     /// Its resourceVersion; empty if unknown. No rule reads this or `created`, so they are no facts.
     pub version: Box<str>,
+    /// Set for a manager.
+    pub origin: Option<Box<super::Origin>>,
     /// Seconds since 1970, or 0 if unknown.
     pub created: u32,
     /// Set if it stores a revision of a manager.
@@ -118,6 +120,13 @@ impl Stamps {
 
     pub fn has_author(&self, pair: &Pair, wanted: impl Fn(&str) -> bool) -> bool {
         self.authors(pair) & self.field_managers_where(wanted) != 0
+    }
+
+    /// An item of the ignore annotation that names no type, and so silences nothing.
+    pub fn mistaken_ignore(&self) -> Option<&str> {
+        let value = self.annotation(IGNORE_ANNOTATION)?.trim();
+        let is_switch = ["true", "false"].iter().any(|switch| value.eq_ignore_ascii_case(switch));
+        value.split(',').map(str::trim).find(|name| !is_switch && name.parse::<super::FindingType>().is_err())
     }
 
     /// The finding types that the ignore annotation names.

@@ -60,6 +60,14 @@ pub struct ManagerState {
     pub deletion: Details,
 }
 
+/// Where a manager's manifests come from. No rule reads it, so its changes outdate nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    pub repository: Name,
+    pub path: Name,
+    pub revision: Name,
+}
+
 /// How a manager's latest apply stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Apply {

@@ -7,6 +7,7 @@ mod details;
 mod facts;
 mod finding;
 mod id;
+mod ignore;
 mod interests;
 mod manager;
 mod name;
@@ -20,9 +21,10 @@ pub use details::Details;
 pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
 pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reason};
 pub use id::{ClusterKind, ObjectId, Subject, Uid};
+pub use ignore::{IgnoreRule, ManagerFilter};
 pub use interests::{ConfigObject, Interests, ManagerKind, StoredKind, WatchKey};
 pub use manager::{
-    Apply, Contents, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Revision,
+    Apply, Contents, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Origin, Revision,
     RevisionStatus, Storage,
 };
 pub use name::{GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};

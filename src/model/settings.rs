@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::{FindingType, FindingTypes, GROUP, HUB, Kind, LOCAL, Name, ObjectId, Stamps, selector::Selector};
+use super::{GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId};
+use k8s_openapi::jiff::Timestamp;
 
 /// The settings file, and the flags that change verdicts.
 #[derive(Clone, Debug, Deserialize)]
@@ -120,25 +121,16 @@ pub struct ManagerPattern {
     name: Option<Pattern>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct IgnoreRule {
-    #[serde(default, deserialize_with = "given")]
-    types: Option<Vec<FindingType>>,
-    #[serde(default, deserialize_with = "given")]
-    group: Option<Pattern>,
-    #[serde(default, deserialize_with = "given")]
-    kind: Option<Pattern>,
-    #[serde(default, deserialize_with = "given")]
-    namespace: Option<Pattern>,
-    #[serde(default, deserialize_with = "given")]
-    name: Option<Pattern>,
-    #[serde(default, deserialize_with = "given")]
-    selector: Option<Selector>,
+impl ManagerPattern {
+    pub fn matches(&self, manager: &ObjectId) -> bool {
+        allows(&self.kind, manager.kind().name())
+            && allows(&self.namespace, manager.namespace())
+            && allows(&self.name, manager.name())
+    }
 }
 
 /// A key that is left out matches everything, so one whose value was forgotten must not pass for left out.
-fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+pub(super) fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     let no_value = || D::Error::custom("a key has no value; give it one, or remove it to match everything");
     Option::deserialize(deserializer)?.ok_or_else(no_value).map(Some)
 }
@@ -183,7 +175,7 @@ impl PartialEq for Pattern {
     }
 }
 
-fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
+pub(super) fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
 }
 
@@ -275,26 +267,12 @@ impl Settings {
     }
 
     pub fn is_external(&self, manager: &ObjectId) -> bool {
-        self.external_managers.iter().any(|p| {
-            allows(&p.kind, manager.kind().name())
-                && allows(&p.namespace, manager.namespace())
-                && allows(&p.name, manager.name())
-        })
+        self.external_managers.iter().any(|pattern| pattern.matches(manager))
     }
 
-    /// The finding types that the `ignore` rules silence for an object. A selector matches only a live one.
-    pub fn ignored(&self, id: &ObjectId, stamps: Option<&Stamps>) -> FindingTypes {
-        let matching = self.ignore.iter().filter(|rule| {
-            allows(&rule.group, id.kind().group())
-                && allows(&rule.kind, id.kind().name())
-                && allows(&rule.namespace, id.namespace())
-                && allows(&rule.name, id.name())
-                && rule.selector.as_ref().is_none_or(|selector| stamps.is_some_and(|s| selector.matches(s)))
-        });
-        matching.fold(FindingTypes::NONE, |types, rule| {
-            let named = rule.types.as_deref().unwrap_or_default();
-            types | if named.is_empty() { FindingTypes::ALL } else { named.iter().copied().collect() }
-        })
+    /// When the next `ignore` rule stops applying.
+    pub fn next_expiry(&self, now: Timestamp) -> Option<Timestamp> {
+        self.ignore.iter().filter_map(IgnoreRule::end).filter(|&end| end > now).min()
     }
 
     /// Whether the content of any stored revision may be read.
@@ -326,6 +304,7 @@ mod tests {
     #[case("hub: {kubeconfig: k, fluxKubeConfigs: [edge]}", &["hub", "namespace/name"])]
     #[case("ignore:\n- kind: Secret\n  name:\n", &["no value", "line "])]
     #[case("ignore:\n- types: ~", &["no value"])]
+    #[case("ignore:\n- expires: next week", &["2027-01-31", "line 2"])]
     #[case("ignore:\n- selector: null", &["no value"])]
     #[case("ignore:\n-\n", &["no value"])]
     #[case("externalManagers: [{kind: Application, name: }]", &["no value"])]
@@ -343,9 +322,11 @@ mod tests {
     fn an_empty_pattern_matches_only_the_core_group() {
         let settings =
             Settings::parse(r#"ignore: [{group: ""}]"#.as_bytes(), |key| key.starts_with("argocd.")).unwrap();
-        let ignored =
-            |group| settings.ignored(&super::super::ClusterKind::local(&Kind::new(group, "A")).id("", "a"), None);
-        assert_eq!([ignored(""), ignored("apps")], [FindingTypes::ALL, FindingTypes::NONE]);
+        let is_ignored = |group| {
+            let id = crate::model::ClusterKind::local(&Kind::new(group, "A")).id("", "a");
+            settings.ignore[0].matches(&id, None, &id, "", None)
+        };
+        assert_eq!([is_ignored(""), is_ignored("apps")], [true, false]);
     }
 
     #[rstest::rstest]

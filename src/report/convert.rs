@@ -6,8 +6,8 @@ use super::conditions::{COMPLETE, SETTLING};
 use crate::{
     api::{self, ObjectReference, OwnershipReportStatus, Summary},
     index::GapRecord,
-    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Reason, Uid},
-    verdict::{Counts, Headline, MembershipReason, Published, Settled, messages},
+    model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Origin, Reason, Uid},
+    verdict::{Counts, Headline, LastKnown, MembershipReason, Published, Settled, messages},
 };
 
 pub fn reference(id: &ObjectId) -> ObjectReference {
@@ -93,6 +93,11 @@ pub fn destination(destination: &Destination) -> api::Destination {
     api::Destination { name, server, namespace, kube_config, cluster }
 }
 
+pub fn last_known(LastKnown { origin, gone_since }: &LastKnown) -> api::LastKnown {
+    let [repository, path, revision] = [&origin.repository, &origin.path, &origin.revision].map(Name::to_string);
+    api::LastKnown { repository, path, revision, gone_since: Some(Time(*gone_since)) }
+}
+
 impl Summary {
     pub(crate) fn of_type(&mut self, kind: FindingType) -> &mut u32 {
         match kind {
@@ -149,6 +154,14 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
             kube_config: name(&stored.kube_config),
         }),
         project: status.project.as_ref().map(name),
+        last_known: status.last_known.as_ref().and_then(|stored| {
+            let origin = Origin {
+                repository: name(&stored.repository),
+                path: name(&stored.path),
+                revision: name(&stored.revision),
+            };
+            Some(Box::new(LastKnown { origin, gone_since: stored.gone_since.as_ref()?.0 }))
+        }),
         doubt: status.doubt_reason.as_ref().map(name),
         gap: status.gap_reason.as_ref().and_then(|text| text.parse().ok()),
     };

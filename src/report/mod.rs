@@ -12,7 +12,7 @@ mod render;
 mod snapshot;
 
 pub use conditions::{CLEAN, status_of};
-pub use convert::{gap, live_reference, object_id, reference};
+pub use convert::{finding, gap, live_reference, object_id, reference};
 pub use crds::crds_yaml;
 pub use desired::{DesiredReports, Digest, ReportMetrics};
 pub use placement::{ReportKey, ReportNamer};

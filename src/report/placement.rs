@@ -4,7 +4,9 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     index::Index,
-    model::{ClusterKind, Marks, Name, ObjectId, ReadStatus, Subject, kinds},
+    model::{ClusterKind, LOCAL, Marks, Membership, Name, ObjectId, ReadStatus, Subject, kinds},
+    tools::tool_of,
+    verdict::Settled,
 };
 
 /// A report's namespace and name. The cluster report has no namespace.
@@ -25,12 +27,15 @@ impl ReportKey {
     }
 }
 
-#[derive(Clone)]
+/// Chooses each report's namespace and name.
+#[derive(Clone, Default)]
 pub struct ReportNamer {
     /// Where a report goes if its subject's namespace can't hold it.
     pub own_namespace: Name,
     /// From `--report-namespace`.
     pub gather_in: Option<Name>,
+    /// From `--report-placement destination`.
+    pub prefers_destination: bool,
 }
 
 const MAX_NAME: usize = 253;
@@ -40,6 +45,26 @@ pub fn home(subject: &Subject) -> Name {
     if *subject.kind() == *kinds::NAMESPACE { subject.name().into() } else { subject.namespace().clone() }
 }
 
+/// The namespace of this cluster that a manager deploys to; empty if there is none. A remote one's namesake may be
+/// another team's.
+pub fn destination(index: &Index, subject: &Subject, Settled { headline, findings, .. }: &Settled) -> Name {
+    if let Some(destination) = &headline.destination {
+        let target = tool_of(subject.kind()).and_then(|tool| tool.target(subject, destination, &index.settings));
+        return if target.is_some_and(|target| target == *LOCAL) {
+            destination.namespace.clone()
+        } else {
+            Name::default()
+        };
+    }
+    let was_never_seen = headline.membership == Some(Membership::Gone) && headline.last_known.is_none();
+    let mut places =
+        findings.iter().map(|published| &published.finding.object).map(|id| (id.cluster(), id.namespace()));
+    match places.next() {
+        Some(first) if was_never_seen && *first.0 == *LOCAL && places.all(|other| other == first) => first.1.clone(),
+        _ => Name::default(),
+    }
+}
+
 impl ReportNamer {
     /// `current` is where the report is now, which settles what a gap in Namespaces leaves open. `is_taken` says whether
     /// another subject's report has a key.
@@ -47,6 +72,7 @@ impl ReportNamer {
         &self,
         index: &Index,
         subject: &Subject,
+        destination: &Name,
         current: Option<&ReportKey>,
         is_taken: impl Fn(&ReportKey) -> bool,
     ) -> ReportKey {
@@ -55,12 +81,13 @@ impl ReportNamer {
         }
         let home = home(subject);
         let at = ClusterKind::local(&kinds::NAMESPACE);
-        let usable = match index.facts(&at.id("", &home)) {
+        let is_usable = |name: &&Name| match index.facts(&at.id("", name)) {
             Some(namespace) => !namespace.is(Marks::DELETING),
-            None if home.is_empty() || index.evidence_status(&at, "") == ReadStatus::Read => false,
-            None => current.is_none_or(|key| key.namespace == home),
+            None if name.is_empty() || index.evidence_status(&at, "") == ReadStatus::Read => false,
+            None => current.is_none_or(|key| key.namespace == **name),
         };
-        let namespace = self.gather_in.as_ref().unwrap_or(if usable { &home } else { &self.own_namespace });
+        let usable = self.prefers_destination.then_some(destination).into_iter().chain([&home]).find(is_usable);
+        let namespace = self.gather_in.as_ref().or(usable).unwrap_or(&self.own_namespace);
         let at_home = *namespace == home && subject.is_local();
         // Anyone can choose a manager's name so that its report's name is another's, so there must always be a next.
         let mut keys = (0..)

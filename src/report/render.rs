@@ -69,15 +69,25 @@ pub fn is_our_label(settings: &Settings, key: &str) -> bool {
 pub type Labels = Vec<(Name, Name)>;
 
 /// The labels that `propagateLabels` names. `kept` are those that the report has, which outlive its manager.
-pub fn propagated(index: &Index, subject: &Subject, kept: &Labels) -> Labels {
-    let mut namespace = None;
-    let labels = index.settings.propagate_labels.iter().filter_map(|key| {
-        let namespace =
-            namespace.get_or_insert_with(|| ClusterKind::local(&kinds::NAMESPACE).id("", &placement::home(subject)));
-        let label = |id| index.facts(id).map(|facts| facts.stamps.label(&key.0));
-        let kept = kept.iter().find(|(known, _)| **known == *key.0).map(|(_, value)| value);
-        let value = label(subject).unwrap_or(kept).or(label(namespace).unwrap_or(kept))?;
-        Some(((*key.0).into(), value.clone()))
+pub fn propagated(index: &Index, subject: &Subject, key: &ReportKey, destination: &Name, kept: &Labels) -> Labels {
+    if index.settings.propagate_labels.is_empty() {
+        return Labels::new();
+    }
+    let home = placement::home(subject);
+    let mut names = if key.namespace == *destination { vec![destination, &home] } else { vec![&home, destination] };
+    // A namespace that only gathers reports says least about whose they are.
+    names.push(&key.namespace);
+    let namespaces = names
+        .into_iter()
+        .filter(|name| !name.is_empty())
+        .map(|name| ClusterKind::local(&kinds::NAMESPACE).id("", name));
+    let own = index.interests.stored(subject.kind()).is_none().then(|| subject.clone());
+    let carriers: Vec<_> = own.into_iter().chain(namespaces).collect();
+    let labels = index.settings.propagate_labels.iter().filter_map(|label| {
+        let kept = kept.iter().find(|(known, _)| **known == *label.0).map(|(_, value)| value);
+        let value =
+            carriers.iter().find_map(|id| index.facts(id).map_or(kept, |facts| facts.stamps.label(&label.0)))?;
+        Some(((*label.0).into(), value.clone()))
     });
     labels.collect()
 }
@@ -118,6 +128,7 @@ impl Rendering<'_> {
             gap_reason: headline.gap.map(|gap| <&str>::from(gap).into()),
             doubt_reason: headline.doubt.as_ref().map(Name::to_string),
             destination: headline.destination.as_ref().map(convert::destination),
+            last_known: headline.last_known.as_deref().map(convert::last_known),
             project: headline.project.as_ref().map(Name::to_string),
             summary,
             findings,

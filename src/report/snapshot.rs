@@ -39,9 +39,10 @@ impl Snapshot {
                 own = settled;
                 continue;
             }
-            let key = namer.place(index, &subject, None, |key| taken.contains(key));
+            let destination = super::placement::destination(index, &subject, &settled);
+            let key = namer.place(index, &subject, &destination, None, |key| taken.contains(key));
             taken.insert(key.clone());
-            let labels = propagated(index, &subject, &Vec::new());
+            let labels = propagated(index, &subject, &key, &destination, &Vec::new());
             let report = rendering.report(&subject, &key, &settled, &labels, &mut Transitions::default());
             reports.push((key, Share::of(&report), subject, report));
         }

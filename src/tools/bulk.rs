@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-/// A spec or status. One that is no map holds nothing that the rules look for, so it is null.
+/// A spec or status. One that is no map holds nothing that the rules look for.
 pub fn without_bulk<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
     deserializer.deserialize_any(Section)
 }
@@ -37,8 +37,10 @@ impl<'de> de::Visitor<'de> for Section {
         let mut kept = Map::new();
         while let Some(key) = map.next_key::<String>()? {
             let value = match &*key {
-                "syncResult" | "source" | "sources" | "values" => map.next_value().map(|IgnoredAny| Value::Null)?,
-                "operationState" => map.next_value::<Nested>()?.0,
+                "syncResult" | "values" | "helm" | "kustomize" | "plugin" | "directory" => {
+                    map.next_value().map(|IgnoredAny| Value::Null)?
+                }
+                "operationState" | "source" | "sources" => map.next_value::<Nested>()?.0,
                 _ => map.next_value()?,
             };
             kept.insert(key, value);
@@ -46,8 +48,10 @@ impl<'de> de::Visitor<'de> for Section {
         Ok(kept.into())
     }
 
-    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Value, A::Error> {
-        IgnoredAny.visit_seq(items).map(|_| Value::Null)
+    /// Of an Application's several sources, the first is kept.
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let Some(Nested(first)) = items.next_element()? else { return Ok(Value::Null) };
+        IgnoredAny.visit_seq(items).map(|_| Value::Array(vec![first]))
     }
 
     visit_as_null!(visit_unit(), visit_str(&str), visit_bool(bool), visit_u64(u64), visit_i64(i64), visit_f64(f64));

@@ -44,6 +44,11 @@ pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Opti
             stamps: ArcIntern::new(stamps(&id, metadata, settings)),
             owners: owners(metadata),
         },
+        origin: if manager.is_some() {
+            tool_of(id.kind()).map(|tool| Box::new(tool.origin(&id, document)))
+        } else {
+            None
+        },
         manager,
         version: (*metadata.resource_version).into(),
         created: created.and_then(|time| time.as_second().try_into().ok()).unwrap_or_default(),
@@ -72,6 +77,7 @@ pub fn observe_opaque(key: &WatchKey, id: ObjectId) -> Observation {
         manager: is_manager.then(|| Box::new(Manager { state, ..Manager::default() })),
         version: Box::default(),
         created: 0,
+        origin: None,
         revision: None,
         misread_as: TOOLS.iter().find_map(|tool| tool.misread_as(&id)),
         config: config(key, None),

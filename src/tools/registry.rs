@@ -19,8 +19,8 @@ pub fn tool_of(kind: &Kind) -> Option<&'static dyn Tool> {
 }
 
 /// What a kind of manager can be called on the command line.
-pub fn short_name(kind: &Kind) -> Option<&'static str> {
-    INTERESTS.iter().find_map(|interests| interests.manager(kind)).map(|known| known.short_name)
+pub fn short_name(kind: &Kind) -> &'static str {
+    INTERESTS.iter().find_map(|interests| interests.manager(kind)).map_or("", |known| known.short_name)
 }
 
 /// The tool whose settings are in objects of this kind and name.

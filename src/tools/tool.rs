@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     index::{EvidenceChanges, Index, TrackedReader},
-    model::{Contents, Details, Gap, Interests, Kind, Manager, Marks, ObjectId, Reason, Revision, Settings, Stamps},
+    model::{
+        Contents, Destination, Details, Gap, Interests, Kind, Manager, Marks, Name, ObjectId, Origin, Reason, Revision,
+        Settings, Stamps,
+    },
 };
 
 /// The part of an object's metadata that the tools ask to have kept.
@@ -44,6 +47,15 @@ pub trait Tool: Sync {
     /// Reads one of its own managers.
     fn read_manager(&self, _id: &ObjectId, _document: &Document, _settings: &Settings) -> Option<Manager> {
         None
+    }
+
+    fn origin(&self, _manager: &ObjectId, _document: &Document) -> Origin {
+        Origin::default()
+    }
+
+    /// The cluster that one of its managers' destinations means, if that is one that is read.
+    fn target(&self, manager: &ObjectId, _destination: &Destination, _settings: &Settings) -> Option<Name> {
+        Some(manager.cluster().clone())
     }
 
     /// Reads its settings object; without a document, one that can't be decoded.

@@ -26,6 +26,8 @@ pub enum Relation {
     Claimant,
     Member,
     RemoteMember,
+    /// A member that another manager applies too.
+    Contested,
 }
 
 /// The relations that the index doesn't keep, worked out when they are first asked for.
@@ -105,6 +107,30 @@ impl<'a> Graph<'a> {
         }
         all.sort();
         all.into_iter().collect()
+    }
+
+    /// Every manager and whatever owns one, each with the managers that it holds and the objects that it contests.
+    pub fn managers(&self, cache: &super::FindingCache) -> BTreeMap<ObjectId, BTreeMap<ObjectId, Relation>> {
+        let index = self.index;
+        let is_manager = |id: &ObjectId| index.interests.is_manager(id.kind()) && super::presence(index, id).is_some();
+        let mut queue: Vec<_> = index.subjects().into_iter().filter(is_manager).collect();
+        let mut all: BTreeMap<_, _> = queue.iter().map(|id| (id.clone(), BTreeMap::new())).collect();
+        while let Some(id) = queue.pop() {
+            let is_listed = index.listers(&id).next().is_some();
+            let holders = super::holders(index, &id)
+                .into_iter()
+                .map(|holder| (holder, if is_listed { Relation::Member } else { Relation::Claimant }));
+            let owners =
+                super::owners_of(index, &id).into_iter().filter(|owner| owner.state == super::OwnerState::Found);
+            for (parent, relation) in holders.chain(owners.map(|owner| (owner.id, Relation::Dependent))) {
+                queue.extend((!all.contains_key(&parent)).then(|| parent.clone()));
+                all.entry(parent).or_default().entry(id.clone()).or_insert(relation);
+            }
+            let findings = cache.verdict(index, &id, &|_| false).into_iter().flat_map(|verdict| verdict.findings);
+            let contested = findings.filter(|finding| finding.finding_type() == crate::model::FindingType::Contested);
+            all.entry(id).or_default().extend(contested.map(|finding| (finding.object, Relation::Contested)));
+        }
+        all
     }
 
     /// How many objects hang from one directly.

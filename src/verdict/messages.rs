@@ -115,6 +115,11 @@ pub fn of_headline(headline: &Headline) -> String {
         }
         (None, Some(Membership::External)) => "The manager lives in another cluster or installation.",
         (None, Some(Membership::Gone)) => "The manager doesn't exist.",
+        (None, _) if let Some(code) = &headline.doubt => {
+            return format!(
+                "It is in the middle of a change, or failed at one ({code}), so its list may be out of date."
+            );
+        }
         (None, _) => "Its list is readable.",
     };
     text.to_owned()

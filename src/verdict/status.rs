@@ -2,8 +2,9 @@
 
 use super::{
     advice::for_one_look,
+    ignored::is_ignored,
     object::{Assessment, assess},
-    subject::{is_ignored, merge, unjudged_entry, why_unjudged},
+    subject::{merge, unjudged_entry, why_unjudged},
 };
 use crate::{
     index::{Index, TrackedReader},

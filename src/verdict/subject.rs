@@ -1,6 +1,6 @@
 //! The verdict on one subject: its membership, its counts and its findings, before any settling.
 
-use super::cache::FindingCache;
+use super::{cache::FindingCache, ignored::is_ignored};
 use crate::{
     index::{Absence, Index, ManagerRecord, ReportLink},
     model::{
@@ -22,6 +22,15 @@ pub struct Headline {
     pub gap: Option<Gap>,
     /// The tool's own code for why the list is in doubt.
     pub doubt: Option<Name>,
+    /// Set by settling, for a `Gone` manager that was seen before.
+    pub last_known: Option<Box<LastKnown>>,
+}
+
+/// What is remembered of a deleted manager.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LastKnown {
+    pub origin: crate::model::Origin,
+    pub gone_since: k8s_openapi::jiff::Timestamp,
 }
 
 /// Why a manager's members aren't known.
@@ -153,6 +162,7 @@ fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> He
         project: state.project.clone(),
         doubt: if manager.is_checked() && fault.is_none() { state.doubt.clone() } else { None },
         gap: index.manager_gap(id).or(unreachable),
+        last_known: None,
     }
 }
 
@@ -160,6 +170,24 @@ impl FindingCache {
     /// How many findings that come from a list alone are kept of each type, when `keep` doesn't ask for more.
     /// A hub has a million remote entries, and an outage leaves as many undetermined.
     const MAX_FROM_LIST: u32 = 25;
+
+    /// The findings that a subject's verdict only counts as ignored.
+    pub fn ignored(&self, index: &Index, subject: &Subject) -> Vec<Finding> {
+        let objects = index
+            .linked_to(subject)
+            .filter(|(link, _)| *link == ReportLink::HasFinding)
+            .flat_map(|(_, objects)| objects);
+        let mut findings: Vec<_> = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
+        if let Some(manager) = index.manager(subject) {
+            let unjudged = |entry: &crate::model::Entry| {
+                unjudged_entry(subject, why_unjudged(index, manager, &entry.id)?, &entry.id, entry.flags)
+            };
+            findings.extend(manager.entries().iter().filter_map(unjudged));
+        }
+        merge(&mut findings);
+        findings.retain(|finding| is_ignored(index, finding));
+        findings
+    }
 
     /// `keep` names the objects whose findings must be kept whatever their number.
     pub fn verdict(
@@ -263,25 +291,4 @@ pub(super) fn unjudged_entry(
         _ => FindingType::Missing.into(),
     };
     Some(Finding::new(manager, reason, object).suspecting(suspected))
-}
-
-/// Ignoring a type also ignores the undetermined findings that could only turn out to be of that type.
-pub fn is_ignored(index: &Index, finding: &Finding) -> bool {
-    // A remote entry is not the local object of the same name.
-    let is_here = finding.reason != Reason::RemoteDestination;
-    let stamps = |id: &ObjectId| index.facts(id).map(|facts| &*facts.stamps);
-    let own = if is_here { stamps(&finding.object) } else { None };
-    let mut ignored = index.settings.ignored(&finding.object, own);
-    if index.settings.honor_ignore_annotation {
-        let namespace = if is_here { finding.object.namespace_id() } else { None };
-        let mut others: Vec<_> = namespace.iter().chain([&finding.subject]).collect();
-        // A manager's annotation also covers what its namespace's report says of its members.
-        if !index.interests.is_manager(finding.subject.kind()) {
-            others.extend(index.listers(&finding.object).map(|(manager, _)| manager));
-        }
-        let others = others.into_iter().filter_map(stamps);
-        ignored = own.into_iter().chain(others).fold(ignored, |types, stamps| types | stamps.ignored());
-    }
-    let suspected = finding.suspected;
-    ignored.has(finding.finding_type()) || suspected != FindingTypes::NONE && suspected & ignored == suspected
 }

@@ -42,6 +42,8 @@ pub struct DesiredReports {
     timers: BTreeSet<(Duration, Subject)>,
     due: HashSet<Subject>,
     revises_everything: bool,
+    /// When an `ignore` rule next expires.
+    expiry: Option<Duration>,
 }
 
 /// What one round asks for.
@@ -64,6 +66,7 @@ impl DesiredReports {
             timers,
             due,
             revises_everything: true,
+            expiry: None,
         }
     }
 
@@ -92,6 +95,7 @@ impl DesiredReports {
             pacing: Pacing::adopt(report, &index.settings, clock),
             share: if let Report::Subject(stored) = report { Share::of(stored) } else { Share::default() },
             wake_at: None,
+            destination: Default::default(),
         };
         index.set_anchor(&subject, true);
         self.keys.insert(report.key(), subject.clone());
@@ -117,10 +121,15 @@ impl DesiredReports {
 
     /// When the next round is due even if nothing changes.
     pub fn wake_at(&self) -> Option<Duration> {
-        self.timers.first().map(|(at, _)| *at).into_iter().chain(self.cluster.wake_at()).min()
+        self.timers.first().map(|(at, _)| *at).into_iter().chain(self.cluster.wake_at()).chain(self.expiry).min()
     }
 
     pub fn advance(&mut self, index: &mut Index, cache: &mut FindingCache, clock: &Clock) -> Round {
+        index.set_time(clock.wall);
+        self.expiry = index
+            .settings
+            .next_expiry(clock.wall)
+            .map(|end| clock.steady + end.duration_since(clock.wall).unsigned_abs());
         let dirty = cache.refresh(index);
         let mut due = std::mem::take(&mut self.due);
         due.extend(dirty.subjects);
@@ -130,9 +139,13 @@ impl DesiredReports {
                 index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
             );
         } else if !dirty.namespaces.is_empty() {
-            due.extend(
-                self.states.keys().filter(|subject| dirty.namespaces.contains(&placement::home(subject))).cloned(),
-            );
+            let is_touched = |(subject, state): &(&Subject, &Box<ReportState>)| {
+                let places = [placement::home(subject), state.destination.clone()]
+                    .into_iter()
+                    .chain(state.key.iter().map(|key| key.namespace.clone()));
+                places.into_iter().any(|namespace| dirty.namespaces.contains(&namespace))
+            };
+            due.extend(self.states.iter().filter(is_touched).map(|(subject, _)| subject.clone()));
         }
         due.extend(self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone()));
 
@@ -252,12 +265,16 @@ impl DesiredReports {
     ) {
         let settled = state.track.settled();
         let is_taken = |key: &ReportKey| self.keys.get(key).is_some_and(|holder| holder != subject);
-        let key = settled.is_some().then(|| self.namer.place(index, subject, state.key.as_ref(), is_taken));
+        state.destination =
+            settled.as_ref().map(|settled| placement::destination(index, subject, settled)).unwrap_or_default();
+        let key = settled
+            .is_some()
+            .then(|| self.namer.place(index, subject, &state.destination, state.key.as_ref(), is_taken));
         if key != state.key {
             self.move_report(index, subject, state, key.clone(), round);
         }
         let Some((key, settled)) = key.zip(settled) else { return };
-        state.labels = propagated(index, subject, &state.labels);
+        state.labels = propagated(index, subject, &key, &state.destination, &state.labels);
         let report = state.render(index, subject, &key, &settled, clock);
         match state.pacing.offer(Report::Subject(Box::new(report.clone())), &index.settings, clock) {
             pacing::Decision::Write => {

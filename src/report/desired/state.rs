@@ -6,7 +6,7 @@ use super::pacing::Pacing;
 use crate::{
     api::OwnershipReport,
     index::Index,
-    model::{Reason, Subject},
+    model::{Name, Reason, Subject},
     report::{
         ReportKey,
         cluster::Share,
@@ -23,6 +23,7 @@ pub struct ReportState {
     pub wake_at: Option<Duration>,
     /// `None` while it has no report.
     pub key: Option<ReportKey>,
+    pub destination: Name,
     pub labels: Labels,
     pub transitions: Transitions,
     pub pacing: Pacing,
@@ -33,6 +34,7 @@ pub struct ReportState {
 pub struct ReportMetrics {
     pub subject: Subject,
     pub headline: Headline,
+    pub destination: Name,
     pub labels: Labels,
     pub conditions: Vec<(&'static str, &'static str)>,
     pub findings: Vec<(Reason, u32)>,
@@ -65,6 +67,7 @@ impl ReportState {
             subject: subject.clone(),
             headline,
             labels: self.labels.clone(),
+            destination: self.destination.clone(),
             conditions: self.transitions.statuses().collect(),
             findings: by_reason.into_iter().collect(),
         })

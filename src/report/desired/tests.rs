@@ -32,7 +32,7 @@ struct Leader {
 }
 
 fn desired() -> DesiredReports {
-    DesiredReports::new(ReportNamer { own_namespace: "own".into(), gather_in: None })
+    DesiredReports::new(ReportNamer { own_namespace: "own".into(), ..Default::default() })
 }
 
 fn kustomization(name: &str, members: impl IntoIterator<Item: std::fmt::Display>) -> Value {

@@ -6,7 +6,7 @@ use super::tracking::option;
 use crate::{
     model::{
         ClusterKind, Destination, Details, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId,
-        Settings,
+        Origin, Settings,
     },
     tools::{
         Document,
@@ -126,7 +126,24 @@ fn differs(wanted: &Destination, compared: &Destination) -> bool {
         || !wanted.server.is_empty() && wanted.server != compared.server
 }
 
-fn target(id: &ObjectId, destination: &Destination, settings: &Settings) -> Option<Name> {
+pub fn origin(Document { spec, status, .. }: &Document) -> Origin {
+    let source = if spec["sources"][0].is_object() { &spec["sources"][0] } else { &spec["source"] };
+    let either = |values: [&Value; 2]| values.into_iter().find_map(name).unwrap_or_default();
+    Origin {
+        repository: (*without_credentials(text(&source["repoURL"]))).into(),
+        path: either([&source["path"], &source["chart"]]),
+        revision: either([&status["sync"]["revisions"][0], &status["sync"]["revision"]]),
+    }
+}
+
+/// Not by a URL parser: a password may hold what one would refuse, and `git@host:path` is no URL.
+fn without_credentials(address: &str) -> String {
+    let (scheme, rest) = address.split_at(address.find("://").map_or(0, |at| at + 3));
+    let rest = rest.rsplit_once('@').filter(|(user, _)| *user != "git").map_or(rest, |(_, rest)| rest);
+    format!("{scheme}{}", rest.split(['?', '#']).next().unwrap_or_default())
+}
+
+pub fn target(id: &ObjectId, destination: &Destination, settings: &Settings) -> Option<Name> {
     let named_in = |names: &[String]| {
         let spellings = [&*destination.name, destination.server.trim_end_matches('/')];
         names.iter().any(|name| !name.is_empty() && spellings.contains(&name.trim_end_matches('/')))
@@ -173,4 +190,16 @@ pub fn entry_id(item: &Value, cluster: &Name) -> Option<ObjectId> {
     let (group, kind, namespace, name) = (field("group")?, field("kind")?, field("namespace")?, field("name")?);
     (!kind.is_empty() && !name.is_empty())
         .then(|| ClusterKind::new(cluster, &Kind::new(group, kind)).id(namespace, name))
+}
+
+#[cfg(test)]
+mod tests {
+    #[rstest::rstest]
+    #[case("https://user:p@ss/w#rd@git.example.com/shop.git", "https://git.example.com/shop.git")]
+    #[case("https://token@git.example.com/shop.git?private_token=x", "https://git.example.com/shop.git")]
+    #[case("git@git.example.com:team/shop.git", "git@git.example.com:team/shop.git")]
+    #[case("user:secret@registry.example.com/charts", "registry.example.com/charts")]
+    fn an_address_loses_its_credentials(#[case] given: &str, #[case] kept: &str) {
+        assert_eq!(super::without_credentials(given), kept);
+    }
 }

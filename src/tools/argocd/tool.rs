@@ -12,7 +12,8 @@ use super::{
 use crate::{
     index::{EvidenceChanges, Index},
     model::{
-        Details, EntryFlags, Gap, Interests, Kind, Manager, ManagerKind, Marks, ObjectId, Reason, Settings, Stamps,
+        Destination, Details, EntryFlags, Gap, Interests, Kind, Manager, ManagerKind, Marks, Name, ObjectId, Origin,
+        Reason, Settings, Stamps,
     },
     tools::{
         Claim, Document, Estate, Listing, Metadata, Stamp, Stamped,
@@ -44,6 +45,14 @@ impl Tool for ArgoCd {
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
         Some(application::read(id, document, settings))
+    }
+
+    fn origin(&self, _: &ObjectId, document: &Document) -> Origin {
+        application::origin(document)
+    }
+
+    fn target(&self, id: &ObjectId, destination: &Destination, settings: &Settings) -> Option<Name> {
+        application::target(id, destination, settings)
     }
 
     fn read_config(&self, document: Option<&Document>) -> Details {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     model::{
         ClusterKind, Destination, Details, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId,
-        Settings, Storage,
+        Origin, Settings, Storage,
     },
     tools::{
         Document, helm,
@@ -85,9 +85,36 @@ fn destination(id: &ObjectId, spec: &Value, settings: &Settings) -> (Option<Name
     }
     let reference = if config["secretRef"].is_null() { &config["configMapRef"] } else { &config["secretRef"] };
     let reference = format!("{}/{}", id.namespace(), text(&reference["name"]));
-    let route = settings.routes().find(|r| r.from == *id.cluster() && r.flux_kube_configs.contains(&reference));
     destination.kube_config = (*reference).into();
-    (route.map(|route| route.to), Some(destination))
+    (target(id, &destination, settings), Some(destination))
+}
+
+pub fn target(id: &ObjectId, destination: &Destination, settings: &Settings) -> Option<Name> {
+    if destination.kube_config.is_empty() {
+        return Some(id.cluster().clone());
+    }
+    let is_named = |names: &[String]| names.iter().any(|name| *name == *destination.kube_config);
+    settings
+        .routes()
+        .find(|route| route.from == *id.cluster() && is_named(route.flux_kube_configs))
+        .map(|route| route.to)
+}
+
+/// The address is in the source's own spec, which isn't read.
+pub fn origin(id: &ObjectId, Document { spec, status, .. }: &Document) -> Origin {
+    let chart = &spec["chart"]["spec"];
+    let source =
+        [&spec["sourceRef"], &chart["sourceRef"], &spec["chartRef"]].into_iter().find(|source| source.is_object());
+    let repository = source.map(|source| {
+        let namespace = name(&source["namespace"]).unwrap_or(id.namespace().clone());
+        format!("{}/{namespace}/{}", text(&source["kind"]), text(&source["name"]))
+    });
+    let either = |values: [&Value; 2]| values.into_iter().find_map(name).unwrap_or_default();
+    Origin {
+        repository: repository.as_deref().unwrap_or_default().into(),
+        path: either([&spec["path"], &chart["chart"]]),
+        revision: either([&status["lastAppliedRevision"], &latest_release(status)["chartVersion"]]),
+    }
 }
 
 fn entries(inventory: &Value, cluster: &Name) -> Result<Vec<Entry>, Malformed> {

@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     index::TrackedReader,
-    model::{Gap, Interests, Kind, Manager, ManagerKind, ObjectId, Reason, Route, Settings, Stamps, kinds},
+    model::{
+        Destination, Gap, Interests, Kind, Manager, ManagerKind, Name, ObjectId, Origin, Reason, Route, Settings,
+        Stamps, kinds,
+    },
     tools::{
         Claim, Document, Estate, InferredOwner, Listing, Metadata, Stamp, Stamped,
         consequences::{Consequences, Request, Retirement},
@@ -45,6 +48,14 @@ impl Tool for Flux {
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
         Some(inventory::read(id, document, settings))
+    }
+
+    fn origin(&self, id: &ObjectId, document: &Document) -> Origin {
+        inventory::origin(id, document)
+    }
+
+    fn target(&self, id: &ObjectId, destination: &Destination, settings: &Settings) -> Option<Name> {
+        inventory::target(id, destination, settings)
     }
 
     fn misread_as(&self, id: &ObjectId) -> Option<ObjectId> {

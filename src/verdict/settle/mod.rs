@@ -14,6 +14,7 @@
 
 mod candidate;
 mod clock;
+mod departed;
 mod doubt;
 mod finding;
 mod skipped;

@@ -19,7 +19,10 @@ use crate::{
         ClusterKind, Finding, FindingKey, FindingType, FindingTypes, Gap, Membership, ObjectId, PerType, Reason,
         Subject, kinds,
     },
-    verdict::subject::{Counts, Headline, SubjectVerdict, is_ignored, unknown},
+    verdict::{
+        ignored::is_ignored,
+        subject::{Counts, Headline, SubjectVerdict, unknown},
+    },
 };
 
 /// How long a published finding stands while it can be neither proved nor disproved.
@@ -57,6 +60,16 @@ impl Tracked {
     fn new(state: FindingState) -> Box<Self> {
         Box::new(Self { state, unverifiable_since: None })
     }
+
+    fn published(finding: Finding, clock: &Clock) -> Box<Self> {
+        log("finding opened", &finding);
+        Self::new(FindingState::Published(Published { finding, since: clock.wall }))
+    }
+}
+
+fn log(what: &str, finding: &Finding) {
+    let Finding { subject, object, reason, .. } = finding;
+    tracing::info!(%subject, "type" = %finding.finding_type(), reason = reason.as_str(), %object, "{what}");
 }
 
 /// Turns one subject's verdicts, as they come, into what its report may say.
@@ -153,6 +166,9 @@ impl Track {
         if let Some(headline) = headline.as_mut().filter(|headline| !headline.is_unknown()) {
             self.doubt.step(headline.doubt.take(), clock, &mut requests);
         }
+        if let Some(gone) = headline.as_mut().filter(|headline| headline.membership == Some(Membership::Gone)) {
+            super::departed::remember(index, subject, self.headline.as_ref(), gone, clock.wall);
+        }
         self.skipped.revise(index, subject, &mut findings);
         let withdrawn = self.step_findings(index, findings, clock, &mut requests);
         let before = self.headline.as_ref().map(|shown| shown.membership);
@@ -189,7 +205,12 @@ impl Track {
             let tracked = self.findings.entry(key).or_insert_with(pending);
             tracked.unverifiable_since = None;
             match (tracked.state.advance(finding, clock, requests), is_hidden, reason) {
-                (true, false, _) => tracked.state.publish(clock),
+                (true, false, _) => {
+                    if tracked.state.published().is_none() {
+                        log("finding opened", tracked.state.finding());
+                    }
+                    tracked.state.publish(clock);
+                }
                 (true, true, Reason::Gap(gap)) => self.hidden_gap = self.hidden_gap.into_iter().chain([gap]).min(),
                 _ => {}
             }
@@ -221,9 +242,7 @@ impl Track {
         }
         for finding in stand_ins {
             current.entry(finding.key()).or_insert_with(|| finding.clone());
-            let published =
-                || Tracked::new(FindingState::Published(Published { finding: finding.clone(), since: clock.wall }));
-            self.findings.entry(finding.key()).or_insert_with(published);
+            self.findings.entry(finding.key()).or_insert_with(|| Tracked::published(finding, clock));
         }
     }
 
@@ -246,7 +265,10 @@ impl Track {
                 return true;
             }
             if unverifiable::is_disproved(index, finding) {
-                withdrawn |= is_published;
+                if is_published {
+                    log("finding closed", finding);
+                    withdrawn = true;
+                }
                 return false;
             }
             if is_given.is_some() {
@@ -269,7 +291,10 @@ impl Track {
             };
             let deadline = *tracked.unverifiable_since.get_or_insert(clock.steady) + MAX_UNVERIFIABLE;
             if why.is_none() || is_firm && clock.steady >= deadline {
-                withdrawn |= is_published;
+                if is_published {
+                    log("finding closed", finding);
+                    withdrawn = true;
+                }
                 if is_published && why.is_some() && undetermined.is_none() {
                     expired.push(finding.clone().unless(why));
                 }
@@ -283,8 +308,7 @@ impl Track {
             true
         });
         for finding in expired {
-            let key = finding.key();
-            self.findings.insert(key, Tracked::new(FindingState::Published(Published { finding, since: clock.wall })));
+            self.findings.insert(finding.key(), Tracked::published(finding, clock));
         }
         (withdrawn, standing)
     }
