@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use k8s_openapi::jiff::Timestamp;
 
 use crate::{
     index::{Index, ReportLink},
@@ -46,6 +47,7 @@ impl Input {
             let (connections, mut index) =
                 (Connections::new(&settings, kubeconfig), tools::new_index(Arc::new(settings)));
             index.keep_creation_times();
+            index.set_time(Timestamp::now());
             once::discover(&connections, &mut index).await?;
             let default_namespace = connections.local().default_namespace().await?;
             return Ok(Inspection {
@@ -64,7 +66,8 @@ impl Input {
             );
         }
         let has_field_managers = dump.has_field_managers;
-        let (index, cache) = dump.finish(self.complete);
+        let (mut index, cache) = dump.finish(self.complete);
+        index.set_time(Timestamp::now());
         if !has_field_managers && has_orphan_by_label(&index, &cache) {
             tracing::warn!(
                 "the input has no field managers, so a copied label can pass for a claim; use `kubectl get --show-managed-fields`"

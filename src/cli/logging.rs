@@ -1,5 +1,7 @@
 //! The log: structured for the controller, bare warnings for the other commands.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{EnvFilter, Layer, filter::filter_fn, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -7,6 +9,21 @@ use tracing_subscriber::{EnvFilter, Layer, filter::filter_fn, fmt, layer::Subscr
 pub enum Format {
     Json,
     Text,
+}
+
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+/// Whether or not `RUST_LOG` let the warning be shown.
+pub fn has_warned() -> bool {
+    HAS_WARNED.load(Ordering::Relaxed)
+}
+
+struct NoteWarnings;
+
+impl<S: tracing::Subscriber> Layer<S> for NoteWarnings {
+    fn on_event(&self, _: &tracing::Event, _: tracing_subscriber::layer::Context<S>) {
+        HAS_WARNED.store(true, Ordering::Relaxed);
+    }
 }
 
 pub fn start(format: Option<Format>) {
@@ -23,5 +40,7 @@ pub fn start(format: Option<Format>) {
     let only_ours = filter_fn(|metadata| metadata.target().starts_with(env!("CARGO_CRATE_NAME")));
     let levels = EnvFilter::builder().with_default_directive(level.into()).from_env_lossy();
     // A program that embeds `main` may have a subscriber already.
-    let _ = tracing_subscriber::registry().with(layer.with_filter(levels).with_filter(only_ours)).try_init();
+    let warnings = NoteWarnings.with_filter(LevelFilter::WARN).with_filter(only_ours.clone());
+    let _ =
+        tracing_subscriber::registry().with(warnings).with(layer.with_filter(levels).with_filter(only_ours)).try_init();
 }

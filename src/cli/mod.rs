@@ -43,6 +43,9 @@ struct Arguments {
     /// Read Helm's stored manifests, which are in Secrets, so that releases have member lists
     #[arg(long, global = true)]
     helm_manifests: bool,
+    /// Exit with 2 if anything was warned of
+    #[arg(long, global = true)]
+    strict: bool,
 }
 
 #[derive(Subcommand)]
@@ -52,7 +55,7 @@ enum Command {
     /// Show who manages an object, and on what evidence
     Explain(target::Options),
     /// Show a manager's members or an object's dependents, all the way down
-    Tree(target::Options),
+    Tree(tree::Options),
     /// Say what a deletion would remove; deletes nothing
     Impact(impact::Options),
     /// Sort the orphans by what deleting them would risk, or print a script for that; deletes nothing
@@ -88,7 +91,15 @@ pub fn main() -> ExitCode {
     logging::start(if let Command::Run { log_format, .. } = arguments.command { Some(log_format) } else { None });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(anyhow::Error::from);
     let result = runtime.and_then(|runtime| {
+        let is_strict = arguments.strict;
         let result = runtime.block_on(execute(arguments));
+        let result = result.and_then(|code| {
+            if is_strict && logging::has_warned() {
+                Err(anyhow::anyhow!("there were warnings, and --strict is set"))
+            } else {
+                Ok(code)
+            }
+        });
         // Waiting for a name lookup, or freeing the index object by object, would only delay the exit.
         std::mem::forget(runtime);
         result
@@ -101,7 +112,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn execute(
-    Arguments { command, kubeconfig, config, unmanaged, helm_manifests }: Arguments,
+    Arguments { command, kubeconfig, config, unmanaged, helm_manifests, .. }: Arguments,
 ) -> anyhow::Result<ExitCode> {
     let settings = match &config {
         Some(path) => read_settings(path).with_context(|| format!("settings file {}", path.display()))?,

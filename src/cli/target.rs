@@ -44,16 +44,23 @@ pub enum Output {
 
 impl Options {
     pub fn resolve(&self, inspection: &Inspection) -> anyhow::Result<ObjectId> {
-        let (kind, name) = match (self.kind.split_once('/'), &self.name) {
-            (Some((kind, name)), None) if !name.is_empty() => (kind, name),
-            (None, Some(name)) => (&*self.kind, &**name),
-            _ => bail!("name one object, as KIND/NAME or KIND NAME"),
-        };
-        self.place.resolve(inspection, kind, name)
+        self.place.resolve_words(inspection, &self.kind, self.name.as_deref())
     }
 }
 
 impl Place {
+    pub fn resolve_words(
+        &self,
+        inspection: &Inspection,
+        first: &str,
+        second: Option<&str>,
+    ) -> anyhow::Result<ObjectId> {
+        match (first.split_once('/'), second) {
+            (Some((kind, name)), None) if !name.is_empty() => self.resolve(inspection, kind, name),
+            (None, Some(name)) => self.resolve(inspection, first, name),
+            _ => bail!("name one object, as KIND/NAME or KIND NAME"),
+        }
+    }
     pub fn resolve(&self, inspection: &Inspection, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
         let index = &inspection.index;
         let cluster = Name::from(self.cluster.as_deref().unwrap_or_default());

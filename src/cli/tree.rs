@@ -1,16 +1,18 @@
 //! `tree`: a manager's members and each object's dependents, all the way down.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     io::{self, Write},
 };
 
 use serde::Serialize;
 
 use super::{
+    diagram::{Diagram, Tone},
     explain::require_known,
+    input::Input,
     scan::table::write_gaps,
-    target::{Options, Output},
+    target::Place,
     terminal::{self, BOLD, DIM, paint, style_of},
 };
 use crate::{
@@ -19,8 +21,35 @@ use crate::{
     model::{FindingType, ObjectId, Settings},
     report,
     source::{KubeconfigArgs, once::Extent},
-    verdict::{Graph, ObjectStatus, Relation, Status, headline, status},
+    verdict::{FindingCache, Graph, ObjectStatus, Relation, Status, headline, status},
 };
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// KIND/NAME, or KIND followed by NAME: application/shop, namespace/shop, release/redis
+    #[arg(value_name = "KIND/NAME", required_unless_present = "all")]
+    kind: Option<String>,
+    /// The name, if it isn't given with the kind
+    name: Option<String>,
+    /// Draw every manager instead, nested, with the objects that they contest
+    #[arg(long, conflicts_with = "kind")]
+    all: bool,
+    #[command(flatten)]
+    place: Place,
+    /// The format of the output
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    output: Output,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    Text,
+    Json,
+    Mermaid,
+    Dot,
+}
 
 /// Deeper than any real chain, and shallow enough for any JSON reader.
 const MAX_DEPTH: usize = 40;
@@ -37,6 +66,9 @@ struct Node {
     reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     membership: Option<&'static str>,
+    /// With `--all`, a manager's problems, counted by type.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    problems: BTreeMap<&'static str, usize>,
     /// It is shown with its children elsewhere in the tree.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     repeated: bool,
@@ -49,7 +81,11 @@ struct Node {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Tree {
-    root: Node,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    root: Option<Node>,
+    /// With `--all`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    roots: Option<Vec<Node>>,
     /// Kinds that weren't searched for dependents.
     gaps: Vec<Gap>,
     excluded_kinds: Vec<String>,
@@ -58,29 +94,61 @@ struct Tree {
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let mut inspection = options.input.open(settings, kubeconfig).await?;
     inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
-    let id = options.resolve(&inspection)?;
-    let index = inspection.index;
-    require_known(&index, &id)?;
+    let index = &inspection.index;
+    let mut walk =
+        Walk { index, cache: &inspection.cache, graph: Graph::new(index), managers: None, seen: HashSet::new() };
+    let (root, roots) = match &options.kind {
+        Some(kind) => {
+            let id = options.place.resolve_words(&inspection, kind, options.name.as_deref())?;
+            require_known(index, &id)?;
+            (Some(walk.node(&id, None, 0)), None)
+        }
+        None => (None, Some(walk.all_managers())),
+    };
     let tree = Tree {
-        root: Walk::new(&index).node(&id, None, 0),
+        root,
+        roots,
         gaps: index.gaps().iter().map(report::gap).collect(),
         excluded_kinds: index.excluded_kinds().map(ToString::to_string).collect(),
     };
     terminal::print(|out| match options.output {
         Output::Text => Ok(write(out, &tree)?),
         Output::Json => terminal::json(out, &tree, true),
+        Output::Mermaid => Ok(diagram(&tree).mermaid(out)?),
+        Output::Dot => Ok(diagram(&tree).dot(out)?),
     })
+}
+
+impl Tree {
+    fn tops(&self) -> impl Iterator<Item = &Node> {
+        self.root.iter().chain(self.roots.iter().flatten())
+    }
 }
 
 struct Walk<'a> {
     index: &'a Index,
+    cache: &'a FindingCache,
     graph: Graph<'a>,
+    /// Set if only managers, and what they contest, are shown.
+    managers: Option<BTreeMap<ObjectId, BTreeMap<ObjectId, Relation>>>,
     seen: HashSet<ObjectId>,
 }
 
-impl<'a> Walk<'a> {
-    fn new(index: &'a Index) -> Self {
-        Self { index, graph: Graph::new(index), seen: HashSet::new() }
+impl Walk<'_> {
+    fn all_managers(&mut self) -> Vec<Node> {
+        let managers = self.graph.managers(self.cache);
+        let held: HashSet<_> = managers.values().flat_map(BTreeMap::keys).collect();
+        let mut ids: Vec<_> = managers.keys().cloned().collect();
+        // Those that only hold each other, or themselves, come last.
+        ids.sort_by_key(|id| held.contains(id));
+        self.managers = Some(managers);
+        let mut roots = Vec::new();
+        for id in ids {
+            if !self.seen.contains(&id) {
+                roots.push(self.node(&id, None, 0));
+            }
+        }
+        roots
     }
 
     /// Recurses no deeper than `MAX_DEPTH`, and expands each object once.
@@ -93,6 +161,7 @@ impl<'a> Walk<'a> {
             reason: None,
             membership: None,
             repeated: false,
+            problems: BTreeMap::new(),
             truncated: false,
             children: Vec::new(),
         };
@@ -104,19 +173,60 @@ impl<'a> Walk<'a> {
         node.membership = headline(self.index, id).and_then(|headline| headline.membership).map(Into::into);
         node.repeated = self.seen.contains(id);
         if !node.repeated {
-            let children = self.graph.children(id, true);
+            let children: BTreeMap<_, _> = match &self.managers {
+                Some(managers) => {
+                    let findings =
+                        self.cache.verdict(self.index, id, &|_| false).into_iter().flat_map(|verdict| verdict.findings);
+                    let problems = findings.map(|finding| finding.finding_type()).filter(|kind| kind.is_problem());
+                    problems.for_each(|kind| *node.problems.entry(kind.into()).or_default() += 1);
+                    managers.get(id).cloned().unwrap_or_default()
+                }
+                None => self
+                    .graph
+                    .children(id, true)
+                    .into_iter()
+                    .map(|(child, relation)| (child.clone(), relation))
+                    .collect(),
+            };
             node.truncated = depth >= MAX_DEPTH && !children.is_empty();
             if !node.truncated {
                 self.seen.insert(id.clone());
-                node.children =
-                    children.into_iter().map(|(child, relation)| self.node(child, Some(relation), depth + 1)).collect();
+                node.children = children
+                    .into_iter()
+                    .map(|(child, relation)| self.node(&child, Some(relation), depth + 1))
+                    .collect();
             }
         }
         node
     }
 }
 
-fn drawing(node: &Node) -> termtree::Tree<String> {
+fn diagram(tree: &Tree) -> Diagram {
+    let (mut diagram, mut stack) = (Diagram::default(), Vec::from_iter(tree.tops()));
+    stack.reverse();
+    while let Some(node) = stack.pop() {
+        let id = report::object_id(&node.object);
+        let tone = match node.verdict {
+            _ if !node.problems.is_empty() => Tone::Bad,
+            Status::Finding(kind) if kind.is_problem() => Tone::Bad,
+            Status::Finding(FindingType::Undetermined) | Status::Unknown | Status::Withheld => Tone::Unsure,
+            Status::Finding(_) | Status::Ignored => Tone::Faded,
+            _ => Tone::Plain,
+        };
+        if !node.repeated {
+            let note = anstream::adapter::strip_str(&notes(node).join(", ")).to_string();
+            diagram.node(&id, note.replace(['[', ']'], ""), tone);
+        }
+        for child in &node.children {
+            let label = if child.relation == Some(Relation::Contested) { "contests" } else { "" };
+            diagram.edge(&id, &report::object_id(&child.object), label.into());
+        }
+        stack.extend(node.children.iter().rev());
+    }
+    diagram
+}
+
+fn notes(node: &Node) -> Vec<String> {
     let verdict = match (node.verdict, node.reason) {
         (Status::Finding(kind), Some(reason)) => Some(paint(style_of(kind), format!("{kind} {reason}"))),
         (Status::Finding(kind), None) => Some(paint(style_of(kind), kind)),
@@ -133,15 +243,19 @@ fn drawing(node: &Node) -> termtree::Tree<String> {
         node.repeated.then(|| paint(DIM, "(see above)")),
         node.truncated.then(|| paint(DIM, "(more below; ask for its own tree)")),
     ];
-    let label = notes
-        .into_iter()
-        .flatten()
-        .fold(report::object_id(&node.object).to_string(), |label, note| label + "  " + &note);
+    let problems =
+        node.problems.iter().map(|(kind, count)| paint(style_of(FindingType::Orphaned), format!("{count} {kind}")));
+    notes.into_iter().flatten().chain(problems).collect()
+}
+
+fn drawing(node: &Node) -> termtree::Tree<String> {
+    let label =
+        notes(node).into_iter().fold(report::object_id(&node.object).to_string(), |label, note| label + "  " + &note);
     termtree::Tree::new(label).with_leaves(node.children.iter().map(drawing))
 }
 
 fn write(out: &mut dyn Write, tree: &Tree) -> io::Result<()> {
-    write!(out, "{}", drawing(&tree.root))?;
+    tree.tops().try_for_each(|top| write!(out, "{}", drawing(top)))?;
     if !tree.gaps.is_empty() || !tree.excluded_kinds.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Not searched for dependents"))?;
     }

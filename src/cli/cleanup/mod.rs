@@ -15,10 +15,7 @@ use serde::Serialize;
 use super::{
     impact::gaps,
     input::Input,
-    scan::{
-        filter::{ManagerFilter, manager},
-        table::write_gaps,
-    },
+    scan::table::write_gaps,
     shell,
     terminal::{self, BOLD, counted, paint, paragraph},
 };
@@ -26,7 +23,7 @@ use crate::{
     api::{Gap, ObjectReference},
     impact::{Class, Orphan, sort},
     index::Index,
-    model::{Finding, FindingType, Settings},
+    model::{Finding, FindingType, ManagerFilter, Settings},
     report,
     source::{KubeconfigArgs, once::Extent},
     verdict::FindingCache,
@@ -35,7 +32,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Options {
     /// Only the orphans of these managers: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
-    #[arg(long = "manager", value_delimiter = ',', value_parser = manager, value_name = "MANAGER,...")]
+    #[arg(long = "manager", value_delimiter = ',', value_name = "MANAGER,...")]
     managers: Vec<ManagerFilter>,
     /// Only the orphans in this namespace; can be repeated
     #[arg(short, long = "namespace", value_name = "NAMESPACE")]
@@ -126,8 +123,9 @@ pub async fn run(
 impl Options {
     fn orphans(&self, index: &Index, cache: &FindingCache) -> Vec<Finding> {
         let subjects = Vec::from_iter(index.subjects());
-        let is_chosen = |subject: &&_| {
-            self.managers.is_empty() || self.managers.iter().any(|filter| filter.matches(&report::reference(subject)))
+        let is_chosen = |subject: &&crate::model::ObjectId| {
+            self.managers.is_empty()
+                || self.managers.iter().any(|filter| filter.matches(subject, crate::tools::short_name(subject.kind())))
         };
         let subjects: Vec<_> = subjects.iter().filter(is_chosen).collect();
         if subjects.is_empty() {

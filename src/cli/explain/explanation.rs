@@ -41,6 +41,9 @@ pub struct Explanation {
     /// Set if it is a manager itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub membership: Option<&'static str>,
+    /// What that membership means.
+    #[serde(skip)]
+    pub meaning: String,
     pub findings: Vec<Finding>,
     pub claims: Vec<Claim>,
     pub listed_by: Vec<ListingManager>,
@@ -250,6 +253,7 @@ impl Explanation {
             object: Id(id.clone()),
             exists: (is_seen && index.interests.stored(id.kind()).is_none()).then(|| index.facts(id).is_some()),
             verdict: status,
+            meaning: headline(index, id).as_ref().map(messages::of_headline).unwrap_or_default(),
             membership: headline(index, id).and_then(|headline| headline.membership).map(Into::into),
             claims: assessment
                 .stamps

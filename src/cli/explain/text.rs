@@ -45,7 +45,7 @@ fn sentence(explanation: &Explanation) -> String {
         }
         Status::Unmanaged => "is unmanaged: nothing lists it, and it has no claim and no owner.".into(),
         Status::Absent if let Some(membership) = explanation.membership => {
-            format!("is a manager with no object here ({membership}).")
+            format!("is a manager with no object here ({membership}). {}", explanation.meaning)
         }
         Status::Absent if !explanation.listed_by.is_empty() => {
             "doesn't exist here, and its entry doesn't call for it to.".into()
@@ -78,7 +78,12 @@ pub fn write(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
     if let Some(membership) = explanation.membership
         && explanation.verdict != Status::Absent
     {
-        writeln!(out, "It is a manager itself ({membership}); `tree` shows its members.")?;
+        paragraph(
+            out,
+            "",
+            0,
+            &format!("It is a manager itself ({membership}); `tree` shows its members. {}", explanation.meaning),
+        )?;
     }
     let findings = explanation.findings.iter().map(|finding| {
         let ignored = if finding.ignored { " (ignored)" } else { "" };

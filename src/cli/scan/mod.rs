@@ -1,6 +1,8 @@
 //! `scan`: one look, in the same reports that the controller writes.
 
-pub(super) mod filter;
+mod baseline;
+mod filter;
+mod markup;
 pub(super) mod table;
 
 use std::{io::Write, process::ExitCode};
@@ -8,15 +10,18 @@ use std::{io::Write, process::ExitCode};
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
 
-use self::filter::{Filter, finding_types};
+use self::{
+    baseline::Baseline,
+    filter::{Filter, finding_types},
+};
 use super::{input::Input, terminal};
 use crate::{
-    api::{Finding, ObjectReference},
+    api::{ClusterOwnershipReport, Finding, ObjectReference, OwnershipReport},
     index::Index,
-    model::{FindingTypes, Settings},
-    report::{Report, ReportNamer, Snapshot, object_id},
+    model::{FindingTypes, ObjectId, Settings},
+    report::{self, ReportNamer, Snapshot, object_id},
     source::{KubeconfigArgs, once::Extent},
-    verdict::Graph,
+    verdict::{FindingCache, Graph, Published, ignored_by},
 };
 
 #[derive(clap::Args)]
@@ -29,6 +34,12 @@ pub struct Options {
     /// Exit with 1 if a finding that is shown has one of these types; `problems` stands for the four of them
     #[arg(long, value_delimiter = ',', value_parser = finding_types, value_name = "TYPE,...")]
     fail_on: Vec<FindingTypes>,
+    /// An earlier `-o json`: its findings are shown as known, and --fail-on matches only the others
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<std::path::PathBuf>,
+    /// Also list the findings that are ignored, and by what
+    #[arg(long)]
+    show_ignored: bool,
     #[command(flatten)]
     input: Input,
 }
@@ -45,33 +56,73 @@ enum Output {
     Yaml,
     /// One finding a line
     Jsonl,
+    /// For a pull request
+    Markdown,
+    /// For a CI system's test report
+    Junit,
 }
 
-pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+/// All that any format shows.
+pub struct Shown<'a> {
+    snapshot: Snapshot,
+    index: &'a Index,
+    filter: &'a Filter,
+    baseline: Baseline,
+    ignored: Vec<Ignored>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Ignored {
+    subject: Option<ObjectReference>,
+    #[serde(flatten)]
+    finding: Finding,
+    ignored_by: String,
+}
+
+pub async fn run(options: Options, mut settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
-    if !settings.unmanaged && (fail_on | options.filter.types()).has(crate::model::FindingType::Unmanaged) {
-        anyhow::bail!("Unmanaged findings are only looked for with --unmanaged");
-    }
+    settings.unmanaged |= (fail_on | options.filter.types()).has(crate::model::FindingType::Unmanaged);
+    let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
     let mut inspection = options.input.open(settings, kubeconfig).await?;
-    inspection.list(Extent::Everything, options.filter.namespace.as_deref()).await?;
+    inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
+    inspection.warn_of_unknown(&options.filter.namespaces);
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);
-    let index = &inspection.index;
-    let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), gather_in: None };
-    let mut snapshot = Snapshot::take(index, &inspection.cache, &namer, Timestamp::now());
+    let (index, now) = (&inspection.index, Timestamp::now());
+    let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), ..ReportNamer::default() };
+    let mut snapshot = Snapshot::take(index, &inspection.cache, &namer, now);
     options.filter.apply(&mut snapshot);
-    let failed = sections(&snapshot)
-        .flat_map(|(_, findings)| findings)
-        .any(|f| f.type_.parse().is_ok_and(|kind| fail_on.has(kind)));
+    let ignored = if options.show_ignored { ignored(index, &inspection.cache, &options.filter) } else { Vec::new() };
+    let shown = Shown { snapshot, index, filter: &options.filter, baseline, ignored };
+    let failed = sections(&shown.snapshot).any(|(subject, findings)| {
+        findings.iter().any(|finding| fail_on.has(table::type_of(finding)) && !shown.baseline.knows(subject, finding))
+    });
+    let is_extended = options.baseline.is_some() || options.show_ignored;
     terminal::print(|out| match options.output {
-        Output::Table => Ok(table::grouped(out, &snapshot, &options.filter, index.live_objects())?),
-        Output::Wide => Ok(table::wide(out, &snapshot, &options.filter, index)?),
-        Output::Json => terminal::json(out, &list(snapshot), true),
-        Output::Yaml => terminal::yaml(out, &list(snapshot)),
-        Output::Jsonl => lines(out, &snapshot, index),
+        Output::Table => Ok(table::grouped(out, &shown)?),
+        Output::Wide => Ok(table::wide(out, &shown)?),
+        Output::Json if is_extended => terminal::json(out, &extended_list(&shown)?, true),
+        Output::Yaml if is_extended => terminal::yaml(out, &extended_list(&shown)?),
+        Output::Json => terminal::json(out, &list(&shown.snapshot), true),
+        Output::Yaml => terminal::yaml(out, &list(&shown.snapshot)),
+        Output::Jsonl => lines(out, &shown),
+        Output::Markdown => Ok(markup::markdown(out, &shown)?),
+        Output::Junit => Ok(markup::junit(out, &shown, fail_on)?),
     })?;
-
     Ok(ExitCode::from(u8::from(failed)))
+}
+
+fn ignored(index: &Index, cache: &FindingCache, filter: &Filter) -> Vec<Ignored> {
+    let subjects = std::collections::BTreeSet::from_iter(index.subjects());
+    let findings =
+        subjects.iter().flat_map(|subject| cache.ignored(index, subject)).filter(|finding| filter.shows(finding));
+    let each = findings.map(|finding| Ignored {
+        subject: (finding.subject != ObjectId::cluster_report()).then(|| report::reference(&finding.subject)),
+        ignored_by: ignored_by(index, &finding),
+        finding: Finding { since: None, ..report::finding(&Published { finding, since: Timestamp::UNIX_EPOCH }) },
+    });
+    each.collect()
 }
 
 /// Each report's subject and findings. The cluster report has no subject.
@@ -83,17 +134,38 @@ fn sections(snapshot: &Snapshot) -> impl Iterator<Item = (Option<&ObjectReferenc
     reports.chain(snapshot.cluster.status.as_ref().map(|status| (None, &status.findings[..])))
 }
 
-fn list(Snapshot { reports, cluster }: Snapshot) -> impl Serialize {
+fn list(Snapshot { reports, cluster }: &Snapshot) -> impl Serialize {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Item<'a> {
+        Subject(&'a OwnershipReport),
+        Cluster(&'a ClusterOwnershipReport),
+    }
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct List {
+    struct List<'a> {
         api_version: &'static str,
         kind: &'static str,
-        items: Vec<Report>,
+        items: Vec<Item<'a>>,
     }
-    let items =
-        reports.into_iter().map(|report| Report::Subject(Box::new(report))).chain([Report::Cluster(Box::new(cluster))]);
-    List { api_version: "v1", kind: "List", items: items.collect() }
+    List {
+        api_version: "v1",
+        kind: "List",
+        items: reports.iter().map(Item::Subject).chain([Item::Cluster(cluster)]).collect(),
+    }
+}
+
+/// With what no stored report has: `known` on each finding, and the ignored ones beside the items.
+fn extended_list(shown: &Shown) -> serde_json::Result<serde_json::Value> {
+    let mut list = serde_json::to_value(list(&shown.snapshot))?;
+    for (item, (subject, findings)) in sections(&shown.snapshot).enumerate() {
+        for (position, finding) in findings.iter().enumerate() {
+            list["items"][item]["status"]["findings"][position]["known"] =
+                shown.baseline.knows(subject, finding).into();
+        }
+    }
+    list["ignored"] = serde_json::to_value(&shown.ignored)?;
+    Ok(list)
 }
 
 /// A finding, with what a careful clean-up needs to know of its object.
@@ -108,6 +180,10 @@ struct Line<'a> {
     #[serde(rename = "heldBy", skip_serializing_if = "Option::is_none")]
     held_by: Option<&'a ObjectReference>,
     message: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    known: bool,
+    #[serde(rename = "ignoredBy", skip_serializing_if = "Option::is_none")]
+    ignored_by: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -148,24 +224,21 @@ fn details<'a>(index: &'a Index, graph: &Graph, finding: &'a Finding) -> Object<
     }
 }
 
-fn lines(out: &mut dyn Write, snapshot: &Snapshot, index: &Index) -> anyhow::Result<()> {
+fn lines(out: &mut dyn Write, Shown { snapshot, index, baseline, ignored, .. }: &Shown) -> anyhow::Result<()> {
     let graph = Graph::new(index);
-    for (subject, findings) in sections(snapshot) {
-        for finding @ Finding { type_, reason, related, held_by, message, .. } in findings {
-            terminal::json(
-                out,
-                &Line {
-                    type_,
-                    reason,
-                    subject,
-                    object: details(index, &graph, finding),
-                    related,
-                    held_by: held_by.as_ref(),
-                    message,
-                },
-                false,
-            )?;
-        }
+    let reported =
+        sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding, None)));
+    let ignored = ignored.iter().map(|each| (each.subject.as_ref(), &each.finding, Some(&*each.ignored_by)));
+    for (subject, finding @ Finding { type_, reason, related, held_by, message, .. }, ignored_by) in
+        reported.chain(ignored)
+    {
+        let (object, held_by, known) =
+            (details(index, &graph, finding), held_by.as_ref(), baseline.knows(subject, finding));
+        terminal::json(
+            out,
+            &Line { type_, reason, subject, object, related, held_by, message, known, ignored_by },
+            false,
+        )?;
     }
     let gaps = snapshot.cluster.status.as_ref().map_or(0, |status| status.gaps.len());
     if gaps > 0 {

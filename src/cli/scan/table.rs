@@ -5,54 +5,101 @@ use std::{
     io::{self, Write},
 };
 
-use super::{details, filter::Filter, sections};
+use super::{Shown, details, sections};
 use crate::{
     api::{Finding, Gap, ObjectReference},
     cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
-    index::Index,
     model::{FindingType, FindingTypes, text::printable},
-    report::{Snapshot, object_id},
-    verdict::Graph,
+    report::object_id,
+    verdict::{Graph, headline, messages},
 };
 
 /// Of findings that only inform, so that they don't bury the problems.
 const MAX_SHOWN: usize = 5;
 
-fn type_of(finding: &Finding) -> FindingType {
+pub fn type_of(finding: &Finding) -> FindingType {
     finding.type_.parse().unwrap_or(FindingType::Undetermined)
 }
 
-fn title(subject: Option<&ObjectReference>) -> String {
+pub fn title(subject: Option<&ObjectReference>) -> String {
     subject.map_or("Cluster-scoped objects".into(), |subject| object_id(subject).to_string())
 }
 
-pub fn grouped(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: usize) -> io::Result<()> {
+/// Each subject's findings in groups that share a message: first all the problems, then the others.
+pub fn groups<'a>(shown: &'a Shown) -> Vec<(Option<&'a ObjectReference>, Vec<Vec<&'a Finding>>)> {
     let problems = FindingTypes::ALL.iter().filter(|kind| kind.is_problem()).collect();
-    let others = match filter.types() {
+    let others = match shown.filter.types() {
         FindingTypes::NONE => {
             [FindingType::Undetermined, FindingType::Retained, FindingType::Unmanaged].into_iter().collect()
         }
         asked => asked.iter().filter(|kind| !kind.is_problem()).collect(),
     };
+    let (distinct, mut groups) = (distinct(shown), Vec::new());
     for types in [problems, others] {
-        for (subject, findings) in sections(snapshot) {
-            let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-            for finding in findings.iter().filter(|finding| FindingTypes::has(types, type_of(finding))) {
-                by_reason.entry((type_of(finding), &finding.reason, &finding.message)).or_default().push(finding);
+        for of_subject in distinct.chunk_by(|a, b| a.0 == b.0) {
+            let mut by_message = BTreeMap::<_, Vec<_>>::new();
+            for &(_, finding) in of_subject.iter().filter(|(_, finding)| FindingTypes::has(types, type_of(finding))) {
+                by_message.entry((type_of(finding), &finding.reason, &finding.message)).or_default().push(finding);
             }
-            if !by_reason.is_empty() {
-                writeln!(out, "{}", paint(BOLD, title(subject)))?;
-                by_reason
-                    .values()
-                    .try_for_each(|findings| group(out, findings, filter.types() != FindingTypes::NONE))?;
-                writeln!(out)?;
-            }
+            groups.extend((!by_message.is_empty()).then(|| (of_subject[0].0, by_message.into_values().collect())));
         }
     }
-    summary(out, snapshot, filter, objects)
+    groups
 }
 
-fn group(out: &mut dyn Write, findings: &[&Finding], was_asked_for: bool) -> io::Result<()> {
+/// Every finding, but a contested object under only one of its managers: one to which it is new, if there is any.
+fn distinct<'a>(Shown { snapshot, baseline, .. }: &'a Shown) -> Vec<(Option<&'a ObjectReference>, &'a Finding)> {
+    let all =
+        || sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding))).enumerate();
+    let mut chosen = BTreeMap::new();
+    for (position, (subject, finding)) in all().filter(|(_, (_, finding))| type_of(finding) == FindingType::Contested) {
+        let rank = (baseline.knows(subject, finding), position);
+        chosen.entry(object_id(&finding.object)).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+    }
+    let is_chosen = |position, finding: &Finding| {
+        type_of(finding) != FindingType::Contested || chosen[&object_id(&finding.object)].1 == position
+    };
+    all().filter(|(position, (_, finding))| is_chosen(*position, finding)).map(|(_, pair)| pair).collect()
+}
+
+pub fn grouped(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
+    for (subject, by_message) in groups(shown) {
+        writeln!(out, "{}", paint(BOLD, title(subject)))?;
+        let is_known = |finding: &Finding| shown.baseline.knows(subject, finding);
+        by_message
+            .iter()
+            .try_for_each(|findings| group(out, findings, shown.filter.types() != FindingTypes::NONE, is_known))?;
+        writeln!(out)?;
+    }
+    ignored(out, shown)?;
+    summary(out, shown)
+}
+
+fn ignored(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    shown.ignored.iter().for_each(|each| by_cause.entry(&each.ignored_by).or_default().push(each));
+    for (cause, all) in by_cause {
+        paragraph(out, "", 2, &paint(BOLD, format!("Ignored by {cause}")))?;
+        for each in all {
+            let Finding { type_, reason, object, .. } = &each.finding;
+            paragraph(
+                out,
+                "  ",
+                4,
+                &format!("{type_} {reason}: {}, under {}", object_id(object), title(each.subject.as_ref())),
+            )?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn group(
+    out: &mut dyn Write,
+    findings: &[&Finding],
+    was_asked_for: bool,
+    is_known: impl Fn(&Finding) -> bool,
+) -> io::Result<()> {
     let (kind, reason) = (type_of(findings[0]), &findings[0].reason);
     let label = format!("{} {reason}:", paint(style_of(kind), kind));
     paragraph(out, "  ", 2, &format!("{label} {}", findings[0].message))?;
@@ -67,7 +114,8 @@ fn group(out: &mut dyn Write, findings: &[&Finding], was_asked_for: bool) -> io:
         } else {
             paint(DIM, format!(", {} {}", if is_owner { "owner" } else { "also" }, related.join(", ")))
         };
-        paragraph(out, "    ", 8, &format!("{}{note}", object_id(&finding.object)))?;
+        let known = if is_known(finding) { paint(DIM, " (known)") } else { String::new() };
+        paragraph(out, "    ", 8, &format!("{}{note}{known}", object_id(&finding.object)))?;
     }
     if findings.len() > shown {
         writeln!(out, "    {}", paint(DIM, format!("and {} more (--type {kind} shows them)", findings.len() - shown)))?;
@@ -75,7 +123,7 @@ fn group(out: &mut dyn Write, findings: &[&Finding], was_asked_for: bool) -> io:
     Ok(())
 }
 
-pub fn wide(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, index: &Index) -> io::Result<()> {
+pub fn wide(out: &mut dyn Write, shown @ Shown { snapshot, index, baseline, .. }: &Shown) -> io::Result<()> {
     let mut rows: Vec<_> =
         sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding))).collect();
     rows.sort_by_key(|(_, finding)| !type_of(finding).is_problem());
@@ -95,9 +143,10 @@ pub fn wide(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, index: &I
             let cells = cells.map(|cell| cell.map_or("-".into(), |cell| printable(&cell).into_owned())).join("\t");
             writeln!(
                 table,
-                "{}\t{}\t{}\t{}\t{cells}",
+                "{}\t{}{}\t{}\t{}\t{cells}",
                 title(subject),
                 finding.type_,
+                if baseline.knows(subject, finding) { " (known)" } else { "" },
                 finding.reason,
                 object_id(&finding.object)
             )?;
@@ -105,17 +154,17 @@ pub fn wide(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, index: &I
         writeln!(table)?;
         table.flush()?;
     }
-    summary(out, snapshot, filter, index.live_objects())
+    ignored(out, shown)?;
+    summary(out, shown)
 }
 
-fn summary(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: usize) -> io::Result<()> {
+pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, baseline, .. }: &Shown) -> io::Result<()> {
+    let (objects, distinct) = (index.live_objects(), distinct(shown));
     let statuses =
         || snapshot.reports.iter().filter_map(|report| Some((&report.spec.subject, report.status.as_ref()?)));
     let gaps = snapshot.cluster.status.as_ref().map_or(&[][..], |status| &status.gaps);
     let (mut by_type, mut by_membership) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
-    sections(snapshot)
-        .flat_map(|(_, findings)| findings)
-        .for_each(|finding| *by_type.entry(type_of(finding)).or_default() += 1);
+    distinct.iter().for_each(|(_, finding)| *by_type.entry(type_of(finding)).or_default() += 1);
     statuses()
         .filter_map(|(_, status)| status.membership.as_ref())
         .for_each(|known| *by_membership.entry(known).or_default() += 1);
@@ -131,6 +180,13 @@ fn summary(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: u
         _ if is_whole => paint(GOOD, "none"),
         _ => "none in what could be judged".into(),
     };
+    let known = distinct
+        .iter()
+        .filter(|(subject, finding)| type_of(finding).is_problem() && baseline.knows(*subject, finding))
+        .count();
+    if known > 0 {
+        problems += &format!("; {known} known");
+    }
     if filter.is_set() {
         problems.push_str(" (filtered)");
     }
@@ -145,15 +201,29 @@ fn summary(out: &mut dyn Write, snapshot: &Snapshot, filter: &Filter, objects: u
     let managers = counted(by_membership.values().sum::<usize>(), "manager", "managers");
     paragraph(out, "Read:     ", 10, &format!("{}, {managers}{memberships}", counted(objects, "object", "objects")))?;
 
-    if !gaps.is_empty() || !unreadable.is_empty() {
-        writeln!(out, "\n{}", paint(BOLD, "Couldn't be read"))?;
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for (subject, status) in statuses() {
+        let id = object_id(subject);
+        let meaning = || headline(index, &id).map(|headline| messages::of_headline(&headline)).unwrap_or_default();
+        let cause = match (&status.membership_reason, &status.doubt_reason, status.membership.as_deref()) {
+            (Some(reason), ..) => format!("{reason}: {}", meaning()),
+            (_, Some(code), _) => format!(
+                "ListInDoubt ({code}): It is in the middle of a change, or failed at one, so its members weren't checked."
+            ),
+            (.., Some("ClaimsOnly")) => format!("ClaimsOnly: {}", meaning()),
+            _ => continue,
+        };
+        by_cause.entry(cause).or_default().push(id.to_string());
     }
-    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-    unreadable
-        .iter()
-        .for_each(|(subject, reason)| by_reason.entry(reason).or_default().push(object_id(subject).to_string()));
-    for (reason, managers) in by_reason {
-        paragraph(out, "  ", 4, &format!("{reason}: the list of {}", managers.join(", ")))?;
+    if !by_cause.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Lists that weren't checked"))?;
+    }
+    for (cause, managers) in by_cause {
+        paragraph(out, "  ", 2, &cause)?;
+        paragraph(out, "    ", 4, &managers.join(", "))?;
+    }
+    if !gaps.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Couldn't be read"))?;
     }
     write_gaps(out, gaps)
 }
