@@ -5,11 +5,11 @@ use super::{
     users::claims_of,
 };
 use crate::{
-    model::{ClusterKind, ObjectId, Outcome, Propagation, Why, kinds},
+    model::{ClusterKind, Kind, ObjectId, Outcome, Propagation, Why, kinds},
     tools::{
         Estate, TOKEN_ACCOUNT,
         consequences::{Consequences, unless},
-        text,
+        items, text,
     },
     verdict::{Graph, OwnerState, owners_of},
 };
@@ -34,7 +34,7 @@ pub fn is_protected(id: &ObjectId) -> bool {
 }
 
 /// All but garbage collection.
-pub fn on_delete(estate: &Estate, graph: &Graph, id: &ObjectId) -> Consequences {
+pub fn on_delete(estate: &Estate, graph: &Graph, fates: &Fates, id: &ObjectId) -> Consequences {
     let mut result = Consequences::default();
     let has = |finalizer| estate.has_finalizer(id, |name| name == finalizer);
     match (id.kind().group(), id.kind().name()) {
@@ -47,11 +47,17 @@ pub fn on_delete(estate: &Estate, graph: &Graph, id: &ObjectId) -> Consequences 
         }
         _ if *id.kind() == *kinds::CRD => {
             graph.instances(id).into_iter().for_each(|object| result.add(object, Outcome::Deleted, Why::Instance));
+            graph.defined_by(id).inspect(|at| api_services(estate, fates, at, &mut result));
             result.waits = true;
         }
         ("", "Service") => {
-            let endpoints = id.beside(&kinds::ENDPOINTS, id.name());
-            estate.index.facts(&endpoints).inspect(|_| result.add(&endpoints, Outcome::Deleted, Why::ServiceDeleted));
+            let service = estate.document(id).unwrap_or_default();
+            let addresses = ClusterKind::new(id.cluster(), &Kind::new("networking.k8s.io", "IPAddress"));
+            let addresses = items(&service["spec"]["clusterIPs"]).iter().map(|address| addresses.id("", text(address)));
+            let parts = addresses
+                .chain([id.beside(&kinds::ENDPOINTS, id.name())])
+                .filter(|part| estate.index.facts(part).is_some());
+            parts.for_each(|part| result.add(&part, Outcome::Deleted, Why::ServiceDeleted));
         }
         ("", "ServiceAccount") => tokens(estate, id, &mut result),
         ("", "PersistentVolumeClaim") => {
@@ -77,6 +83,25 @@ pub fn on_delete(estate: &Estate, graph: &Graph, id: &ObjectId) -> Consequences 
         _ => {}
     }
     result
+}
+
+/// The APIServices that the server registered for a kind's versions, if no other kind is left in them.
+fn api_services(estate: &Estate, fates: &Fates, at: &ClusterKind, result: &mut Consequences) {
+    let (kinds, group) = (&estate.index.catalog(&at.cluster).kinds, at.kind.group());
+    let beside = |kind: &Kind, prefix: &str| ClusterKind::new(&at.cluster, kind).id("", &format!("{prefix}.{group}"));
+    for version in kinds.get(&at.kind).iter().flat_map(|info| &info.versions) {
+        let served = kinds.iter().filter(|(kind, info)| kind.group() == group && info.versions.contains(version));
+        let outcomes = served
+            .map(|(_, info)| fates.get(&beside(&kinds::CRD, &info.plural)).map_or(Outcome::Kept, |fate| fate.asked));
+        let service = beside(&kinds::API_SERVICE, version);
+        let is_automatic = estate
+            .index
+            .facts(&service)
+            .is_some_and(|facts| facts.stamps.label("kube-aggregator.kubernetes.io/automanaged").is_some());
+        if let Some(outcome) = outcomes.min().filter(|&outcome| is_automatic && outcome != Outcome::Kept) {
+            result.add(&service, outcome, Why::Unregistered);
+        }
+    }
 }
 
 fn tokens(estate: &Estate, account: &ObjectId, result: &mut Consequences) {

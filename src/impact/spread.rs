@@ -118,7 +118,7 @@ impl<'a, 'index> Spread<'a, 'index> {
         if by_a_tool.is_none() && estate.index.interests.manager(id.kind()).is_some() {
             estate.note_unread(id, "UnreadableManager");
         }
-        let mut result = by_a_tool.unwrap_or_else(|| kubernetes::on_delete(estate, self.graph, id));
+        let mut result = by_a_tool.unwrap_or_else(|| kubernetes::on_delete(estate, self.graph, &self.fates, id));
 
         match result.hangs {
             Some((Outcome::Blocked, _)) => result.weaken(Outcome::Kept, Why::CauseBlocked),
@@ -135,9 +135,18 @@ impl<'a, 'index> Spread<'a, 'index> {
             None => {}
         }
         let hangs = result.hangs.max(self.obstacles.hanging.get(id).copied());
-        if let (Some((outcome, _)), true) = (hangs, *id.kind() == *crate::model::kinds::VOLUME_CLAIM) {
-            // A volume is reclaimed only once its claim has really gone.
-            result.weaken(if outcome == Outcome::Blocked { Outcome::Kept } else { outcome }, Why::CauseBlocked);
+        if let Some((outcome, _)) = hangs {
+            // These follow only once the object has really gone.
+            let follows = |effect: &&mut Effect| {
+                matches!(effect.why, Why::Reclaimed | Why::ServiceDeleted | Why::AccountDeleted | Why::Unregistered)
+            };
+            for effect in result.effects.iter_mut().filter(follows) {
+                (effect.outcome, effect.why) = if outcome == Outcome::Blocked {
+                    (Outcome::Kept, Why::CauseBlocked)
+                } else {
+                    (outcome, Why::WaitsForOther)
+                };
+            }
         }
         let fate = &mut self.fates[id];
         fate.dependents = result.dependents;
