@@ -16,6 +16,8 @@ settle: 30s
 unmanaged: false
 # Gather every report in this namespace, instead of in its subject's.
 reportNamespace: ""
+# Where a manager's report goes otherwise: `subject`, its own namespace, or `destination`, the one that it deploys to.
+reportPlacement: subject
 # The most report writes, and the most confirming reads, a second.
 writeRate: 50
 readRate: 100

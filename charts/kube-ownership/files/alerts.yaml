@@ -1,5 +1,6 @@
 # The alert rules, by their key in the chart's prometheusRule.alerts, which gives each its `for` and severity.
 # report_info is on the left of each join, so that an alert carries whichever labels are propagated.
+# Anyone can invent a manager's name, so in a command that may be pasted its odd characters become wildcards.
 orphaned:
   alert: KubeOwnershipOrphaned
   expr: |-
@@ -15,7 +16,9 @@ orphaned:
     summary: Objects are left that no manager wants.
     description: >-
       {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
-      orphaned objects. Its OwnershipReport names them.
+      orphaned objects. To see them:
+      kube-ownership scan --type Orphaned
+      --manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'
 missing:
   alert: KubeOwnershipMissing
   expr: |-
@@ -31,7 +34,9 @@ missing:
     summary: Objects that a manager lists don't exist.
     description: >-
       {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
-      missing objects. Its OwnershipReport names them.
+      missing objects. To see them:
+      kube-ownership scan --type Missing
+      --manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'
 contested:
   alert: KubeOwnershipContested
   expr: |-
@@ -47,7 +52,9 @@ contested:
     summary: Two managers apply the same objects.
     description: >-
       {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
-      objects that another manager applies too. Its OwnershipReport names them.
+      objects that another manager applies too. To see them:
+      kube-ownership scan --type Contested
+      --manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'
 danglingOwner:
   alert: KubeOwnershipDanglingOwner
   expr: |-
@@ -63,7 +70,8 @@ danglingOwner:
     summary: Owner references lead nowhere.
     description: >-
       {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
-      objects with a dangling owner reference. Its OwnershipReport names them.
+      objects with a dangling owner reference. To see them:
+      kube-ownership scan --type DanglingOwner{{ if eq $labels.subject_kind "Namespace" }} -n {{ $labels.subject_name }}{{ end }}
 listUnreadable:
   alert: KubeOwnershipListUnreadable
   # A HelmRelease last released before Flux 2.8 has no inventory, and nothing is wrong with it.
@@ -79,7 +87,9 @@ listUnreadable:
     summary: A manager's list can't be read.
     description: >-
       The members of {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} aren't being
-      checked ({{ $labels.membership_reason }}).
+      checked ({{ $labels.membership_reason }}). To see why:
+      kube-ownership scan
+      --manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'
 listInDoubt:
   alert: KubeOwnershipListInDoubt
   # The controller sets the label only once the doubt has lasted for 15 minutes. Its value is left out, because a manager
@@ -93,13 +103,15 @@ listInDoubt:
     summary: A manager is stuck in the middle of a change, so its members aren't being checked.
     description: >-
       The list of {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} can't be trusted.
-      Its OwnershipReport's status.doubtReason says why.
+      To see why:
+      kube-ownership scan
+      --manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'
 gap:
   alert: KubeOwnershipGap
   expr: count without (group, kind) (max without (instance, pod, reason) (kube_ownership_gaps{remote_cluster=""}))
   annotations:
     summary: kube-ownership can't read some kinds.
-    description: "{{ $value }} kinds aren't being checked. The ClusterOwnershipReport names them."
+    description: "{{ $value }} kinds aren't being checked. To see them: kubectl get clusterownershipreport cluster -o yaml"
 clusterUnreadable:
   alert: KubeOwnershipClusterUnreadable
   expr: count without (group, kind) (max without (instance, pod, reason) (kube_ownership_gaps{remote_cluster!=""}))

@@ -42,6 +42,9 @@ spec:
             {{- with .Values.reportNamespace }}
             - --report-namespace={{ . }}
             {{- end }}
+            {{- if eq (.Values.reportPlacement | default "subject") "destination" }}
+            - --report-placement=destination
+            {{- end }}
             {{- if .Values.unmanaged }}
             - --unmanaged
             {{- end }}
