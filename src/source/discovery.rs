@@ -62,6 +62,8 @@ fn add_groups(catalog: &mut Catalog, list: APIGroupDiscoveryList) {
 
 /// What a cluster is expected to serve: the kinds that it did before, and those that have a CRD.
 pub struct Expected {
+    /// Of a hub, the kinds of manager that the settings say apply here. It must serve at least one.
+    required: Vec<Kind>,
     catalog: Catalog,
     crds: Vec<String>,
 }
@@ -69,13 +71,24 @@ pub struct Expected {
 impl Expected {
     pub fn of(index: &Index, cluster: &Name) -> Self {
         let crds = index.objects(&ClusterKind::new(cluster, &kinds::CRD)).map(|id| id.name().to_owned());
-        Self { catalog: index.catalog(cluster).clone(), crds: crds.collect() }
+        let routes: Vec<_> =
+            index.settings.routes().filter(|route| route.from == *cluster && !cluster.is_empty()).collect();
+        let reaching = index.interests.managers.iter().filter(|manager| routes.iter().any(manager.reaches));
+        Self {
+            catalog: index.catalog(cluster).clone(),
+            required: reaching.map(|manager| manager.kind.clone()).collect(),
+            crds: crds.collect(),
+        }
     }
 }
 
 /// Discovery can omit a group for a while. So whatever it lacks of what is expected stays a gap, until the server
 /// confirms that it isn't served.
 pub async fn verify_absences(connection: &Connection, expected: Expected, catalog: &mut Catalog) {
+    // A server that has just started names no custom kind yet, and nothing on a hub is watched that would say when it does.
+    if !expected.required.iter().any(|kind| catalog.kinds.contains_key(kind)) {
+        catalog.incomplete_groups.extend(expected.required.iter().map(|kind| kind.group().into()));
+    }
     let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| crd_name(kind, info)).collect();
     let vanished: Vec<_> =
         expected.catalog.kinds.into_iter().filter(|(kind, _)| !catalog.kinds.contains_key(kind)).collect();
