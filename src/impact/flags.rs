@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{Fate, kubernetes, prediction::Prediction, users::Users};
+use super::{fate::Fate, kubernetes, prediction::Prediction, users::Users};
 use crate::{
     index::{Absence, Index},
     model::{ObjectId, Outcome, Why, kinds},

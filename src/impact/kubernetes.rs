@@ -1,7 +1,7 @@
 //! What Kubernetes itself deletes along with an object, and what makes it wait.
 
 use super::{
-    spread::{Fate, Fates},
+    fate::{Fate, Fates},
     users::claims_of,
 };
 use crate::{

@@ -5,6 +5,7 @@
 //! `cleanup` and `handover` are questions put to those.
 
 mod cleanup;
+mod fate;
 mod flags;
 mod handover;
 mod kubernetes;
@@ -16,4 +17,3 @@ pub use cleanup::{Class, Orphan, sort};
 pub use flags::{Flag, Flagged, flagged};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Predictor, Question};
-pub use spread::Fate;

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::spread::{Fates, Obstacles, Spread};
+use super::{
+    fate::{Fate, Fates},
+    spread::{Obstacles, Spread},
+};
 use crate::{
     model::{ObjectId, Outcome, ReadStatus, Why},
     tools::{Estate, consequences::Request, helm, tool_of},
@@ -46,7 +49,10 @@ impl<'a> Predictor<'a> {
             spread.finish();
             let found = find_obstacles(&spread);
             let is_known = |(id, hang): (_, &_)| obstacles.hanging.get(id) >= Some(hang);
-            if found.hanging.iter().all(is_known) && found.hindered.is_subset(&obstacles.hindered) {
+            if found.hanging.iter().all(is_known)
+                && found.hindered.is_subset(&obstacles.hindered)
+                && found.stuck.is_subset(&obstacles.stuck)
+            {
                 return Prediction { fates: spread.fates, pruning, assumptions: spread.assumptions };
             }
             obstacles.hindered.extend(found.hindered);
@@ -152,7 +158,7 @@ fn find_obstacles(spread: &Spread) -> Obstacles {
         needs.waits_for.iter().for_each(|(other, limit)| waiters.entry(other).or_default().push((id, *limit)));
     }
     // A deletion that was surely asked for and may not finish holds up all that wait for it, and so on upwards.
-    let is_stuck = |fate: &super::Fate| fate.asked == Outcome::Deleted && fate.outcome != Outcome::Deleted;
+    let is_stuck = |fate: &Fate| fate.asked == Outcome::Deleted && fate.outcome != Outcome::Deleted;
     let mut stuck: Vec<_> =
         fates.iter().filter(|(_, fate)| is_stuck(fate)).map(|(id, fate)| (id, fate.outcome)).collect();
     while let Some((id, outcome)) = stuck.pop() {
@@ -162,11 +168,7 @@ fn find_obstacles(spread: &Spread) -> Obstacles {
                 found.hanging.insert(waiter.clone(), hang);
                 stuck.push((waiter, hang.0));
             }
-            // Argo CD deletes wave by wave, and a wave that hangs keeps it from the later ones.
-            if tool_of(waiter.kind()).is_some() {
-                found.hindered.insert(waiter.clone());
-                found.stuck.insert(id.clone());
-            }
+            found.stuck.insert(id.clone());
         }
     }
     found

@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::{HashMap, HashSet};
 
-use super::kubernetes;
+use super::{
+    fate::{Fate, Fates},
+    kubernetes,
+};
 use crate::{
     model::{Kind, ObjectId, Outcome, Propagation, Why},
     tools::{
@@ -14,21 +17,6 @@ use crate::{
     verdict::Graph,
 };
 
-/// What becomes of one object.
-#[derive(Clone)]
-pub struct Fate {
-    pub outcome: Outcome,
-    pub why: Why,
-    pub cause: Option<ObjectId>,
-    /// How surely its deletion is asked for, whether or not that then finishes.
-    pub(super) asked: Outcome,
-    pub(super) request: Request,
-    pub(super) dependents: Option<(Outcome, Why)>,
-}
-
-/// In the order in which they were reached.
-pub type Fates = indexmap::IndexMap<ObjectId, Fate, foldhash::fast::RandomState>;
-
 /// What one pass has learned that the next must take as given.
 #[derive(Default)]
 pub struct Obstacles {
@@ -36,7 +24,7 @@ pub struct Obstacles {
     pub hanging: HashMap<ObjectId, (Outcome, Why)>,
     /// Managers that may not get to delete all their members.
     pub hindered: HashSet<ObjectId>,
-    /// The members that hinder them.
+    /// The objects that hold up a manager's later waves.
     pub stuck: HashSet<ObjectId>,
 }
 
@@ -100,7 +88,7 @@ impl<'a, 'index> Spread<'a, 'index> {
     pub fn take(&mut self, cause: &ObjectId, result: Consequences, limit: Outcome) {
         self.assumptions.extend(result.assumptions);
         self.disarmed.extend(result.disarms);
-        for Effect { object, outcome, why, propagation } in result.effects {
+        for Effect { object, outcome, why, propagation, .. } in result.effects {
             self.reach(&object, (outcome.min(limit), why), Some(cause), Request { propagation, ..Request::default() });
         }
     }
@@ -123,16 +111,18 @@ impl<'a, 'index> Spread<'a, 'index> {
         match result.hangs {
             Some((Outcome::Blocked, _)) => result.weaken(Outcome::Kept, Why::CauseBlocked),
             Some((_, why)) => result.weaken(Outcome::Uncertain, why),
-            None if self.obstacles.hindered.contains(id) => {
-                // The member that hangs was reached all the same.
-                let is_hindered = |effect: &&mut Effect| {
-                    effect.outcome == Outcome::Deleted && !self.obstacles.stuck.contains(&effect.object)
-                };
-                for effect in result.effects.iter_mut().filter(is_hindered) {
-                    (effect.outcome, effect.why) = (Outcome::Uncertain, Why::Order);
+            None if self.obstacles.hindered.contains(id) => result.weaken(Outcome::Uncertain, Why::Order),
+            None => {
+                let stuck = result.effects.iter().filter(|effect| self.obstacles.stuck.contains(&effect.object));
+                let stuck_wave = stuck.map(|effect| effect.wave).max();
+                for effect in result
+                    .effects
+                    .iter_mut()
+                    .filter(|effect| effect.outcome == Outcome::Deleted && Some(effect.wave) < stuck_wave)
+                {
+                    (effect.outcome, effect.why) = (Outcome::Uncertain, Why::WaitsForOther);
                 }
             }
-            None => {}
         }
         let hangs = result.hangs.max(self.obstacles.hanging.get(id).copied());
         if let Some((outcome, _)) = hangs {

@@ -19,6 +19,8 @@ pub struct Effect {
     pub outcome: Outcome,
     pub why: Why,
     pub propagation: Propagation,
+    /// Higher waves go first, and one that hangs holds up the lower ones.
+    pub wave: i64,
 }
 
 /// All that follows directly from one deletion or prune.
@@ -52,7 +54,13 @@ pub fn unless(reasons: impl IntoIterator<Item = (bool, Why)>) -> Goes {
 
 impl Consequences {
     pub fn add(&mut self, object: &ObjectId, outcome: Outcome, why: Why) {
-        self.effects.push(Effect { object: object.clone(), outcome, why, propagation: Propagation::Background });
+        self.effects.push(Effect {
+            object: object.clone(),
+            outcome,
+            why,
+            propagation: Propagation::Background,
+            wave: 0,
+        });
     }
 
     /// Deletes an object for the reason `why`, if it exists and `goes` says so.

@@ -40,3 +40,6 @@ pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
         || metadata.labels.iter().any(|(key, _)| LABELS.contains(&key))
         || metadata.annotations.iter().any(|(key, _)| ANNOTATIONS.contains(&key))
 }
+
+/// The annotation by which a token Secret names its ServiceAccount.
+pub const TOKEN_ACCOUNT: &str = "kubernetes.io/service-account.name";

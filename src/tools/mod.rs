@@ -20,8 +20,9 @@ mod tests;
 mod tool;
 
 pub use claim::{Claim, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, Standing, list_doubt};
+pub use control_plane::TOKEN_ACCOUNT;
 pub use estate::{Estate, Unread, Wanted};
 pub use json::{items, text};
 pub use metadata::{Document, Metadata};
-pub use reduce::{MAX_OWNERS, TOKEN_ACCOUNT, observe, observe_opaque};
+pub use reduce::{MAX_OWNERS, observe, observe_opaque};
 pub use registry::{TOOLS, derive, is_tracking_label, new_index, short_name, tool_of};

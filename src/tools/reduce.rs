@@ -5,7 +5,7 @@ use k8s_openapi::jiff::Timestamp;
 use triomphe::ThinArc;
 
 use super::{
-    control_plane,
+    control_plane::{self, TOKEN_ACCOUNT},
     field_managers::{authors, field_managers},
     json::MAX_NAME,
     metadata::{Document, Metadata},
@@ -19,9 +19,6 @@ use crate::model::{
 
 /// How many of an object's owner references are kept.
 pub const MAX_OWNERS: usize = 32;
-
-/// The annotation by which a token Secret names its ServiceAccount.
-pub const TOKEN_ACCOUNT: &str = "kubernetes.io/service-account.name";
 
 /// `None` if the object has no name.
 pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Option<Observation> {
@@ -99,7 +96,7 @@ fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
 }
 
 fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
-    let mut kept = Kept::default();
+    let mut kept = Kept { is_for_deletion: settings.predicts_deletions, ..Kept::default() };
     TOOLS.iter().for_each(|tool| tool.keep(id, metadata, &mut kept));
     kept.annotations_named(metadata, &[IGNORE_ANNOTATION, TOKEN_ACCOUNT]);
     let is_subject = *id.kind() == *kinds::NAMESPACE || tool_of(id.kind()).is_some();

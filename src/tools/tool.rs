@@ -20,6 +20,8 @@ pub struct Kept<'a> {
     pub labels: Vec<(&'a str, &'a str)>,
     pub annotations: Vec<(&'a str, &'a str)>,
     pub marks: Marks,
+    /// Whether deletions are predicted, which needs more.
+    pub is_for_deletion: bool,
 }
 
 impl<'a> Kept<'a> {

@@ -57,9 +57,7 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
         controller_namespace: name(&status["controllerNamespace"]),
         never_prunes: option(sync_options(spec), "Prune") == Some("false"),
     };
-    let policy = || Details::of(super::policy::Policy::read(document, &target.clone().unwrap_or_default()));
     let state = ManagerState {
-        deletion: if settings.predicts_deletions { policy() } else { Details::default() },
         fault,
         doubt: doubt(document, moved).map(Name::from),
         leaving: wanted.is_some_and(|wanted| self::target(id, &wanted, settings) != target),

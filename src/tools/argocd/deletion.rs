@@ -10,7 +10,7 @@ use super::{
     installations::{Installations, controller_of},
     names::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, HELM_POLICY, INSTALLATION_ID,
-        PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd,
+        PROJECT, SYNC_OPTIONS, TRACKING_ID, WAVES, is_argo_cd,
     },
     policy::Policy,
     project::Project,
@@ -171,6 +171,14 @@ impl<'a> Application<'a> {
                     *id.kind() == *kinds::VOLUME_CLAIM && self.stateful_set_of(id).is_some_and(|set| !goes(&set));
                 unless([(has_owner, Why::HasOwner)])
             });
+        }
+        for effect in &mut result.effects {
+            let stamps = estate.live(&effect.object).ok().flatten();
+            let wave = WAVES.iter().find_map(|key| stamps?.annotation(key)?.parse().ok());
+            // A StatefulSet's claim is seen only once that has gone.
+            let is_last =
+                *effect.object.kind() == *kinds::VOLUME_CLAIM && self.stateful_set_of(&effect.object).is_some();
+            effect.wave = if is_last { i64::MIN } else { wave.unwrap_or_default() };
         }
         if stamped.iter().any(|id| goes(id) && self.policy.needs_confirmation(id)) {
             result.hangs = Some((Outcome::Blocked, Why::NeedsConfirmation));

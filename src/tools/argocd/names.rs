@@ -23,6 +23,8 @@ pub const DEFAULT_LABEL_KEY: &str = "app.kubernetes.io/instance";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 pub const HOOK: &str = "argocd.argoproj.io/hook";
+/// The first of these that an object has gives its wave.
+pub const WAVES: [&str; 2] = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"];
 /// Argo CD renders charts itself, and honours these two of Helm's annotations.
 pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const HELM_POLICY: &str = "helm.sh/resource-policy";

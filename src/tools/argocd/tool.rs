@@ -7,6 +7,7 @@ use super::{
     deletion,
     installations::Installations,
     names::{APPLICATION, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, PROJECT, SYNC_OPTIONS, is_argo_cd},
+    policy::Policy,
     tracking::{self, option, options},
 };
 use crate::{
@@ -41,10 +42,18 @@ impl Tool for ArgoCd {
 
     fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
         tracking::keep(id, metadata, kept);
+        if kept.is_for_deletion {
+            kept.annotations_named(metadata, &super::names::WAVES);
+        }
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
-        Some(application::read(id, document, settings))
+        let mut manager = application::read(id, document, settings);
+        if settings.predicts_deletions {
+            manager.state.deletion =
+                Details::of(Policy::read(document, &manager.state.target.clone().unwrap_or_default()));
+        }
+        Some(manager)
     }
 
     fn origin(&self, _: &ObjectId, document: &Document) -> Origin {
