@@ -20,7 +20,7 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 use tokio::{
-    sync::{Mutex, Notify},
+    sync::{Mutex, Notify, OnceCell},
     time::{Instant, timeout},
 };
 
@@ -87,9 +87,16 @@ pub fn request(path: &str, accept: &str) -> Builder {
     Request::get(path).header(header::ACCEPT, accept)
 }
 
+/// Marks a request that shares its connection with others of its kind.
+#[derive(Clone)]
+pub struct LongLived;
+
 #[derive(Clone)]
 struct Session {
     client: Client,
+    /// What a client for watches would be made of, and that client once there has been a watch. `None` behind a proxy,
+    /// which only kube's own client can go through.
+    for_watches: Option<Arc<(Config, OnceCell<Client>)>>,
     /// The server's host and port, for messages.
     address: Name,
     /// When the kubeconfig was read; `None` for a client that came from none.
@@ -120,7 +127,7 @@ impl Connection {
     /// A connection to a mock service.
     #[cfg(test)]
     pub fn over(cluster: Name, client: Client) -> Self {
-        let session = Mutex::new(Some(Session { client, address: "mock".into(), since: None }));
+        let session = Mutex::new(Some(Session { client, for_watches: None, address: "mock".into(), since: None }));
         Self { session, ..Self::new(cluster, KubeconfigArgs::default()) }
     }
 
@@ -156,8 +163,9 @@ impl Connection {
         let config = self.load().await.map_err(|error| ReadError::caused_by(&*error, unusable))?;
         let address = config.cluster_url.authority().and_then(|address| address.as_str().rsplit('@').next());
         let address = address.unwrap_or_default().into();
+        let for_watches = config.proxy_url.is_none().then(|| Arc::new((config.clone(), OnceCell::new())));
         let client = Client::try_from(config).map_err(|error| ReadError::caused_by(&error, unusable))?;
-        Ok(session.insert(Session { client, address, since: Some(Instant::now()) }).clone())
+        Ok(session.insert(Session { client, for_watches, address, since: Some(Instant::now()) }).clone())
     }
 
     pub async fn default_namespace(&self) -> Result<Name, ReadError> {
@@ -196,7 +204,17 @@ impl Connection {
 
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ReadError> {
         let exchange = async {
-            let Session { client, address, .. } = self.session().await?;
+            let Session { mut client, for_watches, address, .. } = self.session().await?;
+            if request.extensions().get::<LongLived>().is_some()
+                && let Some((config, made)) = for_watches.as_deref()
+            {
+                let made = made.get_or_try_init(async || super::multiplex::client(config)).await;
+                client = made
+                    .map_err(|error| {
+                        ReadError::caused_by(&*error, |cause| ReadError::NoKubeconfig(format!("({cause})")))
+                    })?
+                    .clone();
+            }
             let unreachable = |why: &str| ReadError::Unreachable(format!("{address}: {why}"));
             let response = timeout(PATIENCE, client.send(request)).await.map_err(|_| unreachable(NO_ANSWER))?;
             let response = response.map_err(|error| ReadError::caused_by(&error, unreachable))?;

@@ -6,7 +6,7 @@ use http::{header, request::Builder};
 
 use super::{
     Connection, ReadError,
-    connection::{Answer, request},
+    connection::{Answer, LongLived, request},
     framing::ListFramer,
 };
 use crate::{
@@ -30,6 +30,9 @@ pub struct Query {
     pub page_size: u32,
     /// Closes a list's connection after it. A watch that took it over would keep its grown buffer, up to 400 KiB.
     hangs_up: bool,
+    /// Answered from the server's cache, which may be a moment behind. To find one name in all namespaces otherwise,
+    /// etcd would send the server every object of the kind, with its data.
+    pub is_from_cache: bool,
 }
 
 impl Query {
@@ -51,6 +54,7 @@ impl Query {
             fields: None,
             page_size,
             hangs_up: false,
+            is_from_cache: false,
         }
     }
 
@@ -59,14 +63,14 @@ impl Query {
         let info = index.catalog(&at.cluster).kinds.get(&at.kind).filter(|info| info.gap().is_none())?;
         let query =
             Self::new(at.kind.group(), info.watched_version.as_ref()?, &info.plural, info.namespaced, *is_whole);
-        Some(Self { name: name.as_deref().map(Into::into), ..query })
+        Some(Self { is_from_cache: name.is_some(), name: name.as_deref().map(Into::into), ..query })
     }
 
     /// The list that holds one object, whole. It needs no more rights than the watches do.
     pub fn whole_object(index: &Index, id: &ObjectId) -> Option<Self> {
         let query = Self::of(index, &WatchKey { at: id.at().clone(), name: Some(id.name().into()), is_whole: true })?;
         let namespace = (!id.namespace().is_empty()).then(|| id.namespace().to_string());
-        Some(Self { namespace, ..query }).filter(Self::is_possible)
+        Some(Self { namespace, is_from_cache: false, ..query }).filter(Self::is_possible)
     }
 
     pub(super) fn hanging_up(self) -> Self {
@@ -104,7 +108,7 @@ impl Query {
         request(&format!("{}?{query}", self.path()), accept)
     }
 
-    /// A consistent list, given to `each` item by item. Returns its resourceVersion.
+    /// A list, consistent unless it `is_from_cache`, given to `each` item by item. Returns its resourceVersion.
     pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
         let mut listing = Listing::default();
         loop {
@@ -137,7 +141,7 @@ impl Query {
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        connection.open(self.request("PartialObjectMetadata", &parameters)).await
+        connection.open(self.request("PartialObjectMetadata", &parameters).extension(LongLived)).await
     }
 }
 
@@ -159,7 +163,12 @@ impl Listing {
         let (mut answer, mut framer) = match self.page.take() {
             Some(page) => page,
             None => {
-                let parameters = [("limit", &*query.page_size.to_string()), ("continue", &self.next_page)];
+                let version = if query.is_from_cache && self.next_page.is_empty() { "0" } else { "" };
+                let parameters = [
+                    ("limit", &*query.page_size.to_string()),
+                    ("continue", &self.next_page),
+                    ("resourceVersion", version),
+                ];
                 let mut request = query.request("PartialObjectMetadataList", &parameters);
                 if query.hangs_up {
                     request = request.header(header::CONNECTION, "close");

@@ -11,6 +11,7 @@ mod follow;
 mod framing;
 mod list;
 pub mod live;
+mod multiplex;
 pub mod once;
 mod rediscovery;
 mod watcher;

@@ -162,6 +162,10 @@ impl<H: WatchHandler> Watcher<H> {
     /// A server accepts a watch from a resourceVersion that it hasn't reached, and sends nothing until it has.
     async fn verify_version(&self) -> Result<(), ReadError> {
         let Some(known) = self.version.as_deref().and_then(revision) else { return Ok(()) };
+        if self.query.is_from_cache {
+            // Listing it again is far cheaper than asking etcd.
+            return Err(ReadError::status(StatusCode::GONE));
+        }
         let current = revision(&self.query.clone().metadata_only().probe(&self.connection).await?);
         if current.is_some_and(|current| current < known) { Err(ReadError::WentBack) } else { Ok(()) }
     }

@@ -135,6 +135,10 @@ impl LiveReader {
             results = self.unchanged_managers(&kind).await;
             kind.reads.retain(|(read, _)| !results.contains_key(read));
         }
+        if kind.reads.iter().filter(|(read, _)| matches!(read, LiveRead::Named(_))).count() > 1 {
+            results.extend(self.unused_names(&kind).await);
+            kind.reads.retain(|(read, _)| !results.contains_key(read));
+        }
         if kind.are_many() {
             results.extend(self.read_as_list(&kind).await);
             kind.reads.retain(|(read, _)| !results.contains_key(read));
@@ -161,6 +165,22 @@ impl LiveReader {
         // Whatever a failure leaves out is read whole next.
         let revision = self.list(&kind.key.at, query, |json| unchanged.extend(if_unchanged(json))).await.ok().flatten();
         unchanged.into_iter().map(|read| (read, Ok(Found { objects: None, revision }))).collect()
+    }
+
+    /// The names that are in no namespace. Seeking each would have etcd send the server the whole kind every time.
+    async fn unused_names(&self, kind: &KindReads) -> Results {
+        let mut unused: BTreeSet<_> =
+            kind.by_name().filter(|read| matches!(read, LiveRead::Named(_))).cloned().collect();
+        let strike = |json: &[u8]| match identify(json) {
+            Some(identity) => drop(unused.remove(&LiveRead::Named(kind.key.at.id("", &identity.name)))),
+            None => unused.clear(),
+        };
+        // After a failure each is sought by itself.
+        let Ok(revision) = self.list(&kind.key.at, kind.whole_kind.clone().map(Query::metadata_only), strike).await
+        else {
+            return Results::new();
+        };
+        unused.into_iter().map(|read| (read, Ok(Found { objects: Some(Vec::new()), revision }))).collect()
     }
 
     async fn read_as_list(&self, kind: &KindReads) -> Results {
