@@ -3,6 +3,7 @@
 //! One loop, in `state`, owns all that changes. Watches, reads, writes and scrapes get copies and send messages, so
 //! each verdict reads one state of the index and there is no lock to take.
 
+pub mod churn;
 mod confirm;
 mod contention;
 mod election;

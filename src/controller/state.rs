@@ -122,6 +122,7 @@ impl Controller {
             self.follower.apply(&mut self.index, update);
             next = self.follower.try_next();
         }
+        super::churn::note(!is_partial && !self.index.has_changes());
         !is_partial && self.index.has_changes() && !matches!(self.role, Role::Looking)
     }
 

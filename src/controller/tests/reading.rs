@@ -143,7 +143,7 @@ async fn a_mass_deletion_is_confirmed_in_few_batches_and_delays_no_other_manager
 #[tokio::test(start_paused = true)]
 async fn kinds_beyond_the_limit_on_open_files_are_gaps_with_their_cause() {
     let mut scene = Scene::set();
-    scene.open_files = 93;
+    scene.open_files = 95;
     scene.put(member("left"));
     scene.start(&[]).await;
     assert_eq!(scene.findings(), ["Orphaned NotListed left"]);
