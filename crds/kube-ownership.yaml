@@ -6,6 +6,8 @@ metadata:
 spec:
   group: kube-ownership.dev
   names:
+    categories:
+    - ownership
     kind: ClusterOwnershipReport
     plural: clusterownershipreports
     singular: clusterownershipreport
@@ -339,6 +341,8 @@ metadata:
 spec:
   group: kube-ownership.dev
   names:
+    categories:
+    - ownership
     kind: OwnershipReport
     plural: ownershipreports
     shortNames:
@@ -633,6 +637,27 @@ spec:
                   The report then shows what was last known.
                 nullable: true
                 type: string
+              lastKnown:
+                description: What was last known of a Gone manager. Absent if the controller never saw it.
+                nullable: true
+                properties:
+                  goneSince:
+                    description: When the report first said that it is gone.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  path:
+                    description: The folder or the chart in it.
+                    type: string
+                  repository:
+                    description: >-
+                      An Application's first repository, without credentials; for Flux, its source as
+                      Kind/namespace/name.
+                    type: string
+                  revision:
+                    description: The revision or the chart's version.
+                    type: string
+                type: object
               malformedAt:
                 description: Where in the manager's status a MalformedList goes wrong.
                 nullable: true

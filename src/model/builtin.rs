@@ -55,3 +55,13 @@ pub fn counterpart(kind: &Kind) -> Option<&'static Kind> {
         .iter()
         .find_map(|(alias, native)| if alias == kind { Some(native) } else { (native == kind).then_some(alias) })
 }
+
+impl Catalog {
+    /// Whether a kind is namespaced, if that is known.
+    pub fn is_namespaced(&self, kind: &Kind) -> Option<bool> {
+        match self.kinds.get(kind) {
+            Some(info) => (!info.ambiguous).then_some(info.namespaced),
+            None => is_namespaced(kind),
+        }
+    }
+}

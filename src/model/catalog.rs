@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Kind, Name, builtin};
+use super::{Kind, Name};
 
 /// Why a kind that should be read isn't.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
@@ -127,14 +127,6 @@ impl Catalog {
     /// Why a kind or version that is absent from this group may be served all the same.
     pub fn discovery_gap(&self, group: &str) -> Option<Gap> {
         self.incomplete.or(self.incomplete_groups.iter().any(|g| &**g == group).then_some(Gap::DiscoveryFailed))
-    }
-
-    /// Whether a kind is namespaced, if that is known.
-    pub fn is_namespaced(&self, kind: &Kind) -> Option<bool> {
-        match self.kinds.get(kind) {
-            Some(info) => (!info.ambiguous).then_some(info.namespaced),
-            None => builtin::is_namespaced(kind),
-        }
     }
 
     /// The kinds of a group whose all-lowercase spelling is `spelling`.

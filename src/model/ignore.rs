@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::{
     FindingType, FindingTypes, ObjectId, Pattern, Stamps,
+    pattern::{ManagerPattern, allows, given},
     selector::Selector,
-    settings::{ManagerPattern, allows, given},
 };
 
 /// Silences the findings that all its fields match.
@@ -124,7 +124,10 @@ impl ManagerFilter {
         let fits = match &self.parts[1..] {
             [] => kind != "namespace" && *subject != ObjectId::cluster_report(),
             [kind_or_namespace] => is_kind(kind_or_namespace) || kind_or_namespace.matches(subject.namespace()),
-            [namespace, kind, ..] => is_kind(kind) && namespace.matches(subject.namespace()),
+            // Where a deleted manager lived may be known to its report alone.
+            [namespace, kind, ..] => {
+                is_kind(kind) && (subject.namespace().is_empty() || namespace.matches(subject.namespace()))
+            }
         };
         fits && self.parts[0].matches(&subject.name().to_lowercase())
     }

@@ -11,6 +11,7 @@ mod ignore;
 mod interests;
 mod manager;
 mod name;
+mod pattern;
 mod selector;
 mod settings;
 pub mod text;
@@ -28,4 +29,5 @@ pub use manager::{
     RevisionStatus, Storage,
 };
 pub use name::{GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
-pub use settings::{Pattern, Route, Settings, UnservedManagers};
+pub use pattern::Pattern;
+pub use settings::{Route, Settings, UnservedManagers};

@@ -1,6 +1,6 @@
 //! What each reason means and what to do about it. No text here comes from a cluster, except names.
 
-use super::subject::{Headline, MembershipReason};
+use super::headline::{Headline, MembershipReason};
 use crate::model::{Finding, Gap, ListFault, Membership, ObjectId, Reason, text::printable};
 
 /// The same for every finding with this reason.

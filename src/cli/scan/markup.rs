@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{
-    Shown, sections,
+    shown::{Shown, sections},
     table::{self, groups, title, type_of},
 };
 use crate::{

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use super::{Shown, details, sections};
+use super::shown::{Shown, details, sections};
 use crate::{
     api::{Finding, Gap, ObjectReference},
     cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},

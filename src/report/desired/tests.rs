@@ -324,3 +324,15 @@ fn overlong_stamps_are_not_kept() {
     assert!(format!("{:?}", leader.index.facts(&id(&stamped)).unwrap()).len() < 1000);
     assert_eq!(leader.stored.len(), 2);
 }
+
+#[test]
+fn an_ignore_rule_expires_with_no_event_to_say_so() {
+    let mut leader = Leader::new(&[]);
+    let rule = "ignore: [{name: left, expires: 1970-01-01}]";
+    leader.index.settings = crate::model::Settings::parse(rule.as_bytes(), |_| false).unwrap().into();
+    leader.put(member("left"));
+    leader.wait(24 * 3600 - 1);
+    assert_eq!(leader.findings(), [""; 0]);
+    leader.wait(2 * SETTLE);
+    assert_eq!(leader.findings(), ["NotListed left 00:00:30"]);
+}

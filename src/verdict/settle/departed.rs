@@ -5,7 +5,7 @@ use k8s_openapi::jiff::Timestamp;
 use crate::{
     index::Index,
     model::{Membership, Subject},
-    verdict::subject::{Headline, LastKnown},
+    verdict::headline::{Headline, LastKnown},
 };
 
 /// Completes the headline of a `Gone` manager from the one that its report has now, and from the manager's last state.

@@ -20,8 +20,9 @@ use crate::{
         Subject, kinds,
     },
     verdict::{
+        headline::Headline,
         ignored::is_ignored,
-        subject::{Counts, Headline, SubjectVerdict, unknown},
+        subject::{Counts, SubjectVerdict, unknown},
     },
 };
 
