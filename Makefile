@@ -1,12 +1,16 @@
 # Most tests start a control plane of their own, of about 500 MiB.
 THREADS ?= 4
 
-.PHONY: demo test lint bench soak crds
+.PHONY: demo release test lint bench soak deletions crds
 
 # `make demo STAY=1` keeps the cluster up until you press Enter.
 demo:
 	@cargo build --locked --bins --examples
 	@cargo run --locked --quiet --example demo -- $(if $(STAY),--stay)
+
+# On Linux the binary is static, so it runs in an empty image.
+release:
+	cargo rustc --release --locked --bin kube-ownership -- $(if $(filter Linux,$(shell uname)),-Ctarget-feature=+crt-static)
 
 test:
 	cargo test --locked -- --test-threads=$(THREADS)
@@ -15,12 +19,16 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 
-# `make bench ONLY=cluster` runs one part: cluster, kinds, releases, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, configmaps, kinds, releases, growth, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 
 soak:
 	cargo bench --locked --features bench --bench soak
+
+# Over 200 real deletions, each against its prediction.
+deletions:
+	KUBE_OWNERSHIP_TEST_ESTATES=48 cargo test --locked --test it differential -- --nocapture
 
 crds:
 	cargo run --locked --quiet -- crds > crds/kube-ownership.yaml

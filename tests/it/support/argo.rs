@@ -14,18 +14,21 @@ use super::{
 
 pub const API_VERSION: &str = "argoproj.io/v1alpha1";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 const REFRESH: &str = "argocd.argoproj.io/refresh";
 
 pub struct Argo {
-    _processes: [Process; 3],
+    processes: Vec<Process>,
+    repo_address: String,
     api: Api,
     repositories: PathBuf,
 }
 
 pub fn install_crds(api: &Api) {
-    ["Application", "AppProject", "ApplicationSet"]
-        .iter()
-        .for_each(|kind| api.install(&crd(API_VERSION, kind, "Namespaced")));
+    ["Application", "AppProject"].iter().for_each(|kind| api.install(&crd(API_VERSION, kind, "Namespaced")));
+    let mut sets = crd(API_VERSION, "ApplicationSet", "Namespaced");
+    sets["spec"]["versions"][0]["subresources"] = json!({"status": {}});
+    api.install(&sets);
 }
 
 pub fn application(name: &str) -> Value {
@@ -86,7 +89,32 @@ impl Argo {
         let arguments =
             ["-n=argocd", "--repo-server", &repo_address, "--repo-server-plaintext", "--application-namespaces=*"];
         let controller = start("argocd-application-controller", &arguments);
-        Self { _processes: [controller, repo, store], api, repositories: cluster.file("git") }
+        Self { processes: vec![controller, repo, store], repo_address, api, repositories: cluster.file("git") }
+    }
+
+    pub fn start_application_sets(&mut self, cluster: &Cluster) {
+        let mut command = cluster.tool("argocd");
+        command.env("ARGOCD_BINARY_NAME", "argocd-applicationset-controller").env("TMPDIR", cluster.file("argocd"));
+        command.args(["--namespace=argocd", "--argocd-repo-server", &self.repo_address, "--repo-server-plaintext"]);
+        command
+            .args(["metrics", "probe", "webhook"].map(|server| format!("--{server}-addr=127.0.0.1:{}", free_port())));
+        self.processes.push(Process::start(&mut command, &cluster.file("argocd-applicationset-controller.log")));
+    }
+
+    /// The spec of an Application whose source is what was committed under its name.
+    pub fn spec(&self, app: &str, namespace: &str) -> Value {
+        let source =
+            json!({"repoURL": format!("file://{}", self.repositories.join(app).display()), "path": "manifests"});
+        let destination = json!({"server": "https://kubernetes.default.svc", "namespace": namespace});
+        json!({"spec": {"project": "default", "source": source, "destination": destination}})
+    }
+
+    /// Creates an Application for these objects, and doesn't sync it.
+    pub fn create(&self, application: Value, namespace: &str, objects: &[Value]) -> Value {
+        self.commit(application.name(), objects);
+        let application = self.api.create(&self.spec(application.name(), namespace).with(application));
+        self.refresh(&application);
+        application
     }
 
     /// Makes these objects the whole source of an Application.

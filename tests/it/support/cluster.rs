@@ -230,6 +230,16 @@ impl Cluster {
         self.api_server = Some(server);
     }
 
+    /// The CPU time so far of the API server and of etcd.
+    pub fn cpu_seconds(&self) -> [f64; 2] {
+        [&self.api_server, &self.etcd].map(|process| process.as_ref().unwrap().cpu_seconds())
+    }
+
+    /// The 34 of 1.34.
+    pub fn minor_version(&self) -> u32 {
+        self.api.try_get("/version").unwrap()["minor"].as_str().unwrap().trim_end_matches('+').parse().unwrap()
+    }
+
     pub fn kill_api_server(&mut self) {
         self.api_server = None;
     }
@@ -297,11 +307,35 @@ impl Cluster {
 
     /// Writes a chart with these objects as its templates.
     pub fn chart(&self, objects: &[Value]) -> String {
-        fs::create_dir_all(self.file("chart/templates")).unwrap();
-        self.write("chart/Chart.yaml", "{apiVersion: v2, name: test, version: 1.0.0}");
+        self.chart_in("chart", objects)
+    }
+
+    pub fn chart_in(&self, folder: &str, objects: &[Value]) -> String {
+        fs::create_dir_all(self.file(folder).join("templates")).unwrap();
+        self.write(&format!("{folder}/Chart.yaml"), "{apiVersion: v2, name: test, version: 1.0.0}");
         let yaml: Vec<_> = objects.iter().map(|object| serde_saphyr::to_string(object).unwrap()).collect();
-        self.write("chart/templates/all.yaml", &yaml.join("---\n"));
-        self.file("chart").display().to_string()
+        self.write(&format!("{folder}/templates/all.yaml"), &yaml.join("---\n"));
+        self.file(folder).display().to_string()
+    }
+
+    /// Every object but Events and Leases, as `Kind/namespace/name` by its UID.
+    pub fn uids(&self) -> std::collections::BTreeMap<String, String> {
+        let template =
+            r#"jsonpath={range .items[*]}{.metadata.uid} {.kind}/{.metadata.namespace}/{.metadata.name}{"\t"}{end}"#;
+        // A CRD may go between the two requests.
+        let listed = eventually("a list of everything", || {
+            let kinds = self.kubectl(&["api-resources", "--verbs=list,delete", "-o", "name"]);
+            let kinds: Vec<_> =
+                kinds.lines().filter(|kind| !kind.starts_with("events") && !kind.starts_with("leases")).collect();
+            let output = self.tool("kubectl").args(["get", &kinds.join(","), "-A", "-o", template]).output().unwrap();
+            let [out, error] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+            if output.status.success() { Ok(out) } else { Err(error) }
+        });
+        listed
+            .split('\t')
+            .filter_map(|line| line.split_once(' '))
+            .map(|(uid, name)| (uid.into(), name.into()))
+            .collect()
     }
 }
 

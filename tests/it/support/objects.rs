@@ -127,6 +127,15 @@ pub fn stateful_set(namespace: &str, name: &str) -> Value {
         .with(json!({"kind": "StatefulSet", "spec": {"serviceName": name, "volumeClaimTemplates": [claim]}}))
 }
 
+pub fn volume_claim(namespace: &str, name: &str) -> Value {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    object("v1", "PersistentVolumeClaim", namespace, name).with(json!({"spec": spec}))
+}
+
+pub fn with_finalizers(object: Value, finalizers: &[&str]) -> Value {
+    object.with(json!({"metadata": {"finalizers": finalizers}}))
+}
+
 /// A CRD that takes any content.
 pub fn crd(api_version: &str, kind: &str, scope: &str) -> Value {
     let ((group, version), plural) = (api_version.split_once('/').unwrap(), kind.to_lowercase() + "s");

@@ -11,7 +11,7 @@ use std::{
 /// Names a folder of programs that take precedence over PATH.
 const FOLDER_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_BIN";
 
-const PACKAGES: [&str; 8] = [
+const PACKAGES: [&str; 13] = [
     "kubernetes-server=1.34.3",
     "kubernetes-client=1.34.3",
     "etcd=3.4.16",
@@ -20,42 +20,55 @@ const PACKAGES: [&str; 8] = [
     "kubernetes-helm=4.2.0",
     "flux=2.8.8",
     "prometheus=2.34.0",
+    "shellcheck",
+    "graphviz",
+    "libxml2",
+    "cmark-gfm",
+    "bubblewrap",
 ];
+
+/// Names a version of Kubernetes' servers to use instead, such as 1.29.
+const KUBERNETES_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_KUBERNETES";
 
 fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
 fn find(name: &str) -> PathBuf {
-    static INSTALLED: LazyLock<PathBuf> = LazyLock::new(install);
+    static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| install("programs", &PACKAGES));
+    if let Ok(version) = env::var(KUBERNETES_VARIABLE)
+        && name.starts_with("kube-")
+    {
+        return install(&format!("kubernetes-{version}"), &[&format!("kubernetes-server={version}")]).join(name);
+    }
     let named =
         env::var_os(FOLDER_VARIABLE).map(|folder| PathBuf::from(folder).join(name)).filter(|path| path.is_file());
     named.or_else(|| on_path(name)).unwrap_or_else(|| INSTALLED.join(name))
 }
 
-fn install() -> PathBuf {
+fn install(folder: &str, packages: &[&str]) -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let cache = cache.expect("neither XDG_CACHE_HOME nor HOME is set").join("kube-ownership");
-    let (prefix, receipt) = (cache.join("programs"), cache.join("programs/receipt"));
+    let (prefix, receipt) = (cache.join(folder), cache.join(folder).join("receipt"));
     fs::create_dir_all(&cache).unwrap();
     let lock = File::create(cache.join("lock")).unwrap();
     lock.lock().unwrap();
-    if fs::read_to_string(&receipt).ok() != Some(PACKAGES.join(" ")) {
+    if fs::read_to_string(&receipt).ok() != Some(packages.join(" ")) {
         let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path).unwrap_or_else(|| {
             panic!(
                 "Kubernetes, Argo CD and the other programs are installed with micromamba, mamba or conda, and none is on \
                  PATH. Get one (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), or put \
-                 the programs of {PACKAGES:?} on PATH or in ${FOLDER_VARIABLE}."
+                 the programs of {packages:?} on PATH or in ${FOLDER_VARIABLE}."
             )
         });
-        eprintln!("Installing Kubernetes, Argo CD, Helm, Flux and Prometheus into {}", prefix.display());
+        eprintln!("Installing {} into {}", packages.join(", "), prefix.display());
         if prefix.exists() {
             fs::remove_dir_all(&prefix).unwrap();
         }
         let mut create = Command::new(installer);
         create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        super::process::run(create.arg(&prefix).args(PACKAGES));
-        fs::write(receipt, PACKAGES.join(" ")).unwrap();
+        super::process::run(create.arg(&prefix).args(packages));
+        fs::write(receipt, packages.join(" ")).unwrap();
     }
     prefix.join("bin")
 }

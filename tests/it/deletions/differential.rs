@@ -1,0 +1,98 @@
+//! Predict, really delete, wait for rest, and compare by UID. `make deletions` runs many more estates.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::{Answer, estate::Estate};
+use crate::support::{argo::Argo, at_rest, cluster::Cluster, objects::With};
+
+/// Estates share a cluster, so that one wait for rest serves a deletion in each.
+const ESTATES_PER_CLUSTER: u64 = 12;
+const DELETIONS_PER_ESTATE: usize = 5;
+/// Longer than the Namespace controller pauses.
+const REST: Duration = Duration::from_secs(7);
+
+#[derive(Debug, Default)]
+struct Tally {
+    deletions: usize,
+    by_outcome: BTreeMap<String, usize>,
+    mistakes: Vec<String>,
+}
+
+fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
+    let mut cluster = Cluster::bare();
+    cluster.start_controller_manager("*");
+    let mut argo = Argo::start(&cluster);
+    argo.start_application_sets(&cluster);
+    let mut estates = in_parallel(seeds, |seed| Estate::build(&cluster, &argo, seed));
+    // The garbage collector looks for new kinds only every 30 seconds.
+    crate::support::until("the garbage collector to know every kind", || {
+        let log = cluster.controller_manager.as_ref().unwrap().log();
+        estates.iter().all(|estate| log.contains(&format!("widgets.{}.example.com", estate.prefix)))
+    });
+    let mut before = at_rest(REST, || cluster.uids());
+    for _ in 0..DELETIONS_PER_ESTATE {
+        let chosen = in_parallel(&mut estates, |estate| Some((estate.choose(&cluster, &argo)?, estate.prefix.clone())));
+        let planned = in_parallel(chosen.into_iter().flatten(), |(deletion, prefix)| {
+            (Answer::of(cluster.product().arg("impact").args(deletion.arguments(&prefix))), deletion, prefix)
+        });
+        in_parallel(&planned, |(_, deletion, prefix)| deletion.make(&cluster, &argo, prefix));
+        let predicted: BTreeMap<_, _> = planned
+            .iter()
+            .flat_map(|(answer, ..)| answer.0["objects"].items())
+            .filter_map(|item| Some((item["object"]["uid"].as_str()?, item["outcome"].as_str()?)))
+            .collect();
+        let started = Instant::now();
+        let lingers = || cluster.uids().keys().any(|uid| predicted.get(&**uid) == Some(&"Deleted"));
+        // Giving up is left to the comparison, which names what stayed.
+        crate::support::until("the deletions", || !lingers() || started.elapsed() > Duration::from_secs(100));
+        let after = at_rest(REST, || cluster.uids());
+
+        for (uid, name) in &before {
+            let (outcome, has_gone) = (predicted.get(&**uid).copied().unwrap_or("not named"), !after.contains_key(uid));
+            if outcome != "Uncertain" && has_gone != (outcome == "Deleted") {
+                let asked = planned
+                    .iter()
+                    .find(|(.., prefix)| name.contains(prefix))
+                    .map(|(_, deletion, prefix)| deletion.arguments(prefix));
+                tally.mistakes.push(format!(
+                    "{name} {}, but was {outcome} by {asked:?}",
+                    if has_gone { "went" } else { "stayed" }
+                ));
+            }
+        }
+        predicted.values().for_each(|&outcome| *tally.by_outcome.entry(outcome.into()).or_default() += 1);
+        tally.deletions += planned.len();
+        // A deletion that hangs may go on with the next one, which no prediction claims to foresee.
+        let hangs = |answer: &Answer| {
+            !answer.with(|item| item["outcome"] == "Blocked" || item["outcome"] == "Uncertain").is_empty()
+        };
+        estates.retain(|estate| planned.iter().all(|(answer, _, prefix)| *prefix != estate.prefix || !hangs(answer)));
+        before = after;
+    }
+}
+
+#[test]
+fn what_is_predicted_is_what_goes() {
+    let count = std::env::var("KUBE_OWNERSHIP_TEST_ESTATES").map_or(4, |count| count.parse().unwrap());
+    let mut tally = Tally::default();
+    for first in (0..count).step_by(ESTATES_PER_CLUSTER as usize) {
+        run_estates(first..count.min(first + ESTATES_PER_CLUSTER), &mut tally);
+        println!("{tally:#?}");
+    }
+    assert_eq!(tally.mistakes, [""; 0]);
+    assert!(tally.deletions as u64 >= count * 4, "too many estates ended early");
+    let uncertain = tally.by_outcome.get("Uncertain").copied().unwrap_or_default();
+    assert!(uncertain * 20 <= tally.by_outcome.values().sum());
+}
