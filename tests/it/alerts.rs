@@ -5,12 +5,14 @@ use std::{collections::BTreeSet, fs};
 use serde_json::{Value, json};
 
 use crate::support::{
-    chart,
+    argo, chart,
     cluster::Cluster,
     eventually, fetch, flux,
     objects::{With, config_map},
+    objects::{binding, namespace},
     process::{Process, free_port},
     programs::{in_repository, program},
+    reports::Reports,
     until,
 };
 
@@ -90,7 +92,17 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     prometheus.expect(&firing);
 
     let dashboard = fs::read_to_string(in_repository("charts/kube-ownership/files/dashboard.json")).unwrap();
-    let dashboard: Value = serde_json::from_str(&dashboard).unwrap();
+    let choosing = |team| -> Value {
+        serde_json::from_str(&dashboard.replace("$team", team).replace("$project", ".*").replace("$namespace", ".*"))
+            .unwrap()
+    };
+    let by_manager =
+        prometheus.query(choosing("payments")["panels"][6]["targets"][0]["expr"].as_str().unwrap()).unwrap();
+    assert!(
+        !by_manager.is_empty() && by_manager.iter().all(|series| series["subject_name"] == "apps"),
+        "{by_manager:?}"
+    );
+    let dashboard = choosing(".*");
     let targets = dashboard["panels"].items().iter().flat_map(|panel| panel["targets"].items());
     for expression in
         targets.clone().chain(rules["groups"][0]["rules"].items()).map(|query| query["expr"].as_str().unwrap())
@@ -119,6 +131,80 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     });
     drop(controller);
     until("no leader", || prometheus.query(r#"ALERTS{alertname="KubeOwnershipNoLeader"}"#).unwrap().len() == 1);
+}
+
+#[test]
+fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
+    let mut cluster = Cluster::bare();
+    cluster.start_controller_manager("clusterrole-aggregation");
+    let api = &cluster.api;
+    argo::install_crds(api);
+    api.namespaces(&["argocd"]);
+    api.create(&namespace("shop").labelled("team", "payments"));
+    api.create(&binding("shop", "view", json!({"kind": "User", "name": "developer"})));
+    let values = json!({"settle": "1s", "reportPlacement": "destination", "config": {"propagateLabels": ["team"]}});
+    chart::install(&cluster, &values);
+    let source = json!({"repoURL": "https://user:hunter2@git.example.com/shop.git", "path": "deploy"});
+    let entry = json!({"kind": "ConfigMap", "namespace": "shop", "name": "a", "status": "Synced"});
+    let deploying = |name, cluster| {
+        let spec =
+            json!({"project": "retail", "source": source, "destination": {"name": cluster, "namespace": "shop"}});
+        api.create(
+            &argo::application(name)
+                .with(json!({"spec": spec, "status": {"resources": [entry], "sync": {"revision": "abc123"}}})),
+        )
+    };
+    let (shop, _) = (deploying("shop", "in-cluster"), deploying("far", "edge"));
+    api.create(&argo::tracked(config_map("shop", "a"), "shop"));
+    api.create(&argo::tracked(config_map("shop", "b"), "never-seen"));
+    let (controller, _) = chart::run_as_deployed(&cluster);
+    let mut rules = rules(values);
+    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
+    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+    prometheus.expect(&["Orphaned never-seen payments"]);
+
+    api.delete(&shop);
+    prometheus.expect(&["Orphaned never-seen payments", "Orphaned shop payments"]);
+    let alerts: Value =
+        serde_json::from_str(&fetch(&format!("http://{}/api/v1/alerts", prometheus.address)).unwrap()).unwrap();
+    let alert =
+        alerts["data"]["alerts"].items().iter().find(|alert| alert["labels"]["subject_name"] == "shop").unwrap();
+    assert_eq!([&alert["labels"]["project"], &alert["labels"]["destination_namespace"]], ["retail", "shop"]);
+    let (_, command) = alert["annotations"]["description"].as_str().unwrap().split_once("To see them: ").unwrap();
+    assert!(crate::support::process::run(cluster.shell("sh").args(["-c", command])).contains("ConfigMap shop/a"));
+    assert_eq!(controller.process.log().matches("finding opened").count(), 3);
+
+    let as_developer = || {
+        let selector =
+            if cluster.minor_version() < 31 { "--field-selector=" } else { "--field-selector=status.membership=Gone" };
+        Reports::parse(&cluster.kubectl(&[
+            "get",
+            "ownershipreports",
+            "-n",
+            "shop",
+            "--as=developer",
+            selector,
+            "-o=json",
+        ]))
+    };
+    let report = eventually("the report", || {
+        as_developer().0.into_iter().find(|report| report["spec"]["subject"]["name"] == "shop").ok_or_else(String::new)
+    });
+    let known = &report["status"]["lastKnown"];
+    assert_eq!(
+        [&known["repository"], &known["path"], &known["revision"]],
+        ["https://git.example.com/shop.git", "deploy", "abc123"]
+    );
+    assert!(known["goneSince"].is_string() && report["status"]["destination"]["namespace"] == "shop");
+    let far = cluster.kubectl(&["get", "ownership", "-n", "argocd", "--show-labels"]);
+    assert!(far.contains("application-far") && !far.contains("payments"), "{far}");
+
+    drop(controller);
+    cluster.kubectl(&["delete", "lease", "kube-ownership", "-n", chart::NAMESPACE]);
+    let (controller, _) = chart::run_as_deployed(&cluster);
+    api.delete(&config_map("shop", "b"));
+    until("the finding to close", || controller.process.log().contains("finding closed"));
+    assert_eq!(as_developer().of("Application/shop")["status"], report["status"]);
 }
 
 #[test]

@@ -44,7 +44,11 @@ fn it_lints_installs_under_the_restricted_standard_upgrades_and_uninstalls() {
 
     assert!(chart::install(&cluster, &json!({})).contains("kubectl get ownershipreports -A"));
     until("the Pod to be admitted", || checksums().len() == 1);
-    let generated = &documents(&run(product().arg("crds")))[1];
+    let generated = &mut documents(&run(product().arg("crds")))[1];
+    if cluster.minor_version() >= 31 {
+        generated["spec"]["versions"][0]["selectableFields"] =
+            json!([{"jsonPath": ".status.membership"}, {"jsonPath": ".spec.subject.kind"}]);
+    }
     let replaced = api.call("PATCH", &format!("{}?dryRun=All", path(generated)), &json!({"spec": generated["spec"]}));
     assert_eq!(replaced["spec"], api.live(generated).unwrap()["spec"]);
     cluster.kubectl(&["create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer"]);

@@ -42,7 +42,8 @@ fn the_example_reads_well(#[case] name: &str, #[case] arguments: &str) {
 
 #[test]
 fn the_docs_show_real_output() {
-    let pages = ["README.md", "docs/cli.md"].map(|page| std::fs::read_to_string(in_repository(page)).unwrap());
+    let pages = ["README.md", "docs/cli.md", "docs/cleanup.md"]
+        .map(|page| std::fs::read_to_string(in_repository(page)).unwrap());
     let blocks = pages.iter().flat_map(|page| page.split("```console\n$ kube-ownership ").skip(1));
     let checked = blocks.map(|block| {
         let (arguments, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
@@ -92,7 +93,7 @@ fn yaml_holds_the_same_reports_as_json() {
 #[case("scan --fail-on problems -n search", 0)]
 #[case("scan --fail-on DanglingOwner,Retained", 0)]
 #[case("scan --fail-on Orphan", 2)]
-#[case("scan --fail-on Unmanaged", 2)]
+#[case("scan --fail-on Unmanaged", 1)]
 #[case("explain configmap/typo", 2)]
 #[case("tree nonsense/web", 2)]
 fn exit_codes(#[case] arguments: &str, #[case] code: i32) {
