@@ -1,9 +1,11 @@
 FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked --bin kube-ownership
+RUN make release
 
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM scratch
+# For a kubeconfig that names no CA of its own.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /source/target/release/kube-ownership /kube-ownership
 USER 65532:65532
 EXPOSE 8080

@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 && rustup default 1.95
-      - run: cargo build --release --locked
+      - run: make release
       - name: Check that the tag is the crate's version
         run: test "$(target/release/kube-ownership --version)" = "kube-ownership ${GITHUB_REF_NAME#v}"
       - run: tar -czf "kube-ownership-${{ matrix.platform }}.tar.gz" LICENSE -C target/release kube-ownership
@@ -80,5 +80,6 @@ jobs:
       - name: Make the release
         run: |
           cp crds/kube-ownership.yaml dist/crds.yaml
+          .ci/krew-manifest dist "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" > dist/ownership.yaml
           (cd dist && sha256sum ./* > ../SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" --generate-notes dist/* SHA256SUMS
