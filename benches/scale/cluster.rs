@@ -42,13 +42,14 @@ pub fn run() {
     let peak = through_a_relist(&mut cluster, controller);
     rest(&cluster);
     latency(&cluster);
+    note("kube's own `watcher` on the same kinds' metadata, keeping nothing", peers::kube_watchers(&cluster));
     let peer = peers::garbage_collector(&mut cluster);
     let measured = format!("{peak:.1} MiB; the garbage collector's is {peer:.0} MiB");
     row(
         "Peak RSS of `run`, through a forced relist",
         measured,
-        "48 MiB, and a tenth",
-        peak <= 48.0 && peak <= peer / 10.0,
+        "44 MiB, and a tenth",
+        peak <= 44.0 && peak <= peer / 10.0,
     );
 }
 
@@ -66,22 +67,7 @@ fn controller(cluster: &Cluster, kubeconfig: &Path, arguments: &[&str]) -> Contr
 }
 
 fn commands(cluster: &Cluster) {
-    let paths = peers::lists(&cluster.api);
-    let mut times = [const { Vec::new() }; 3];
-    for _ in 0..5 {
-        let mut output = String::new();
-        times[0].push(seconds(|| output = process::run(cluster.product().args(["scan", "-o=json"]))));
-        assert_eq!(Reports::parse(&output).findings(|_| true), estate::problems(APPS));
-        for (times, at_once) in times[1..].iter_mut().zip([1, 6]) {
-            times.push(seconds(|| assert!(peers::discard(&cluster.api, &paths, at_once) > 140_000_000)));
-        }
-    }
-    let [scan, in_turn, at_once] = times.map(|times| quantile(times, 0.5));
-    let ratio = scan / in_turn.min(at_once);
-    let measured = format!(
-        "{scan:.1} s, {ratio:.2} times; discarding takes {at_once:.1} s six lists at a time, {in_turn:.1} s one by one"
-    );
-    row("`scan`, start to finish", measured, "1.3 times the discarding client", ratio <= 1.3);
+    crate::commands::compare(cluster, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
 
     let (pod, mut output) = (identity(0, 90), String::new());
     let time = seconds(|| {
@@ -102,14 +88,15 @@ fn wait_for_the_verdicts(cluster: &Cluster) {
 fn first_publication(cluster: &Cluster) -> Controller {
     let started = Instant::now();
     let controller = controller(cluster, &cluster.kubeconfig(), &[]).ready();
-    let ready = started.elapsed().as_secs_f64();
+    let (ready, cpu) = (started.elapsed().as_secs_f64(), controller.process.cpu_seconds());
     until("a report for each Application", || {
         sleep(Duration::from_millis(400));
         let page = cluster.api.try_get("/apis/kube-ownership.dev/v1alpha1/namespaces/argocd/ownershipreports?limit=1");
         page.unwrap()["metadata"]["remainingItemCount"] == APPS - 1
     });
     let time = started.elapsed().as_secs_f64();
-    let measured = format!("{time:.0} s from the start, at 50 writes a second; ready after {ready:.1} s");
+    let measured =
+        format!("{time:.0} s from the start, at 50 writes a second; ready after {ready:.1} s and {cpu:.1} s of CPU");
     row("First publication of 1,000 reports", measured, "Under a minute", time < 60.0);
     wait_for_the_verdicts(cluster);
     // The cluster report follows within a settle period.
@@ -144,12 +131,7 @@ fn irrelevant_updates(cluster: &Cluster, controller: &Controller) {
     let (share, rate) = (100.0 * (controller.process.cpu_seconds() - cpu) / time, UPDATES as f64 / time);
     let writes = at_rest(QUIET, || controller.writes()) - writes;
     let measured = format!("{writes} writes, {share:.1}% of a core, at {rate:.0} a second");
-    row(
-        "500 irrelevant updates a second",
-        measured,
-        "No writes, and under 5%",
-        writes == 0 && share < 5.0 && rate > 490.0,
-    );
+    row("500 irrelevant updates a second", measured, "No writes, and 3%", writes == 0 && share <= 3.0 && rate > 490.0);
 }
 
 /// A new API server's history begins at the present, so every watch gets a 410.

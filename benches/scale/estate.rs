@@ -104,6 +104,12 @@ pub fn whole_member(app: usize, slot: usize) -> Value {
     object.with(body)
 }
 
+/// With what the API server would have given it.
+pub fn identified(object: Value) -> Value {
+    let uid = uuid::Uuid::from_u128(fastrand::u128(..)).to_string();
+    object.with(json!({"metadata": {"uid": uid, "creationTimestamp": TIME}}))
+}
+
 pub fn its_namespace(app: usize) -> Value {
     namespace(&app_name(app)).with(json!({"metadata": {"uid": uid(app, 1000), "creationTimestamp": TIME}}))
 }

@@ -19,7 +19,7 @@ const CRDS: usize = 1000;
 
 pub fn run() {
     let cluster = Cluster::start();
-    let (_, bare) = start(&cluster, &[]);
+    let (_, bare, _) = start(&cluster, &[]);
     let of = |number: usize| (format!("group{}.example.com/v1", number / 20), format!("Kind{number}"));
     for (api_version, kind) in (0..CRDS).map(of) {
         cluster.api.create(&crd(&api_version, &kind, "Namespaced"));
@@ -31,21 +31,33 @@ pub fn run() {
     }
     let (api_version, kind) = of(CRDS - 1);
     cluster.api.create(&tracked(object(&api_version, &kind, "default", "last"), "hub"));
-    let (ready, peak) = start(&cluster, &["Application/hub is External"]);
+    let (ready, peak, sockets) = start(&cluster, &["Application/hub is External"]);
     heading("A real API server: many kinds");
-    let each = (peak - bare) * 1024.0 / CRDS as f64;
     let measured = format!(
-        "Ready after {ready:.1} s; peak RSS {peak:.0} MiB against {bare:.0} MiB, so {each:.0} KiB and a socket a kind"
+        "{:.0} MiB more than the {bare:.0} MiB without them, and {sockets} sockets; ready after {ready:.1} s",
+        peak - bare
     );
-    row("1,000 CRDs", measured, "Becomes ready", true);
+    row("1,000 CRDs", measured, "18 MiB more, and 20 sockets", peak - bare <= 18.0 && sockets <= 20);
 }
 
-/// The seconds until it is ready, and its peak RSS.
-fn start(cluster: &Cluster, expected: &[&str]) -> (f64, f64) {
+/// The seconds until it is ready, its peak RSS, and its connections to the API server at rest.
+fn start(cluster: &Cluster, expected: &[&str]) -> (f64, f64, usize) {
     let started = Instant::now();
     let controller = Controller::start(cluster);
     let ready = started.elapsed().as_secs_f64();
     until("no gap", || controller.metric(&["leader"]) == 1.0 && controller.metric(&["gaps"]) == 0.0);
     expect(&cluster.api, &[expected, &["cluster Complete=True"]].concat());
-    (ready, at_rest(QUIET, || controller.process.memory("VmHWM")))
+    let peak = at_rest(QUIET, || controller.process.memory("VmHWM"));
+    (ready, peak, connections(&controller, cluster))
+}
+
+fn connections(controller: &Controller, cluster: &Cluster) -> usize {
+    let port: u16 = cluster.api.url.rsplit(':').next().unwrap().parse().unwrap();
+    let files = std::fs::read_dir(format!("/proc/{}/fd", controller.process.id())).unwrap();
+    let open: Vec<_> = files.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok()).collect();
+    let is_its = |line: &&str| {
+        let columns: Vec<_> = line.split_whitespace().collect();
+        columns[2].ends_with(&format!(":{port:04X}")) && open.contains(&format!("socket:[{}]", columns[9]).into())
+    };
+    std::fs::read_to_string("/proc/net/tcp").unwrap().lines().filter(is_its).count()
 }

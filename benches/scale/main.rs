@@ -1,9 +1,11 @@
 //! `make bench`: the figures of docs/performance.md, with their peers measured in the same run. Linux only.
 
 mod cluster;
+mod commands;
 mod dump;
 mod estate;
 mod etcd;
+mod growth;
 mod kinds;
 mod peers;
 mod releases;
@@ -12,23 +14,35 @@ mod stream;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
-use std::time::Instant;
+use std::{
+    process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
+    time::Instant,
+};
+
+static HAS_MISSED: AtomicBool = AtomicBool::new(false);
 
 /// As in the program.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() {
+fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    if let [first, objects] = &arguments[..]
-        && first == stream::CHILD
-    {
-        return stream::child(objects.parse().unwrap());
+    match &arguments[..] {
+        [first, objects] if first == stream::CHILD => stream::child(objects.parse().unwrap()),
+        [first, paths @ ..] if first == peers::CHILD => peers::watch_with_kube(paths),
+        _ => run(&arguments),
     }
-    let parts: [(_, fn()); 5] = [
+    ExitCode::from(u8::from(HAS_MISSED.load(Ordering::Relaxed)))
+}
+
+fn run(arguments: &[String]) {
+    let parts: [(_, fn()); 7] = [
         ("cluster", cluster::run),
+        ("configmaps", commands::on_config_maps),
         ("kinds", kinds::run),
         ("releases", releases::run),
+        ("growth", growth::run),
         ("stream", stream::run),
         ("dump", dump::run),
     ];
@@ -44,6 +58,7 @@ fn heading(title: &str) {
 }
 
 fn row(what: &str, measured: String, target: &str, is_met: bool) {
+    HAS_MISSED.fetch_or(!is_met, Ordering::Relaxed);
     println!("| {what} | {measured} | {target} | {} |", if is_met { "yes" } else { "NO" });
 }
 

@@ -63,6 +63,44 @@ fn discard_one(api: &Api, path: &str) -> usize {
     }
 }
 
+pub const CHILD: &str = "watcher-child";
+
+/// What it takes kube's `watcher` to get through its first lists, in a process of its own.
+pub fn kube_watchers(cluster: &Cluster) -> String {
+    let mut child = crate::support::programs::isolated(std::env::current_exe().unwrap());
+    crate::support::process::run(child.env("KUBECONFIG", cluster.kubeconfig()).arg(CHILD).args(lists(&cluster.api)))
+        .trim()
+        .into()
+}
+
+pub fn watch_with_kube(paths: &[String]) {
+    use futures::StreamExt;
+    use kube::{
+        api::{ApiResource, DynamicObject},
+        core::PartialObjectMeta,
+        runtime::watcher::{Config, Event, watcher},
+    };
+
+    let first_list = async |client: kube::Client, path: &String| {
+        let (api_version, plural) = path.splitn(3, '/').last().unwrap().rsplit_once('/').unwrap();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let [group, version, api_version, plural] = [group, version, api_version, plural].map(String::from);
+        let resource = ApiResource { group, version, api_version, kind: String::new(), plural };
+        let events =
+            watcher(kube::Api::<PartialObjectMeta<DynamicObject>>::all_with(client, &resource), Config::default());
+        assert!(events.any(async |event| matches!(event.unwrap(), Event::InitDone)).await);
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let time = crate::seconds(|| {
+        runtime.block_on(async {
+            let client = kube::Client::try_default().await.unwrap();
+            futures::future::join_all(paths.iter().map(|path| first_list(client.clone(), path))).await;
+        })
+    });
+    let peak = crate::support::process::memory_of("self", "VmHWM");
+    println!("Listed after {time:.1} s; peak RSS {peak:.0} MiB");
+}
+
 /// Its peak RSS in MiB, once it has listed everything. It is spared the relist.
 pub fn garbage_collector(cluster: &mut Cluster) -> f64 {
     cluster.start_controller_manager("garbagecollector");

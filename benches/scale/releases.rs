@@ -40,10 +40,7 @@ fn release(number: usize) -> impl Iterator<Item = Value> {
     let revisions = (1..=10).map(move |version| {
         storage(&space, &name, version, if version == 10 { "deployed" } else { "superseded" }, &payload)
     });
-    let with_uid = |object: Value| {
-        object.with(json!({"metadata": {"uid": uuid::Uuid::from_u128(fastrand::u128(..)).to_string()}}))
-    };
-    home.into_iter().chain(live).chain(revisions).map(with_uid)
+    home.into_iter().chain(live).chain(revisions).map(crate::estate::identified)
 }
 
 pub fn run() {

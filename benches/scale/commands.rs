@@ -1,0 +1,71 @@
+//! The commands that look once, against a client that only lists.
+
+use serde_json::json;
+
+use crate::{
+    estate::{self, app_name},
+    etcd, heading, note, peers, quantile, row, seconds,
+    support::{
+        argo::{self, application, tracked},
+        cluster::Cluster,
+        objects::{With, config_map},
+        process::run,
+        reports::Reports,
+    },
+};
+
+/// `check` is given each scan's reports.
+pub fn compare(cluster: &Cluster, check: impl Fn(Reports)) {
+    let (paths, target) = (peers::lists(&cluster.api), format!("namespace/{}", app_name(0)));
+    let scan = || run(cluster.product().args(["scan", "-o=json"]));
+    let discard = || assert!(peers::discard(&cluster.api, &paths, 1) > 20_000_000);
+    let impact = || assert!(run(cluster.product().args(["impact", &target])).starts_with("This deletes 101 objects"));
+    check(Reports::parse(&scan()));
+    let measure = |work: &dyn Fn()| {
+        let before = cluster.cpu_seconds();
+        let (time, after) = (seconds(work), cluster.cpu_seconds());
+        [time, after[0] - before[0], after[1] - before[1]]
+    };
+    let runs: Vec<_> = (0..3).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact)]).collect();
+    let [scan, peer, impact] =
+        [0, 1, 2].map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
+    let against = |own: f64, other: f64| format!("{own:.1} s against {other:.1} s, {:.2} times", own / other);
+    row(
+        "`scan`, against a client that discards the same lists in turn",
+        against(scan[0], peer[0]),
+        "1.2 times",
+        scan[0] <= 1.2 * peer[0],
+    );
+    note("The API server's CPU for those", against(scan[1], peer[1]));
+    note("etcd's CPU for those", against(scan[2], peer[2]));
+    row(
+        "`impact` of a Namespace, against `scan`",
+        against(impact[0], scan[0]),
+        "1.2 times",
+        impact[0] <= 1.2 * scan[0],
+    );
+}
+
+/// Little metadata and much data, so that a request which makes etcd send every ConfigMap shows.
+pub fn on_config_maps() {
+    let mut cluster = Cluster::start();
+    argo::install_crds(&cluster.api);
+    cluster.api.namespaces(&["argocd"]);
+    let of = |app: usize| {
+        let name = app_name(app);
+        let members: Vec<_> =
+            (0..100).map(|slot| tracked(config_map(&name, &format!("settings-{slot}")), &name)).collect();
+        let resources: Vec<_> = members
+            .iter()
+            .map(|member| json!({"kind": "ConfigMap", "namespace": name, "name": member.name(), "status": "Synced"}))
+            .collect();
+        let more = json!({"spec": {"destination": {"name": "in-cluster", "namespace": name}}, "status": {"resources": resources}});
+        let members = members.into_iter().map(|member| {
+            estate::identified(member).with(json!({"data": {"settings.yaml": "level: info\n".repeat(100)}}))
+        });
+        [estate::its_namespace(app), estate::identified(application(&name).with(more))].into_iter().chain(members)
+    };
+    etcd::load(&mut cluster, (0..1000).flat_map(of), 400);
+    heading("A real API server: 100,000 ConfigMaps with 1.2 KB of data each, 1,000 healthy Applications");
+    compare(&cluster, |reports| reports.assert(&["cluster Clean=True"]));
+}
