@@ -61,6 +61,10 @@ fn main() {
         print!("\n$ kubectl {command}\n{}", cluster.kubectl(&command.split(' ').collect::<Vec<_>>()));
     }
 
+    for command in ["impact --via argocd application/shop -n argocd", "cleanup"] {
+        print!("\n$ kube-ownership {command}\n{}", support::process::run(cluster.product().args(command.split(' '))));
+    }
+
     if std::env::args().any(|argument| argument == "--stay") {
         println!("\nIn another terminal:\n  export KUBECONFIG={}", cluster.kubeconfig().display());
         println!("  {} get own -A", cluster.tool("kubectl").get_program().display());

@@ -42,6 +42,20 @@ items:
     name: search
     uid: 991b79e4-6309-43de-ac97-fbd779fce5a1
 - apiVersion: argoproj.io/v1alpha1
+  kind: AppProject
+  metadata:
+    name: default
+    namespace: argocd
+    uid: 0b1f6c0e-5d0a-4c53-9a57-3c1d7f2e8a41
+  spec:
+    clusterResourceWhitelist:
+    - group: '*'
+      kind: '*'
+    destinations:
+    - name: '*'
+      namespace: '*'
+      server: '*'
+- apiVersion: argoproj.io/v1alpha1
   kind: Application
   metadata:
     creationTimestamp: '2026-12-25T20:28:22Z'
