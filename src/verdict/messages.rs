@@ -16,7 +16,7 @@ pub fn advice(reason: Reason) -> &'static str {
         Reason::Absent => "Listed, but it doesn't exist. Sync the manager, or remove it from the source.",
         Reason::KindNotServed => "Listed, but its kind isn't installed. Install the CRD, or remove it from the source.",
         Reason::SharedMember => {
-            "More than one manager lists it. Remove it from all sources but one, without pruning it."
+            "More than one manager lists it. Remove it from all sources but one, without pruning it. Before deleting a manager, run `kube-ownership handover`."
         }
         Reason::HelmReleaseLive => {
             "Both a manager and a live Helm release hold it. `kube-ownership handover` says how to retire one of them safely."
