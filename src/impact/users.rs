@@ -70,6 +70,8 @@ struct References {
     workloads: Vec<(ObjectId, Value)>,
 }
 
+type Read = Result<Rc<References>, Gap>;
+
 /// Who refers to an object, as far as could be read.
 #[derive(Default)]
 pub struct Usage {
@@ -80,7 +82,7 @@ pub struct Usage {
 /// Finds an object's users, reading each kind in each namespace once.
 pub struct Users<'a> {
     estate: &'a Estate<'a>,
-    known: RefCell<HashMap<(ClusterKind, Name), Result<Rc<References>, Gap>>>,
+    known: RefCell<HashMap<(ClusterKind, Name), Read>>,
 }
 
 impl<'a> Users<'a> {
@@ -121,7 +123,7 @@ impl<'a> Users<'a> {
         usage
     }
 
-    fn references(&self, at: &ClusterKind, namespace: &Name) -> Result<Rc<References>, Gap> {
+    fn references(&self, at: &ClusterKind, namespace: &Name) -> Read {
         let read = || {
             let mut references = References::default();
             for (user, document) in self.estate.documents(at, namespace)? {

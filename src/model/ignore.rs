@@ -41,7 +41,7 @@ pub struct IgnoreRule {
 )]
 enum Manager {
     Path(ManagerFilter),
-    Fields(ManagerPattern),
+    Fields(Box<ManagerPattern>),
 }
 
 /// The last day, in UTC, on which a rule applies.

@@ -139,13 +139,18 @@ impl DesiredReports {
                 index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
             );
         } else if !dirty.namespaces.is_empty() {
-            let is_touched = |(subject, state): &(&Subject, &Box<ReportState>)| {
+            let is_touched = |subject: &Subject, state: &ReportState| {
                 let places = [placement::home(subject), state.destination.clone()]
                     .into_iter()
                     .chain(state.key.iter().map(|key| key.namespace.clone()));
                 places.into_iter().any(|namespace| dirty.namespaces.contains(&namespace))
             };
-            due.extend(self.states.iter().filter(is_touched).map(|(subject, _)| subject.clone()));
+            due.extend(
+                self.states
+                    .iter()
+                    .filter(|(subject, state)| is_touched(subject, state))
+                    .map(|(subject, _)| subject.clone()),
+            );
         }
         due.extend(self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone()));
 
