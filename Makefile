@@ -26,9 +26,9 @@ bench:
 soak:
 	cargo bench --locked --features bench --bench soak
 
-# Over 200 real deletions, each against its prediction.
+# Over 200 real deletions, each against its prediction. `SEEDS=25..26` repeats one estate.
 deletions:
-	KUBE_OWNERSHIP_TEST_ESTATES=48 cargo test --locked --test it differential -- --nocapture
+	KUBE_OWNERSHIP_TEST_SEEDS=$(or $(SEEDS),0..48) cargo test --locked --test it differential -- --nocapture
 
 crds:
 	cargo run --locked --quiet -- crds > crds/kube-ownership.yaml

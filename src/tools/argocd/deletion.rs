@@ -196,7 +196,9 @@ impl<'a> Application<'a> {
 pub fn on_delete(estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
     match id.kind() {
         kind if *kind == *APPLICATION => delete_application(estate, id, request),
-        kind if *kind == *APPLICATION_SET && estate.has_finalizer(id, is_cascading) => {
+        kind if *kind == *APPLICATION_SET
+            && (request.propagation == Propagation::Foreground || estate.has_finalizer(id, is_cascading)) =>
+        {
             Some(delete_set(estate, id, request))
         }
         kind if *kind == *PROJECT && estate.has_finalizer(id, is_cascading) => {
@@ -246,7 +248,8 @@ fn delete_application(estate: &Estate, id: &ObjectId, request: Request) -> Optio
     Some(result)
 }
 
-/// With a finalizer, and a policy that forbids deleting, its controller takes its references off its Applications.
+/// While a set lingers, and its policy forbids deleting, its controller takes its references off its Applications. In the
+/// foreground it lingers without a finalizer too, and the controller races the garbage collector.
 fn delete_set(estate: &Estate, id: &ObjectId, request: Request) -> Consequences {
     let forbids = estate
         .document(id)

@@ -85,10 +85,12 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
 
 #[test]
 fn what_is_predicted_is_what_goes() {
-    let count = std::env::var("KUBE_OWNERSHIP_TEST_ESTATES").map_or(4, |count| count.parse().unwrap());
+    let seeds = std::env::var("KUBE_OWNERSHIP_TEST_SEEDS").unwrap_or("0..4".into());
+    let [start, end] = <[_; 2]>::from(seeds.split_once("..").unwrap()).map(|seed| seed.parse::<u64>().unwrap());
+    let count = end - start;
     let mut tally = Tally::default();
-    for first in (0..count).step_by(ESTATES_PER_CLUSTER as usize) {
-        run_estates(first..count.min(first + ESTATES_PER_CLUSTER), &mut tally);
+    for first in (start..end).step_by(ESTATES_PER_CLUSTER as usize) {
+        run_estates(first..end.min(first + ESTATES_PER_CLUSTER), &mut tally);
         println!("{tally:#?}");
     }
     assert_eq!(tally.mistakes, [""; 0]);

@@ -79,6 +79,10 @@ fn pod(spec: Value) -> Value {
     let child = tracked(argo_with(json!({"project": "missing"}), json!({})), "parent");
     vec![argo_with(json!({}), json!({"name": "same"})).with(json!({"metadata": {"name": "parent"}})), child, project(), in_wave("same", "0"), in_wave("later", "-1")]
 }, &["Application/argocd/parent Blocked WaitsForOther", "Application/argocd/app Blocked NoProject", "ConfigMap/ns/same Deleted Member", "ConfigMap/ns/later Uncertain WaitsForOther"])]
+#[case::a_set_races_the_collector("applicationset/set --cascade=foreground", {
+    let set = object(API_VERSION, "ApplicationSet", "argocd", "set").with(json!({"spec": {"syncPolicy": {"applicationsSync": "create-update"}}}));
+    vec![application("app").owned_by(&live(set.clone())), set]
+}, &["ApplicationSet/argocd/set Deleted Target", "Application/argocd/app Uncertain Order"])]
 #[case::protected("ns/default", vec![namespace("default"), config_map("default", "a")], &["Namespace//default Blocked Protected"])]
 #[case::in_use("cm/a", vec![argo_with(json!({}), json!({})), with_finalizers(member(), &["example.com/x"]), pod(json!({"volumes": [{"configMap": {"name": "a"}}]}))], &["ConfigMap/ns/a Deleted Target Foreign InUse Finalizer"])]
 #[case::mounted("pvc/data", vec![with_finalizers(volume_claim("ns", "data"), &["kubernetes.io/pvc-protection"]), pod(json!({"nodeName": "n", "volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}))], &["PersistentVolumeClaim/ns/data Blocked StillUsed Data InUse"])]
