@@ -64,7 +64,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         bail!("OLD and NEW are both {old}");
     }
     let Handover { obstacles, items, steps, notes } =
-        inspection.with_reads(|estate, _| handover(estate, &old, &new)).await;
+        inspection.with_reads(|estate| handover(estate, &old, &new)).await;
     let index = &inspection.index;
     let answer = Answer {
         ready: obstacles.is_empty(),

@@ -112,12 +112,12 @@ const MAX_ROUNDS: usize = 32;
 
 impl Inspection {
     /// Does work that asks for whole objects and releases' manifests as it goes, again until it asks for no more.
-    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Estate<'a>, &FindingCache) -> T) -> T {
+    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Estate<'a>) -> T) -> T {
         let mut rounds = 0..MAX_ROUNDS;
         loop {
             self.cache.refresh(&mut self.index);
             let estate = Estate::new(&self.index);
-            let result = work(&estate, &self.cache);
+            let result = work(&estate);
             let Wanted { documents, contents } = estate.take_wanted();
             if documents.is_empty() && contents.is_empty() || rounds.next().is_none() {
                 return result;

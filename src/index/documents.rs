@@ -15,6 +15,16 @@ pub enum DocumentRead {
     List(ClusterKind, Name),
 }
 
+impl DocumentRead {
+    /// Its kind and namespace.
+    pub fn place(&self) -> (&ClusterKind, &Name) {
+        match self {
+            Self::Object(id) => (id.at(), id.namespace()),
+            Self::List(at, namespace) => (at, namespace),
+        }
+    }
+}
+
 /// Objects as JSON text, without their status, annotations and field managers, and without any Secret's or ConfigMap's data.
 #[derive(Default)]
 pub struct Documents {
@@ -37,9 +47,7 @@ impl Documents {
         let mut kept: Value = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
         let [uid, version, labels] = ["uid", "resourceVersion", "labels"].map(|key| &object["metadata"][key]);
         kept["metadata"] = json!({"uid": uid, "resourceVersion": version, "labels": labels});
-        if *id.kind() == *kinds::POD {
-            kept["status"] = json!({"phase": object["status"]["phase"]});
-        } else if *id.kind() == *kinds::CRD {
+        if *id.kind() == *kinds::CRD {
             kept["spec"] = json!({"conversion": object["spec"]["conversion"]});
         }
         self.objects.insert(id, kept.to_string().into());
@@ -51,10 +59,7 @@ impl Documents {
 
     /// How a read went, or a wider one that covers it. `None` if it is yet to be made.
     pub fn result(&self, read: &DocumentRead) -> Option<Result<(), Gap>> {
-        let (at, namespace) = match read {
-            DocumentRead::Object(id) => (id.at(), id.namespace()),
-            DocumentRead::List(at, namespace) => (at, namespace),
-        };
+        let (at, namespace) = read.place();
         let has_read =
             |namespace: &Name| self.finished.get(&DocumentRead::List(at.clone(), namespace.clone())) == Some(&Ok(()));
         if has_read(&Name::default()) || has_read(namespace) { Some(Ok(())) } else { self.finished.get(read).copied() }

@@ -15,16 +15,9 @@ const READS_AT_ONCE: usize = 8;
 /// From so many reads of one kind on, one list of it is cheaper.
 const MIN_FOR_A_LIST: usize = 50;
 
-fn kind_of(read: &DocumentRead) -> &ClusterKind {
-    match read {
-        DocumentRead::Object(id) => id.at(),
-        DocumentRead::List(at, _) => at,
-    }
-}
-
 pub async fn read_documents(connections: &Connections, index: &mut Index, wanted: BTreeSet<DocumentRead>) {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-    wanted.into_iter().for_each(|read| by_kind.entry(kind_of(&read).clone()).or_default().push(read));
+    wanted.into_iter().for_each(|read| by_kind.entry(read.place().0.clone()).or_default().push(read));
     let mut reads = Vec::new();
     for (at, each) in by_kind {
         let as_one = each.len() >= MIN_FOR_A_LIST && index.read_status(&at, "") == ReadStatus::Read;
@@ -33,7 +26,7 @@ pub async fn read_documents(connections: &Connections, index: &mut Index, wanted
         reads.extend(each.into_iter().map(|read| (query(index, &read), read)));
     }
     let mut results = stream::iter(reads)
-        .map(async |(query, read)| (fetch(connections, kind_of(&read), query).await, read))
+        .map(async |(query, read)| (fetch(connections, read.place().0, query).await, read))
         .buffer_unordered(READS_AT_ONCE);
     while let Some((result, read)) = results.next().await {
         let result =
@@ -51,7 +44,7 @@ fn query(index: &Index, read: &DocumentRead) -> Option<Query> {
             query
         }
     };
-    Some(if Documents::is_private(kind_of(read)) { query.metadata_only() } else { query }).filter(Query::is_possible)
+    Some(if Documents::is_private(read.place().0) { query.metadata_only() } else { query }).filter(Query::is_possible)
 }
 
 async fn fetch(

@@ -92,7 +92,7 @@ pub async fn run(
     inspection.warn_of_unknown(&options.namespaces);
     let findings = options.orphans(&inspection.index, &inspection.cache);
     let (orphans, gaps) = inspection
-        .with_reads(|estate, _| {
+        .with_reads(|estate| {
             let orphans = sort(estate, &findings, &options.include);
             if options.output == Output::Script {
                 // For their resourceVersions.

@@ -78,7 +78,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
     inspection.cache.refresh(&mut inspection.index);
     let question = options.question(&inspection)?;
-    let answer = inspection.with_reads(|estate, _| Answer::of(estate, &question)).await;
+    let answer = inspection.with_reads(|estate| Answer::of(estate, &question)).await;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(inspection);
     terminal::print(|out| match options.output {
