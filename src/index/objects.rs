@@ -124,7 +124,9 @@ impl Index {
         }
         if !self.settings.ignore.is_empty() || ignored(old) != ignored(new) {
             let listers: Vec<_> = self.listers(id).map(|(manager, _)| manager.clone()).collect();
-            self.dirty.subjects.extend(listers);
+            for manager in listers {
+                self.dirty.partly.entry(manager).or_default().insert(id.clone());
+            }
         }
     }
 

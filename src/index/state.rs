@@ -91,6 +91,8 @@ pub struct EvidenceChanges {
 pub struct Dirty {
     pub everything: bool,
     pub subjects: HashSet<Subject>,
+    /// Subjects of which only the claimants changed, or the findings about these objects.
+    pub partly: HashMap<Subject, HashSet<ObjectId>>,
     /// Namespaces that came, went or changed their labels, which bears on every report in them.
     pub namespaces: HashSet<Name>,
 }
@@ -101,10 +103,13 @@ impl Index {
     }
 
     pub fn has_changes(&self) -> bool {
-        let Dirty { everything, subjects, namespaces } = &self.dirty;
+        let Dirty { everything, subjects, partly, namespaces } = &self.dirty;
         let has_evidence = self.evidence_changes.is_any || !self.evidence_changes.stored.is_empty();
         let has_queued = !(self.queue.is_empty() && self.changed.is_empty() && self.misaligned.is_empty());
-        has_evidence || has_queued || *everything || !subjects.is_empty() || !namespaces.is_empty()
+        has_evidence
+            || has_queued
+            || *everything
+            || !(subjects.is_empty() && partly.is_empty() && namespaces.is_empty())
     }
 
     /// The objects that must be judged again. Each must then be given to `record`.
@@ -131,7 +136,7 @@ impl Index {
     }
 
     pub fn take_dirty(&mut self) -> Dirty {
-        for subject in &self.dirty.subjects {
+        for subject in self.dirty.subjects.iter().chain(self.dirty.partly.keys()) {
             if self.departed.contains_key(subject) && self.groups.linked_to(subject).next().is_none() {
                 self.departed.remove(subject);
             }
@@ -150,7 +155,10 @@ impl Index {
         let links = old.iter().flat_map(|old| &old.links).chain(&dependencies.links);
         let touched = links.filter(|(_, link)| !unchanged || *link == ReportLink::HasFinding);
         for (subject, link) in touched {
-            self.dirty.subjects.insert(subject.clone());
+            let objects = self.dirty.partly.entry(subject.clone()).or_default();
+            if *link == ReportLink::HasFinding {
+                objects.insert(id.clone());
+            }
             if *link == ReportLink::ImpliesReport(Absence::Elsewhere) {
                 self.changed.insert(Dependency::Vouchers(subject.clone()));
             }

@@ -20,7 +20,7 @@ pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
 pub use deletion::{Outcome, Propagation, Why};
 pub use details::Details;
 pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
-pub use finding::{Finding, FindingKey, FindingType, FindingTypes, PerType, Reason};
+pub use finding::{Finding, FindingType, FindingTypes, PerType, Reason};
 pub use id::{ClusterKind, ObjectId, Subject, Uid};
 pub use ignore::{IgnoreRule, ManagerFilter};
 pub use interests::{ConfigObject, Interests, ManagerKind, StoredKind, WatchKey};

@@ -21,7 +21,8 @@ const SUBJECT_KIND_LABEL: &str = "kube-ownership.dev/subject-kind";
 const CLEAN_LABEL: &str = "kube-ownership.dev/clean";
 const NO_BACKUP_LABEL: &str = "velero.io/exclude-from-backup";
 
-const MAX_PROBLEMS: usize = 100;
+/// No type has more findings listed.
+pub const MAX_PROBLEMS: usize = 100;
 const MAX_OTHERS: usize = 25;
 /// 256 KiB, less room for the rest of the report.
 const MAX_BYTES: usize = 240 * 1024;

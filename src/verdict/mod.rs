@@ -1,8 +1,9 @@
 //! The rules between tools: pure functions of the index, the settings and a clock that is passed in.
 //!
 //! `case` gathers what the tools say of one object, and `object` judges it, through `orphans`, `contests` and `owners`.
-//! The `cache` keeps those results current, `subject` gathers them into one verdict a report, and `settle` decides when
-//! a verdict may be published. `status` and `graph` answer the commands' questions about one object.
+//! The `cache` keeps those results current, `subject` gathers them into one verdict a report, `running` revises that
+//! object by object, and `settle` decides when it may be published. `status` and `graph` answer the commands' questions
+//! about one object.
 
 mod advice;
 mod cache;
@@ -15,6 +16,7 @@ pub mod messages;
 mod object;
 mod orphans;
 mod owners;
+mod running;
 mod settle;
 mod status;
 mod subject;
@@ -28,6 +30,7 @@ pub use headline::{Headline, LastKnown, MembershipReason};
 pub use ignored::ignored_by;
 pub use object::assess;
 pub use owners::{OwnerState, owners_of};
+pub use running::{RunningVerdict, Scope};
 pub use settle::{Answer, Check, Clock, Published, Settled, Track};
 pub use status::{ObjectStatus, Status, holders, status};
 pub use subject::{Counts, Presence, headline, presence};

@@ -13,6 +13,10 @@ use crate::{
     },
 };
 
+/// How many findings that come from a list alone are kept of each type, when `keep` doesn't ask for more.
+/// A hub has a million remote entries, and an outage leaves as many undetermined.
+const MAX_FROM_LIST: u32 = 25;
+
 /// What a report counts besides the findings that it names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Counts {
@@ -124,16 +128,9 @@ fn manager_headline(index: &Index, id: &ObjectId, manager: &ManagerRecord) -> He
 }
 
 impl FindingCache {
-    /// How many findings that come from a list alone are kept of each type, when `keep` doesn't ask for more.
-    /// A hub has a million remote entries, and an outage leaves as many undetermined.
-    const MAX_FROM_LIST: u32 = 25;
-
     /// The findings that a subject's verdict only counts as ignored.
     pub fn ignored(&self, index: &Index, subject: &Subject) -> Vec<Finding> {
-        let objects = index
-            .linked_to(subject)
-            .filter(|(link, _)| *link == ReportLink::HasFinding)
-            .flat_map(|(_, objects)| objects);
+        let objects = with_findings(index, subject);
         let mut findings: Vec<_> = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
         if let Some(manager) = index.manager(subject) {
             let unjudged = |entry: &crate::model::Entry| {
@@ -153,27 +150,37 @@ impl FindingCache {
         subject: &Subject,
         keep: &dyn Fn(&ObjectId) -> bool,
     ) -> Option<SubjectVerdict> {
-        let mut verdict = SubjectVerdict { headline: headline(index, subject)?, ..SubjectVerdict::default() };
-        for (link, objects) in index.linked_to(subject) {
-            match link {
-                ReportLink::Claims => verdict.counts.claimed += objects.len() as u32,
-                ReportLink::HasFinding => {
-                    verdict.findings.extend(objects.iter().flat_map(|o| self.findings(o, subject)).cloned())
-                }
-                ReportLink::ImpliesReport(_) => {}
-            }
-        }
-        merge(&mut verdict.findings);
-        let all = verdict.findings.len();
-        verdict.findings.retain(|finding| !is_ignored(index, finding));
-        verdict.counts.ignored = (all - verdict.findings.len()) as u32;
-        if let Some(manager) = index.manager(subject) {
-            add_list(&mut verdict, index, subject, manager, keep);
-            merge(&mut verdict.findings);
-        }
+        let headline = headline(index, subject)?;
+        let (findings, ignored) = self.about(index, subject, with_findings(index, subject));
+        let counts = Counts { claimed: claimants(index, subject), ignored: ignored.len() as u32, ..Counts::default() };
+        let mut verdict = SubjectVerdict { headline, counts, findings };
+        add_list(&mut verdict, index, subject, keep);
         let is_namespace = *subject.kind() == *kinds::NAMESPACE;
         (!is_namespace || !verdict.findings.is_empty()).then_some(verdict)
     }
+
+    /// A subject's findings about some objects: those that count, and those that are ignored.
+    pub(super) fn about<'a>(
+        &self,
+        index: &Index,
+        subject: &Subject,
+        objects: impl Iterator<Item = &'a ObjectId>,
+    ) -> (Vec<Finding>, Vec<Finding>) {
+        let mut findings = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
+        merge(&mut findings);
+        let ignored = findings.extract_if(.., |finding| is_ignored(index, finding)).collect();
+        (findings, ignored)
+    }
+}
+
+/// The objects that have a finding on a subject's report.
+pub(super) fn with_findings<'a>(index: &'a Index, subject: &Subject) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
+    index.linked_to(subject).filter(|(link, _)| *link == ReportLink::HasFinding).flat_map(|(_, objects)| objects)
+}
+
+pub(super) fn claimants(index: &Index, subject: &Subject) -> u32 {
+    let claiming = index.linked_to(subject).filter(|(link, _)| *link == ReportLink::Claims);
+    claiming.map(|(_, objects)| objects.len() as u32).sum()
 }
 
 /// Sorts findings, and makes one of those that have the same key.
@@ -190,17 +197,17 @@ pub(super) fn merge(findings: &mut Vec<Finding>) {
     });
 }
 
-/// Adds what follows from a list without looking at any object.
-fn add_list(
+/// Adds what follows from a manager's list without looking at any object. Returns whether that is any finding.
+pub(super) fn add_list(
     verdict: &mut SubjectVerdict,
     index: &Index,
     id: &Subject,
-    manager: &ManagerRecord,
     keep: &dyn Fn(&ObjectId) -> bool,
-) {
+) -> bool {
+    let Some(manager) = index.manager(id) else { return false };
     let SubjectVerdict { counts, findings, .. } = verdict;
     counts.members = manager.entries().len() as u32;
-    let mut kept = PerType::<u32>::default();
+    let (mut kept, mut has_findings) = (PerType::<u32>::default(), false);
     for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
         if index.settings.excludes(entries[0].id.kind()) {
             counts.unchecked += entries.len() as u32;
@@ -209,9 +216,10 @@ fn add_list(
         for entry in entries {
             let Some(finding) = unjudged_entry(id, reason, &entry.id, entry.flags) else { continue };
             let kind = reason.finding_type();
+            has_findings = true;
             if is_ignored(index, &finding) {
                 counts.ignored += 1;
-            } else if kept[kind] < FindingCache::MAX_FROM_LIST || keep(&entry.id) {
+            } else if kept[kind] < MAX_FROM_LIST || keep(&entry.id) {
                 kept[kind] += 1;
                 findings.push(finding);
             } else {
@@ -219,6 +227,10 @@ fn add_list(
             }
         }
     }
+    if has_findings {
+        merge(findings);
+    }
+    has_findings
 }
 
 /// Why a manager's entries of this object's kind and namespace can't be compared with anything.

@@ -78,7 +78,7 @@ impl ClusterReportState {
         let (gaps, next_gap) = self.settle_gaps(others.gaps, clock);
         self.is_unsure = next_gap.is_some() && (self.is_unsure || self.report.is_none());
         let overview = Overview {
-            own: &own.track.settled().unwrap_or_default(),
+            own: &own.settled().unwrap_or_default(),
             shares: others.shares,
             gaps: &gaps,
             has_unsettled_gaps: self.is_unsure,

@@ -29,7 +29,7 @@ use super::{
 use crate::{
     index::{GapRecord, Index},
     model::{Gap, ObjectId, Subject},
-    verdict::{Answer, Check, Clock, FindingCache, Presence, Track, presence},
+    verdict::{Answer, Check, Clock, FindingCache, Presence, Scope, Track, presence},
 };
 
 /// Every report that should be stored, and when each must be looked at again.
@@ -88,14 +88,13 @@ impl DesiredReports {
         }
         let labels = report.metadata().labels.iter().flatten().filter(|(key, _)| index.settings.propagates(key));
         let state = ReportState {
-            track: Track::adopt(settled),
+            track: Track::adopt(settled, clock),
             key: Some(report.key()),
             labels: labels.map(|(key, value)| ((**key).into(), (**value).into())).collect(),
             transitions: Transitions::adopt(report.conditions()),
             pacing: Pacing::adopt(report, &index.settings, clock),
             share: if let Report::Subject(stored) = report { Share::of(stored) } else { Share::default() },
-            wake_at: None,
-            destination: Default::default(),
+            ..ReportState::default()
         };
         index.set_anchor(&subject, true);
         self.keys.insert(report.key(), subject.clone());
@@ -131,11 +130,10 @@ impl DesiredReports {
             .next_expiry(clock.wall)
             .map(|end| clock.steady + end.duration_since(clock.wall).unsigned_abs());
         let dirty = cache.refresh(index);
-        let mut due = std::mem::take(&mut self.due);
-        due.extend(dirty.subjects);
+        let mut whole = dirty.subjects;
         let everything = dirty.everything | std::mem::take(&mut self.revises_everything);
         if everything {
-            due.extend(
+            whole.extend(
                 index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
             );
         } else if !dirty.namespaces.is_empty() {
@@ -145,23 +143,29 @@ impl DesiredReports {
                     .chain(state.key.iter().map(|key| key.namespace.clone()));
                 places.into_iter().any(|namespace| dirty.namespaces.contains(&namespace))
             };
-            due.extend(
+            whole.extend(
                 self.states
                     .iter()
                     .filter(|(subject, state)| is_touched(subject, state))
                     .map(|(subject, _)| subject.clone()),
             );
         }
-        due.extend(self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone()));
+        let timed = self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone());
+        let waiting = std::mem::take(&mut self.due).into_iter().chain(timed);
+        // The widest scope comes last, and so stays.
+        let mut due: HashMap<_, _> = waiting.map(|subject| (subject, Scope::default())).collect();
+        due.extend(dirty.partly.into_iter().map(|(subject, objects)| (subject, Scope::Only(objects))));
+        due.extend(whole.into_iter().map(|subject| (subject, Scope::Whole)));
 
         let mut round = Round::default();
         let mut due: Vec<_> = due.into_iter().collect();
         let mut touched = everything;
         while !due.is_empty() {
             // Incumbents go first, so that they are in the budget before newcomers ask.
-            due.sort_by_cached_key(|subject| (!self.states.contains_key(subject), subject.clone()));
-            due.iter().for_each(|subject| self.revise(index, cache, subject, clock, &mut round));
-            (touched, due) = (true, self.budget.take_waitlist());
+            due.sort_by_cached_key(|(subject, _)| (!self.states.contains_key(subject), subject.clone()));
+            due.into_iter().for_each(|(subject, scope)| self.revise(index, cache, &subject, scope, clock, &mut round));
+            due = self.budget.take_waitlist().into_iter().map(|subject| (subject, Scope::Whole)).collect();
+            touched = true;
         }
         if self.cluster.is_due(touched, clock) {
             self.revise_cluster(index, clock, &mut round);
@@ -200,16 +204,24 @@ impl DesiredReports {
         self.budget.waiting().len() as u32
     }
 
-    fn revise(&mut self, index: &mut Index, cache: &FindingCache, subject: &Subject, clock: &Clock, round: &mut Round) {
-        let known = self.states.get(subject).map(|state| &state.track);
-        let tracked = known.map(Track::objects).unwrap_or_default();
-        let verdict = cache.verdict(index, subject, &|object| tracked.contains(object));
+    fn revise(
+        &mut self,
+        index: &mut Index,
+        cache: &FindingCache,
+        subject: &Subject,
+        mut scope: Scope,
+        clock: &Clock,
+        round: &mut Round,
+    ) {
+        let (is_known, mut state) = (self.states.contains_key(subject), self.take_state(subject));
+        let ReportState { verdict, track, .. } = &mut *state;
+        scope.add(track.due(clock).cloned());
+        let verdict = verdict.revise(index, cache, subject, &mut scope, &|object| track.has_finding_about(object));
         match presence(index, subject) {
             Some(Presence::LabelOnly(_)) => {
                 let mut findings = verdict.iter().flat_map(|verdict| &verdict.findings);
-                let has_problem = findings.any(|finding| finding.finding_type().is_problem())
-                    || known.is_some_and(Track::has_problem);
-                match self.budget.admit(index, subject, has_problem, known.is_some()) {
+                let has_problem = findings.any(|finding| finding.finding_type().is_problem()) || track.has_problem();
+                match self.budget.admit(index, subject, has_problem, is_known) {
                     Admission::Admitted => {}
                     Admission::Replaces(other) => {
                         let mut state = self.take_state(&other);
@@ -218,11 +230,10 @@ impl DesiredReports {
                     Admission::Waitlisted => return,
                 }
             }
-            None if known.is_none() => return self.budget.release(subject),
+            None if !is_known => return self.budget.release(subject),
             None | Some(Presence::Real) => self.budget.release(subject),
         }
-        let mut state = self.take_state(subject);
-        let requests = state.track.step(index, subject, verdict, clock);
+        let requests = track.step(index, subject, verdict, scope, clock);
         round.checks.extend(requests.checks);
         state.wake_at = requests.wake_at;
         if *subject != ObjectId::cluster_report() {
@@ -268,7 +279,7 @@ impl DesiredReports {
         clock: &Clock,
         round: &mut Round,
     ) {
-        let settled = state.track.settled();
+        let settled = state.settled();
         let is_taken = |key: &ReportKey| self.keys.get(key).is_some_and(|holder| holder != subject);
         state.destination =
             settled.as_ref().map(|settled| placement::destination(index, subject, settled)).unwrap_or_default();
@@ -303,7 +314,7 @@ impl DesiredReports {
             return self.cluster.report();
         }
         let state = self.states.get_mut(subject)?;
-        let report = state.render(index, subject, key, &state.track.settled()?, clock);
+        let report = state.render(index, subject, key, &state.settled()?, clock);
         // Counts that were waiting their turn go along.
         state.share = Share::of(&report);
         let report = Report::Subject(Box::new(report));

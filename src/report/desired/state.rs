@@ -11,14 +11,15 @@ use crate::{
         ReportKey,
         cluster::Share,
         conditions::Transitions,
-        render::{Labels, Rendering},
+        render::{Labels, MAX_PROBLEMS, Rendering},
     },
-    verdict::{Clock, Headline, Settled, Track},
+    verdict::{Clock, Headline, RunningVerdict, Settled, Track},
 };
 
 /// One subject's settling, and what its report has that no verdict gives: its place, labels and transition times.
 #[derive(Default)]
 pub struct ReportState {
+    pub verdict: RunningVerdict,
     pub track: Track,
     pub wake_at: Option<Duration>,
     /// `None` while it has no report.
@@ -41,6 +42,11 @@ pub struct ReportMetrics {
 }
 
 impl ReportState {
+    /// With as many findings as a report can list.
+    pub fn settled(&self) -> Option<Settled> {
+        self.track.settled(MAX_PROBLEMS)
+    }
+
     pub fn render(
         &mut self,
         index: &Index,
@@ -55,7 +61,7 @@ impl ReportState {
 
     pub fn metrics(&self, subject: &Subject) -> Option<ReportMetrics> {
         self.key.as_ref()?;
-        let Settled { headline, counts, findings, .. } = self.track.settled()?;
+        let Settled { headline, counts, findings, .. } = self.track.settled(usize::MAX)?;
         let mut by_reason = BTreeMap::<_, u32>::new();
         for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
             of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);

@@ -336,3 +336,22 @@ fn an_ignore_rule_expires_with_no_event_to_say_so() {
     leader.wait(2 * SETTLE);
     assert_eq!(leader.findings(), ["NotListed left 00:00:30"]);
 }
+
+#[test]
+fn findings_that_are_too_many_to_list_still_count_and_decide_the_destination() {
+    let left = |namespace, number: u32| claiming(config_map(namespace, &format!("{number:03}")), "deleted");
+    let mut leader = Leader::new(&(0..300).map(|number| left("ns", number)).collect::<Vec<_>>());
+    let shown = |leader: &mut Leader| {
+        leader.wait(3 * SETTLE);
+        let (status, metrics) = (leader.status_of("kustomization-deleted"), leader.desired.metrics());
+        let own = metrics.iter().find(|report| report.subject.name() == "deleted").unwrap();
+        let last = &status["findings"][99]["object"]["name"];
+        json!([status["summary"]["orphaned"], status["omittedFindings"], last, *own.destination, own.findings[0].1])
+    };
+    assert_eq!(shown(&mut leader), json!([300, 200, "099", "ns", 300]));
+    leader.put(left("other", 0));
+    assert_eq!(shown(&mut leader), json!([301, 201, "099", "", 301]));
+    leader.delete(left("ns", 0));
+    leader.delete(left("other", 0));
+    assert_eq!(shown(&mut leader), json!([299, 199, "100", "ns", 299]));
+}

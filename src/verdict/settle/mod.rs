@@ -17,6 +17,8 @@ mod clock;
 mod departed;
 mod doubt;
 mod finding;
+mod ledger;
+mod object;
 mod skipped;
 mod track;
 mod unverifiable;

@@ -7,6 +7,7 @@ use super::finding::Published;
 use crate::{
     index::Index,
     model::{Apply, Finding, FindingType, ObjectId, Reason, Subject},
+    verdict::Scope,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,12 +42,18 @@ impl SkippedEntries {
     }
 
     /// Turns the findings about entries that stayed absent through a whole successful apply into `Undetermined` ones.
-    pub fn revise(&mut self, index: &Index, subject: &Subject, findings: &mut [Finding]) {
+    pub fn revise(&mut self, index: &Index, subject: &Subject, scope: &Scope, findings: &mut [Finding]) {
         if index.manager_gap(subject).is_some() {
             return;
         }
-        self.absent
-            .retain(|id, _| index.facts(id).is_none() && index.listers(id).any(|(manager, _)| manager == subject));
+        let is_absent =
+            |id: &ObjectId| index.facts(id).is_none() && index.listers(id).any(|(manager, _)| manager == subject);
+        match scope {
+            Scope::Whole => self.absent.retain(|id, _| is_absent(id)),
+            Scope::Only(objects) => {
+                objects.iter().filter(|id| !is_absent(id)).for_each(|id| _ = self.absent.remove(id))
+            }
+        }
         let Some(apply) = index.manager(subject).and_then(|manager| manager.state().last_apply) else { return };
         let mut has_seen_absent = false;
         for finding in findings {

@@ -2,6 +2,7 @@
 
 mod model;
 mod oracle;
+mod settling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -107,7 +108,7 @@ impl Follower {
             self.verdicts.clear();
             dirty.subjects = self.index.subjects();
         }
-        for subject in dirty.subjects {
+        for subject in dirty.subjects.into_iter().chain(dirty.partly.into_keys()) {
             match self.cache.verdict(&self.index, &subject, &|_| true) {
                 Some(verdict) => self.verdicts.insert(subject, verdict),
                 None => self.verdicts.remove(&subject),
