@@ -1,6 +1,6 @@
 //! Strings that many objects share, stored once and freed with their last user.
 
-use std::{fmt, ops::Deref, sync::LazyLock};
+use std::{cmp::Ordering, fmt, ops::Deref, sync::LazyLock};
 
 use internment::ArcIntern;
 
@@ -15,12 +15,34 @@ pub static LOCAL: LazyLock<Name> = LazyLock::new(Name::default);
 pub static HUB: LazyLock<Name> = LazyLock::new(|| "hub".into());
 
 /// An interned string: one pointer wide, and compared by that pointer.
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Name(ArcIntern<String>);
+
+// The empty name is the commonest: the local cluster, the core group, no namespace. It is kept from `memcmp`, whose
+// AVX-512 version is slow on an empty string's dangling pointer.
+static EMPTY: LazyLock<Name> = LazyLock::new(|| Name(ArcIntern::default()));
+
+impl Default for Name {
+    fn default() -> Self {
+        EMPTY.clone()
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.bytes().cmp(other.bytes()) }
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl From<&str> for Name {
     fn from(text: &str) -> Self {
-        Self(ArcIntern::from_ref(text))
+        if text.is_empty() { Self::default() } else { Self(ArcIntern::from_ref(text)) }
     }
 }
 
