@@ -147,6 +147,10 @@ impl Controller {
     fn step(&mut self) -> Option<Instant> {
         match &mut self.role {
             Role::Looking => Some(Instant::now() + LOOK_INTERVAL),
+            Role::Standby if self.index.is_catching_up() => {
+                self.cache.forget_if_piled_up(&mut self.index);
+                None
+            }
             Role::Standby => {
                 self.cache.refresh(&mut self.index);
                 None

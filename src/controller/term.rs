@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Gap, LOCAL, Name, kinds},
+    model::{ClusterKind, Gap, Name, kinds},
     report::{DesiredReports, ReportNamer},
     source::{Connections, Follower, WatchEvent, live::LiveReader},
     verdict::{Clock, FindingCache},
@@ -142,8 +142,8 @@ impl Term {
     pub fn step(&mut self, index: &mut Index, cache: &mut FindingCache, follower: &Follower) -> Option<Instant> {
         let resumes = self.next_phase(index);
         if !matches!(self.phase, Phase::Judging) {
-            // Another cluster may go on changing, and what the index queues would pile up.
-            cache.refresh(index);
+            // Another cluster may go on changing.
+            cache.forget_if_piled_up(index);
             return match self.phase {
                 Phase::Adopting { until } | Phase::Recovering { until, .. } => Some(until),
                 Phase::Judging | Phase::Outage { .. } => None,
@@ -170,10 +170,7 @@ impl Term {
         // The reports alone prove no outage: their CRDs may be gone, or the right to watch them.
         let namespaces = || index.evidence_status(&ClusterKind::local(&kinds::NAMESPACE), "").gap();
         let is_away = !self.watchers.are_current() && namespaces().is_some_and(Gap::is_passing);
-        let is_catching_up = || {
-            !self.watchers.are_current()
-                || index.gaps().iter().any(|gap| gap.at.cluster == *LOCAL && gap.reason.is_passing())
-        };
+        let is_catching_up = || !self.watchers.are_current() || index.is_catching_up();
         let (now, before) = (Instant::now(), self.phase);
         self.phase = match before {
             Phase::Adopting { .. } if self.watchers.have_listed() => Phase::Judging,

@@ -93,6 +93,11 @@ impl Index {
         self.dirty.everything = true;
     }
 
+    /// Whether some local kind is being listed, or waits for its watch to come back.
+    pub fn is_catching_up(&self) -> bool {
+        self.gaps().iter().any(|gap| gap.at.cluster == *LOCAL && gap.reason.is_passing())
+    }
+
     /// How well objects of a kind are seen in a namespace; with an empty one, everywhere.
     pub fn read_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
         if self.settings.excludes(&at.kind) { ReadStatus::Excluded } else { self.watch_status(at, None, namespace) }

@@ -112,6 +112,11 @@ impl Index {
             || !(subjects.is_empty() && partly.is_empty() && namespaces.is_empty())
     }
 
+    /// How many objects wait to be judged again.
+    pub fn queued(&self) -> usize {
+        self.queue.len()
+    }
+
     /// The objects that must be judged again. Each must then be given to `record`.
     pub fn take_queue(&mut self) -> Vec<ObjectId> {
         for manager in std::mem::take(&mut self.misaligned) {
