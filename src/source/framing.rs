@@ -45,6 +45,11 @@ impl ListFramer {
         if self.buffer.len() >= self.wanted { self.drain(each) } else { Ok(()) }
     }
 
+    /// What asks for the next page, if there is one and the list's metadata has come. Most lists send that first.
+    pub fn next_page(&self) -> Option<&str> {
+        Some(&*self.metadata.next_page).filter(|token| !token.is_empty())
+    }
+
     pub fn finish(mut self, each: &mut impl FnMut(&[u8])) -> Result<ListMetadata, ReadError> {
         self.drain(each)?;
         if self.position == Position::End && self.has_items { Ok(self.metadata) } else { Err(NOT_A_LIST) }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::{FutureExt, future::OptionFuture};
 use http::{header, request::Builder};
 
 use super::{
@@ -109,13 +110,45 @@ impl Query {
     }
 
     /// A list, consistent unless it `is_from_cache`, given to `each` item by item. Returns its resourceVersion.
+    ///
+    /// The server prepares each page while the one before is still being read.
     pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
-        let mut listing = Listing::default();
+        let mut answer = self.open_page(connection, "").await?;
         loop {
-            if let Some(version) = listing.advance(self, connection, &mut each).await? {
-                return Ok(version);
+            let mut framer = ListFramer::default();
+            while framer.next_page().is_none()
+                && let Some(bytes) = answer.next_promptly().await?
+            {
+                framer.push(&bytes, &mut each)?;
             }
+            let token = framer.next_page().map(String::from);
+            let rest = async {
+                while token.is_some()
+                    && let Some(bytes) = answer.next_promptly().await?
+                {
+                    framer.push(&bytes, &mut each)?;
+                }
+                framer.finish(&mut each)
+            };
+            let ahead = OptionFuture::from(token.as_ref().map(|token| self.open_page(connection, token)));
+            let (ahead, metadata) = futures::try_join!(ahead.map(Option::transpose), rest)?;
+            answer = match ahead {
+                Some(next) => next,
+                None if metadata.next_page.is_empty() => return Ok(metadata.resource_version),
+                None => self.open_page(connection, &metadata.next_page).await?,
+            };
         }
+    }
+
+    /// The first page has an empty token.
+    async fn open_page(&self, connection: &Connection, token: &str) -> Result<Answer, ReadError> {
+        let version = if self.is_from_cache && token.is_empty() { "0" } else { "" };
+        let parameters = [("limit", &*self.page_size.to_string()), ("continue", token), ("resourceVersion", version)];
+        let mut request = self.request("PartialObjectMetadataList", &parameters);
+        if self.hangs_up {
+            request = request.header(header::CONNECTION, "close");
+        }
+        connection.open(request).await
     }
 
     /// Asks for a single item, to learn whether the list can be read and what the server's resourceVersion is now.
@@ -145,7 +178,7 @@ impl Query {
     }
 }
 
-/// A list in progress.
+/// A list in progress, for a reader that must be able to wait between items. It holds one page's buffers at a time.
 #[derive(Default)]
 pub struct Listing {
     page: Option<(Answer, ListFramer)>,
@@ -162,19 +195,7 @@ impl Listing {
     ) -> Result<Option<String>, ReadError> {
         let (mut answer, mut framer) = match self.page.take() {
             Some(page) => page,
-            None => {
-                let version = if query.is_from_cache && self.next_page.is_empty() { "0" } else { "" };
-                let parameters = [
-                    ("limit", &*query.page_size.to_string()),
-                    ("continue", &self.next_page),
-                    ("resourceVersion", version),
-                ];
-                let mut request = query.request("PartialObjectMetadataList", &parameters);
-                if query.hangs_up {
-                    request = request.header(header::CONNECTION, "close");
-                }
-                (connection.open(request).await?, ListFramer::default())
-            }
+            None => (query.open_page(connection, &self.next_page).await?, ListFramer::default()),
         };
         if let Some(bytes) = answer.next_promptly().await? {
             framer.push(&bytes, each)?;
