@@ -56,9 +56,7 @@ struct Item {
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let mut inspection =
         options.input.open(Settings { predicts_deletions: true, ..settings }, kubeconfig.clone()).await?;
-    inspection.confirms = false;
-    inspection.list(Extent::Everything, None).await?;
-    inspection.cache.refresh(&mut inspection.index);
+    inspection.list(Extent::Unconfirmed, None).await?;
     let (old, new) = (find_manager(&inspection.index, &options.old)?, find_manager(&inspection.index, &options.new)?);
     if old == new {
         bail!("OLD and NEW are both {old}");

@@ -36,8 +36,6 @@ pub struct Inspection {
     pub connections: Option<Connections>,
     /// The context's namespace, or `default`.
     pub default_namespace: Name,
-    /// Whether a full list is followed by live reads that confirm its problems.
-    pub confirms: bool,
 }
 
 impl Input {
@@ -54,7 +52,7 @@ impl Input {
                 index,
                 cache: FindingCache::default(),
                 connections: Some(connections),
-                confirms: true,
+
                 default_namespace,
             });
         }
@@ -76,7 +74,7 @@ impl Input {
         if self.complete {
             warn_of_absent_kinds(&index);
         }
-        Ok(Inspection { index, cache, connections: None, confirms: false, default_namespace: "default".into() })
+        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into() })
     }
 }
 
@@ -132,6 +130,7 @@ impl Inspection {
             }
         }
     }
+
     /// A mistyped `-n` would otherwise look like a clean namespace.
     pub fn warn_of_unknown(&self, namespaces: &[String]) {
         let index = &self.index;
@@ -160,9 +159,13 @@ impl Inspection {
             &progress,
         )
         .await;
-        if extent == Extent::Everything && self.confirms {
-            progress.set_message("Confirming");
-            once::confirm(connections, &mut self.index, &mut self.cache).await;
+        match extent {
+            Extent::Everything => {
+                progress.set_message("Confirming");
+                once::confirm(connections, &mut self.index, &mut self.cache).await;
+            }
+            Extent::Unconfirmed => drop(self.cache.refresh(&mut self.index)),
+            Extent::Managers => {}
         }
         progress.finish_and_clear();
         Ok(())

@@ -43,7 +43,10 @@ pub async fn discover(connections: &Connections, index: &mut Index) -> Result<()
 /// What to list.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
+    /// Every kind, and then both sides of each problem again.
     Everything,
+    /// Every kind, for a command that shows no finding.
+    Unconfirmed,
     /// The other kinds count as read, so `read_about` must fetch whatever the rules then look up.
     Managers,
 }

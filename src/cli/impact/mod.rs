@@ -73,10 +73,7 @@ fn gate(text: &str) -> Result<Gate, &'static str> {
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let mut inspection = options.input.open(Settings { predicts_deletions: true, ..settings }, kubeconfig).await?;
-    // No finding is shown, so none needs confirming.
-    inspection.confirms = false;
-    inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
-    inspection.cache.refresh(&mut inspection.index);
+    inspection.list(Extent::Unconfirmed, options.place.namespace.as_deref()).await?;
     let question = options.question(&inspection)?;
     let answer = inspection.with_reads(|estate| Answer::of(estate, &question)).await;
     // Freeing the index object by object would only delay the exit.
