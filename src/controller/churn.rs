@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAP: Duration = Duration::from_millis(20);
+const NAP: Duration = Duration::from_millis(40);
 /// A shorter wait was none: the runtime had work left.
 const MIN_WAIT: Duration = Duration::from_micros(100);
 /// After a longer wait, events are too rare for a nap to gather any.
