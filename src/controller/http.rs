@@ -1,27 +1,22 @@
 //! `/metrics`, `/healthz` and `/readyz`.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
-};
+use std::{convert::Infallible, fmt};
 
-use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
+use axum::{Router, body::Body, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
+use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::metrics::{Instruments, Scrape};
 
 pub fn routes(instruments: Instruments, scrapes: mpsc::Sender<Scrape>, is_ready: watch::Receiver<bool>) -> Router {
-    // Growing a text of megabytes would leave as much again behind, so it starts at about the last one's length.
-    let length = Arc::new(AtomicUsize::new(0));
     let metrics = async move || {
         let (reply, snapshot) = oneshot::channel();
         scrapes.send(reply).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
         let registry = instruments.registry(snapshot.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?);
-        let mut text = String::with_capacity(length.load(Ordering::Relaxed) / 8 * 9);
-        prometheus_client::encoding::text::encode(&mut text, &registry)
-            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-        length.store(text.len(), Ordering::Relaxed);
-        Ok::<_, StatusCode>(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+        Ok::<_, StatusCode>((
+            [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+            streamed(registry),
+        ))
     };
     // A gap doesn't fail readiness: a restart wouldn't close it, and the metrics that tell of it must stay reachable.
     let ready = async move || match *is_ready.borrow() {
@@ -29,4 +24,39 @@ pub fn routes(instruments: Instruments, scrapes: mpsc::Sender<Scrape>, is_ready:
         false => (StatusCode::SERVICE_UNAVAILABLE, "the first look at the cluster isn't done\n"),
     };
     Router::new().route("/metrics", get(metrics)).route("/healthz", get(async || "ok\n")).route("/readyz", get(ready))
+}
+
+/// The text is over a KiB for each report, so it is sent as it is made. The encoder can't await, and gets a thread.
+fn streamed(registry: Registry) -> Body {
+    let (sender, mut pieces) = mpsc::channel(1);
+    tokio::task::spawn_blocking(move || {
+        let mut out = Pieces { piece: String::new(), sender };
+        // It fails only if the client has gone.
+        let _ = encode(&mut out, &registry).and_then(|()| out.send());
+    });
+    Body::from_stream(futures::stream::poll_fn(move |context| pieces.poll_recv(context)))
+}
+
+struct Pieces {
+    piece: String,
+    sender: mpsc::Sender<Result<String, Infallible>>,
+}
+
+impl Pieces {
+    const SIZE: usize = 8 << 10;
+
+    fn send(&mut self) -> fmt::Result {
+        let full = std::mem::replace(&mut self.piece, String::with_capacity(Self::SIZE));
+        self.sender.blocking_send(Ok(full)).map_err(|_| fmt::Error)
+    }
+}
+
+impl fmt::Write for Pieces {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.piece.len() + text.len() > Self::SIZE {
+            self.send()?;
+        }
+        self.piece.push_str(text);
+        Ok(())
+    }
 }
