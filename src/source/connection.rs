@@ -180,7 +180,7 @@ impl Connection {
             async move {
                 let exchange = async {
                     let (head, body) = connection.send(request).await?.into_parts();
-                    Ok(Response::from_parts(head, Body::from(Answer(body).whole().await?)))
+                    Ok(Response::from_parts(head, Body::from(Answer::new(body).whole().await?)))
                 };
                 timeout(patience, exchange).await.unwrap_or_else(|_| Err(ReadError::Unreachable(NO_ANSWER.into())))
             }
@@ -193,7 +193,7 @@ impl Connection {
         let request = request.body(Body::empty()).map_err(|_| ReadError::status(StatusCode::BAD_REQUEST))?;
         let response = self.send(request).await?;
         if response.status().is_success() {
-            return Ok(Answer(response.into_body()));
+            return Ok(Answer::new(response.into_body()));
         }
         let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         Err(ReadError::Status {
@@ -239,14 +239,28 @@ impl Connection {
 }
 
 /// The body of a successful response, as it arrives.
-pub struct Answer(Body);
+pub struct Answer {
+    body: Body,
+    unread: Bytes,
+}
 
 impl Answer {
+    /// A read can bring 400 KiB. Decoded all at once, that many reports take megabytes.
+    const MAX_PIECE: usize = 32 << 10;
+
+    fn new(body: Body) -> Self {
+        Self { body, unread: Bytes::new() }
+    }
+
     /// The next bytes, however long they take.
     pub async fn next(&mut self) -> Result<Option<Bytes>, ReadError> {
-        let broken = |cause: &str| ReadError::Unreachable(cause.into());
-        let frame = self.0.frame().await.transpose().map_err(|error| ReadError::caused_by(&error, broken))?;
-        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+        if self.unread.is_empty() {
+            let broken = |cause: &str| ReadError::Unreachable(cause.into());
+            let frame = self.body.frame().await.transpose().map_err(|error| ReadError::caused_by(&error, broken))?;
+            let Some(frame) = frame else { return Ok(None) };
+            self.unread = frame.into_data().unwrap_or_default();
+        }
+        Ok(Some(self.unread.split_to(self.unread.len().min(Self::MAX_PIECE))))
     }
 
     pub async fn next_promptly(&mut self) -> Result<Option<Bytes>, ReadError> {
