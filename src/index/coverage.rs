@@ -84,11 +84,7 @@ impl Index {
     }
 
     fn kind_changed(&mut self, at: &ClusterKind) {
-        for (id, node) in self.nodes.get_mut(at).into_iter().flatten() {
-            if !std::mem::replace(&mut node.queued, true) {
-                self.queue.push(id.clone());
-            }
-        }
+        self.queued_kinds.insert(at.clone());
         self.notify(Dependency::Kind(at.clone()));
         self.dirty.everything = true;
     }

@@ -72,6 +72,8 @@ pub struct Index {
 
     pub(super) groups: DependencyGroups,
     pub(super) queue: Vec<ObjectId>,
+    /// The kinds whose every object is to be queued. That waits, because a list's buffers are still alive.
+    pub(super) queued_kinds: HashSet<ClusterKind>,
     /// Dependencies that changed. Their readers are queued once, however often they changed.
     changed: HashSet<Dependency>,
     pub(super) dirty: Dirty,
@@ -105,7 +107,10 @@ impl Index {
     pub fn has_changes(&self) -> bool {
         let Dirty { everything, subjects, partly, namespaces } = &self.dirty;
         let has_evidence = self.evidence_changes.is_any || !self.evidence_changes.stored.is_empty();
-        let has_queued = !(self.queue.is_empty() && self.changed.is_empty() && self.misaligned.is_empty());
+        let has_queued = !(self.queue.is_empty()
+            && self.queued_kinds.is_empty()
+            && self.changed.is_empty()
+            && self.misaligned.is_empty());
         has_evidence
             || has_queued
             || *everything
@@ -121,6 +126,16 @@ impl Index {
     pub fn take_queue(&mut self) -> Vec<ObjectId> {
         for manager in std::mem::take(&mut self.misaligned) {
             self.realign(&manager);
+        }
+        let kinds = std::mem::take(&mut self.queued_kinds);
+        let most = kinds.iter().map(|at| self.population(at)).sum::<usize>();
+        self.queue.reserve_exact(most.saturating_sub(self.queue.len()));
+        for at in kinds {
+            for (id, node) in self.nodes.get_mut(&at).into_iter().flatten() {
+                if !std::mem::replace(&mut node.queued, true) {
+                    self.queue.push(id.clone());
+                }
+            }
         }
         for dependency in std::mem::take(&mut self.changed) {
             for id in self.groups.readers(&dependency) {
