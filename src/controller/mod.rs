@@ -8,6 +8,7 @@ mod confirm;
 mod contention;
 mod election;
 mod events;
+mod grace;
 mod http;
 mod metrics;
 mod options;

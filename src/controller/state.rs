@@ -130,8 +130,14 @@ impl Controller {
         match &self.role {
             Role::Standby if is_leading => {
                 tracing::info!("leading");
-                let term =
-                    Term::begin(&self.connections, &self.index, &self.options, &self.own_namespace, &self.instruments);
+                let term = Term::begin(
+                    &self.connections,
+                    &self.index,
+                    &self.follower,
+                    &self.options,
+                    &self.own_namespace,
+                    &self.instruments,
+                );
                 self.role = Role::Leader(Box::new(term));
             }
             Role::Leader(term) if !is_leading => {

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::{
     confirm::{ConfirmEvent, Confirmer},
+    grace::GracePeriod,
     metrics::{Instruments, LeaderSnapshot},
     options::{Options, Placement},
     stored::{ReportEvent, ReportWatchers},
@@ -53,6 +54,7 @@ pub enum TermEvent {
 /// What only a leader has.
 pub struct Term {
     phase: Phase,
+    grace: GracePeriod,
     desired: DesiredReports,
     watchers: ReportWatchers,
     writer: Writer,
@@ -69,6 +71,7 @@ impl Term {
     pub fn begin(
         connections: &Connections,
         index: &Index,
+        follower: &Follower,
         options: &Options,
         own_namespace: &Name,
         instruments: &Instruments,
@@ -77,6 +80,7 @@ impl Term {
         let reader = LiveReader::new(connections.clone(), index.settings.clone(), options.read_rate);
         Self {
             phase: Phase::Adopting { until: Instant::now() + MAX_WAIT },
+            grace: GracePeriod::new(follower.interruptions()),
             desired: DesiredReports::new(ReportNamer {
                 own_namespace: own_namespace.clone(),
                 gather_in,
@@ -140,7 +144,7 @@ impl Term {
 
     /// Judges what has changed, if it may. Returns when to step again even if nothing happens.
     pub fn step(&mut self, index: &mut Index, cache: &mut FindingCache, follower: &Follower) -> Option<Instant> {
-        let resumes = self.next_phase(index);
+        let (resumes, grace) = (self.next_phase(index), self.grace.until(follower.interruptions()));
         if !matches!(self.phase, Phase::Judging) {
             // Another cluster may go on changing.
             cache.forget_if_piled_up(index);
@@ -148,6 +152,9 @@ impl Term {
                 Phase::Adopting { until } | Phase::Recovering { until, .. } => Some(until),
                 Phase::Judging | Phase::Outage { .. } => None,
             };
+        }
+        if grace.is_some() && !resumes && index.is_catching_up() {
+            return grace;
         }
         let clock = self.clock();
         let is_due = self.desired.wake_at().is_some_and(|at| at <= clock.steady);

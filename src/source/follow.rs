@@ -26,8 +26,8 @@ use crate::{
     },
 };
 
-/// Each holds about a MiB of buffers.
-const LISTS_AT_ONCE: usize = 4;
+/// Each holds up to a MiB of buffers.
+const LISTS_AT_ONCE: usize = 3;
 /// The first look ends without the kinds that are still being listed once nothing has arrived for this long.
 const STALLED: Duration = Duration::from_secs(10);
 /// Open files to keep free of watches: for probes, scrapes and writes, and for each cluster's confirming reads.
@@ -95,6 +95,7 @@ pub struct Follower {
     max_watchers: usize,
     /// When the local cluster last sent part of a list.
     last_listed: Instant,
+    interruptions: u64,
 }
 
 impl Follower {
@@ -126,6 +127,7 @@ impl Follower {
             last_id: 0,
             max_watchers,
             last_listed,
+            interruptions: 0,
         }
     }
 
@@ -208,6 +210,8 @@ impl Follower {
                 self.set_revision(key, revision);
             }
             WatchEvent::Interrupted(gap, error) => {
+                let was_current = index.watch_status(at, key.name.as_ref(), "") == ReadStatus::Read;
+                self.interruptions += u64::from(was_current && at.cluster == *LOCAL);
                 index.set_gap(key, Some(gap));
                 self.set_revision(key, None);
                 match error {
@@ -223,6 +227,11 @@ impl Follower {
         if let Some(running) = self.running(key) {
             running.revision = revision;
         }
+    }
+
+    /// How often a watch of the local cluster has stopped being current.
+    pub fn interruptions(&self) -> u64 {
+        self.interruptions
     }
 
     /// The revision up to which the index holds a kind's changes.

@@ -150,3 +150,17 @@ async fn kinds_beyond_the_limit_on_open_files_are_gaps_with_their_cause() {
     assert_eq!(scene.metric("gaps", "ReadError").await, 1.0);
     assert_eq!(scene.log().matches("too many open files").count(), 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_short_interruption_is_waited_out_and_a_long_one_delays_no_other_report_for_long() {
+    let scene = Scene::running().await;
+    let rounds = async || scene.metric("evaluation_duration_seconds_count", "").await;
+    let before = rounds().await;
+    scene.fail(Fault::Status(500), |request| request.plural == "secrets");
+    scene.pass(3).await;
+    scene.put(kustomization(&[]).with(json!({"metadata": {"name": "new"}})));
+    scene.pass(1).await;
+    assert_eq!(rounds().await, before);
+    scene.pass(4).await;
+    assert_eq!(scene.condition("kustomization-new", "Orphaned"), "False NoneFound");
+}
