@@ -87,14 +87,17 @@ pub fn request(path: &str, accept: &str) -> Builder {
     Request::get(path).header(header::ACCEPT, accept)
 }
 
-/// Marks a request that shares its connection with others of its kind.
+/// Marks a watcher's requests, which have a client of their own.
 #[derive(Clone)]
-pub struct LongLived;
+pub enum ByWatcher {
+    List,
+    Watch,
+}
 
 #[derive(Clone)]
 struct Session {
     client: Client,
-    /// What a client for watches would be made of, and that client once there has been a watch. `None` behind a proxy,
+    /// What a client for watchers would be made of, and that client once one has asked. `None` behind a proxy,
     /// which only kube's own client can go through.
     for_watches: Option<Arc<(Config, OnceCell<Client>)>>,
     /// The server's host and port, for messages.
@@ -205,10 +208,10 @@ impl Connection {
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ReadError> {
         let exchange = async {
             let Session { mut client, for_watches, address, .. } = self.session().await?;
-            if request.extensions().get::<LongLived>().is_some()
+            if request.extensions().get::<ByWatcher>().is_some()
                 && let Some((config, made)) = for_watches.as_deref()
             {
-                let made = made.get_or_try_init(async || super::multiplex::client(config)).await;
+                let made = made.get_or_try_init(async || super::watch_client::client(config)).await;
                 client = made
                     .map_err(|error| {
                         ReadError::caused_by(&*error, |cause| ReadError::NoKubeconfig(format!("({cause})")))

@@ -26,7 +26,7 @@ use crate::{
     },
 };
 
-/// Each holds up to a MiB of buffers.
+/// Each holds buffers, and has the server hold a page.
 const LISTS_AT_ONCE: usize = 3;
 /// The first look ends without the kinds that are still being listed once nothing has arrived for this long.
 const STALLED: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use http::{header, request::Builder};
 
 use super::{
     Connection, ReadError,
-    connection::{Answer, LongLived, request},
+    connection::{Answer, ByWatcher, request},
     framing::ListFramer,
 };
 use crate::{
@@ -29,8 +29,8 @@ pub struct Query {
     /// A field selector besides the name's.
     pub fields: Option<String>,
     pub page_size: u32,
-    /// Closes a list's connection after it. A watch that took it over would keep its grown buffer, up to 400 KiB.
-    hangs_up: bool,
+    /// A watcher's list closes its connection. A watch that took it over would keep its grown buffer.
+    is_by_watcher: bool,
     /// Answered from the server's cache, which may be a moment behind. To find one name in all namespaces otherwise,
     /// etcd would send the server every object of the kind, with its data.
     pub is_from_cache: bool,
@@ -54,7 +54,7 @@ impl Query {
             labels: None,
             fields: None,
             page_size,
-            hangs_up: false,
+            is_by_watcher: false,
             is_from_cache: false,
         }
     }
@@ -74,8 +74,8 @@ impl Query {
         Some(Self { namespace, is_from_cache: false, ..query }).filter(Self::is_possible)
     }
 
-    pub(super) fn hanging_up(self) -> Self {
-        Self { hangs_up: true, ..self }
+    pub(super) fn by_watcher(self) -> Self {
+        Self { is_by_watcher: true, ..self }
     }
 
     pub fn metadata_only(self) -> Self {
@@ -145,8 +145,8 @@ impl Query {
         let version = if self.is_from_cache && token.is_empty() { "0" } else { "" };
         let parameters = [("limit", &*self.page_size.to_string()), ("continue", token), ("resourceVersion", version)];
         let mut request = self.request("PartialObjectMetadataList", &parameters);
-        if self.hangs_up {
-            request = request.header(header::CONNECTION, "close");
+        if self.is_by_watcher {
+            request = request.header(header::CONNECTION, "close").extension(ByWatcher::List);
         }
         connection.open(request).await
     }
@@ -174,7 +174,7 @@ impl Query {
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        connection.open(self.request("PartialObjectMetadata", &parameters).extension(LongLived)).await
+        connection.open(self.request("PartialObjectMetadata", &parameters).extension(ByWatcher::Watch)).await
     }
 }
 

@@ -11,9 +11,9 @@ mod follow;
 mod framing;
 mod list;
 pub mod live;
-mod multiplex;
 pub mod once;
 mod rediscovery;
+mod watch_client;
 mod watcher;
 
 pub use connection::{Connection, Connections, KubeconfigArgs, PATIENCE};

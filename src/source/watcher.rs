@@ -85,7 +85,7 @@ impl<H: WatchHandler> Watcher<H> {
     pub fn new(connection: Arc<Connection>, query: Query, handler: H, relist: Arc<Notify>) -> Self {
         Self {
             connection,
-            query: query.hanging_up(),
+            query: query.by_watcher(),
             handler,
             relist,
             version: None,

@@ -1,7 +1,7 @@
-//! A client for watches, over HTTP/2. kube's own speaks HTTP/1, which costs a socket and its buffers for each kind.
+//! A client for the watchers. kube's own speaks HTTP/1, which costs a socket and its buffers for each kind, and gives
+//! each list over a MiB of them.
 
 use std::{
-    error::Error,
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
@@ -18,6 +18,10 @@ use kube::{
 };
 use tower::{BoxError, ServiceBuilder};
 
+use super::connection::ByWatcher;
+
+/// A list holds up to three of these. hyper's default is 408 KiB.
+const LIST_BUFFER: usize = 32 << 10;
 /// Servers allow 100 or more. A request past their limit would wait for a watch to end.
 const STREAMS_PER_CONNECTION: usize = 80;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
@@ -26,15 +30,23 @@ const PING_TIMEOUT: Duration = Duration::from_secs(20);
 /// One connection, which is made again when it breaks. Each open stream holds a clone.
 type Lane = Arc<legacy::Client<HttpsConnector<HttpConnector>, Body>>;
 
-/// A server that doesn't offer HTTP/2 gets HTTP/1.
-pub fn client(config: &Config) -> Result<Client, Box<dyn Error + Send + Sync>> {
-    let mut builder = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
-    if let Some(name) = config.tls_server_name.clone() {
-        builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
-    }
-    let (connector, lanes) = (builder.enable_all_versions().build(), Arc::new(Mutex::new(Vec::new())));
-    let send = tower::service_fn(move |request| {
-        let lane = free_lane(&mut lanes.lock().unwrap_or_else(PoisonError::into_inner), &connector);
+/// Watches go over HTTP/2 if the server offers it. Lists don't: its small windows would slow them from far away.
+pub fn client(config: &Config) -> Result<Client, BoxError> {
+    let tls = || {
+        let builder = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
+        Ok::<_, BoxError>(match config.tls_server_name.clone() {
+            Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?)),
+            None => builder,
+        })
+    };
+    let (connector, lanes) = (tls()?.enable_all_versions().build(), Arc::new(Mutex::new(Vec::new())));
+    let mut for_lists = legacy::Client::builder(TokioExecutor::new());
+    let for_lists = Arc::new(for_lists.http1_max_buf_size(LIST_BUFFER).build(tls()?.enable_http1().build()));
+    let send = tower::service_fn(move |request: http::Request<Body>| {
+        let lane = match request.extensions().get() {
+            Some(ByWatcher::List) => for_lists.clone(),
+            _ => free_lane(&mut lanes.lock().unwrap_or_else(PoisonError::into_inner), &connector),
+        };
         async move {
             let response = lane.request(request).await?;
             let holding_the_lane = move |frame| {
