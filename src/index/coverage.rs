@@ -41,7 +41,7 @@ impl Index {
                 self.coverage.remove(&(at.clone(), None));
             }
             if old.is_namespaced(&kind) != new.is_namespaced(&kind) {
-                let nodes = self.nodes.get(&at).into_iter().flat_map(|nodes| nodes.values());
+                let nodes = self.nodes.get(&at).into_iter().flat_map(|nodes| nodes.iter()).map(|(_, node)| node);
                 self.misaligned.extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
             }
             if before != after || old.discovery_gap(kind.group()) != new.discovery_gap(kind.group()) {

@@ -19,6 +19,7 @@ mod groups;
 mod links;
 mod lists;
 mod node;
+mod nodes;
 mod objects;
 mod reader;
 mod spellings;

@@ -1,6 +1,6 @@
 //! Live objects: adding, changing and removing them, and the links that follow from their facts.
 
-use super::{Dependency, Index, node::uid_key, state::enqueue};
+use super::{Dependency, Index, node::uid_key, nodes::Nodes, state::enqueue};
 use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchKey, kinds};
 
 impl Index {
@@ -37,7 +37,7 @@ impl Index {
 
     pub fn remove(&mut self, id: &ObjectId) {
         let node = self.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
-        let Some(old) = node.and_then(|node| node.facts.take()) else { return };
+        let Some(old) = node.and_then(|(_, node)| node.facts.take()) else { return };
         self.relink(id, Some(&old), None);
         if let Some(record) = self.managers.get(id) {
             self.departed.insert(id.clone(), (record.state().clone(), self.origins.remove(id).unwrap_or_default()));
@@ -65,7 +65,7 @@ impl Index {
             let listed = self.configs.iter_mut().filter(|(id, _)| id.at() == at && id.name() == &**name);
             return listed.for_each(|(_, (_, unseen))| *unseen = true);
         }
-        self.nodes.get_mut(at).into_iter().flat_map(|nodes| nodes.values_mut()).for_each(|node| node.unseen = true);
+        self.nodes.get_mut(at).into_iter().flat_map(Nodes::iter_mut).for_each(|(_, node)| node.unseen = true);
     }
 
     /// Removes the objects that the list didn't hold.
@@ -75,7 +75,7 @@ impl Index {
             self.evidence_changes.is_any |= gone.count() > 0;
             return;
         }
-        let nodes = self.nodes.get(at).into_iter().flatten();
+        let nodes = self.nodes.get(at).into_iter().flat_map(Nodes::iter);
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
         self.nodes.get_mut(at).into_iter().for_each(|nodes| nodes.shrink_to_fit());
@@ -157,17 +157,17 @@ impl Index {
 
     /// The live objects of a kind, in no order.
     pub fn objects(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.nodes.get(at).into_iter().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+        self.nodes.get(at).into_iter().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
     /// Every live object, in no order.
     pub fn all_objects(&self) -> impl Iterator<Item = &ObjectId> {
-        self.nodes.values().flatten().filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+        self.nodes.values().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
     /// The objects of a kind that are live or listed, in no order.
     pub fn identities(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.nodes.get(at).into_iter().flat_map(|nodes| nodes.keys())
+        self.nodes.get(at).into_iter().flat_map(Nodes::iter).map(|(id, _)| id)
     }
 
     /// The kinds of which some object is live or listed.

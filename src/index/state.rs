@@ -11,15 +11,13 @@ use super::{
     groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink},
     links::Links,
     node::{Coverage, ManagerRecord, Node},
+    nodes::Nodes,
 };
 use crate::model::{
     Catalog, ClusterKind, Contents, Details, Interests, Kind, Manager, ManagerState, Name, ObjectId, Origin, Revision,
     Settings, Subject,
 };
 use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
-
-/// Dense, so that a million nodes waste no empty buckets.
-type Nodes = indexmap::IndexMap<ObjectId, Node, foldhash::fast::RandomState>;
 
 /// All that is known of the clusters, and which verdicts depend on what.
 #[derive(Default)]
@@ -131,7 +129,7 @@ impl Index {
         let most = kinds.iter().map(|at| self.population(at)).sum::<usize>();
         self.queue.reserve_exact(most.saturating_sub(self.queue.len()));
         for at in kinds {
-            for (id, node) in self.nodes.get_mut(&at).into_iter().flatten() {
+            for (id, node) in self.nodes.get_mut(&at).into_iter().flat_map(Nodes::iter_mut) {
                 if !std::mem::replace(&mut node.queued, true) {
                     self.queue.push(id.clone());
                 }
@@ -167,7 +165,7 @@ impl Index {
     /// Stores what an object's new verdict read and touched.
     pub fn record(&mut self, id: &ObjectId, dependencies: Dependencies) {
         let Some(nodes) = self.nodes.get_mut(id.at()) else { return };
-        let Some(node) = nodes.get_mut(id) else { return };
+        let Some((_, node)) = nodes.get_mut(id) else { return };
         node.queued = false;
         let old = node.group.map(|group| self.groups.dependencies(group).clone());
         let unchanged = old.as_ref().map_or(dependencies == Dependencies::default(), |old| **old == dependencies);
@@ -190,11 +188,9 @@ impl Index {
             node.group = (dependencies != Dependencies::default()).then(|| self.groups.join(id.clone(), dependencies));
         }
         if node.facts.is_none() && node.group.is_none() && node.listers.iter().next().is_none() {
-            nodes.swap_remove(id);
-            if nodes.is_empty() {
+            nodes.remove(id);
+            if nodes.len() == 0 {
                 self.nodes.remove(id.at());
-            } else if nodes.len() < nodes.capacity() / 4 {
-                nodes.shrink_to_fit();
             }
         }
     }
@@ -212,13 +208,13 @@ impl Index {
     }
 
     pub(super) fn node(&self, id: &ObjectId) -> Option<&Node> {
-        self.nodes.get(id.at())?.get(id)
+        Some(self.nodes.get(id.at())?.get(id)?.1)
     }
 
     /// The node, and the copy of its identity that the index holds, so that links share one allocation.
     pub(super) fn node_or_new(&mut self, id: &ObjectId) -> (ObjectId, &mut Node) {
-        let entry = self.nodes.entry(id.at().clone()).or_default().entry(id.clone());
-        (entry.key().clone(), entry.or_default())
+        let (id, node) = self.nodes.entry(id.at().clone()).or_default().get_or_new(id);
+        (id.clone(), node)
     }
 
     pub(super) fn enqueue(&mut self, id: &ObjectId) {
@@ -233,7 +229,7 @@ impl Index {
 }
 
 pub(super) fn enqueue(nodes: &mut HashMap<ClusterKind, Nodes>, queue: &mut Vec<ObjectId>, id: &ObjectId) {
-    if let Some((_, id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_full_mut(id))
+    if let Some((id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id))
         && !std::mem::replace(&mut node.queued, true)
     {
         queue.push(id.clone());
