@@ -1,6 +1,11 @@
 //! The real Argo CD: its application controller and repository server, reading local Git repositories.
 
-use std::{fs, net::TcpStream, path::PathBuf};
+use std::{
+    fs,
+    net::TcpStream,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
@@ -155,8 +160,21 @@ impl Argo {
 
     /// Has Argo CD compare the Application with its source now.
     pub fn refresh(&self, application: &Value) {
-        self.api.patch(application, json!({}).annotated(REFRESH, "hard"));
-        self.wait("a comparison", application, |live| live["metadata"]["annotations"][REFRESH].is_null());
+        let ask = || {
+            for value in [Value::Null, "hard".into()] {
+                self.api.patch(application, json!({"metadata": {"annotations": {REFRESH: value}}}));
+            }
+            Instant::now()
+        };
+        let mut asked_at = ask();
+        self.wait("a comparison", application, |live| {
+            let is_done = live["metadata"]["annotations"][REFRESH].is_null();
+            // Argo CD can overlook a request that arrives while it writes the status, and waits for the next change.
+            if !is_done && asked_at.elapsed() > Duration::from_secs(20) {
+                asked_at = ask();
+            }
+            is_done
+        });
     }
 
     pub fn sync(&self, application: &Value, prune: bool) {
@@ -176,7 +194,7 @@ impl Argo {
     }
 
     #[track_caller]
-    fn wait(&self, what: &str, application: &Value, is_done: impl Fn(&Value) -> bool) {
+    fn wait(&self, what: &str, application: &Value, mut is_done: impl FnMut(&Value) -> bool) {
         eventually(what, || {
             self.api.live(application).and_then(|live| if is_done(&live) { Ok(()) } else { Err(live.to_string()) })
         });
