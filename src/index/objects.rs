@@ -19,8 +19,10 @@ impl Index {
             }
         }
         self.set_revision(&id, revision.map(|revision| *revision));
-        if let Some(times) = &mut self.creation_times {
-            times.insert(id.clone(), created);
+        if self.keeps_creation_times
+            && let Some(nodes) = self.nodes.get_mut(id.at())
+        {
+            nodes.set_created(&id, created);
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
@@ -136,12 +138,12 @@ impl Index {
 
     /// Only `scan` shows them, so the controller is spared them.
     pub fn keep_creation_times(&mut self) {
-        self.creation_times.get_or_insert_default();
+        self.keeps_creation_times = true;
     }
 
     /// Seconds since 1970, or 0 if unknown.
     pub fn created(&self, id: &ObjectId) -> u32 {
-        self.facts(id).and(self.creation_times.as_ref()).and_then(|times| times.get(id).copied()).unwrap_or_default()
+        self.facts(id).and(self.nodes.get(id.at())).map_or(0, |nodes| nodes.created(id))
     }
 
     /// Whether the index already holds exactly what was observed.

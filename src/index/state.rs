@@ -30,7 +30,7 @@ pub struct Index {
     pub(super) coverage: HashMap<(ClusterKind, Option<Name>), Coverage>,
     pub(super) nodes: HashMap<ClusterKind, Nodes>,
     pub(super) live_objects: usize,
-    pub(super) creation_times: Option<HashMap<ObjectId, u32>>,
+    pub(super) keeps_creation_times: bool,
     /// By a hash of the owner's UID.
     pub(super) dependents: Links<u64, ObjectId>,
     /// The objects of kinds that aren't built in, by a hash of their UID.

@@ -96,7 +96,7 @@ impl ObjectId {
 
 impl PartialEq for ObjectId {
     fn eq(&self, other: &Self) -> bool {
-        self.place() == other.place() && self.0.slice == other.0.slice
+        self.0.ptr() == other.0.ptr() || self.place() == other.place() && self.0.slice == other.0.slice
     }
 }
 
