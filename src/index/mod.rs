@@ -21,6 +21,7 @@ mod lists;
 mod node;
 mod nodes;
 mod objects;
+mod paged;
 mod reader;
 mod spellings;
 mod state;

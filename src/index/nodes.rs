@@ -5,13 +5,13 @@ use std::{cell::Cell, hash::BuildHasher};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::node::Node;
+use super::{node::Node, paged::Paged};
 use crate::model::ObjectId;
 
 /// Dense, so that a million nodes waste no empty buckets.
 #[derive(Default)]
 pub struct Nodes {
-    all: Vec<(ObjectId, Node)>,
+    all: Paged<(ObjectId, Node)>,
     positions: HashTable<u32>,
     hasher: RandomState,
     last_found: Cell<usize>,
@@ -83,15 +83,9 @@ impl Nodes {
         {
             *position = freed;
         }
-        if all.len() < all.capacity() / 4 {
-            self.shrink_to_fit();
+        if positions.len() < positions.capacity() / 4 {
+            positions.shrink_to_fit(|&position| hasher.hash_one(&all[position as usize].0));
         }
-    }
-
-    pub fn shrink_to_fit(&mut self) {
-        let Self { all, positions, hasher, .. } = self;
-        all.shrink_to_fit();
-        positions.shrink_to_fit(|&position| hasher.hash_one(&all[position as usize].0));
     }
 
     pub fn len(&self) -> usize {

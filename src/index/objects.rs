@@ -80,7 +80,6 @@ impl Index {
         let nodes = self.nodes.get(at).into_iter().flat_map(Nodes::iter);
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
-        self.nodes.get_mut(at).into_iter().for_each(|nodes| nodes.shrink_to_fit());
     }
 
     fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {
