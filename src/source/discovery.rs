@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Connection, ReadError};
 use crate::{
     index::Index,
-    model::{Catalog, ClusterKind, Kind, KindInfo, Name, Resource, kinds},
+    model::{Catalog, ClusterKind, Gap, HUB, Kind, KindInfo, LOCAL, Name, Resource, kinds},
 };
 
 const ACCEPT: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
@@ -66,18 +66,25 @@ pub struct Expected {
     required: Vec<Kind>,
     catalog: Catalog,
     crds: Vec<String>,
+    /// It is a spoke whose CRDs have yet to be listed, so `crds` says nothing. Our own cluster isn't judged that early.
+    awaits_crds: bool,
 }
 
 impl Expected {
     pub fn of(index: &Index, cluster: &Name) -> Self {
-        let crds = index.objects(&ClusterKind::new(cluster, &kinds::CRD)).map(|id| id.name().to_owned());
+        let (catalog, crd_kind) = (index.catalog(cluster), ClusterKind::new(cluster, &kinds::CRD));
+        let crds = index.objects(&crd_kind).map(|id| id.name().to_owned());
+        let is_spoke = *cluster != *LOCAL && *cluster != *HUB;
+        let is_listing =
+            catalog.kinds.is_empty() || index.evidence_status(&crd_kind, "").gap().is_some_and(Gap::is_passing);
         let routes: Vec<_> =
             index.settings.routes().filter(|route| route.from == *cluster && !cluster.is_empty()).collect();
         let reaching = index.interests.managers.iter().filter(|manager| routes.iter().any(manager.reaches));
         Self {
-            catalog: index.catalog(cluster).clone(),
+            catalog: catalog.clone(),
             required: reaching.map(|manager| manager.kind.clone()).collect(),
             crds: crds.collect(),
+            awaits_crds: is_spoke && catalog.incomplete.is_some() && is_listing,
         }
     }
 }
@@ -88,6 +95,9 @@ pub async fn verify_absences(connection: &Connection, expected: Expected, catalo
     // A server that has just started names no custom kind yet, and nothing on a hub is watched that would say when it does.
     if !expected.required.iter().any(|kind| catalog.kinds.contains_key(kind)) {
         catalog.incomplete_groups.extend(expected.required.iter().map(|kind| kind.group().into()));
+    }
+    if expected.awaits_crds && catalog.kinds.contains_key(&kinds::CRD) {
+        catalog.incomplete = Some(Gap::Syncing);
     }
     let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| crd_name(kind, info)).collect();
     let vanished: Vec<_> =

@@ -170,7 +170,7 @@ impl Follower {
                 self.match_catalog(index, name);
             }
             // A catalog from before is still the best there is: absences are checked before they are published.
-            DiscoveryEvent::Finished(None) if index.catalog(name).incomplete.is_none() => {}
+            DiscoveryEvent::Finished(None) if !index.catalog(name).kinds.is_empty() => {}
             DiscoveryEvent::Finished(None) => index.set_catalog(name, Catalog::unknown(Gap::DiscoveryFailed)),
         }
     }

@@ -14,6 +14,7 @@ use crate::support::{
     objects::{With, binding, config_map, deployment, service_account},
     process::run,
     programs::in_repository,
+    proxy::{Fault, Proxy},
     reports::{Reports, expect},
 };
 
@@ -108,6 +109,41 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
     expect(&home.api, &[&problems[..], &["cluster Complete=True"]].concat());
     assert_eq!(controller.metric(&["gaps"]), 0.0);
     history.assert(&problems, 50);
+}
+
+/// A server that has just started names no custom kind. A proxy makes that moment last.
+#[test]
+fn a_spokes_first_discovery_disproves_nothing_until_its_crds_are_listed() {
+    let (hub, spoke) = (Cluster::start(), Cluster::bare());
+    [&hub, &spoke].into_iter().for_each(|cluster| flux::install_crds(&cluster.api));
+    let apps = flux::kustomization("apps").with(json!({"spec": {"kubeConfig": {"secretRef": {"name": "edge"}}}}));
+    let shared = config_map("default", "shared");
+    flux::deploy(&spoke.api, flux::kustomization("own"), std::slice::from_ref(&shared));
+    hub.api.create(&apps);
+    flux::record(&hub.api, &apps, &[shared]);
+    let proxy = Proxy::start(&spoke);
+    let edge = json!({"name": "edge", "kubeconfig": proxy.kubeconfig, "fluxKubeConfigs": ["flux-system/edge"]});
+    let settings = json!({"clusters": [edge]}).to_string();
+    let (history, controller) = (History::record(&hub.api), Controller::configured(&hub, &settings));
+    let problem = "Kustomization/apps Contested SharedMember ConfigMap/default/shared@edge";
+    expect(&hub.api, &[problem, "cluster Complete=True"]);
+    drop(controller);
+
+    proxy.set(|request| match request {
+        _ if request.is_for("apis") => Fault::Rewrite(|line| {
+            let mut list: Value = serde_json::from_str(line).unwrap();
+            let is_built_in = |group: &Value| !group["metadata"]["name"].as_str().unwrap().ends_with("fluxcd.io");
+            list["items"].as_array_mut().unwrap().retain(is_built_in);
+            list.to_string()
+        }),
+        _ if request.is_for("customresourcedefinitions") => Fault::Status(503),
+        _ => Fault::None,
+    });
+    let _controller = Controller::configured(&hub, &settings);
+    expect(&hub.api, &[problem, "cluster gap ReadError CustomResourceDefinition"]);
+    proxy.heal();
+    expect(&hub.api, &[problem, "cluster Complete=True"]);
+    history.assert(&[problem], 20);
 }
 
 /// On one hub with two spokes. The statuses are written by the test, as Flux's and a spoke's own Argo CD would.
