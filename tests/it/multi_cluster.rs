@@ -14,7 +14,7 @@ use crate::support::{
     objects::{With, binding, config_map, deployment, service_account},
     process::run,
     programs::in_repository,
-    proxy::{Fault, Proxy},
+    proxy::{Fault, Proxy, without_widgets_or_flux},
     reports::{Reports, expect},
 };
 
@@ -130,12 +130,7 @@ fn a_spokes_first_discovery_disproves_nothing_until_its_crds_are_listed() {
     drop(controller);
 
     proxy.set(|request| match request {
-        _ if request.is_for("apis") => Fault::Rewrite(|line| {
-            let mut list: Value = serde_json::from_str(line).unwrap();
-            let is_built_in = |group: &Value| !group["metadata"]["name"].as_str().unwrap().ends_with("fluxcd.io");
-            list["items"].as_array_mut().unwrap().retain(is_built_in);
-            list.to_string()
-        }),
+        _ if request.is_for("apis") => Fault::Rewrite(without_widgets_or_flux),
         _ if request.is_for("customresourcedefinitions") => Fault::Status(503),
         _ => Fault::None,
     });

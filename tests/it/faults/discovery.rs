@@ -1,6 +1,6 @@
 //! Kinds that come, go, or only seem to.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Scene;
 use crate::support::{
@@ -10,7 +10,7 @@ use crate::support::{
     flux,
     history::History,
     objects::{With, config_map, crd, object},
-    proxy::Fault,
+    proxy::{Fault, without_widgets_or_flux},
     reports::expect,
     until,
 };
@@ -39,13 +39,6 @@ fn a_stale_aggregated_api_makes_nothing_missing() {
     scene.expect(&[missing]);
     flux::record(api, &scene.apps, &scene.members);
     scene.assert_recovered(&[missing], 26);
-}
-
-fn without_widgets_or_flux(line: &str) -> String {
-    let mut list: Value = serde_json::from_str(line).unwrap();
-    let omitted = [json!("example.com"), json!("kustomize.toolkit.fluxcd.io")];
-    list["items"].as_array_mut().unwrap().retain(|group| !omitted.contains(&group["metadata"]["name"]));
-    list.to_string()
 }
 
 #[test]

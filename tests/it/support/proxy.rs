@@ -9,6 +9,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde_json::{Value, json};
+
 use super::cluster::{Api, Cluster};
 
 #[derive(Clone, Debug)]
@@ -44,6 +46,14 @@ pub enum Fault {
     Hold,
     /// Changes each line of the answer; an empty result drops it. It also applies to watches that are open already.
     Rewrite(fn(&str) -> String),
+}
+
+/// A rewrite of `/apis`, as a server that is starting would answer.
+pub fn without_widgets_or_flux(line: &str) -> String {
+    let mut list: Value = serde_json::from_str(line).unwrap();
+    let omitted = [json!("example.com"), json!("kustomize.toolkit.fluxcd.io")];
+    list["items"].as_array_mut().unwrap().retain(|group| !omitted.contains(&group["metadata"]["name"]));
+    list.to_string()
 }
 
 type Rule = Box<dyn Fn(&Request) -> Fault + Send>;
