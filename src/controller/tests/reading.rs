@@ -164,3 +164,15 @@ async fn a_short_interruption_is_waited_out_and_a_long_one_delays_no_other_repor
     scene.pass(4).await;
     assert_eq!(scene.condition("kustomization-new", "Orphaned"), "False NoneFound");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_gap_that_gives_way_to_another_never_makes_the_cluster_complete() {
+    let scene = Scene::running().await;
+    scene.fail(Fault::Status(500), |request| request.plural == "projects");
+    scene.pass(3 * SETTLE).await;
+    scene.fail(Fault::Status(500), |request| request.plural == "templates");
+    for _ in 0..3 * SETTLE {
+        assert_ne!(scene.condition("cluster", "Complete"), "True NoneFound");
+        scene.pass(1).await;
+    }
+}

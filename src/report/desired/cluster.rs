@@ -27,7 +27,7 @@ pub struct ClusterReportState {
     report: Option<ClusterOwnershipReport>,
     /// When each open gap has settled, or will have.
     gaps: HashMap<(ClusterKind, Option<Name>), Duration>,
-    /// Whether the report has yet to say anything firm about gaps.
+    /// Whether some gaps are settling, and the report wasn't free of gaps before them.
     is_unsure: bool,
     not_before: Duration,
     due: Option<Duration>,
@@ -76,7 +76,10 @@ impl ClusterReportState {
     /// Gathers it from its own state and the others' totals. Returns whether it must be written.
     pub fn revise(&mut self, index: &Index, own: &mut ReportState, others: Others, clock: &Clock) -> bool {
         let (gaps, next_gap) = self.settle_gaps(others.gaps, clock);
-        self.is_unsure = next_gap.is_some() && (self.is_unsure || self.report.is_none());
+        // A published gap can give way to others that haven't settled, with no complete view in between.
+        let status = self.report.as_ref().and_then(|report| report.status.as_ref());
+        let was_without_gaps = status.is_some_and(|status| status.gaps.is_empty());
+        self.is_unsure = next_gap.is_some() && (self.is_unsure || !was_without_gaps);
         let overview = Overview {
             own: &own.settled().unwrap_or_default(),
             shares: others.shares,
