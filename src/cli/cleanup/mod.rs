@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::{
     impact::gaps,
     input::Input,
-    scan::table::write_gaps,
+    scan::{filter::is_chosen, table::write_gaps},
     shell,
     terminal::{self, BOLD, counted, paint, paragraph},
 };
@@ -122,12 +122,8 @@ pub async fn run(
 
 impl Options {
     fn orphans(&self, index: &Index, cache: &FindingCache) -> Vec<Finding> {
-        let subjects = Vec::from_iter(index.subjects());
-        let is_chosen = |subject: &&crate::model::ObjectId| {
-            self.managers.is_empty()
-                || self.managers.iter().any(|filter| filter.matches(subject, crate::tools::short_name(subject.kind())))
-        };
-        let subjects: Vec<_> = subjects.iter().filter(is_chosen).collect();
+        let subjects: Vec<_> =
+            index.subjects().into_iter().filter(|subject| is_chosen(&self.managers, subject)).collect();
         if subjects.is_empty() {
             tracing::warn!("no manager matches --manager");
         }
@@ -138,7 +134,7 @@ impl Options {
                 && (self.namespaces.is_empty() || self.namespaces.iter().any(|wanted| *wanted == **id.namespace()))
                 && self.older_than.is_none_or(|age| created > 0 && now.saturating_sub(created) >= age.as_secs())
         };
-        let verdicts = subjects.into_iter().filter_map(|subject| cache.verdict(index, subject, &|_| false));
+        let verdicts = subjects.iter().filter_map(|subject| cache.verdict(index, subject, &|_| false));
         verdicts.flat_map(|verdict| verdict.findings).filter(is_wanted).collect()
     }
 

@@ -34,10 +34,14 @@ pub fn finding_types(text: &str) -> Result<FindingTypes, String> {
         .map_err(|_| format!("the types are {}, or problems", all.join(", ")))
 }
 
+/// Whether `--manager` lets a subject through, as it does all when it isn't given.
+pub fn is_chosen(managers: &[ManagerFilter], subject: &ObjectId) -> bool {
+    managers.is_empty() || managers.iter().any(|filter| filter.matches(subject, short_name(subject.kind())))
+}
+
 impl Filter {
     pub fn shows_manager(&self, subject: &ObjectId) -> bool {
-        self.managers.is_empty()
-            || self.managers.iter().any(|filter| filter.matches(subject, short_name(subject.kind())))
+        is_chosen(&self.managers, subject)
     }
 
     fn shows_namespace(&self, namespace: &str) -> bool {
@@ -52,6 +56,7 @@ impl Filter {
                 .iter()
                 .any(|namespace| self.shows_namespace(namespace))
     }
+
     /// The types that were asked for; none if all are shown.
     pub fn types(&self) -> FindingTypes {
         self.types.iter().fold(FindingTypes::NONE, |all, &types| all | types)
