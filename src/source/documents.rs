@@ -58,6 +58,7 @@ async fn fetch(
         let Ok(mut object @ Value::Object(_)) = serde_json::from_slice::<Value>(json) else { return is_whole = false };
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
         let id = at.id(namespace, name);
+        // The whole list is held until it ends, and an annotation can be a copy of a Secret's data.
         object["metadata"] = ["uid", "resourceVersion", "labels"]
             .map(|key| (key, object["metadata"][key].clone()))
             .into_iter()
