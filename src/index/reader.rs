@@ -8,6 +8,9 @@ use crate::model::{
     Subject, Uid,
 };
 
+/// Room for what most verdicts read.
+const USUAL_READS: usize = 8;
+
 /// Reads the index for one object's verdict, so that the index can queue that verdict when what it read changes.
 /// The object's own facts and listers need no note, since their changes queue it anyway.
 pub struct TrackedReader<'a> {
@@ -17,7 +20,7 @@ pub struct TrackedReader<'a> {
 
 impl<'a> TrackedReader<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Self { index, reads: RefCell::default() }
+        Self { index, reads: RefCell::new(Vec::with_capacity(USUAL_READS)) }
     }
 
     pub fn into_reads(self) -> Box<[Dependency]> {
