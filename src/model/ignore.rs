@@ -100,7 +100,7 @@ pub struct ManagerFilter {
 }
 
 impl TryFrom<String> for ManagerFilter {
-    type Error = globset::Error;
+    type Error = &'static str;
     fn try_from(given: String) -> Result<Self, Self::Error> {
         let parts =
             given.rsplitn(3, '/').map(|part| Pattern::try_from(part.to_lowercase())).collect::<Result<_, _>>()?;
@@ -109,7 +109,7 @@ impl TryFrom<String> for ManagerFilter {
 }
 
 impl std::str::FromStr for ManagerFilter {
-    type Err = globset::Error;
+    type Err = &'static str;
     fn from_str(given: &str) -> Result<Self, Self::Err> {
         given.to_owned().try_into()
     }

@@ -14,6 +14,7 @@ mod name;
 mod pattern;
 mod selector;
 mod settings;
+mod settings_error;
 pub mod text;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};

@@ -20,9 +20,13 @@ impl Pattern {
 }
 
 impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
+    type Error = &'static str;
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(globset::Glob::new(&text)?.compile_matcher()))
+        Ok(Self(
+            globset::Glob::new(&text)
+                .map_err(|_| "it is not a valid glob; check its brackets and braces")?
+                .compile_matcher(),
+        ))
     }
 }
 

@@ -26,15 +26,15 @@ impl Selector {
 }
 
 impl TryFrom<String> for Selector {
-    type Error = String;
+    type Error = &'static str;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, Self::Error> {
         let mut in_set = false;
         let terms = text.split(|c| {
             in_set = c == '(' || in_set && c != ')';
             c == ',' && !in_set
         });
-        let parsed = terms.map(|term| requirement(term.trim()).ok_or(format!("`{term}` is not a label selector")));
+        let parsed = terms.map(|term| requirement(term.trim()).ok_or("it is not a label selector, such as team=shop"));
         let (keys, expressions): (_, Vec<_>) = parsed.collect::<Result<_, _>>()?;
         Ok(Self { selector: expressions.into_iter().collect(), keys })
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, de::Error};
 use super::{
     GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId,
     pattern::{ManagerPattern, Pattern},
+    settings_error,
 };
 use k8s_openapi::jiff::Timestamp;
 
@@ -125,12 +126,12 @@ fn given_items<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
 pub struct PropagatedLabel(pub String);
 
 impl TryFrom<String> for PropagatedLabel {
-    type Error = String;
+    type Error = &'static str;
 
-    fn try_from(key: String) -> Result<Self, String> {
+    fn try_from(key: String) -> Result<Self, Self::Error> {
         if key.is_empty() || key.ends_with('/') || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
         {
-            Err(format!("`{key}` is not a label key"))
+            Err("it is not a label key")
         } else {
             Ok(Self(key))
         }
@@ -142,40 +143,39 @@ impl Settings {
     pub fn parse(yaml: impl std::io::Read, is_tracking: fn(&str) -> bool) -> Result<Self, String> {
         let yaml = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(yaml);
         let yaml = std::io::read_to_string(yaml).map_err(|error| error.to_string())?;
-        let options = serde_saphyr::options! { strict_booleans: true };
-        let parsed: Option<Self> = serde_saphyr::from_str_with_options(&yaml, options)
-            .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?;
-        let settings = parsed.unwrap_or_default();
+        let settings = settings_error::parse::<Option<Self>>(&yaml)?.unwrap_or_default();
         settings.check_routes()?;
         if let Some(PropagatedLabel(key)) =
             settings.propagate_labels.iter().find(|key| is_tracking(&key.0) || key.0.contains(GROUP))
         {
             let line = 1 + yaml.lines().position(|line| line.contains(key)).unwrap_or_default();
-            return Err(format!("line {line}: `{key}` is a tracking label: a report that carried it could be pruned"));
+            return Err(format!(
+                "line {line}, key `propagateLabels`: it is a tracking label, and a report that carried it could be pruned"
+            ));
         }
         Ok(settings)
     }
 
     fn check_routes(&self) -> Result<(), String> {
         let mut seen = std::collections::HashSet::new();
-        for Spoke { name, .. } in &self.clusters {
+        for (position, Spoke { name, .. }) in self.clusters.iter().enumerate() {
             if name.is_empty() || name == &**HUB || !seen.insert(("name", name)) {
-                return Err(format!("clusters: the name `{name}` must be unique, and neither empty nor `hub`"));
+                return Err(format!("key `clusters[{position}].name`: it must be unique, and neither empty nor `hub`"));
             }
         }
         seen.extend(self.argocd.local_destinations.iter().map(|name| ("argocd", name)));
-        for route in self.routes() {
-            let key = if route.from == *HUB { "hub" } else { "clusters" };
+        for (position, route) in self.routes().enumerate() {
+            let key = if route.from == *HUB { "key `hub`".into() } else { format!("key `clusters[{position}]`") };
             let argo = route.argocd_destinations.iter().map(|name| ("argocd", name));
             let mut names = argo.chain(route.flux_kube_configs.iter().map(|name| ("flux", name))).peekable();
             if names.peek().is_none() {
                 return Err(format!("{key}: give argocdDestinations or fluxKubeConfigs, or no manager applies there"));
             }
-            if let Some(bad) = route.flux_kube_configs.iter().find(|name| !name.contains('/')) {
-                return Err(format!("{key}: fluxKubeConfigs takes namespace/name, not `{bad}`"));
+            if route.flux_kube_configs.iter().any(|name| !name.contains('/')) {
+                return Err(format!("{key}: fluxKubeConfigs takes namespace/name"));
             }
-            if let Some((_, twice)) = names.find(|&name| route.from == *LOCAL && !seen.insert(name)) {
-                return Err(format!("{key}: the destination `{twice}` is given twice"));
+            if route.from == *LOCAL && names.any(|name| !seen.insert(name)) {
+                return Err(format!("{key}: one of its destinations is given twice"));
             }
         }
         Ok(())
@@ -236,7 +236,7 @@ mod tests {
     #[rstest::rstest]
     #[case("ignore: []\nexcludKinds: []", &["excludKinds", "line 2"])]
     #[case("ignore:\n- types: [Orphan]", &["Orphan", "line 2"])]
-    #[case("ignore:\n- name: '[a'", &["[a", "line 2"])]
+    #[case("ignore:\n- name: '[a'", &["ignore[0].name", "glob", "line 2"])]
     #[case("\n\nunservedManagers: gone", &["unservedManagers", "line 3"])]
     #[case("honorIgnoreAnnotation: 3", &["honorIgnoreAnnotation", "line 1"])]
     #[case("propagateLabels: [argocd.argoproj.io/instance]", &["tracking label", "line 1"])]
@@ -256,6 +256,23 @@ mod tests {
         let error = Settings::parse(yaml.as_bytes(), |key| key.starts_with("argocd.")).unwrap_err();
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");
         assert!(!["Option", "Policy", "from_", "strict"].iter().any(|jargon| error.contains(jargon)), "{error}");
+    }
+
+    #[rstest::rstest]
+    #[case("users:\n- user: {token: hunter2}", "line 1, key `users`")]
+    #[case("hunter2", "line 1")]
+    #[case("ignore:\n- note: hunter2\n  types: [hunter2]", "line 3, key `ignore[0].types[0]`")]
+    #[case("ignore:\n- note: 'hunter2\n", "key `ignore[0]")]
+    #[case("ignore:\n- name: '[hunter2'", "line 2, key `ignore[0].name`")]
+    #[case("ignore:\n- selector: 'hunter2: x'", "line 2, key `ignore[0].selector`")]
+    #[case("ignore: hunter2", "line 1, key `ignore`: a list")]
+    #[case("honorIgnoreAnnotation: hunter2", "line 1, key `honorIgnoreAnnotation`")]
+    #[case("propagateLabels: [hunter2!]", "line 1, key `propagateLabels[0]`")]
+    #[case("propagateLabels: [argocd.hunter2]", "line 1, key `propagateLabels`")]
+    #[case("hub: {kubeconfig: k, fluxKubeConfigs: [hunter2]}", "key `hub`")]
+    fn a_refusal_names_the_place_and_quotes_no_value(#[case] yaml: &str, #[case] place: &str) {
+        let error = Settings::parse(yaml.as_bytes(), |key| key.starts_with("argocd.")).unwrap_err();
+        assert!(error.contains(place) && !error.contains("hunter2"), "{error}");
     }
 
     #[test]
