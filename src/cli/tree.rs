@@ -1,7 +1,7 @@
 //! `tree`: a manager's members and each object's dependents, all the way down.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     io::{self, Write},
 };
 
@@ -11,17 +11,17 @@ use super::{
     diagram::{Diagram, Tone},
     explain::require_known,
     input::Input,
-    scan::table::write_gaps,
+    scan::table::{kind_of_gap, write_gaps},
     target::Place,
     terminal::{self, BOLD, DIM, paint, style_of},
 };
 use crate::{
     api::{Gap, ObjectReference},
     index::Index,
-    model::{FindingType, ObjectId, Settings},
+    model::{FindingType, ObjectId, Settings, text::escaped},
     report,
     source::{KubeconfigArgs, once::Extent},
-    verdict::{FindingCache, Graph, ObjectStatus, Relation, Status, headline, status},
+    verdict::{FindingCache, Graph, ObjectStatus, Relation, Status, headline, messages::name_some, status},
 };
 
 #[derive(clap::Args)]
@@ -111,6 +111,11 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         gaps: index.gaps().iter().map(report::gap).collect(),
         excluded_kinds: index.excluded_kinds().map(ToString::to_string).collect(),
     };
+    let unread = tree.gaps.iter().map(kind_of_gap).chain(tree.excluded_kinds.iter().map(|kind| escaped(kind)));
+    let unread = BTreeSet::from_iter(unread);
+    if !unread.is_empty() {
+        tracing::warn!("the tree may lack objects, since these weren't read: {}", name_some(unread));
+    }
     terminal::print(|out| match options.output {
         Output::Text => Ok(write(out, &tree)?),
         Output::Json => terminal::json(out, &tree, true),
@@ -260,12 +265,7 @@ fn write(out: &mut dyn Write, tree: &Tree) -> io::Result<()> {
         writeln!(out, "\n{}", paint(BOLD, "Not searched for dependents"))?;
     }
     if !tree.excluded_kinds.is_empty() {
-        terminal::paragraph(
-            out,
-            "  ",
-            4,
-            &format!("Excluded: {}", crate::model::text::escaped(&tree.excluded_kinds.join(", "))),
-        )?;
+        terminal::paragraph(out, "  ", 4, &format!("Excluded: {}", escaped(&tree.excluded_kinds.join(", "))))?;
     }
     write_gaps(out, &tree.gaps)
 }

@@ -165,3 +165,12 @@ fn a_closed_pipe_is_no_error(#[values("scan", "scan -o json", "tree app/shop")] 
 fn completions_know_the_flags(#[values("bash", "zsh", "fish")] shell: &str) {
     assert!(run(product().args(["completions", shell])).contains("fail-on"));
 }
+
+#[rstest]
+fn a_tree_warns_of_what_was_not_read(#[values("text", "json", "mermaid", "dot")] format: &str) {
+    let warnings = |mut command: std::process::Command| String::from_utf8(command.output().unwrap().stderr).unwrap();
+    let mut partial = product();
+    partial.args(["tree", "--all", "-o", format, "-f"]).arg(in_repository("examples/shop.yaml"));
+    assert!(warnings(partial).contains("any kind with no object in the input"));
+    assert_eq!(warnings(on_example(&format!("tree --all -o {format}"))), "");
+}

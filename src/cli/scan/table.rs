@@ -228,18 +228,22 @@ pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, bas
     write_gaps(out, gaps)
 }
 
+/// What a gap is about, in words.
+pub fn kind_of_gap(gap: &Gap) -> String {
+    match (&*gap.group, &*gap.kind) {
+        ("*", _) if gap.reason == "NotInInput" => "any kind with no object in the input".into(),
+        ("*", _) => "every kind".into(),
+        (group, "*") => format!("group {}", printable(group)),
+        (_, kind) if !gap.name.is_empty() => format!("{} {}", printable(kind), printable(&gap.name)),
+        (_, kind) => printable(kind).into_owned(),
+    }
+}
+
 /// One paragraph for each reason, naming its kinds.
 pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for gap in gaps {
-        let kind = match (&*gap.group, &*gap.kind) {
-            ("*", _) if gap.reason == "NotInInput" => "any kind with no object in the input".into(),
-            ("*", _) => "every kind".into(),
-            (group, "*") => format!("group {}", printable(group)),
-            (_, kind) if !gap.name.is_empty() => format!("{kind} {}", gap.name),
-            (_, kind) => printable(kind).into_owned(),
-        };
-        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().push(kind);
+        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().push(kind_of_gap(gap));
     }
     for ((cluster, reason, except), mut kinds) in by_reason {
         kinds.sort();
