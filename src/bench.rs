@@ -8,7 +8,7 @@ use crate::{
     model::{ClusterKind, Kind, LOCAL, Resource, builtin},
     report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
-    tools::{argocd::APPLICATION, new_index},
+    tools::new_index,
     verdict::{Answer, Clock, FindingCache},
 };
 
@@ -24,7 +24,7 @@ impl Default for Replay {
         let (mut index, mut catalog) = (new_index(Default::default()), builtin::catalog().clone());
         let (version, plural, short_names) = ("v1alpha1", "applications", Vec::new());
         catalog.add(
-            APPLICATION.clone(),
+            Kind::new("argoproj.io", "Application"),
             Resource {
                 version,
                 plural,

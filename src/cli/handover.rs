@@ -10,18 +10,19 @@ use anyhow::bail;
 use serde::Serialize;
 
 use super::{
+    gaps,
     input::Input,
     shell,
     target::{Output, find_kind},
     terminal::{self, BOLD, paint, paragraph},
 };
 use crate::{
-    api::ObjectReference,
+    api::{Gap, ObjectReference},
     impact::{Handover, State, Step, handover},
     index::Index,
     model::{LOCAL, ObjectId, Propagation, Settings, text::printable},
     report,
-    source::{KubeconfigArgs, once::Extent},
+    source::{KubeconfigArgs, files::Depth, once::Extent},
     verdict::messages::name_some,
 };
 
@@ -39,12 +40,14 @@ pub struct Options {
 }
 
 #[derive(Serialize)]
-struct Answer {
+struct HandoverOutput {
     ready: bool,
     items: Vec<Item>,
     steps: Vec<String>,
     /// Why it isn't ready, or what to know before the steps.
     notes: Vec<String>,
+    /// Those that could change the items or the steps.
+    gaps: Vec<Gap>,
 }
 
 #[derive(Serialize)]
@@ -54,21 +57,21 @@ struct Item {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
-    let mut inspection =
-        options.input.open(Settings { predicts_deletions: true, ..settings }, kubeconfig.clone()).await?;
+    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
     inspection.list(Extent::Unconfirmed, None).await?;
     let (old, new) = (find_manager(&inspection.index, &options.old)?, find_manager(&inspection.index, &options.new)?);
     if old == new {
         bail!("OLD and NEW are both {old}");
     }
-    let Handover { obstacles, items, steps, notes } =
-        inspection.with_reads(|estate| handover(estate, &old, &new)).await;
+    let Handover { obstacles, items, steps, notes, unread } =
+        inspection.with_reads(|lookup| handover(lookup, &old, &new)).await;
     let index = &inspection.index;
-    let answer = Answer {
+    let answer = HandoverOutput {
         ready: obstacles.is_empty(),
         items: items.iter().map(|(id, &state)| Item { object: report::live_reference(index, id), state }).collect(),
         steps: steps.iter().map(|step| command(index, &kubeconfig, step)).collect(),
         notes: [obstacles, notes].concat(),
+        gaps: unread.into_iter().map(gaps::of_unread).collect(),
     };
     terminal::print(|out| match options.output {
         Output::Text => Ok(write(out, &answer, &old)?),
@@ -89,7 +92,7 @@ fn find_manager(index: &Index, given: &str) -> anyhow::Result<ObjectId> {
     };
     let mut found: BTreeSet<_> =
         index.subjects().into_iter().filter(|id| index.interests.is_manager(id.kind()) && fits(id)).collect();
-    let exists = |id: &ObjectId| index.manager(id).is_some() || index.is_installed(id);
+    let exists = |id: &ObjectId| index.manager_exists(id);
     if found.iter().any(exists) {
         found.retain(exists);
     }
@@ -121,7 +124,7 @@ fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {
     shell::line(start.chain(names).chain(more))
 }
 
-fn write(out: &mut dyn Write, answer: &Answer, old: &ObjectId) -> io::Result<()> {
+fn write(out: &mut dyn Write, answer: &HandoverOutput, old: &ObjectId) -> io::Result<()> {
     paragraph(out, "", 0, &format!("{old} {}.", if answer.ready { "can be retired" } else { "can't be retired yet" }))?;
     answer.notes.iter().try_for_each(|note| paragraph(out, "", 0, note))?;
     for state in [State::Waiting, State::OnlyOld, State::TakenOver] {
@@ -133,6 +136,8 @@ fn write(out: &mut dyn Write, answer: &Answer, old: &ObjectId) -> io::Result<()>
     }
     if !answer.steps.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Steps"))?;
+        // So that a step that fails stops the rest.
+        writeln!(out, "  {}", answer.steps.join(" &&\n  "))?;
     }
-    answer.steps.iter().try_for_each(|step| writeln!(out, "  {step}"))
+    gaps::write_section(out, &answer.gaps)
 }

@@ -10,11 +10,11 @@ use crate::{
     model::{ClusterKind, FindingType, Name, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
         Connections, KubeconfigArgs,
-        files::Dump,
+        files::{Depth, Dump, FileDetails, Loaded},
         once::{self, Extent},
         read_documents,
     },
-    tools::{self, Estate, Wanted},
+    tools::{self, Lookup, Wanted},
     verdict::{FindingCache, assess},
 };
 
@@ -36,11 +36,18 @@ pub struct Inspection {
     pub connections: Option<Connections>,
     /// The context's namespace, or `default`.
     pub default_namespace: Name,
+    /// Its documents are those of the files, or else those that have been asked of the cluster so far.
+    details: FileDetails,
 }
 
 impl Input {
     /// Reads the files, or a cluster's catalog only.
-    pub async fn open(&self, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<Inspection> {
+    pub async fn open(
+        &self,
+        settings: Settings,
+        kubeconfig: KubeconfigArgs,
+        depth: Depth,
+    ) -> anyhow::Result<Inspection> {
         if self.files.is_empty() {
             let (connections, mut index) =
                 (Connections::new(&settings, kubeconfig), tools::new_index(Arc::new(settings)));
@@ -52,11 +59,11 @@ impl Input {
                 index,
                 cache: FindingCache::default(),
                 connections: Some(connections),
-
                 default_namespace,
+                details: FileDetails::default(),
             });
         }
-        let mut dump = Dump::new(settings);
+        let mut dump = Dump::new(settings, depth);
         self.files.iter().try_for_each(|path| dump.read_path(path))?;
         if dump.is_empty() {
             anyhow::bail!(
@@ -64,7 +71,7 @@ impl Input {
             );
         }
         let has_field_managers = dump.has_field_managers;
-        let (mut index, cache) = dump.finish(self.complete);
+        let Loaded { mut index, cache, details } = dump.finish(self.complete);
         index.set_time(Timestamp::now());
         if !has_field_managers && has_orphan_by_label(&index, &cache) {
             tracing::warn!(
@@ -74,7 +81,7 @@ impl Input {
         if self.complete {
             warn_of_absent_kinds(&index);
         }
-        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into() })
+        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into(), details })
     }
 }
 
@@ -100,9 +107,7 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
     let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
     let mut orphans =
         verdicts.flat_map(|verdict| verdict.findings).filter(|f| f.finding_type() == FindingType::Orphaned);
-    orphans.any(|orphan| {
-        assess(index, &orphan.object).stamps.iter().any(|(stamp, _)| *stamp.source.key != *tools::argocd::TRACKING_ID)
-    })
+    orphans.any(|orphan| assess(index, &orphan.object).stamps.iter().any(|(stamp, _)| !stamp.names_its_object))
 }
 
 /// Each level of nested managers can call for another round of reads. What is unread after these is a gap.
@@ -110,13 +115,13 @@ const MAX_ROUNDS: usize = 32;
 
 impl Inspection {
     /// Does work that asks for whole objects and releases' manifests as it goes, again until it asks for no more.
-    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Estate<'a>) -> T) -> T {
+    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Lookup<'a>) -> T) -> T {
         let mut rounds = 0..MAX_ROUNDS;
         loop {
             self.cache.refresh(&mut self.index);
-            let estate = Estate::new(&self.index);
-            let result = work(&estate);
-            let Wanted { documents, contents } = estate.take_wanted();
+            let lookup = Lookup::new(&self.index, Some(&self.details.documents));
+            let result = work(&lookup);
+            let Wanted { documents, contents } = lookup.take_wanted();
             if documents.is_empty() && contents.is_empty() || rounds.next().is_none() {
                 return result;
             }
@@ -124,9 +129,12 @@ impl Inspection {
             match &self.connections {
                 Some(connections) => {
                     once::read_contents(connections, &mut self.index).await;
-                    read_documents(connections, &mut self.index, documents).await;
+                    read_documents(connections, &self.index, &mut self.details.documents, documents).await;
                 }
-                None => documents.into_iter().for_each(|read| self.index.documents.finish(read, Ok(()))),
+                None => {
+                    self.details.supply_contents(&mut self.index);
+                    documents.into_iter().for_each(|read| self.details.documents.finish(read, Ok(())));
+                }
             }
         }
     }

@@ -3,10 +3,12 @@
 mod cleanup;
 mod diagram;
 mod explain;
+mod gaps;
 mod handover;
 mod impact;
 mod input;
 mod logging;
+mod markdown;
 mod rbac;
 mod scan;
 mod shell;

@@ -81,7 +81,7 @@ fn plan(index: &Index) -> (Vec<Value>, Vec<Value>) {
         .iter()
         .map(|(group, plurals)| json!({"apiGroups": [group], "resources": plurals, "verbs": verbs}))
         .collect();
-    for config in index.interests.configs.iter().filter(|config| index.settings.excludes(&config.kind)) {
+    for config in index.interests.settings().filter(|config| index.settings.excludes(&config.kind)) {
         let plural = catalog.kinds.get(&config.kind).map(|info| &info.plural);
         rules.push(json!({"apiGroups": [config.kind.group()], "resources": [plural], "resourceNames": [*config.name], "verbs": verbs}));
     }

@@ -1,11 +1,14 @@
 //! The object that `explain` or `tree` is asked about, named as kubectl takes it.
 
+use std::collections::BTreeSet;
+
 use anyhow::{anyhow, bail};
 
 use super::input::{Input, Inspection};
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, builtin, text::printable},
+    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, Pattern, builtin, text::printable},
+    verdict::messages::name_some,
 };
 
 #[derive(clap::Args)]
@@ -61,12 +64,18 @@ impl Place {
             _ => bail!("name one object, as KIND/NAME or KIND NAME"),
         }
     }
-    pub fn resolve(&self, inspection: &Inspection, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
-        let index = &inspection.index;
+
+    pub fn cluster(&self, index: &Index) -> anyhow::Result<Name> {
         let cluster = Name::from(self.cluster.as_deref().unwrap_or_default());
         if !index.clusters().contains(&cluster) {
             bail!("the settings name no cluster `{}`", printable(&cluster));
         }
+        Ok(cluster)
+    }
+
+    pub fn resolve(&self, inspection: &Inspection, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
+        let index = &inspection.index;
+        let cluster = self.cluster(index)?;
         let kind = find_kind(index, &cluster, kind)?;
         let is_manager = index.interests.is_manager(&kind);
         let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
@@ -89,12 +98,48 @@ impl Place {
                 && (self.cluster.is_none() || *other.cluster() == cluster)
                 && (self.namespace.is_none() || other.namespace().is_empty() || other.namespace() == id.namespace())
         };
-        let candidates: std::collections::BTreeSet<_> = subjects.iter().chain(objects).filter(fits).collect();
+        let candidates: BTreeSet<_> = subjects.iter().chain(objects).filter(fits).collect();
         match Vec::from_iter(candidates)[..] {
             [] => Ok(id),
             [only] => Ok(only.clone()),
-            ref several => bail!("pass -n to choose among {}", crate::verdict::messages::name_some(several)),
+            ref several => bail!("pass -n to choose among {}", name_some(several)),
         }
+    }
+}
+
+/// A kind and a name, as they were typed.
+#[derive(Clone, Copy)]
+pub struct Named<'a> {
+    pub kind: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Named<'a> {
+    /// Takes `KIND/NAME…` or `KIND NAME…`.
+    pub fn all_in(words: &'a [String]) -> anyhow::Result<Vec<Self>> {
+        if let [kind, names @ ..] = words
+            && !kind.contains('/')
+            && !names.is_empty()
+        {
+            return Ok(names.iter().map(|name| Self { kind, name }).collect());
+        }
+        let each = words.iter().map(|word| match word.split_once('/') {
+            Some((kind, name)) if !name.is_empty() => Ok(Self { kind, name }),
+            _ => bail!("name objects as KIND/NAME, or as KIND followed by names"),
+        });
+        each.collect()
+    }
+
+    pub fn is_pattern(self) -> bool {
+        self.name.contains('*')
+    }
+
+    /// Only `*` is special, since an RBAC name may hold any other character.
+    pub fn matcher(self) -> anyhow::Result<impl Fn(&str) -> bool + use<>> {
+        let glob =
+            self.name.split('*').map(|part| globset::escape(&part.replace('\\', r"\\"))).collect::<Vec<_>>().join("*");
+        let pattern = Pattern::try_from(glob).map_err(anyhow::Error::msg)?;
+        Ok(move |name: &str| pattern.matches(name))
     }
 }
 

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::{
     diagram::{Diagram, Tone},
     explain::require_known,
+    gaps::{kind_of_gap, write_gaps},
     input::Input,
-    scan::table::{kind_of_gap, write_gaps},
     target::Place,
     terminal::{self, BOLD, DIM, paint, style_of},
 };
@@ -20,8 +20,11 @@ use crate::{
     index::Index,
     model::{FindingType, ObjectId, Settings, text::escaped},
     report,
-    source::{KubeconfigArgs, once::Extent},
-    verdict::{FindingCache, Graph, ObjectStatus, Relation, Status, headline, messages::name_some, status},
+    source::{KubeconfigArgs, files::Depth, once::Extent},
+    verdict::{
+        Edge, EdgeType, FindingCache, Graph, ObjectStatus, Relation, Status, headline, messages::name_some, presence,
+        status,
+    },
 };
 
 #[derive(clap::Args)]
@@ -49,6 +52,8 @@ enum Output {
     Json,
     Mermaid,
     Dot,
+    /// One edge of the graph a line, as JSON
+    Edges,
 }
 
 /// Deeper than any real chain, and shallow enough for any JSON reader.
@@ -92,11 +97,10 @@ struct Tree {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
-    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
     inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
     let index = &inspection.index;
-    let mut walk =
-        Walk { index, cache: &inspection.cache, graph: Graph::new(index), managers: None, seen: HashSet::new() };
+    let mut walk = Walk { index, cache: &inspection.cache, managers: None, seen: HashSet::new() };
     let (root, roots) = match &options.kind {
         Some(kind) => {
             let id = options.place.resolve_words(&inspection, kind, options.name.as_deref())?;
@@ -120,6 +124,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         Output::Text => Ok(write(out, &tree)?),
         Output::Json => terminal::json(out, &tree, true),
         Output::Mermaid => Ok(diagram(&tree).mermaid(out)?),
+        Output::Edges => write_edges(out, index, &walk.seen),
         Output::Dot => Ok(diagram(&tree).dot(out)?),
     })
 }
@@ -133,7 +138,6 @@ impl Tree {
 struct Walk<'a> {
     index: &'a Index,
     cache: &'a FindingCache,
-    graph: Graph<'a>,
     /// Set if only managers, and what they contest, are shown.
     managers: Option<BTreeMap<ObjectId, BTreeMap<ObjectId, Relation>>>,
     seen: HashSet<ObjectId>,
@@ -141,7 +145,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn all_managers(&mut self) -> Vec<Node> {
-        let managers = self.graph.managers(self.cache);
+        let managers = nested_managers(self.index, self.cache);
         let held: HashSet<_> = managers.values().flat_map(BTreeMap::keys).collect();
         let mut ids: Vec<_> = managers.keys().cloned().collect();
         // Those that only hold each other, or themselves, come last.
@@ -186,12 +190,11 @@ impl Walk<'_> {
                     problems.for_each(|kind| *node.problems.entry(kind.into()).or_default() += 1);
                     managers.get(id).cloned().unwrap_or_default()
                 }
-                None => self
-                    .graph
-                    .children(id, true)
-                    .into_iter()
-                    .map(|(child, relation)| (child.clone(), relation))
-                    .collect(),
+                None => {
+                    let edges = Graph(self.index).children(id).into_iter();
+                    // A claim doesn't own its volume, which may outlive it.
+                    edges.filter(|edge| edge.relation != Relation::Bound).map(|edge| (edge.to, edge.relation)).collect()
+                }
             };
             node.truncated = depth >= MAX_DEPTH && !children.is_empty();
             if !node.truncated {
@@ -204,6 +207,48 @@ impl Walk<'_> {
         }
         node
     }
+}
+
+/// Every manager and whatever owns one, each with the managers that it holds and the objects that it contests.
+fn nested_managers(index: &Index, cache: &FindingCache) -> BTreeMap<ObjectId, BTreeMap<ObjectId, Relation>> {
+    let is_manager = |id: &ObjectId| index.interests.is_manager(id.kind()) && presence(index, id).is_some();
+    let mut queue: Vec<_> = index.subjects().into_iter().filter(is_manager).collect();
+    let mut all: BTreeMap<_, _> = queue.iter().map(|id| (id.clone(), BTreeMap::new())).collect();
+    while let Some(id) = queue.pop() {
+        let managers = Graph(index).managers(&id);
+        let relation = if managers.is_listed() { Relation::Member } else { Relation::Claimant };
+        let holders = managers.responsible().into_iter().map(|holder| (holder, relation));
+        for (parent, relation) in holders.chain(Graph(index).owners(&id).map(|owner| (owner, Relation::Dependent))) {
+            queue.extend((!all.contains_key(&parent)).then(|| parent.clone()));
+            all.entry(parent).or_default().entry(id.clone()).or_insert(relation);
+        }
+        let findings = cache.verdict(index, &id, &|_| false).into_iter().flat_map(|verdict| verdict.findings);
+        let contested = findings.filter(|finding| finding.finding_type() == FindingType::Contested);
+        all.entry(id).or_default().extend(contested.map(|finding| (finding.object, Relation::Contested)));
+    }
+    all
+}
+
+/// One edge of the graph, in the form that programs read.
+#[derive(Serialize)]
+struct EdgeLine {
+    from: ObjectReference,
+    #[serde(rename = "type")]
+    edge_type: EdgeType,
+    to: ObjectReference,
+}
+
+/// Every edge of the graph that starts at one of the tree's nodes.
+fn write_edges(out: &mut dyn Write, index: &Index, nodes: &HashSet<ObjectId>) -> anyhow::Result<()> {
+    for id in BTreeSet::from_iter(nodes) {
+        let mut edges = Graph(index).children(id);
+        edges.dedup_by(|a, b| a.to == b.to && a.relation.edge_type() == b.relation.edge_type());
+        for Edge { from, to, relation } in edges {
+            let [from, to] = [from, to].map(|id| report::reference(&id));
+            terminal::json(out, &EdgeLine { from, edge_type: relation.edge_type(), to }, false)?;
+        }
+    }
+    Ok(())
 }
 
 fn diagram(tree: &Tree) -> Diagram {

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-
-use super::{fate::Fate, kubernetes, prediction::Prediction, users::Users};
-use crate::{
-    index::{Absence, Index},
-    model::{ObjectId, Outcome, Why, kinds},
-    tools::{Estate, Standing, TOOLS},
-    verdict::{OwnerState, assess, owners_of},
+use super::{
+    data::{is_data, is_scratch, loses_data},
+    kubernetes::unknown_finalizers,
+    prediction::{Prediction, Predictor},
+    solver::{Outcomes, Reached},
 };
-
-/// Deeper than any real chain of owners.
-const MAX_DEPTH: usize = 64;
+use crate::{
+    index::Index,
+    model::{Marks, ObjectId, Outcome, Reason, Why, kinds},
+    verdict::{Graph, InheritedManagers, ObjectStatus, Status, status},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]
 #[strum(ascii_case_insensitive)]
@@ -25,12 +24,24 @@ pub enum Flag {
     InUse,
     /// An unknown controller acts on its deletion.
     Finalizer,
+    /// Stored data goes for good.
+    DataLoss,
+    /// It is somebody else's than the target's.
+    Collateral,
+    /// It goes with its Namespace, and nothing will bring it back.
+    Unmanaged,
+}
+
+impl Flag {
+    pub fn is_danger(self) -> bool {
+        self >= Self::DataLoss
+    }
 }
 
 /// An object of a prediction, with what is known around it.
 pub struct Flagged<'a> {
     pub id: &'a ObjectId,
-    pub fate: &'a Fate,
+    pub reached: &'a Reached,
     pub managers: Vec<ObjectId>,
     /// Those of them that survive, if it doesn't.
     pub foreign: Vec<ObjectId>,
@@ -39,78 +50,73 @@ pub struct Flagged<'a> {
     pub flags: Vec<Flag>,
 }
 
-pub fn is_data(id: &ObjectId) -> bool {
-    *id.kind() == *kinds::VOLUME_CLAIM || *id.kind() == *kinds::VOLUME
+pub fn flagged<'a>(predictor: &Predictor<'a>, prediction: &'a Prediction) -> Vec<Flagged<'a>> {
+    let graph = Graph(predictor.lookup.index);
+    let holders = prediction.targets().flat_map(|target| graph.holders_through_owners(target)).collect();
+    let mut flagger = Flagger { predictor, prediction, holders, managers: InheritedManagers::new(graph) };
+    prediction.outcomes.iter().map(|(id, reached)| flagger.flag(id, reached)).collect()
 }
 
-pub fn flagged<'a>(estate: &'a Estate<'a>, prediction: &'a Prediction) -> Vec<Flagged<'a>> {
-    let (index, users, mut known) = (estate.index, Users::new(estate), HashMap::default());
-    let outcome = |id: &ObjectId| prediction.fates.get(id).map_or(Outcome::Kept, |fate| fate.outcome);
-    let is_bystander = |manager: &&ObjectId| outcome(manager) == Outcome::Kept && !prediction.pruning.contains(manager);
-    let each = prediction.fates.iter().map(|(id, fate)| {
-        let managers = managers_of(index, id, &mut known, 0);
-        let (mut foreign, mut using, mut finalizers) = (Vec::new(), Vec::new(), Vec::new());
-        let goes = fate.outcome != Outcome::Kept;
-        if goes {
-            foreign.extend(managers.iter().filter(is_bystander).cloned());
-            let has_neighbours = id.namespace_id().is_none_or(|namespace| outcome(&namespace) != Outcome::Deleted);
-            using.extend(
-                users.of(id, has_neighbours).users.into_iter().filter(|user| outcome(user) != Outcome::Deleted),
-            );
-            let is_unknown = |name: &&str| {
-                !kubernetes::knows_finalizer(name) && !TOOLS.iter().any(|tool| tool.knows_finalizer(name))
-            };
-            finalizers.extend(
-                index
-                    .facts(id)
-                    .into_iter()
-                    .flat_map(|facts| &facts.stamps.finalizers)
-                    .map(|name| &**name)
-                    .filter(is_unknown),
-            );
+struct Flagger<'p, 'a> {
+    predictor: &'p Predictor<'a>,
+    prediction: &'a Prediction,
+    /// The managers that hold a target or its owner. Whoever deletes that knows of them.
+    holders: BTreeSet<ObjectId>,
+    managers: InheritedManagers<'a>,
+}
+
+impl<'a> Flagger<'_, 'a> {
+    fn flag(&mut self, id: &'a ObjectId, reached: &'a Reached) -> Flagged<'a> {
+        let (lookup, outcomes) = (self.predictor.lookup, &self.prediction.outcomes);
+        let managers: Vec<_> = self.managers.of(id).iter().cloned().collect();
+        let (foreign, users, finalizers, flags) = Default::default();
+        let mut item = Flagged { id, reached, managers, foreign, users, finalizers, flags };
+        if !reached.goes() {
+            item.flags.extend((reached.why() == Why::VolumeRecycled).then_some(Flag::Data));
+            return item;
         }
+        let is_bystander =
+            |manager: &&ObjectId| outcomes.of(manager) == Outcome::Kept && !self.prediction.pruning.contains(manager);
+        item.foreign = item.managers.iter().filter(is_bystander).cloned().collect();
+        item.users = self.predictor.users.that_survive(id, outcomes).users;
+        item.finalizers = unknown_finalizers(lookup, id).collect();
         let flags = [
-            (!foreign.is_empty(), Flag::Foreign),
-            (is_data(id) && (goes || fate.why == Why::VolumeRecycled), Flag::Data),
-            (!using.is_empty(), Flag::InUse),
-            (!finalizers.is_empty(), Flag::Finalizer),
+            (Flag::Foreign, !item.foreign.is_empty()),
+            (Flag::Data, is_data(lookup.index, id)),
+            (Flag::InUse, !item.users.is_empty()),
+            (Flag::Finalizer, !item.finalizers.is_empty()),
+            (Flag::DataLoss, loses_data(lookup, id)),
+            (Flag::Collateral, self.is_collateral(&item) && !is_scratch(lookup.index, id)),
+            (
+                Flag::Unmanaged,
+                is_lost_with_its_namespace(lookup.index, outcomes, &item) && !is_scratch(lookup.index, id),
+            ),
         ];
-        let flags = flags.into_iter().filter_map(|(holds, flag)| holds.then_some(flag)).collect();
-        Flagged { id, fate, managers, foreign, users: using, finalizers, flags }
-    });
-    each.collect()
+        item.flags = flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect();
+        item
+    }
+
+    fn is_collateral(&self, item: &Flagged) -> bool {
+        let index = self.predictor.lookup.index;
+        let is_nobodys =
+            || item.managers.is_empty() && index.facts(item.id).is_some_and(|facts| !facts.is(Marks::OWNED));
+        let definition_goes =
+            || index.definition_of(item.id.at()).is_some_and(|crd| self.prediction.outcomes.of(&crd) != Outcome::Kept);
+        item.foreign.iter().any(|manager| !self.holders.contains(manager))
+            || item.reached.cause.is_some() && is_nobodys() && definition_goes()
+    }
 }
 
-/// The managers that exist and list or claim an object, or one of its owners.
-pub fn managers_of(
-    index: &Index,
-    id: &ObjectId,
-    known: &mut HashMap<ObjectId, Vec<ObjectId>>,
-    depth: usize,
-) -> Vec<ObjectId> {
-    if let Some(managers) = known.get(id) {
-        return managers.clone();
+fn is_lost_with_its_namespace(index: &Index, outcomes: &Outcomes, item: &Flagged) -> bool {
+    let namespace_goes = || item.id.namespace_id().is_some_and(|namespace| outcomes.of(&namespace) != Outcome::Kept);
+    if !item.managers.is_empty() || item.reached.cause.is_none() || !namespace_goes() {
+        return false;
     }
-    let assessment = assess(index, id);
-    let claims = assessment
-        .stamps
-        .iter()
-        .flat_map(|(_, claims)| claims)
-        .filter(|claim| claim.standing != Standing::Absent(Absence::Gone));
-    let listers = index.listers(id).map(|(manager, _)| manager);
-    let mut managers: BTreeSet<_> = listers.chain(claims.map(|claim| &claim.manager)).cloned().collect();
-    // Set early, so that a cycle of owners ends.
-    known.insert(id.clone(), managers.iter().cloned().collect());
-    let owners =
-        owners_of(index, id).into_iter().filter(|owner| owner.state == OwnerState::Found).map(|owner| owner.id);
-    for owner in owners.chain(assessment.inferred_owner.clone()) {
-        if assessment.inferred_owner.as_ref() == Some(&owner) && index.interests.is_manager(owner.kind()) {
-            let holder = index.storage_owner(&owner).unwrap_or(&owner);
-            managers.extend((index.manager(holder).is_some() || index.is_installed(holder)).then(|| holder.clone()));
-        } else if depth < MAX_DEPTH {
-            managers.extend(managers_of(index, &owner, known, depth + 1));
-        }
+    // Controllers make many of these without a reference, and make them again.
+    let is_often_generated = [&*kinds::SECRET, &*kinds::CONFIG_MAP].contains(&item.id.kind());
+    if is_often_generated && !index.facts(item.id).is_some_and(|facts| facts.is(Marks::BY_KUBECTL)) {
+        return false;
     }
-    known.insert(id.clone(), managers.iter().cloned().collect());
-    managers.into_iter().collect()
+    let ObjectStatus { status, findings, .. } = status(index, item.id);
+    status == Status::Unmanaged || findings.iter().any(|(finding, _)| finding.reason == Reason::NoManager)
 }

@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    flags::managers_of,
-    prediction::{Predictor, Question},
-};
+use super::prediction::{Predictor, Question};
 use crate::{
-    index::ReportLink,
-    model::{EntryFlags, ObjectId, Outcome, Propagation},
+    model::{ClusterKind, EntryFlags, ObjectId, Propagation, ReadStatus},
     tools::{
-        Estate,
-        consequences::{Request, Retirement},
-        helm, tool_of,
+        Lookup, RELEASES, Unread,
+        consequences::{Manner, Request, Retirement},
+        tool_of,
     },
-    verdict::{OwnerState, messages::name_some, owners_of},
+    verdict::{Graph, InheritedManagers, messages::name_some},
 };
 
 /// How far one of the old manager's objects has come.
@@ -40,27 +36,35 @@ pub struct Handover {
     pub items: BTreeMap<ObjectId, State>,
     pub steps: Vec<Step>,
     pub notes: Vec<String>,
+    /// What wasn't read, and could change the items or the steps.
+    pub unread: BTreeSet<Unread>,
 }
 
-/// A manager's members, without those that it is about to prune if `wanted_only`. `Err` says why they aren't known.
-fn members(estate: &Estate, manager: &ObjectId, wanted_only: bool) -> Result<BTreeSet<ObjectId>, String> {
-    let (index, unreadable) = (estate.index, || format!("The list of {manager} can't be read."));
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Old,
+    /// What it is about to prune doesn't count.
+    New,
+}
+
+/// A manager's members. `Err` says why they aren't known.
+fn members(lookup: &Lookup, manager: &ObjectId, side: Side) -> Result<BTreeSet<ObjectId>, String> {
+    let (index, unreadable) = (lookup.index, || format!("The list of {manager} can't be read."));
     if index.manager_gap(manager).is_some() {
         return Err(unreadable());
     }
     if index.is_installed(manager) {
-        return helm::manifest(estate, manager).map(BTreeSet::from_iter).ok_or_else(unreadable);
+        return RELEASES.manifest(lookup, manager).map_err(|_| unreadable());
     }
     let Some(record) = index.manager(manager) else {
-        let claimants = index.linked_to(manager).filter(|(link, _)| *link == ReportLink::Claims);
-        let claimants = claimants.flat_map(|(_, objects)| objects).cloned().collect();
-        return if wanted_only { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
+        let claimants = Graph(index).claimants(manager).cloned().collect();
+        return if side == Side::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
     };
-    record.state().storage.iter().for_each(|storage| estate.request(&storage.stored_as));
+    record.state().storage.iter().for_each(|storage| lookup.request(&storage.stored_as));
     if !record.is_checked() || record.state().fault.is_some() {
         return Err(unreadable());
     }
-    let left_out = if wanted_only {
+    let left_out = if side == Side::New {
         EntryFlags::HOOK | EntryFlags::REQUIRES_PRUNING | EntryFlags::NOT_APPLIED
     } else {
         EntryFlags::HOOK
@@ -73,16 +77,18 @@ fn members(estate: &Estate, manager: &ObjectId, wanted_only: bool) -> Result<BTr
         .collect())
 }
 
-pub fn handover(estate: &Estate, old: &ObjectId, new: &ObjectId) -> Handover {
-    let (index, mut result) = (estate.index, Handover::default());
-    let [of_old, of_new] = [(old, false), (new, true)].map(|(manager, wanted_only)| {
-        members(estate, manager, wanted_only).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
+pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
+    let (index, mut result) = (lookup.index, Handover::default());
+    let [of_old, of_new] = [(old, Side::Old), (new, Side::New)].map(|(manager, side)| {
+        members(lookup, manager, side).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
     });
+    [old, new].into_iter().for_each(|manager| note_gaps_around(lookup, manager));
+    of_old.union(&of_new).for_each(|id| note_gap(lookup, id.at(), id.namespace()));
     for id in of_old {
         let state = match of_new.contains(&id) {
-            true if tool_of(new.kind()).is_some_and(|tool| tool.holds(estate, new, &id)) => State::TakenOver,
+            true if tool_of(new.kind()).is_some_and(|tool| tool.holds(lookup, new, &id)) => State::TakenOver,
             true => State::Waiting,
-            false if estate.live(&id) == Ok(None) => continue,
+            false if lookup.live(&id) == Ok(None) => continue,
             false => State::OnlyOld,
         };
         result.items.insert(id, state);
@@ -102,34 +108,71 @@ pub fn handover(estate: &Estate, old: &ObjectId, new: &ObjectId) -> Handover {
         result.obstacles.push(format!("{old} belongs to {owner}. Name that instead."));
     }
     if result.obstacles.is_empty() {
-        retire(estate, old, new, &of_new, &mut result);
+        retire(lookup, old, new, &of_new, &mut result);
+    }
+    result.unread = lookup.unread();
+    if !result.unread.is_empty() {
+        result.obstacles.push("Something that could change the steps wasn't read.".into());
+    }
+    if !result.obstacles.is_empty() {
+        result.steps.clear();
     }
     result
 }
 
-fn retire(estate: &Estate, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<ObjectId>, result: &mut Handover) {
-    let (index, Some((old_tool, new_tool))) = (estate.index, tool_of(old.kind()).zip(tool_of(new.kind()))) else {
+fn note_gap(lookup: &Lookup, at: &ClusterKind, namespace: &str) {
+    let reason = match lookup.index.read_status(at, namespace) {
+        ReadStatus::Read | ReadStatus::NotServed => return,
+        ReadStatus::Gap(gap) => gap.into(),
+        ReadStatus::Excluded => "Excluded",
+    };
+    lookup.note_unread(&at.id(namespace, ""), reason);
+}
+
+/// Notes the gaps that could hide a manager's own storage or chart, or what it makes of stamps.
+fn note_gaps_around(lookup: &Lookup, manager: &ObjectId) {
+    let index = lookup.index;
+    let storage = index.manager(manager).and_then(|record| record.state().storage.as_ref());
+    let stored = storage.map(|storage| &storage.stored_as).or(index.interests.stored(manager.kind()).map(|_| manager));
+    if let Some(stored) = stored {
+        index.kinds_that_show(stored).iter().for_each(|store| note_gap(lookup, store, stored.namespace()));
+    }
+    let bookkeeping = tool_of(manager.kind()).map(|tool| tool.bookkeeping(lookup, manager));
+    bookkeeping.iter().flatten().for_each(|id| note_gap(lookup, id.at(), id.namespace()));
+    for gap in index.gaps() {
+        let hides_settings = index.interests.settings().any(|config| {
+            config.configures == *manager.kind()
+                && gap.at.cluster == *manager.cluster()
+                && gap.name.as_ref() == Some(&config.name)
+        });
+        // Only its members' stamps tell what a deleted manager held, and those may be of any kind.
+        let hides_members = !index.manager_exists(manager) && gap.name.is_none();
+        let hides_it = gap.at == *manager.at() && index.manager_gap(manager).is_some();
+        if hides_settings || hides_members || hides_it {
+            lookup.note_unread(&gap.at.id("", gap.name.as_deref().unwrap_or_default()), gap.reason.into());
+        }
+    }
+}
+
+fn retire(lookup: &Lookup, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<ObjectId>, result: &mut Handover) {
+    let (index, Some((old_tool, new_tool))) = (lookup.index, tool_of(old.kind()).zip(tool_of(new.kind()))) else {
         return;
     };
     let needed: BTreeSet<_> =
-        new_tool.bookkeeping(estate, new).into_iter().chain(of_new.iter().chain([new]).cloned()).collect();
-    let Retirement { patch, mut leftovers } = old_tool.retirement(estate, old);
+        new_tool.bookkeeping(lookup, new).into_iter().chain(of_new.iter().chain([new]).cloned()).collect();
+    let Retirement { patch, mut leftovers, obstacles } = old_tool.retirement(lookup, old);
+    result.obstacles.extend(obstacles);
     leftovers.retain(|id| index.facts(id).is_some() && !needed.contains(id));
     leftovers.sort();
     let own = index.facts(old).map(|_| old.clone());
-    let predictor = Predictor::new(estate);
+    let predictor = Predictor::new(lookup);
     let losses = |propagation| {
         let question = Question::Delete(
             own.iter().chain(&leftovers).cloned().collect(),
-            Request { propagation, is_disarmed: true, is_via_tool: false },
+            Request { propagation, manner: Manner::Disarmed },
         );
-        let fates = predictor.predict(&question).fates;
-        Vec::from_iter(
-            fates
-                .into_iter()
-                .filter(|(id, fate)| fate.outcome != Outcome::Kept && needed.contains(id))
-                .map(|(id, _)| id),
-        )
+        let outcomes = predictor.predict(&question).outcomes;
+        Vec::from_iter(outcomes.going().map(|(id, _)| id).filter(|id| needed.contains(id)).cloned())
     };
     let Some(propagation) =
         [Propagation::Background, Propagation::Orphan].into_iter().find(|&way| losses(way).is_empty())
@@ -143,10 +186,9 @@ fn retire(estate: &Estate, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<Obj
     let groups = leftovers.chunk_by(|a, b| (a.at(), a.namespace()) == (b.at(), b.namespace()));
     result.steps.extend(groups.map(|group| Step::Delete(group.to_vec(), propagation)));
 
-    let owners =
-        owners_of(index, old).into_iter().filter(|owner| owner.state == OwnerState::Found).map(|owner| owner.id);
-    let parents: BTreeSet<_> = owners.chain(managers_of(index, old, &mut Default::default(), 0)).collect();
-    if !parents.is_empty() {
+    let mut parents: BTreeSet<_> = Graph(index).owners(old).collect();
+    parents.extend(InheritedManagers::new(Graph(index)).of(old).iter().cloned());
+    if !parents.is_empty() && result.obstacles.is_empty() {
         let parents = name_some(parents);
         result.notes.push(format!("{old} is made by {parents} Stop that first, without pruning it, or it comes back."));
     }

@@ -1,19 +1,22 @@
-//! What a deletion would remove. Pure: what it needs and lacks, it asks the `Estate` for, and is then run again.
+//! What a deletion would remove. Pure: what it needs and lacks, it asks the `Lookup` for, and is then run again.
 //!
-//! `spread` follows each consequence to a fixed point, with the tools' rules and those of `kubernetes`. `prediction`
-//! adds what hangs or depends on order, and `flags` what deserves a second look. `users` knows who refers to whom.
+//! The tools, `kubernetes` and `garbage` give each deletion's edges, and the `solver` follows them. `prediction` puts a
+//! question to it. `flags` says what deserves a second look, with `data` and `users`, and `gaps` what may be hidden.
 //! `cleanup` and `handover` are questions put to those.
 
 mod cleanup;
-mod fate;
+mod data;
 mod flags;
+mod gaps;
+mod garbage;
 mod handover;
 mod kubernetes;
 mod prediction;
-mod spread;
+mod solver;
 mod users;
 
-pub use cleanup::{Class, Orphan, sort};
+pub use cleanup::{Choice, Class, Orphan, Sorting};
 pub use flags::{Flag, Flagged, flagged};
+pub use gaps::{may_hide_a_danger, read_possible_listers};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Predictor, Question};

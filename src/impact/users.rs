@@ -5,9 +5,10 @@ use std::{cell::RefCell, rc::Rc};
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::solver::Outcomes;
 use crate::{
-    model::{ClusterKind, Gap, Kind, Name, ObjectId, kinds},
-    tools::{Estate, items, text},
+    model::{ClusterKind, Kind, Name, ObjectId, Outcome, builtin, kinds},
+    tools::{Lookup, NotRead, items, text},
 };
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -68,9 +69,11 @@ struct References {
     users: HashMap<ObjectId, Vec<ObjectId>>,
     /// Each with the labels of its Pods.
     workloads: Vec<(ObjectId, Value)>,
+    /// The Pods that have been given a Node, each with its name.
+    scheduled: HashMap<ObjectId, Name>,
 }
 
-type Read = Result<Rc<References>, Gap>;
+type Read = Result<Rc<References>, NotRead>;
 
 /// Who refers to an object, as far as could be read.
 #[derive(Default)]
@@ -81,20 +84,40 @@ pub struct Usage {
 
 /// Finds an object's users, reading each kind in each namespace once.
 pub struct Users<'a> {
-    estate: &'a Estate<'a>,
+    lookup: &'a Lookup<'a>,
     known: RefCell<HashMap<(ClusterKind, Name), Read>>,
 }
 
 impl<'a> Users<'a> {
-    pub fn new(estate: &'a Estate<'a>) -> Self {
-        Self { estate, known: RefCell::default() }
+    pub fn new(lookup: &'a Lookup<'a>) -> Self {
+        Self { lookup, known: RefCell::default() }
+    }
+
+    /// The users of an object that a deletion leaves in place, or may.
+    pub fn that_survive(&self, id: &ObjectId, outcomes: &Outcomes) -> Usage {
+        let has_neighbours = id.namespace_id().is_none_or(|namespace| outcomes.of(&namespace) != Outcome::Deleted);
+        let mut usage = self.of(id, has_neighbours);
+        usage.users.retain(|user| outcomes.of(user) != Outcome::Deleted);
+        usage
+    }
+
+    /// Only a Pod that has been given a Node holds its claim.
+    pub fn pods_holding(&self, claim: &ObjectId) -> Result<Vec<ObjectId>, NotRead> {
+        let pods = self.references(&ClusterKind::new(claim.cluster(), &kinds::POD), claim.namespace())?;
+        let mounting = pods.users.get(claim).into_iter().flatten();
+        Ok(mounting.filter(|pod| pods.scheduled.contains_key(pod)).cloned().collect())
+    }
+
+    pub fn pods_on(&self, node: &ObjectId) -> Result<Vec<ObjectId>, NotRead> {
+        let pods = self.references(&ClusterKind::new(node.cluster(), &kinds::POD), &Name::default())?;
+        Ok(pods.scheduled.iter().filter(|(_, name)| ***name == *node.name()).map(|(pod, _)| pod.clone()).collect())
     }
 
     /// Users in its own namespace are sought only if `near` says so.
-    pub fn of(&self, id: &ObjectId, near: bool) -> Usage {
+    fn of(&self, id: &ObjectId, near: bool) -> Usage {
         let ([own, anywhere], mut usage) = (user_kinds(id.kind()), Usage::default());
         let selector = if near && *id.kind() == *kinds::SERVICE {
-            self.estate.document(id).inspect_err(|_| usage.is_incomplete = true).unwrap_or_default()["spec"]["selector"]
+            self.lookup.document(id).inspect_err(|_| usage.is_incomplete = true).unwrap_or_default()["spec"]["selector"]
                 .clone()
         } else {
             Value::Null
@@ -126,8 +149,8 @@ impl<'a> Users<'a> {
     fn references(&self, at: &ClusterKind, namespace: &Name) -> Read {
         let read = || {
             let mut references = References::default();
-            for (user, document) in self.estate.documents(at, namespace)? {
-                let mut found = Referred { user: &user, found: Vec::new() };
+            for (user, document) in self.lookup.documents(at, namespace)? {
+                let mut found = Referred { user, found: Vec::new() };
                 if WORKLOADS.iter().any(|(group, kind)| at.kind.is(group, kind)) {
                     let templates = [
                         &document["spec"]["jobTemplate"]["spec"]["template"],
@@ -138,6 +161,8 @@ impl<'a> Users<'a> {
                     found.by_pod(&pod["spec"]);
                     references.workloads.push((user.clone(), pod["metadata"]["labels"].clone()));
                 }
+                let node = text(&document["spec"]["nodeName"]);
+                references.scheduled.extend((!node.is_empty()).then(|| (user.clone(), node.into())));
                 found.by_other(&document);
                 found.found.into_iter().for_each(|used| references.users.entry(used).or_default().push(user.clone()));
             }
@@ -152,11 +177,6 @@ pub fn selects(selector: &Value, labels: &Value) -> bool {
     selector
         .as_object()
         .is_some_and(|wanted| !wanted.is_empty() && wanted.iter().all(|(key, value)| labels[key] == *value))
-}
-
-/// The names of the volume claims that a Pod mounts.
-pub fn claims_of(pod_spec: &Value) -> impl Iterator<Item = &str> {
-    items(&pod_spec["volumes"]).iter().filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
 }
 
 /// Calls `each` with every key in a value, at any depth, and what it holds; for an array, with each item.
@@ -179,7 +199,7 @@ impl Referred<'_> {
     /// Without a namespace it takes the user's.
     fn add(&mut self, (group, kind): (&str, &str), namespace: &Value, name: &str) {
         let kind = Kind::new(group, kind);
-        let namespace = match crate::model::builtin::is_namespaced(&kind) {
+        let namespace = match builtin::is_namespaced(&kind) {
             Some(false) => "",
             _ => namespace.as_str().filter(|namespace| !namespace.is_empty()).unwrap_or(self.user.namespace()),
         };
@@ -196,6 +216,9 @@ impl Referred<'_> {
         self.core("ServiceAccount", account.unwrap_or(&"default".into()));
         self.add(("scheduling.k8s.io", "PriorityClass"), &Value::Null, text(&spec["priorityClassName"]));
         self.core("Service", &spec["subdomain"]);
+        for volume in items(&spec["volumes"]).iter().filter(|volume| volume["ephemeral"].is_object()) {
+            self.core("PersistentVolumeClaim", &format!("{}-{}", self.user.name(), text(&volume["name"])).into());
+        }
         walk(spec, &mut |key, value| match key {
             "configMap" | "configMapRef" | "configMapKeyRef" => self.core("ConfigMap", &value["name"]),
             "secret" | "secretRef" | "secretKeyRef" | "nodePublishSecretRef" | "imagePullSecrets" => {

@@ -73,6 +73,10 @@ impl Index {
         self.requested_contents.insert(stored.clone());
     }
 
+    pub fn has_requests(&self) -> bool {
+        !self.requested_contents.is_empty()
+    }
+
     pub fn is_requested(&self, stored: &ObjectId) -> bool {
         self.requested_contents.contains(stored)
     }

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::{Dependency, Index, node::Coverage};
-use crate::model::{Catalog, ClusterKind, Gap, HUB, Kind, LOCAL, Name, ObjectId, ReadStatus, WatchKey, builtin, kinds};
+use crate::model::{
+    Catalog, ClusterKind, ConfigObject, ConfigRole, Gap, HUB, Kind, LOCAL, Name, ObjectId, ReadStatus, WatchKey,
+    builtin, kinds,
+};
 
 /// A gap as reports show it. `*` stands for whatever discovery couldn't name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -145,13 +148,22 @@ impl Index {
 
     /// Whether the API server stores a kind itself. An aggregated API may compute its objects, or show another kind's.
     pub fn is_stored(&self, at: &ClusterKind) -> bool {
-        let crd = |plural| ClusterKind::new(&at.cluster, &kinds::CRD).id("", &format!("{plural}.{}", at.kind.group()));
-        builtin::is_namespaced(&at.kind).is_some()
-            || self
-                .catalog(&at.cluster)
-                .kinds
-                .get(&at.kind)
-                .is_some_and(|info| self.facts(&crd(&info.plural)).is_some())
+        builtin::is_namespaced(&at.kind).is_some() || self.definition_of(at).is_some()
+    }
+
+    /// The live CRD of a kind.
+    pub fn definition_of(&self, at: &ClusterKind) -> Option<ObjectId> {
+        let plural = &self.catalog(&at.cluster).kinds.get(&at.kind)?.plural;
+        let crd = ClusterKind::new(&at.cluster, &kinds::CRD).id("", &format!("{plural}.{}", at.kind.group()));
+        self.facts(&crd).is_some().then_some(crd)
+    }
+
+    /// Whether a stored manager may have revisions that aren't seen, because their kind is in a gap or excluded.
+    pub fn is_storage_unseen(&self, stored: &ObjectId) -> bool {
+        let is_unseen = |store: &ClusterKind| {
+            matches!(self.read_status(store, stored.namespace()), ReadStatus::Gap(_) | ReadStatus::Excluded)
+        };
+        self.kinds_that_show(stored).iter().any(is_unseen)
     }
 
     /// The clusters that are read, the local one first.
@@ -174,11 +186,13 @@ impl Index {
                     reason,
                 });
             }
-            let configures_nothing = |key: &WatchKey| {
+            let is_dispensable = |key: &WatchKey| {
                 let mut configs = self.interests.configs.iter().filter(|config| config.key(&cluster) == *key);
-                configs.any(|config| !catalog.kinds.contains_key(&config.configures))
+                configs.any(|config| {
+                    config.role == ConfigRole::Workload || !catalog.kinds.contains_key(&config.configures)
+                })
             };
-            for WatchKey { at, name, .. } in self.wanted(&cluster).filter(|key| !configures_nothing(key)) {
+            for WatchKey { at, name, .. } in self.wanted(&cluster).filter(|key| !is_dispensable(key)) {
                 let status = if name.is_some() {
                     self.watch_status(&at, name.as_ref(), "")
                 } else {
@@ -189,7 +203,7 @@ impl Index {
                     Some(_) => self
                         .groups
                         .subjects()
-                        .any(|subject| self.interests.configs.iter().any(|c| c.configures == *subject.kind())),
+                        .any(|subject| self.interests.settings().any(|config| config.configures == *subject.kind())),
                     None => {
                         self.population(&at) > 0 || self.groups.readers(&Dependency::Kind(at.clone())).next().is_some()
                     }
@@ -241,7 +255,14 @@ impl Index {
                     if is_hub { applies_here(kind) } else { is_evidence(kind) || !self.settings.excludes(kind) }
                 },
             );
-        let configs = self.interests.configs.iter().filter(move |config| !is_hub || applies_here(&config.configures));
+        let is_wanted = move |config: &&ConfigObject| match config.role {
+            ConfigRole::Settings => !is_hub || applies_here(&config.configures),
+            ConfigRole::Workload => {
+                let is_installed = self.catalog(cluster).kinds.contains_key(&config.configures);
+                !is_hub && is_installed && !self.settings.excludes(&config.kind)
+            }
+        };
+        let configs = self.interests.configs.iter().filter(is_wanted);
         configs
             .map(|config| config.key(cluster))
             .chain(served.map(|kind| self.interests.key(&ClusterKind::new(cluster, kind))))

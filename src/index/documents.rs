@@ -25,10 +25,48 @@ impl DocumentRead {
     }
 }
 
-/// Objects as JSON text, without their status, annotations and field managers, and without any Secret's or ConfigMap's data.
+/// Annotations that hold a copy of their object, or of a token.
+const COPIES: [&str; 4] = [
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "kapp.k14s.io/original",
+    "objectset.rio.cattle.io/applied",
+    "openshift.io/token-secret.value",
+];
+
+/// One object as JSON text, without its status and field managers, and without a Secret's or a ConfigMap's data.
+pub struct ReducedDocument(Box<str>);
+
+impl ReducedDocument {
+    pub fn of(at: &ClusterKind, object: &Value) -> Self {
+        let is_kept = |key: &str| match key {
+            "metadata" | "status" => false,
+            _ => key == "type" || !Documents::is_private(at),
+        };
+        let without = |map: &Value, is_kept: &dyn Fn(&str) -> bool| -> Value {
+            let fields = map.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
+            fields.map(|(key, value)| (key.clone(), value.clone())).collect()
+        };
+        let (mut kept, metadata) = (without(object, &is_kept), &object["metadata"]);
+        kept["metadata"] = json!({
+            "resourceVersion": metadata["resourceVersion"],
+            "labels": metadata["labels"],
+            "annotations": without(&metadata["annotations"], &|key| !COPIES.contains(&key)),
+        });
+        if at.kind == *kinds::CRD {
+            kept["spec"] = json!({"conversion": object["spec"]["conversion"]});
+        }
+        Self(kept.to_string().into())
+    }
+
+    fn parse(&self) -> Value {
+        serde_json::from_str(&self.0).unwrap_or_default()
+    }
+}
+
+/// The whole objects that a command has read.
 #[derive(Default)]
 pub struct Documents {
-    objects: BTreeMap<ObjectId, Box<str>>,
+    objects: BTreeMap<ObjectId, ReducedDocument>,
     finished: HashMap<DocumentRead, Result<(), Gap>>,
 }
 
@@ -38,19 +76,8 @@ impl Documents {
         at.kind == *kinds::SECRET || at.kind == *kinds::CONFIG_MAP
     }
 
-    pub fn add(&mut self, id: ObjectId, object: &Value) {
-        let is_kept = |key: &str| match key {
-            "metadata" | "status" => false,
-            _ => key == "type" || !Self::is_private(id.at()),
-        };
-        let fields = object.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
-        let mut kept: Value = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
-        let [uid, version, labels] = ["uid", "resourceVersion", "labels"].map(|key| &object["metadata"][key]);
-        kept["metadata"] = json!({"uid": uid, "resourceVersion": version, "labels": labels});
-        if *id.kind() == *kinds::CRD {
-            kept["spec"] = json!({"conversion": object["spec"]["conversion"]});
-        }
-        self.objects.insert(id, kept.to_string().into());
+    pub fn add(&mut self, id: ObjectId, document: ReducedDocument) {
+        self.objects.insert(id, document);
     }
 
     pub fn finish(&mut self, read: DocumentRead, result: Result<(), Gap>) {
@@ -67,13 +94,15 @@ impl Documents {
 
     /// Null if it isn't held.
     pub fn get(&self, id: &ObjectId) -> Value {
-        self.objects.get(id).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+        self.objects.get(id).map(ReducedDocument::parse).unwrap_or_default()
     }
 
-    /// The objects of a kind in a namespace, or with an empty one in all.
-    pub fn list(&self, at: &ClusterKind, namespace: &Name) -> Vec<(ObjectId, Value)> {
-        let from = self.objects.range(at.id(namespace, "")..).map(|(id, _)| id);
-        let within = from.take_while(|id| id.at() == at && (namespace.is_empty() || id.namespace() == namespace));
-        within.map(|id| (id.clone(), self.get(id))).collect()
+    /// The objects of the kind and namespace of `all`, which has no name. Without a namespace, those of every one.
+    pub fn list(&self, all: ObjectId) -> impl Iterator<Item = (&ObjectId, Value)> {
+        let from = self.objects.range(all.clone()..);
+        let is_within = move |id: &ObjectId| {
+            id.at() == all.at() && (all.namespace().is_empty() || id.namespace() == all.namespace())
+        };
+        from.take_while(move |(id, _)| is_within(id)).map(|(id, document)| (id, document.parse()))
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Dependency, EvidenceChanges, Index};
-use crate::model::{ClusterKind, Details, Kind, ObjectId, Revision, RevisionStatus, Subject};
+use crate::model::{ClusterKind, NewSummary, ObjectId, Revision, RevisionStatus, Spec, Subject, Summaries, ToolConfig};
 
 /// Each store's latest revision of a manager, unless that says that the manager was uninstalled.
 pub fn live_revisions<'a>(revisions: &[&'a Revision]) -> impl Iterator<Item = &'a Revision> {
@@ -20,11 +20,11 @@ impl Index {
     }
 
     /// Every tool's settings objects, in order.
-    pub fn configs(&self) -> impl Iterator<Item = (&ObjectId, &Details)> {
+    pub fn configs(&self) -> impl Iterator<Item = (&ObjectId, &ToolConfig)> {
         self.configs.iter().map(|(id, (config, _))| (id, config))
     }
 
-    pub(super) fn set_config(&mut self, id: &ObjectId, config: Option<Details>) {
+    pub(super) fn set_config(&mut self, id: &ObjectId, config: Option<ToolConfig>) {
         let old = match config.clone() {
             Some(config) => self.configs.insert(id.clone(), (config, false)),
             None => self.configs.remove(id),
@@ -32,12 +32,40 @@ impl Index {
         self.evidence_changes.is_any |= old.map(|(old, _)| old) != config;
     }
 
-    /// Stores what the tool of a kind of manager has derived from its evidence, for its rules to read.
-    pub fn set_summary(&mut self, kind: &Kind, summary: Details) {
-        if self.summaries.get(kind) != Some(&summary) {
-            self.summaries.insert(kind.clone(), summary);
-            self.notify(Dependency::Summary(kind.clone()));
+    /// Stores what a tool has derived from its evidence, for its rules to read.
+    pub fn set_summary(&mut self, summary: NewSummary) {
+        match summary {
+            NewSummary::Installations(new) if new != self.summaries.installations => {
+                self.summaries.installations = new;
+                self.notify(Dependency::Installations);
+            }
+            NewSummary::UnknownHooks(new) if new != self.summaries.unknown_hooks => {
+                self.summaries.unknown_hooks = new;
+                self.notify(Dependency::UnknownHooks);
+            }
+            _ => {}
         }
+    }
+
+    pub fn summaries(&self) -> &Summaries {
+        &self.summaries
+    }
+
+    /// `None` if the object is of a kind that has none, doesn't exist, or wasn't read.
+    pub fn spec(&self, id: &ObjectId) -> Option<&Spec> {
+        self.specs.get(id).map(|spec| &**spec)
+    }
+
+    pub(super) fn set_spec(&mut self, id: &ObjectId, spec: Option<Box<Spec>>) {
+        if self.spec(id) == spec.as_deref() {
+            return;
+        }
+        let tells_version = |spec: Option<&Spec>| matches!(spec, Some(Spec::StatefulSet(set)) if set.version.is_some());
+        self.evidence_changes.is_any |= tells_version(self.spec(id)) || tells_version(spec.as_deref());
+        match spec {
+            Some(spec) => self.specs.insert(id.clone(), spec),
+            None => self.specs.remove(id),
+        };
     }
 
     pub(super) fn set_revision(&mut self, object: &ObjectId, revision: Option<Revision>) {
@@ -75,6 +103,13 @@ impl Index {
         self.revisions.get(stored).map(|revision| &**revision).collect()
     }
 
+    /// Every stored manager that has a revision, in order.
+    pub fn stored_managers(&self) -> impl Iterator<Item = &ObjectId> {
+        let mut last = None;
+        let each_once = self.revisions.keys().filter(move |&key| last.replace(key) != Some(key));
+        each_once.filter(|manager| !manager.namespace().is_empty())
+    }
+
     /// The revision that an object stores.
     pub fn revision_in(&self, object: &ObjectId) -> Option<&Revision> {
         self.revision_in.get(object).map(|revision| &**revision)
@@ -83,6 +118,10 @@ impl Index {
     /// Whether a stored manager has a revision, and wasn't uninstalled.
     pub fn is_installed(&self, stored: &ObjectId) -> bool {
         live_revisions(&self.revisions(stored)).next().is_some()
+    }
+
+    pub fn manager_exists(&self, manager: &ObjectId) -> bool {
+        self.manager(manager).is_some() || self.is_installed(manager)
     }
 
     /// The manager whose storage this is.

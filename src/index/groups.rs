@@ -1,5 +1,6 @@
 //! Remembers what each object's last verdict read and which subjects it touched, so that a change finds exactly the
-//! verdicts that it outdates. Objects with the same dependencies, such as one manager's members, form one group.
+//! verdicts that it outdates. Objects with the same dependencies, such as one manager's members in one namespace, form one
+//! group. So the graph's edges from above cost a link for each group, and nothing for each object.
 
 use std::{num::NonZeroU32, sync::Arc};
 
@@ -7,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use slab::Slab;
 
 use super::links::Links;
-use crate::model::{ClusterKind, Gap, Kind, Name, ObjectId, Subject};
+use crate::model::{ClusterKind, Gap, Name, ObjectId, Subject};
 
 /// Something that a verdict read, besides its own object and that object's listers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,8 +20,9 @@ pub enum Dependency {
     Storage(ObjectId),
     Kind(ClusterKind),
     Catalog(Name),
-    /// What the tool of this kind of manager has derived from its evidence.
-    Summary(Kind),
+    /// What the tools have derived from their evidence.
+    Installations,
+    UnknownHooks,
     /// Whether some object proves that this manager is `Elsewhere`.
     Vouchers(Subject),
     /// The stored reports about managers of this kind and name.
@@ -47,11 +49,28 @@ pub enum ReportLink {
     HasFinding,
 }
 
-/// What a verdict read, and the reports that it bears on.
+/// An edge of the graph that only the object at its lower end knows of, by which that object is found from above.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Tie {
+    InNamespace {
+        cluster: Name,
+        namespace: Name,
+    },
+    InferredOwner(ObjectId),
+    /// It has no owner and carries this text as a stamp, whether or not that counts as a claim.
+    Stamp(Name),
+    /// The same, where the stamp names a stored manager in full.
+    Annotated(ObjectId),
+    /// It says that it is a token of this ServiceAccount.
+    Token(ObjectId),
+}
+
+/// What a verdict read, the reports that it bears on, and what its object hangs from.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dependencies {
     pub reads: Box<[Dependency]>,
     pub links: Box<[(Subject, ReportLink)]>,
+    pub ties: Box<[Tie]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,6 +94,7 @@ pub struct DependencyGroups {
     by_footprint: HashMap<Arc<Dependencies>, GroupId>,
     readers: Links<Dependency, GroupId>,
     linked: Links<Subject, (GroupId, ReportLink)>,
+    tied: Links<Tie, GroupId>,
 }
 
 impl DependencyGroups {
@@ -110,6 +130,9 @@ impl DependencyGroups {
         for read in &dependencies.reads {
             self.readers.set(read.clone(), id, linked);
         }
+        for tie in &dependencies.ties {
+            self.tied.set(tie.clone(), id, linked);
+        }
         for (subject, link) in &dependencies.links {
             self.linked.set(subject.clone(), (id, *link), linked);
         }
@@ -117,6 +140,10 @@ impl DependencyGroups {
 
     pub fn readers(&self, of: &Dependency) -> impl Iterator<Item = &ObjectId> {
         self.readers.get(of).flat_map(|id| &self.all[id.slot()].members)
+    }
+
+    pub fn tied(&self, by: &Tie) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.tied.get(by).flat_map(|id| &self.all[id.slot()].members)
     }
 
     pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {

@@ -27,9 +27,9 @@ mod spellings;
 mod state;
 
 pub use coverage::GapRecord;
-pub use documents::{DocumentRead, Documents};
+pub use documents::{DocumentRead, Documents, ReducedDocument};
 pub use evidence::live_revisions;
-pub use groups::{Absence, Dependencies, Dependency, ReportLink};
+pub use groups::{Absence, Dependencies, Dependency, ReportLink, Tie};
 pub use links::Links;
 pub use node::ManagerRecord;
 pub use reader::TrackedReader;

@@ -5,7 +5,7 @@ use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchK
 
 impl Index {
     pub fn apply(&mut self, seen: Observation) {
-        let Observation { id, facts, manager, version, origin, created, revision, misread_as, config } = seen;
+        let Observation { id, facts, manager, spec, version, origin, created, revision, misread_as, config } = seen;
         if config.is_some() {
             return self.set_config(&id, config);
         }
@@ -18,6 +18,7 @@ impl Index {
                 self.set_misread(&id, misread_as);
             }
         }
+        self.set_spec(&id, spec);
         self.set_revision(&id, revision.map(|revision| *revision));
         if self.keeps_creation_times
             && let Some(nodes) = self.nodes.get_mut(id.at())
@@ -45,6 +46,7 @@ impl Index {
             self.departed.insert(id.clone(), (record.state().clone(), self.origins.remove(id).unwrap_or_default()));
         }
         self.set_manager(id, None);
+        self.set_spec(id, None);
         self.set_revision(id, None);
         self.set_misread(id, None);
     }

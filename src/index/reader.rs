@@ -1,11 +1,11 @@
 //! The rules' window on the index, which notes what they read.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use super::{Absence, Dependency, Index, ReportLink, live_revisions};
 use crate::model::{
-    Catalog, ClusterKind, Details, Facts, Gap, Kind, ManagerState, Name, ObjectId, ReadStatus, Revision, Settings,
-    Subject, Uid,
+    Catalog, ClusterKind, Facts, Gap, Installations, Kind, ManagerState, Name, ObjectId, ReadStatus, Revision,
+    Settings, Spec, Subject, Uid,
 };
 
 /// Room for what most verdicts read.
@@ -43,6 +43,11 @@ impl<'a> TrackedReader<'a> {
     pub fn object(&self, id: &ObjectId) -> Option<&'a Facts> {
         self.note(Dependency::Object(id.clone()));
         self.index.facts(id)
+    }
+
+    pub fn spec(&self, id: &ObjectId) -> Option<&'a Spec> {
+        self.note(Dependency::Object(id.clone()));
+        self.index.spec(id)
     }
 
     /// An owner that is found needs no note: the index links dependents to its UID.
@@ -120,9 +125,15 @@ impl<'a> TrackedReader<'a> {
         self.index.linked_to(manager).any(|(link, _)| link == ReportLink::ImpliesReport(Absence::Elsewhere))
     }
 
-    pub fn summary(&self, kind: &Kind) -> Option<&'a Details> {
-        self.note(Dependency::Summary(kind.clone()));
-        self.index.summaries.get(kind)
+    pub fn installations(&self) -> &'a Installations {
+        self.note(Dependency::Installations);
+        &self.index.summaries.installations
+    }
+
+    /// The namespaces that hold a release whose hooks aren't known.
+    pub fn unknown_hooks(&self) -> &'a BTreeSet<Name> {
+        self.note(Dependency::UnknownHooks);
+        &self.index.summaries.unknown_hooks
     }
 
     /// The subjects of this kind and name that have a report.

@@ -8,14 +8,14 @@ use std::{
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink},
+    groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink, Tie},
     links::Links,
     node::{Coverage, ManagerRecord, Node},
     nodes::Nodes,
 };
 use crate::model::{
-    Catalog, ClusterKind, Contents, Details, Interests, Kind, Manager, ManagerState, Name, ObjectId, Origin, Revision,
-    Settings, Subject,
+    Catalog, ClusterKind, Contents, Interests, Manager, ManagerState, Name, ObjectId, Origin, Revision, Settings, Spec,
+    Subject, Summaries, ToolConfig,
 };
 use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 
@@ -24,7 +24,6 @@ use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 pub struct Index {
     pub settings: Arc<Settings>,
     pub interests: Arc<Interests>,
-    pub documents: super::Documents,
     pub(super) catalogs: HashMap<Name, Catalog>,
     /// By a watch's kind, and the one name that it selects.
     pub(super) coverage: HashMap<(ClusterKind, Option<Name>), Coverage>,
@@ -63,8 +62,9 @@ pub struct Index {
     /// The managers whose record a tool has derived, as they were observed.
     pub(super) observed: HashMap<ObjectId, Manager>,
     /// Each with whether the list in progress has yet to reach it.
-    pub(super) configs: BTreeMap<ObjectId, (Details, bool)>,
-    pub(super) summaries: HashMap<Kind, Details>,
+    pub(super) configs: BTreeMap<ObjectId, (ToolConfig, bool)>,
+    pub(super) summaries: Summaries,
+    pub(super) specs: HashMap<ObjectId, Box<Spec>>,
     pub(super) anchors: Links<ObjectId, Subject>,
     pub(super) evidence_changes: EvidenceChanges,
 
@@ -200,10 +200,14 @@ impl Index {
         self.groups.linked_to(subject)
     }
 
+    /// The live objects that hang from something in this way, in no order.
+    pub fn tied(&self, by: &Tie) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.groups.tied(by)
+    }
+
     /// Every subject that may have something to say.
     pub fn subjects(&self) -> HashSet<Subject> {
-        let stored = self.revisions.keys().filter(|manager| !manager.namespace().is_empty());
-        let all = self.managers.keys().chain(self.groups.subjects()).chain(stored);
+        let all = self.managers.keys().chain(self.groups.subjects()).chain(self.stored_managers());
         all.cloned().chain([ObjectId::cluster_report()]).collect()
     }
 

@@ -131,10 +131,11 @@ impl Catalog {
 
     /// The kinds of a group whose all-lowercase spelling is `spelling`.
     pub fn spelled<'a>(&'a self, group: &'a str, spelling: &'a str) -> impl Iterator<Item = &'a Kind> {
-        let in_group = self.kinds.range(Kind::new(group, "")..).map(|(kind, _)| kind);
-        in_group
-            .take_while(move |kind| kind.group() == group)
-            .filter(move |kind| kind.name().to_lowercase() == spelling)
+        self.in_group(group).map(|(kind, _)| kind).filter(move |kind| kind.name().to_lowercase() == spelling)
+    }
+
+    pub fn in_group<'a>(&'a self, group: &'a str) -> impl Iterator<Item = (&'a Kind, &'a KindInfo)> {
+        self.kinds.range(Kind::new(group, "")..).take_while(move |(kind, _)| kind.group() == group)
     }
 
     /// Whether discovery should be tried again without waiting for a change.

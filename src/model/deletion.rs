@@ -12,8 +12,38 @@ pub enum Outcome {
     Deleted,
 }
 
+/// An outcome with its reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Effect {
+    pub outcome: Outcome,
+    pub why: Why,
+}
+
+impl Effect {
+    pub fn kept(why: Why) -> Self {
+        Self { outcome: Outcome::Kept, why }
+    }
+
+    pub fn uncertain(why: Why) -> Self {
+        Self { outcome: Outcome::Uncertain, why }
+    }
+
+    pub fn blocked(why: Why) -> Self {
+        Self { outcome: Outcome::Blocked, why }
+    }
+
+    pub fn deleted(why: Why) -> Self {
+        Self { outcome: Outcome::Deleted, why }
+    }
+
+    /// Itself, or `limit` if that is less sure.
+    pub fn at_most(self, limit: Self) -> Self {
+        if limit.outcome < self.outcome { limit } else { self }
+    }
+}
+
 /// How a deletion reaches dependents. Of two requests, the greater holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Propagation {
     Orphan,
     #[default]
@@ -24,7 +54,7 @@ pub enum Propagation {
 macro_rules! reasons {
     ($($name:ident: $message:literal,)*) => {
         /// The reason for an outcome.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumIter, serde::Serialize)]
         pub enum Why {
             $($name,)*
         }
@@ -43,6 +73,7 @@ reasons! {
     Target: "It was named.",
     Member: "Its manager deletes it.",
     Pruned: "Its manager prunes it.",
+    NotGenerated: "Its ApplicationSet no longer generates it, and so deletes it.",
     Bookkeeping: "It is its manager's own storage or chart.",
     OwnerDeleted: "Its last owner goes, so the garbage collector deletes it.",
     InNamespace: "Its Namespace goes, whatever its marks say.",
@@ -50,6 +81,7 @@ reasons! {
     ServiceDeleted: "It goes with its Service.",
     Unregistered: "The API server removes it with the last CRD of its group and version.",
     AccountDeleted: "It is a token of a ServiceAccount that goes.",
+    NodeDeleted: "Its Node goes, so Kubernetes deletes it.",
     Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
 
     Pruning: "It only prunes.",
@@ -77,11 +109,14 @@ reasons! {
     StillUsed: "It waits for something that stays and uses it.",
     WaitsForOther: "It waits for an object whose own deletion may hang.",
     NeedsConfirmation: "It waits until someone confirms the deletion.",
+    FinalizerStays: "Argo CD takes only the plain finalizer off such an object, so this one stays.",
     NoProject: "Its AppProject is missing, or doesn't admit its namespace.",
     NotReconciled: "Its controller is told to skip it, so its finalizer stays.",
-    CannotUninstall: "Its manifest has a kind that isn't served, or its kubeconfig is missing.",
+    CannotUninstall: "Its manifest has a kind or a version that isn't served, or its kubeconfig is missing.",
 
     Order: "It depends on which of two deletions comes first.",
     ListInDoubt: "Its manager's list may be ahead of or behind the cluster.",
+    ClusterGone: "Its ApplicationSet generates from clusters, and the one that goes may be its own.",
+    UnknownVersion: "Only its Application's own option would keep it, which works from Argo CD 3.4. Set argocd.version.",
     Unread: "Something that decides this couldn't be read.",
 }

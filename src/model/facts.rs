@@ -3,7 +3,10 @@
 use internment::ArcIntern;
 use triomphe::ThinArc;
 
-use super::{Details, FindingTypes, IGNORE_ANNOTATION, Manager, Name, ObjectId, Revision, Uid};
+use super::{
+    DATA_ANNOTATION, FindingType, FindingTypes, IGNORE_ANNOTATION, Manager, Name, ObjectId, Revision, Spec, ToolConfig,
+    Uid,
+};
 
 /// One object as it was just read.
 #[derive(Clone, Debug)]
@@ -11,6 +14,7 @@ pub struct Observation {
     pub id: ObjectId,
     pub facts: Facts,
     pub manager: Option<Box<Manager>>,
+    pub spec: Option<Box<Spec>>,
     /// Its resourceVersion; empty if unknown. No rule reads this or `created`, so they are no facts.
     pub version: Box<str>,
     /// Set for a manager.
@@ -22,11 +26,10 @@ pub struct Observation {
     /// What a list's entry for it would be read as, if that is another name than its own.
     pub misread_as: Option<ObjectId>,
     /// Set if it was read as a tool's settings. It then stands for nothing else.
-    pub config: Option<Details>,
+    pub config: Option<ToolConfig>,
 }
 
 /// What the rules read of a live object.
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
     pub uid: Uid,
@@ -61,7 +64,6 @@ pub struct Stamps {
     pub annotations: Box<[Pair]>,
     /// The likeliest creator first. Empty if unknown.
     pub field_managers: Box<[FieldManager]>,
-    /// Kept only by the commands that predict deletions.
     pub finalizers: Box<[Name]>,
     pub marks: Marks,
 }
@@ -122,11 +124,16 @@ impl Stamps {
         self.authors(pair) & self.field_managers_where(wanted) != 0
     }
 
+    /// What the data annotation says, if it is `true` or `false`.
+    pub fn is_marked_as_data(&self) -> Option<bool> {
+        self.annotation(DATA_ANNOTATION)?.trim().to_ascii_lowercase().parse().ok()
+    }
+
     /// An item of the ignore annotation that names no type, and so silences nothing.
     pub fn mistaken_ignore(&self) -> Option<&str> {
         let value = self.annotation(IGNORE_ANNOTATION)?.trim();
         let is_switch = ["true", "false"].iter().any(|switch| value.eq_ignore_ascii_case(switch));
-        value.split(',').map(str::trim).find(|name| !is_switch && name.parse::<super::FindingType>().is_err())
+        value.split(',').map(str::trim).find(|name| !is_switch && name.parse::<FindingType>().is_err())
     }
 
     /// The finding types that the ignore annotation names.
@@ -145,7 +152,9 @@ bitflags::bitflags! {
     pub struct Marks: u8 {
         const DELETING = 1;
         /// It carries a stamp that names another object, and so was copied from that.
-const COPY = 1 << 1;
+        const COPY = 1 << 1;
+        /// Made by hand, with kubectl.
+        const BY_KUBECTL = 1 << 2;
         /// Restored by Velero, which may have replaced its field managers.
         const RESTORED = 1 << 4;
         /// Made by Kubernetes itself.
@@ -155,6 +164,6 @@ const COPY = 1 << 1;
         /// It exists, but its metadata couldn't be decoded.
         const OPAQUE = 1 << 7;
         /// Objects about which nothing is ever reported.
-        const UNJUDGED = Self::DELETING.bits() |  Self::OPAQUE.bits();
+        const UNJUDGED = Self::DELETING.bits() | Self::OPAQUE.bits();
     }
 }

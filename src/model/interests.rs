@@ -38,6 +38,16 @@ pub struct ConfigObject {
     pub name: Name,
     /// The kind of manager that it configures.
     pub configures: Kind,
+    pub role: ConfigRole,
+}
+
+/// What a tool's own object is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ConfigRole {
+    /// Verdicts rest on it, so it is a gap if it can't be read.
+    Settings,
+    /// A controller's Deployment. Only predictions use it, and they say when they don't know its version.
+    Workload,
 }
 
 /// What one tool needs read, or all of them together. All but the stores is read even if its kind is excluded.
@@ -49,6 +59,8 @@ pub struct Interests {
     pub configs: Vec<ConfigObject>,
     /// Other kinds whose objects' existence tells a tool something.
     pub evidence: Vec<Kind>,
+    /// Other kinds that are read whole, for their `Spec`. These can be excluded.
+    pub with_specs: Vec<Kind>,
 }
 
 impl Interests {
@@ -69,9 +81,18 @@ impl Interests {
         self.manager_kinds().any(|known| known == kind)
     }
 
+    /// The objects that hold the tools' settings.
+    pub fn settings(&self) -> impl Iterator<Item = &ConfigObject> {
+        self.configs.iter().filter(|config| config.role == ConfigRole::Settings)
+    }
+
     /// The watch on all objects of a kind.
     pub fn key(&self, at: &ClusterKind) -> WatchKey {
-        WatchKey { at: at.clone(), name: None, is_whole: self.manager(&at.kind).is_some() }
+        WatchKey {
+            at: at.clone(),
+            name: None,
+            is_whole: self.manager(&at.kind).is_some() || self.with_specs.contains(&at.kind),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What is kept of a manager: its list, and how far that can be trusted.
 
-use super::{Details, Kind, Name, ObjectId};
+use super::{Kind, Name, ObjectId, SyncOptions};
 
 /// How a manager's members are known.
 
@@ -55,9 +55,11 @@ pub struct ManagerState {
     pub is_from_storage: bool,
     /// Set for a manager that creates whatever is missing on every apply, but can be told to skip an entry.
     pub last_apply: Option<Apply>,
-    pub details: Details,
-    /// How it deletes and prunes. Kept only by the commands that predict deletions.
-    pub deletion: Details,
+    /// The namespace of the installation that reconciles an Application.
+    pub controller_namespace: Option<Name>,
+    pub sync_options: SyncOptions,
+    /// A HelmRelease that never installs its chart's `crds/`.
+    pub skips_crds: bool,
 }
 
 /// Where a manager's manifests come from. No rule reads it, so its changes outdate nothing.
@@ -104,6 +106,8 @@ pub struct Contents {
     /// Sorted.
     pub entries: Box<[Entry]>,
     pub hooks: Box<[ObjectId]>,
+    /// Each kind and API version that an uninstall must be able to name.
+    pub versions: Box<[(Kind, Name)]>,
 }
 
 /// How far a revision got.

@@ -3,7 +3,7 @@
 pub mod builtin;
 mod catalog;
 mod deletion;
-mod details;
+mod evidence;
 mod facts;
 mod finding;
 mod id;
@@ -15,20 +15,31 @@ mod pattern;
 mod selector;
 mod settings;
 mod settings_error;
+mod spec;
 pub mod text;
+mod version;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
-pub use deletion::{Outcome, Propagation, Why};
-pub use details::Details;
+pub use deletion::{Effect, Outcome, Propagation, Why};
+pub use evidence::{
+    ArgoConfig, Candidates, GlobalProject, InstallationGroup, InstallationId, Installations, NewSummary,
+    ResourceFilter, Summaries, ToolConfig,
+};
 pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
 pub use finding::{Finding, FindingType, FindingTypes, PerType, Reason};
 pub use id::{ClusterKind, ObjectId, Subject, Uid};
 pub use ignore::{IgnoreRule, ManagerFilter};
-pub use interests::{ConfigObject, Interests, ManagerKind, StoredKind, WatchKey};
+pub use interests::{ConfigObject, ConfigRole, Interests, ManagerKind, StoredKind, WatchKey};
 pub use manager::{
     Apply, Contents, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Origin, Revision,
     RevisionStatus, Storage,
 };
-pub use name::{GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
+pub use name::{DATA_ANNOTATION, GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
 pub use pattern::Pattern;
+pub use selector::Selector;
 pub use settings::{Route, Settings, UnservedManagers};
+pub use spec::{
+    ApplicationSpec, AutomatedPruning, ClaimSpec, DestinationRule, FluxDeletion, FluxSpec, ProjectSpec, ReclaimPolicy,
+    ResourceRule, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
+};
+pub use version::Version;

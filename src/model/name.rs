@@ -8,6 +8,8 @@ use internment::ArcIntern;
 pub const GROUP: &str = "kube-ownership.dev";
 /// The annotation that silences findings.
 pub const IGNORE_ANNOTATION: &str = "kube-ownership.dev/ignore";
+/// The annotation that says whether an object holds data that matters.
+pub const DATA_ANNOTATION: &str = "kube-ownership.dev/data";
 
 /// The cluster that the program was pointed at.
 pub static LOCAL: LazyLock<Name> = LazyLock::new(Name::default);
@@ -114,6 +116,7 @@ pub mod kinds {
         CLUSTER_REPORT = super::GROUP, "ClusterOwnershipReport";
         CONFIG_MAP = "", "ConfigMap";
         CRD = "apiextensions.k8s.io", "CustomResourceDefinition";
+        DEPLOYMENT = "apps", "Deployment";
         ENDPOINTS = "", "Endpoints";
         NAMESPACE = "", "Namespace";
         POD = "", "Pod";

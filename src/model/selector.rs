@@ -21,7 +21,11 @@ impl Selector {
     pub fn matches(&self, stamps: &Stamps) -> bool {
         let labels: BTreeMap<_, _> =
             stamps.labels.iter().map(|pair| (pair.key.to_string(), pair.value.to_string())).collect();
-        self.selector.matches(&labels)
+        self.matches_labels(&labels)
+    }
+
+    pub fn matches_labels(&self, labels: &BTreeMap<String, String>) -> bool {
+        self.selector.matches(labels)
     }
 }
 

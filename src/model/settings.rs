@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{
-    GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId,
+    GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId, Version,
     pattern::{ManagerPattern, Pattern},
     settings_error,
 };
@@ -16,6 +16,8 @@ use k8s_openapi::jiff::Timestamp;
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
     pub exclude_kinds: Vec<KindPattern>,
+    pub data_kinds: Vec<KindPattern>,
+    pub scratch_namespaces: Vec<Pattern>,
     #[serde(deserialize_with = "given_items")]
     pub ignore: Vec<IgnoreRule>,
     pub honor_ignore_annotation: bool,
@@ -24,6 +26,7 @@ pub struct Settings {
     pub external_managers: Vec<ManagerPattern>,
     pub unserved_managers: UnservedManagers,
     pub argocd: ArgoSettings,
+    pub flux: FluxSettings,
     pub helm: HelmSettings,
     pub other_deployers: Vec<Pattern>,
     pub clusters: Vec<Spoke>,
@@ -31,24 +34,23 @@ pub struct Settings {
     /// From the `--unmanaged` flag.
     #[serde(skip)]
     pub unmanaged: bool,
-    /// Set by the commands that predict deletions, which need more of each object than the controller keeps.
-    #[serde(skip)]
-    pub predicts_deletions: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             exclude_kinds: Vec::new(),
+            data_kinds: Vec::new(),
+            scratch_namespaces: Vec::new(),
             ignore: Vec::new(),
             honor_ignore_annotation: true,
             propagate_labels: Vec::new(),
             external_managers: Vec::new(),
             unserved_managers: UnservedManagers::External,
             argocd: ArgoSettings::default(),
+            flux: FluxSettings::default(),
             helm: HelmSettings::default(),
             other_deployers: Vec::new(),
-            predicts_deletions: false,
             clusters: Vec::new(),
             hub: None,
             unmanaged: false,
@@ -68,6 +70,15 @@ pub struct ArgoSettings {
     pub local_destinations: Vec<String>,
     /// The namespaces of this cluster's installations; if empty, they are worked out.
     pub namespaces: Vec<String>,
+    /// Overrides what its controller's image says.
+    pub version: Option<Version>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct FluxSettings {
+    /// Flux's own, such as 2.8.7, or kustomize-controller's. It overrides what that controller's image says.
+    pub version: Option<Version>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -112,6 +123,16 @@ pub struct KindPattern {
     #[serde(default = "Pattern::core_group")]
     group: Pattern,
     kind: Pattern,
+}
+
+impl KindPattern {
+    pub fn matches(&self, kind: &Kind) -> bool {
+        self.kind.matches(kind.name()) && self.matches_group(kind.group())
+    }
+
+    pub fn matches_group(&self, group: &str) -> bool {
+        self.group.matches(group)
+    }
 }
 
 /// An empty rule matches everything, so a `-` with nothing after it must not pass for one.
@@ -203,7 +224,7 @@ impl Settings {
     }
 
     pub fn names_as_excluded(&self, kind: &Kind) -> bool {
-        self.exclude_kinds.iter().any(|p| p.kind.matches(kind.name()) && p.group.matches(kind.group()))
+        self.exclude_kinds.iter().any(|pattern| pattern.matches(kind))
     }
 
     pub fn is_external(&self, manager: &ObjectId) -> bool {
@@ -213,11 +234,6 @@ impl Settings {
     /// When the next `ignore` rule stops applying.
     pub fn next_expiry(&self, now: Timestamp) -> Option<Timestamp> {
         self.ignore.iter().filter_map(IgnoreRule::end).filter(|&end| end > now).min()
-    }
-
-    /// Whether the content of any stored revision may be read.
-    pub fn reads_contents(&self) -> bool {
-        self.helm.read_manifests || self.predicts_deletions
     }
 
     pub fn selects_on(&self, label: &str) -> bool {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Connections, Query};
 use crate::{
-    index::{DocumentRead, Documents, Index},
+    index::{DocumentRead, Documents, Index, ReducedDocument},
     model::{ClusterKind, Gap, Name, ObjectId, ReadStatus, WatchKey, kinds},
 };
 
@@ -15,23 +15,27 @@ const READS_AT_ONCE: usize = 8;
 /// From so many reads of one kind on, one list of it is cheaper.
 const MIN_FOR_A_LIST: usize = 50;
 
-pub async fn read_documents(connections: &Connections, index: &mut Index, wanted: BTreeSet<DocumentRead>) {
+pub async fn read_documents(
+    connections: &Connections,
+    index: &Index,
+    documents: &mut Documents,
+    wanted: BTreeSet<DocumentRead>,
+) {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
     wanted.into_iter().for_each(|read| by_kind.entry(read.place().0.clone()).or_default().push(read));
     let mut reads = Vec::new();
     for (at, each) in by_kind {
         let as_one = each.len() >= MIN_FOR_A_LIST && index.read_status(&at, "") == ReadStatus::Read;
         let all = DocumentRead::List(at, Name::default());
-        let each = if as_one && index.documents.result(&all).is_none() { vec![all] } else { each };
+        let each = if as_one && documents.result(&all).is_none() { vec![all] } else { each };
         reads.extend(each.into_iter().map(|read| (query(index, &read), read)));
     }
     let mut results = stream::iter(reads)
         .map(async |(query, read)| (fetch(connections, read.place().0, query).await, read))
         .buffer_unordered(READS_AT_ONCE);
     while let Some((result, read)) = results.next().await {
-        let result =
-            result.map(|objects| objects.into_iter().for_each(|(id, object)| index.documents.add(id, &object)));
-        index.documents.finish(read, result);
+        let result = result.map(|objects| objects.into_iter().for_each(|(id, object)| documents.add(id, object)));
+        documents.finish(read, result);
     }
 }
 
@@ -51,22 +55,17 @@ async fn fetch(
     connections: &Connections,
     at: &ClusterKind,
     query: Option<Query>,
-) -> Result<BTreeMap<ObjectId, Value>, Gap> {
+) -> Result<BTreeMap<ObjectId, ReducedDocument>, Gap> {
     let (mut query, mut objects) = (query.ok_or(Gap::NotWatchable)?, BTreeMap::new());
     let (connection, mut is_whole) = (connections.to(&at.cluster), true);
     let mut add = |json: &[u8], is_token: bool| {
         let Ok(mut object @ Value::Object(_)) = serde_json::from_slice::<Value>(json) else { return is_whole = false };
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
         let id = at.id(namespace, name);
-        // The whole list is held until it ends, and an annotation can be a copy of a Secret's data.
-        object["metadata"] = ["uid", "resourceVersion", "labels"]
-            .map(|key| (key, object["metadata"][key].clone()))
-            .into_iter()
-            .collect();
         if is_token {
             object["type"] = kinds::TOKEN_TYPE.into();
         }
-        objects.insert(id, object);
+        objects.insert(id, ReducedDocument::of(at, &object));
     };
     query.list(connection, |json| add(json, false)).await.map_err(|error| error.gap())?;
     if at.kind == *kinds::SECRET {

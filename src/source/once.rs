@@ -67,7 +67,9 @@ pub async fn list(
             return;
         }
         let mut kinds = index.borrow().watchable(cluster);
-        for key in kinds.extract_if(.., |key| extent == Extent::Managers && !key.is_whole) {
+        let interests = index.borrow().interests.clone();
+        let is_about_managers = |key: &WatchKey| key.name.is_some() || interests.manager(&key.at.kind).is_some();
+        for key in kinds.extract_if(.., |key| extent == Extent::Managers && !is_about_managers(key)) {
             index.borrow_mut().set_gap(&key, None);
         }
         progress.inc_length(kinds.len() as u64);

@@ -17,6 +17,8 @@ pub struct Stamp {
     /// The label or annotation that names it.
     pub source: Pair,
     pub is_label: bool,
+    /// It names the object that it is on, so a copy can't pass for it.
+    pub names_its_object: bool,
     pub ignored_because: Option<IgnoredBecause>,
     /// The field manager under which the stamp's tool runs Helm, if it installs through Helm.
     pub runs_helm_as: Option<&'static str>,

@@ -1,11 +1,13 @@
 //! Recognises the ownerless objects that are nobody's to manage, so that they aren't called unmanaged.
 
 use super::Metadata;
-use crate::model::{GROUP, ObjectId};
+use crate::model::{GROUP, ObjectId, Stamps, kinds};
 
+/// The label of an APIService that the API server registered itself.
+pub const AUTOMANAGED: &str = "kube-aggregator.kubernetes.io/automanaged";
 const LABELS: [&str; 5] = [
     "kubernetes.io/bootstrapping",
-    "kube-aggregator.kubernetes.io/automanaged",
+    AUTOMANAGED,
     "ipaddress.kubernetes.io/managed-by",
     "endpoints.kubernetes.io/managed-by",
     "endpointslice.kubernetes.io/managed-by",
@@ -15,6 +17,11 @@ const ANNOTATIONS: [&str; 2] = ["apf.kubernetes.io/autoupdate-spec", "pv.kuberne
 /// The field managers of the kubectl commands that make objects, as opposed to those that only change one.
 const KUBECTL_CREATES: [&str; 6] =
     ["kubectl", "kubectl-create", "kubectl-client-side-apply", "kubectl-run", "kubectl-expose", "kubectl-replace"];
+
+/// Where no field manager is recorded, only the annotation of `kubectl apply` tells.
+pub fn is_by_kubectl(metadata: &Metadata, creator: Option<&str>) -> bool {
+    creator.map_or(metadata.annotations.has_last_applied, |creator| KUBECTL_CREATES.contains(&creator))
+}
 
 /// `creator` is the object's first field manager.
 pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
@@ -43,3 +50,9 @@ pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
 
 /// The annotation by which a token Secret names its ServiceAccount.
 pub const TOKEN_ACCOUNT: &str = "kubernetes.io/service-account.name";
+
+/// The ServiceAccount whose token a Secret says that it is.
+pub fn token_account(id: &ObjectId, stamps: &Stamps) -> Option<ObjectId> {
+    let account = if *id.kind() == *kinds::SECRET { stamps.annotation(TOKEN_ACCOUNT) } else { None };
+    Some(id.beside(&kinds::SERVICE_ACCOUNT, account?))
+}

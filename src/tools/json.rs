@@ -28,6 +28,11 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The containers of a Deployment's or a StatefulSet's Pods.
+pub fn containers(spec: &Value) -> &[Value] {
+    items(&spec["template"]["spec"]["containers"])
+}
+
 /// A condition; null if there is none.
 pub fn condition<'a>(status: &'a Value, kind: &str) -> &'a Value {
     items(&status["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)

@@ -7,10 +7,12 @@ use serde_json::{Value, value::RawValue};
 
 use super::bulk::without_bulk;
 
-/// The parts of an object that are looked at. Only managers and a tool's settings come with more than metadata.
+/// The parts of an object that are looked at. Most kinds come with their metadata alone.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Document<'a> {
+    #[serde(borrow)]
+    pub api_version: Text<'a>,
     #[serde(borrow)]
     pub metadata: Metadata<'a>,
     #[serde(deserialize_with = "without_bulk")]
@@ -132,7 +134,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
 
 /// Labels or annotations.
 #[derive(Default)]
-pub struct Pairs<'a>(Vec<(Text<'a>, Text<'a>)>);
+pub struct Pairs<'a> {
+    pairs: Vec<(Text<'a>, Text<'a>)>,
+    /// Whether `kubectl apply` left its annotation, which is not among the pairs.
+    pub has_last_applied: bool,
+}
 
 impl Pairs<'_> {
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -140,7 +146,7 @@ impl Pairs<'_> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (&**key, &**value))
+        self.pairs.iter().map(|(key, value)| (&**key, &**value))
     }
 }
 
@@ -160,8 +166,9 @@ impl<'de: 'a, 'a> de::Visitor<'de> for Pairs<'a> {
             // It is a copy of the whole object, a Secret's data included.
             if &*key == "kubectl.kubernetes.io/last-applied-configuration" {
                 map.next_value::<de::IgnoredAny>()?;
+                self.has_last_applied = true;
             } else {
-                self.0.push((key, map.next_value()?));
+                self.pairs.push((key, map.next_value()?));
             }
         }
         Ok(self)

@@ -1,28 +1,34 @@
-//! What each tool records, stamps and deletes: one trait, `Tool`, and one folder for each that implements it.
+//! What each tool records, stamps and deletes: a trait for each job, and a folder for each tool.
 //!
-//! Flux builds on Helm, as its HelmReleases do. No other tool knows of another.
+//! The folders are private, and none knows another. Flux runs Helm, which it is given as `Releases`.
 
-pub mod argocd;
+mod argocd;
 mod bulk;
 mod claim;
 pub mod consequences;
 mod control_plane;
-mod estate;
+mod data_kinds;
 mod field_managers;
-pub mod flux;
-pub mod helm;
+mod flux;
+mod helm;
 mod json;
+mod lookup;
 mod metadata;
 mod reduce;
 mod registry;
 #[cfg(test)]
 mod tests;
-mod tool;
+mod traits;
+mod volumes;
 
 pub use claim::{Claim, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, Standing, list_doubt};
-pub use control_plane::TOKEN_ACCOUNT;
-pub use estate::{Estate, Unread, Wanted};
+pub use control_plane::{AUTOMANAGED, token_account};
+pub use data_kinds::{is_data_kind, is_group_with_data, keeps_its_data};
 pub use json::{items, text};
+pub use lookup::{Lookup, NotRead, Unread, Wanted};
 pub use metadata::{Document, Metadata};
 pub use reduce::{MAX_OWNERS, observe, observe_opaque};
-pub use registry::{TOOLS, derive, is_tracking_label, new_index, short_name, tool_of};
+pub use registry::{
+    RELEASES, TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, short_name, tool_of,
+};
+pub use volumes::{Binding, binding_of, claim_of, stateful_set_of};

@@ -5,20 +5,23 @@ use k8s_openapi::jiff::Timestamp;
 use triomphe::ThinArc;
 
 use super::{
-    control_plane::{self, TOKEN_ACCOUNT},
+    control_plane::{self, AUTOMANAGED, TOKEN_ACCOUNT},
+    data_kinds,
     field_managers::{authors, field_managers},
     json::MAX_NAME,
     metadata::{Document, Metadata},
     registry::{TOOLS, tool_configured_by, tool_of},
-    tool::Kept,
+    traits::Kept,
+    volumes,
 };
 use crate::model::{
-    Facts, HUB, IGNORE_ANNOTATION, ListFault, Manager, ManagerState, Marks, ObjectId, Observation, Owner, Pair,
-    Settings, Stamps, Uid, WatchKey, kinds,
+    DATA_ANNOTATION, Facts, HUB, IGNORE_ANNOTATION, ListFault, Manager, ManagerState, Marks, ObjectId, Observation,
+    Owner, Pair, Settings, Spec, Stamps, ToolConfig, Uid, WatchKey, kinds,
 };
 
 /// How many of an object's owner references are kept.
 pub const MAX_OWNERS: usize = 32;
+const MAX_FINALIZERS: usize = 32;
 
 /// `None` if the object has no name.
 pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Option<Observation> {
@@ -47,17 +50,31 @@ pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Opti
             None
         },
         manager,
+        spec: if key.is_whole && key.name.is_none() { spec(&id, document, settings).map(Box::new) } else { None },
         version: (*metadata.resource_version).into(),
         created: created.and_then(|time| time.as_second().try_into().ok()).unwrap_or_default(),
         revision: TOOLS.iter().find_map(|tool| tool.revision_in(&id, metadata)).map(Box::new),
         misread_as: TOOLS.iter().find_map(|tool| tool.misread_as(&id)),
-        config: config(key, Some(document)),
+        config: config(key, &id, Some(document)),
         id,
     })
 }
 
-fn config(key: &WatchKey, document: Option<&Document>) -> Option<crate::model::Details> {
-    Some(tool_configured_by(&key.at.kind, key.name.as_ref()?)?.read_config(document))
+fn spec(id: &ObjectId, document: &Document, settings: &Settings) -> Option<Spec> {
+    let version = || TOOLS.iter().find_map(|tool| tool.version_run_by(id, document));
+    let of_a_tool = TOOLS.iter().find_map(|tool| tool.read_spec(id, document, settings));
+    of_a_tool
+        .or_else(|| volumes::read_spec(id, &document.spec, version))
+        .or_else(|| data_kinds::read_spec(id, &document.spec))
+}
+
+/// Without a document, it is one that can't be decoded.
+fn config(key: &WatchKey, id: &ObjectId, document: Option<&Document>) -> Option<ToolConfig> {
+    let tool = tool_configured_by(&key.at.kind, key.name.as_ref()?)?;
+    if *id.kind() == *kinds::DEPLOYMENT {
+        return Some(ToolConfig::Workload(document.and_then(|document| tool.version_run_by(id, document))));
+    }
+    tool.read_config(document)
 }
 
 /// An object of which only the identity could be decoded. It exists, and no more is said of it.
@@ -68,16 +85,17 @@ pub fn observe_opaque(key: &WatchKey, id: ObjectId) -> Observation {
         fault: Some(ListFault::MalformedList),
         ..ManagerState::default()
     };
-    let is_manager = key.is_whole && key.name.is_none();
+    let is_manager = key.name.is_none() && tool_of(id.kind()).is_some() && key.is_whole;
     Observation {
         facts: Facts { stamps, ..Facts::default() },
         manager: is_manager.then(|| Box::new(Manager { state, ..Manager::default() })),
+        spec: None,
         version: Box::default(),
         created: 0,
         origin: None,
         revision: None,
         misread_as: TOOLS.iter().find_map(|tool| tool.misread_as(&id)),
-        config: config(key, None),
+        config: config(key, &id, None),
         id,
     }
 }
@@ -96,9 +114,11 @@ fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
 }
 
 fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
-    let mut kept = Kept { is_for_deletion: settings.predicts_deletions, ..Kept::default() };
+    let mut kept = Kept::default();
     TOOLS.iter().for_each(|tool| tool.keep(id, metadata, &mut kept));
-    kept.annotations_named(metadata, &[IGNORE_ANNOTATION, TOKEN_ACCOUNT]);
+    kept.annotations_named(metadata, &[IGNORE_ANNOTATION, DATA_ANNOTATION, TOKEN_ACCOUNT]);
+    kept.annotations.extend(metadata.annotations.iter().filter(|(key, _)| data_kinds::is_policy_key(key)));
+    kept.labels_named(metadata, &[AUTOMANAGED]);
     let is_subject = *id.kind() == *kinds::NAMESPACE || tool_of(id.kind()).is_some();
     let is_wanted = |key: &str| is_subject && settings.propagates(key) || settings.selects_on(key);
     kept.labels.extend(metadata.labels.iter().filter(|(key, _)| is_wanted(key)));
@@ -118,21 +138,15 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let mut marks = kept.marks;
     marks.set(Marks::DELETING, !metadata.deletion_timestamp.is_empty());
     marks.set(Marks::OWNED, metadata.owner_references.as_ref().is_some_and(|owners| !owners.is_empty()));
-    marks.set(Marks::BUILT_IN, control_plane::made(id, metadata, field_managers.first().map(|first| &*first.name)));
+    let creator = field_managers.first().map(|first| &*first.name);
+    marks.set(Marks::BUILT_IN, control_plane::made(id, metadata, creator));
+    marks.set(Marks::BY_KUBECTL, control_plane::is_by_kubectl(metadata, creator));
     let restored = [&metadata.labels, &metadata.annotations].map(|pairs| pairs.get("velero.io/restore-name"));
     marks.set(Marks::RESTORED, restored != [None, None]);
-    let finalizers = if settings.predicts_deletions { metadata.finalizers.as_deref().unwrap_or_default() } else { &[] };
-    let finalizers = finalizers.iter().map(|finalizer| (**finalizer).into()).collect();
-    let mut labels: Vec<_> = pairs(kept.labels, true);
-    if settings.predicts_deletions {
-        // A tool may delete by a label whoever wrote it, and its key is a setting.
-        let others = metadata.labels.iter().filter(|(key, _)| labels.iter().all(|kept| *kept.key != **key));
-        let others: Vec<_> =
-            others.map(|(key, value)| Pair { key: key.into(), value: value.into(), authors: 0 }).collect();
-        labels.extend(others);
-    }
+    let finalizers = metadata.finalizers.iter().flatten().take(MAX_FINALIZERS);
+    let finalizers = finalizers.map(|name| name[..name.floor_char_boundary(2 * MAX_NAME)].into()).collect();
     Stamps {
-        labels: labels.into(),
+        labels: pairs(kept.labels, true).into(),
         annotations: pairs(kept.annotations, false).into(),
         field_managers,
         finalizers,

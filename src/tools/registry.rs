@@ -2,16 +2,24 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{argocd::ArgoCd, flux::Flux, helm::Helm, tool::Tool};
+use super::{
+    argocd::ArgoCd,
+    data_kinds,
+    flux::Flux,
+    helm::Helm,
+    traits::{Releases, Tool},
+    volumes,
+};
 use crate::{
     index::Index,
     model::{Interests, Kind, Settings},
 };
 
 /// In the order of their claims.
-pub static TOOLS: [&dyn Tool; 3] = [&Flux, &ArgoCd, &Helm];
+pub static TOOLS: [&dyn Tool; 3] = [&Flux { releases: &Helm }, &ArgoCd, &Helm];
+pub static RELEASES: &dyn Releases = &Helm;
 
-static INTERESTS: LazyLock<[Interests; 3]> = LazyLock::new(|| TOOLS.map(Tool::interests));
+static INTERESTS: LazyLock<[Interests; 3]> = LazyLock::new(|| TOOLS.map(|tool| tool.interests()));
 
 /// The tool that has managers of a kind.
 pub fn tool_of(kind: &Kind) -> Option<&'static dyn Tool> {
@@ -33,18 +41,29 @@ pub(super) fn tool_configured_by(kind: &Kind, name: &str) -> Option<&'static dyn
 /// An empty index that watches what the tools ask for.
 pub fn new_index(settings: Arc<Settings>) -> Index {
     let mut all = Interests::default();
-    for Interests { managers, stored, configs, evidence } in INTERESTS.clone() {
+    for Interests { managers, stored, configs, evidence, with_specs } in INTERESTS.clone() {
         all.managers.extend(managers);
         all.stored.extend(stored);
         all.configs.extend(configs);
         all.evidence.extend(evidence);
+        all.with_specs.extend(with_specs);
     }
+    all.with_specs.extend(volumes::kinds_with_specs());
+    all.with_specs.extend(data_kinds::kinds_with_specs());
     Index::new(settings, Arc::new(all))
 }
 
 /// Whether some tool finds its objects by this label, so that a report must never carry it.
 pub fn is_tracking_label(key: &str) -> bool {
     TOOLS.iter().any(|tool| tool.tracks_with(key))
+}
+
+pub fn is_driven_by_hand(kind: &Kind) -> bool {
+    TOOLS.iter().any(|tool| tool.is_driven_by_hand(kind))
+}
+
+pub fn is_generator(owner: &Kind, dependent: &Kind) -> bool {
+    TOOLS.iter().any(|tool| tool.generates(owner, dependent))
 }
 
 /// Lets the tools catch up with their evidence. It must precede judging.

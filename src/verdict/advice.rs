@@ -3,8 +3,8 @@
 use super::{case::Case, messages};
 use crate::{
     index::Index,
-    model::{EntryFlags, Finding, FindingType, ObjectId, Reason, kinds},
-    tools::{Listing, helm, tool_of},
+    model::{EntryFlags, Finding, FindingType, ObjectId, Reason, kinds, text::printable},
+    tools::{Listing, RELEASES, tool_of},
 };
 
 const TAKES_MORE: &str =
@@ -51,12 +51,13 @@ fn of_gone_manager(case: &Case, manager: &ObjectId) -> Option<String> {
     let (stamp, _) = case.stamps.iter().find(|(_, claims)| claims.iter().any(|claim| claim.manager == *manager))?;
     let kind = manager.kind().name();
     if stamp.runs_helm_as.is_some()
-        && let Some(release) =
-            helm::named_release(&object).filter(|release| helm::is_live_anywhere(reader, release, manager))
+        && let Some(release) = RELEASES.named_release(&object)
+        // Its storage is beside its members, or beside the manager that installed it.
+        && (reader.is_live(&release) || reader.is_live(&release.in_namespace(manager.namespace())))
     {
         return Some(format!(
             "Its {kind} was deleted, but the Helm release {} is still live. Restore the {kind}, or uninstall the release.",
-            crate::model::text::printable(release.name())
+            printable(release.name())
         ));
     }
     let has_no_home = tool_of(manager.kind())?.may_live_elsewhere(manager.kind())

@@ -25,12 +25,12 @@ mod tests;
 
 pub use advice::for_one_look;
 pub use cache::FindingCache;
-pub use graph::{Graph, Relation};
+pub use graph::{Edge, EdgeType, Graph, InheritedManagers, Relation};
 pub use headline::{Headline, LastKnown, MembershipReason};
 pub use ignored::ignored_by;
 pub use object::assess;
-pub use owners::{OwnerState, owners_of};
+pub use owners::{OwnerState, ResolvedOwner, owners_of};
 pub use running::{RunningVerdict, Scope};
 pub use settle::{Answer, Check, Clock, Published, Settled, Track};
-pub use status::{ObjectStatus, Status, holders, status};
+pub use status::{ObjectStatus, Status, status};
 pub use subject::{Counts, Presence, headline, presence};

@@ -2,11 +2,11 @@
 
 use super::{advice, case::Case, contests, orphans, owners};
 use crate::{
-    index::{Dependencies, Index, ReportLink, TrackedReader},
+    index::{Dependencies, Index, ReportLink, Tie, TrackedReader},
     model::{
         ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
     },
-    tools::{Claim, Ownership, Stamp, Standing, TOOLS},
+    tools::{Claim, Ownership, Stamp, Standing, TOOLS, token_account},
 };
 
 /// One identity's findings, with the evidence for them.
@@ -24,6 +24,14 @@ pub struct Assessment {
 }
 
 impl Assessment {
+    /// The release whose annotations it carries, unless it has them from its owner.
+    pub fn annotated_for(&self) -> Option<&ObjectId> {
+        self.dependencies
+            .ties
+            .iter()
+            .find_map(|tie| if let Tie::Annotated(release) = tie { Some(release) } else { None })
+    }
+
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
         self.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_none()).flat_map(|(_, claims)| claims)
     }
@@ -34,14 +42,13 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     let lacks_namespace = id.namespace().is_empty() && info.is_some_and(|info| info.namespaced && !info.ambiguous);
     let is_computed = info.is_some_and(|info| info.computed);
     if index.settings.excludes(id.kind()) || lacks_namespace || is_computed || index.judged_as(id) != *id {
-        return Assessment::default();
+        return unjudged(TrackedReader::new(index), index, id);
     }
     let reader = TrackedReader::new(index);
     let native = ClusterKind::new(id.cluster(), builtin::native(id.kind()));
     if native != *id.at() && reader.read_status(&native, id.namespace()) != ReadStatus::Read {
         // Entries are filed under the native kind, so this spelling alone would look unlisted.
-        let dependencies = Dependencies { reads: reader.into_reads(), ..Dependencies::default() };
-        return Assessment { dependencies, ..Assessment::default() };
+        return unjudged(reader, index, id);
     }
     let case = Case::gather(&reader, index, id);
     let is_hook = case.is_hook(index);
@@ -69,15 +76,32 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     let implies_reports = is_judged && case.members.is_empty() && (!is_hook || !findings.is_empty());
     let (links, is_member) = (links(&case, &findings, implies_reports), !case.members.is_empty());
     let Case { stamps, inferred_owner, .. } = case;
-    let dependencies = Dependencies { reads: reader.into_reads(), links };
-    Assessment {
-        findings,
-        stamps,
-        inferred_owner: inferred_owner.map(|owner| owner.id),
-        is_member,
-        is_hook,
-        dependencies,
+    let inferred_owner = inferred_owner.map(|owner| owner.id);
+    let ties = ties(&reader, index, id, inferred_owner.as_ref());
+    let dependencies = Dependencies { reads: reader.into_reads(), links, ties };
+    Assessment { findings, stamps, inferred_owner, is_member, is_hook, dependencies }
+}
+
+/// Nothing is said of it, but it has its place in the graph.
+fn unjudged(reader: TrackedReader, index: &Index, id: &ObjectId) -> Assessment {
+    let ties = ties(&reader, index, id, None);
+    let dependencies = Dependencies { reads: reader.into_reads(), links: Box::default(), ties };
+    Assessment { dependencies, ..Assessment::default() }
+}
+
+fn ties(reader: &TrackedReader, index: &Index, id: &ObjectId, inferred_owner: Option<&ObjectId>) -> Box<[Tie]> {
+    let Some(facts) = index.facts(id) else { return Box::default() };
+    let mut ties = Vec::new();
+    if !id.namespace().is_empty() {
+        ties.push(Tie::InNamespace { cluster: id.cluster().clone(), namespace: id.namespace().clone() });
     }
+    ties.extend(inferred_owner.cloned().map(Tie::InferredOwner));
+    if !facts.is(Marks::OWNED) {
+        TOOLS.iter().for_each(|tool| tool.add_ties(reader, id, &facts.stamps, &mut ties));
+    }
+    ties.extend(token_account(id, &facts.stamps).map(Tie::Token));
+    ties.dedup();
+    ties.into()
 }
 
 fn links(case: &Case, findings: &[Finding], implies_reports: bool) -> Box<[(Subject, ReportLink)]> {

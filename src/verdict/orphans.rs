@@ -4,7 +4,7 @@ use super::case::Case;
 use crate::{
     index::Absence,
     model::{EntryFlags, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, text::printable},
-    tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing, TOOLS, helm, tool_of},
+    tools::{Claim, IgnoredBecause, RELEASES, Stamp, Stamped, Standing, TOOLS, tool_of},
 };
 
 /// Judges a live object that claims a manager and is in no list.
@@ -75,7 +75,7 @@ pub fn awaiting_prune(case: &Case) -> Option<Finding> {
     let survives = case
         .members
         .iter()
-        .all(|entry| tool_of(entry.manager.kind()).is_some_and(|tool| tool.survives_pruning(entry, object.stamps)));
+        .all(|entry| tool_of(entry.manager.kind()).is_some_and(|tool| tool.survives_pruning(&object, entry)));
     let reason = if survives { Reason::KeepPolicy } else { Reason::AwaitingPrune };
     let doubt = case.members.iter().find_map(|entry| entry.doubt);
     Some(orphan(case, &object, holder.manager, claimed.map(|(stamp, _)| stamp), reason, doubt))
@@ -96,8 +96,10 @@ fn orphan(
         Some(reason) => undetermined(reason),
         None => match taker(case, object, manager, stamp) {
             Ok(None) => finding,
-            Ok(Some(taker)) => undetermined(Reason::ForeignClaim)
-    .advising(&format!("Its manager no longer wants it, but {taker} seems to have taken it over. Don't delete it unless that has let go of it too.")),
+            Ok(Some(taker)) => undetermined(Reason::ForeignClaim).advising(&format!(
+                "Its manager no longer wants it, but {taker} seems to have taken it over. Don't delete it unless that \
+                 has let go of it too."
+            )),
             Err(gap) => undetermined(Reason::Gap(gap)),
         },
     }
@@ -134,7 +136,7 @@ fn other_release(case: &Case, object: &Stamped, manager: &ObjectId) -> Result<Op
     };
     let is_own = case.stamps.iter().any(runs_helm)
         && case.stamps.iter().any(|(stamp, _)| stamp.ignored_because == Some(IgnoredBecause::PartOfHelmRelease));
-    let Some(release) = helm::named_release(object).filter(|release| !is_own && release != manager) else {
+    let Some(release) = RELEASES.named_release(object).filter(|release| !is_own && release != manager) else {
         return Ok(None);
     };
     let holder = reader.stamp_owner(&release).unwrap_or(&release).clone();
@@ -146,7 +148,7 @@ fn other_release(case: &Case, object: &Stamped, manager: &ObjectId) -> Result<Op
         return Ok(None);
     }
     let stored = owner.and_then(|state| state.storage.as_ref()).map_or(&release, |storage| &storage.stored_as);
-    match helm::storage_status(reader, stored) {
+    match RELEASES.storage_status(reader, stored) {
         ReadStatus::Gap(gap) => Err(gap),
         ReadStatus::Read if !reader.is_live(stored) => Ok(None),
         _ => Ok(Some(holder)),

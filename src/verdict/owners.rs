@@ -3,7 +3,7 @@
 use crate::{
     index::{Index, TrackedReader},
     model::{ClusterKind, Facts, Gap, Kind, Marks, ObjectId, Owner, ReadStatus, Reason, builtin, kinds},
-    tools::{InferredOwner, Ownership, TOKEN_ACCOUNT, TOOLS},
+    tools::{InferredOwner, Ownership, TOOLS, stateful_set_of, token_account},
 };
 
 /// What an owner reference leads to.
@@ -52,7 +52,7 @@ pub(super) fn resolve(reader: &TrackedReader, dependent: &ObjectId, owner: &Owne
     let at = spelled.as_ref().unwrap_or(&written);
     let catalog = reader.catalog_for(at);
     let namespaced = catalog.is_namespaced(&at.kind);
-    let native = ClusterKind::new(&at.cluster, crate::model::builtin::native(&at.kind));
+    let native = ClusterKind::new(&at.cluster, builtin::native(&at.kind));
     let id = native.id(if namespaced == Some(false) { "" } else { dependent.namespace() }, &owner.name);
     let read_status = reader.read_status(&native, id.namespace());
     let any_version = matches!(version, "" | "__internal");
@@ -97,10 +97,6 @@ fn respell(reader: &TrackedReader, written: &ClusterKind) -> Option<ClusterKind>
 }
 
 /// What an object that has no owner reference was made for.
-pub fn inferred_owner(index: &Index, id: &ObjectId) -> Option<ObjectId> {
-    infer(&TrackedReader::new(index), id, index.facts(id)?).map(|owner| owner.id)
-}
-
 pub(super) fn infer(reader: &TrackedReader, id: &ObjectId, facts: &Facts) -> Option<InferredOwner> {
     let by_a_tool = TOOLS.iter().find_map(|tool| tool.made_for(reader, id, &facts.stamps));
     if facts.is(Marks::OWNED) || by_a_tool.is_some() {
@@ -108,24 +104,9 @@ pub(super) fn infer(reader: &TrackedReader, id: &ObjectId, facts: &Facts) -> Opt
     }
     let owner = match (id.kind().group(), id.kind().name()) {
         ("", "Endpoints") => id.beside(&kinds::SERVICE, id.name()),
-        ("", "PersistentVolumeClaim") => stateful_set(reader, id)?,
-        ("", "Secret") => id.beside(&kinds::SERVICE_ACCOUNT, facts.stamps.annotation(TOKEN_ACCOUNT)?),
+        ("", "PersistentVolumeClaim") => stateful_set_of(reader, id)?.set,
+        ("", "Secret") => token_account(id, &facts.stamps)?,
         _ => return None,
     };
     Some(InferredOwner { id: owner, ownership: Ownership::Owned })
-}
-
-/// A claim is named `<template>-<statefulset>-<ordinal>`, and both names may hold dashes.
-fn stateful_set(reader: &TrackedReader, claim: &ObjectId) -> Option<ObjectId> {
-    let (prefix, ordinal) = claim.name().rsplit_once('-')?;
-    if ordinal.is_empty() || !ordinal.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    let at = ClusterKind::new(claim.cluster(), &kinds::STATEFUL_SET);
-    let may_exist = !matches!(reader.read_status(&at, claim.namespace()), ReadStatus::Read | ReadStatus::NotServed);
-    let mut candidates = prefix.match_indices('-').map(|(dash, _)| at.id(claim.namespace(), &prefix[dash + 1..]));
-    candidates
-        .clone()
-        .find(|id| reader.object(id).is_some())
-        .or_else(|| if may_exist { candidates.next_back() } else { None })
 }

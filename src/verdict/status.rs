@@ -93,12 +93,3 @@ fn without_findings(index: &Index, id: &ObjectId, assessment: &Assessment) -> St
     ];
     in_order.into_iter().find(|(holds, _)| *holds).map_or(Status::Unmanaged, |(_, status)| status)
 }
-
-/// The managers that list an object; failing that, those that it claims.
-pub fn holders(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
-    let id = &index.judged_as(id);
-    let spellings = index.other_spellings(id);
-    let listers: Vec<_> =
-        spellings.iter().chain([id]).flat_map(|id| index.listers(id)).map(|(manager, _)| manager.clone()).collect();
-    if listers.is_empty() { assess(index, id).claims().map(|claim| claim.manager.clone()).collect() } else { listers }
-}

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Deletes the orphans that are listed at the end. Written by `kube-ownership cleanup`; read it before you run it.
 #
-# A program that reads an object through the API, rather than naming it in a spec, can't be seen. Such an object looks
-# unused.
+# A program that reads an object through the API, without its name in any spec or annotation, can't be seen. Such an
+# object looks unused.
 #
-# It needs bash, kubectl and kube-ownership. It plans again, and refuses an object that is no longer in the plan or has
-# changed since. Each object is first saved to a new folder that only you can read, SECRETS INCLUDED.
-# `kubectl apply -f` restores a saved object, but not its dependents or a volume's data.
+# It needs bash, kubectl and kube-ownership. It plans again whenever its plan is five seconds old, and refuses an object
+# that is no longer in the plan or has changed. Each object is first saved to a new folder that only you can read,
+# SECRETS INCLUDED. `kubectl create -f FOLDER` restores the saved objects, but not their dependents or a volume's data.
 #
 # Names are text, whatever they hold, and a plan may be empty.
 # shellcheck disable=SC1003,SC1111,SC1112,SC2016,SC2317,SC2329
@@ -18,55 +18,117 @@ program=kube-ownership
 cluster_flags=()
 plan_flags=()
 
+# By number. An object stays in `held` until it is deleted or refused.
+held=() names=() uids=() paths=() options=() users=() refused=()
+deleted=0
+
+# NUMBER NAME UID RESOURCE-VERSION PATH DELETE-OPTIONS THE-NUMBERS-OF-ITS-USERS
+hold() {
+    held[$1]="$3 $4" names[$1]=$2 uids[$1]=$3 paths[$1]=$5 options[$1]=$6 users[$1]=$7
+}
+
+kube() {
+    kubectl "${cluster_flags[@]}" "$@"
+}
+
+say_how_to_restore() {
+    [ "$deleted" != 0 ] || return 0
+    printf 'To restore them:'
+    printf ' %q' kubectl "${cluster_flags[@]}" create -f "$PWD/$folder"
+    printf '\n'
+}
+
 stop() {
-    printf '%s Nothing was deleted.\n' "$1" >&2
+    printf '%s Nothing%s was deleted.\n' "$1" "$([ "$deleted" = 0 ] || echo ' more')" >&2
+    say_how_to_restore
     exit 2
 }
 
-[ -x "$program" ] || program=kube-ownership
-current=$(kubectl "${cluster_flags[@]}" get namespace kube-system -o 'jsonpath={.metadata.uid}') ||
-    stop "The cluster can't be identified."
-[ "$current" = "$cluster" ] || stop 'This is another cluster than the one that was scanned.'
-plan=$("$program" cleanup "${cluster_flags[@]}" "${plan_flags[@]}" -o uids) || stop 'Planning again failed.'
-folder=$(mktemp -d kube-ownership-cleanup.XXXXXX) || stop "No folder can be made for the copies."
-printf 'Copies are saved in %s, Secrets included.\n' "$PWD/$folder"
+# Only for what it still holds, so that what was refused counts as staying, and protects what it uses.
+plan_again() {
+    plan=$(printf '%s\n' "${held[@]}" | "$program" cleanup "${cluster_flags[@]}" "${plan_flags[@]}" --held -o uids) ||
+        stop 'Planning again failed.'
+    fresh_until=$((SECONDS + 5))
+}
 
-refused=()
+is_planned() {
+    [ "$SECONDS" -lt "$fresh_until" ] || plan_again
+    [[ $'\n'$plan$'\n' == *$'\n'"${uids[$1]}"$'\n'* ]]
+}
 
 refuse() {
     refused[$1]=yes
-    printf 'refused %s: %s\n' "$2" "$3" >&2
+    unset "held[$1]"
+    # The plan took it for gone.
+    [[ $'\n'$plan$'\n' != *$'\n'"${uids[$1]}"$'\n'* ]] || fresh_until=0
+    printf 'refused %s: %s\n' "${names[$1]}" "$2" >&2
 }
 
-# Leaves out what the server set, so that the copy can be applied.
+# Leaves out what the server set, so that the copy can be created again.
 save() {
     local patch='"metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"managedFields":null},"status":null'
     case $1 in /apis/batch/*/jobs/*) patch+=',"spec":{"manualSelector":true}' ;; esac
-    kubectl "${cluster_flags[@]}" get --raw "$1" | kubectl patch --local -f - --type merge -p "{$patch}" -o json >"$2"
+    kube get --raw "$prefix$1" | kubectl patch --local -f - --type merge -p "{$patch}" -o json >"$2"
 }
 
-# NUMBER NAME UID PATH DELETE-OPTIONS [THE NUMBERS OF ITS USERS]
+# Prints the object, if this very one still exists.
+lingering() {
+    local object
+    object=$(kube get --raw "$prefix${paths[$1]}" 2>/dev/null) && [[ $object == *"\"${uids[$1]}\""* ]] && printf %s "$object"
+}
+
 remove() {
-    local number=$1 name=$2 uid=$3 path=$4 options=$5 user
-    shift 5
-    for user in "$@"; do
+    local number=$1 user file
+    # Numbered backwards, so that what is used is restored before its users.
+    printf -v file '%s/%06d.json' "$folder" $((${#names[@]} + 1 - number))
+    for user in ${users[number]}; do
         if [ -n "${refused[user]}" ]; then
-            refuse "$number" "$name" 'something that uses it was refused'
+            refuse "$number" 'something that uses it was refused'
             return
         fi
     done
-    if [[ $'\n'$plan$'\n' != *$'\n'"$uid"$'\n'* ]]; then
-        refuse "$number" "$name" 'it is no longer in the plan'
-    elif ! save "$path" "$folder/$number.json"; then
-        rm -f "$folder/$number.json"
-        refuse "$number" "$name" "it couldn't be saved"
-    elif ! kubectl "${cluster_flags[@]}" delete --raw "$path" -f - <<<"$options" >/dev/null; then
-        refuse "$number" "$name" "it has changed, or the server wouldn't delete it"
+    if ! is_planned "$number"; then
+        refuse "$number" 'it has changed, or is no longer in the plan'
+    elif ! save "${paths[number]}" "$file"; then
+        rm -f "$file"
+        refuse "$number" "it couldn't be saved"
+    # Saving can take long.
+    elif ! is_planned "$number"; then
+        rm -f "$file"
+        refuse "$number" 'it has changed, or is no longer in the plan'
+    elif ! kube delete --raw "$prefix${paths[number]}" -f - <<<"${options[number]}" >/dev/null; then
+        lingering "$number" >/dev/null && rm -f "$file"
+        refuse "$number" "it has changed, or the server wouldn't delete it"
     else
-        printf 'deleted %s; saved as %s.json\n' "$name" "$number"
+        unset "held[$number]"
+        deleted=$((deleted + 1))
+        if [[ $(lingering "$number") == *'"deletionTimestamp"'* ]]; then
+            printf 'terminating %s, which waits for a finalizer or a grace period; saved as %s\n' "${names[number]}" "${file##*/}"
+        else
+            printf 'deleted %s; saved as %s\n' "${names[number]}" "${file##*/}"
+        fi
     fi
 }
 
-remove 1 NAME UID PATH DELETE-OPTIONS
+run() {
+    local current server number
+    [ -x "$program" ] || program=kube-ownership
+    current=$(kube get namespace kube-system -o 'jsonpath={.metadata.uid}') || stop "The cluster can't be identified."
+    [ "$current" = "$cluster" ] || stop 'This is another cluster than the one that was scanned.'
+    # `--raw` drops the path of the server's URL, such as Rancher's /k8s/clusters/ID. A Pod has no kubeconfig, and no path.
+    server=$(kube config view --minify -o 'jsonpath={.clusters[0].cluster.server}' 2>/dev/null)
+    prefix=
+    [[ ${server%/} =~ ^[a-z]+://[^/]*(/.*)$ ]] && prefix=${BASH_REMATCH[1]}
+    plan_again
+    folder=$(mktemp -d kube-ownership-cleanup.XXXXXX) || stop "No folder can be made for the copies."
+    printf 'Copies are saved in %s, Secrets included.\n' "$PWD/$folder"
+    for number in "${!names[@]}"; do
+        remove "$number"
+    done
+    say_how_to_restore
+    [ "${#refused[@]}" = 0 ]
+}
 
-[ "${#refused[@]}" = 0 ]
+hold 1 NAME UID RESOURCE-VERSION PATH DELETE-OPTIONS USERS
+
+run

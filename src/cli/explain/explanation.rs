@@ -10,7 +10,7 @@ use crate::{
     model::{self, EntryFlags, FindingType, Membership, ObjectId, ReadStatus},
     report,
     tools::{self, IgnoredBecause, Stamp, Standing},
-    verdict::{self, ObjectStatus, OwnerState, Status, assess, headline, messages, owners_of},
+    verdict::{self, Graph, ObjectStatus, OwnerState, Status, assess, headline, messages, owners_of},
 };
 
 /// Serializes as a report's object references do.
@@ -110,7 +110,7 @@ pub struct Unreadable {
 }
 
 fn holders(index: &Index, id: &ObjectId) -> Vec<Id> {
-    verdict::holders(index, id).into_iter().map(Id).collect()
+    Graph(index).managers(id).responsible().into_iter().map(Id).collect()
 }
 
 /// An object's owners, nearest first, up to whatever a manager holds. Each is followed once.

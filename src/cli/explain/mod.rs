@@ -15,6 +15,7 @@ use crate::{
     model::{FindingType, ObjectId, ReadStatus, Reason, Settings},
     source::{
         KubeconfigArgs,
+        files::Depth,
         once::{self, Extent},
     },
     tools::Standing,
@@ -22,7 +23,7 @@ use crate::{
 };
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
-    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
     inspection.list(Extent::Managers, options.place.namespace.as_deref()).await?;
     let mut id = options.resolve(&inspection)?;
     if let Some(connections) = &inspection.connections {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::explanation::{Explanation, Id};
 use crate::{
     cli::{
-        scan::table::write_gaps,
+        gaps::write_gaps,
         terminal::{BOLD, GOOD, paint, paragraph, style_of},
     },
     model::{FindingType, text::printable},

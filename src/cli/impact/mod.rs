@@ -1,34 +1,35 @@
 //! `impact`: what a deletion would remove.
 
 mod answer;
+mod comment;
 mod table;
+mod targets;
 
 use std::process::ExitCode;
 
 use anyhow::bail;
 
-use self::answer::Answer;
-pub(super) use self::answer::gaps;
+use self::{answer::Impact, targets::Targets};
 use super::{
     diagram::{Diagram, Tone},
-    input::{Input, Inspection},
-    target::Place,
+    input::Input,
     terminal,
 };
 use crate::{
     impact::{Flag, Question},
-    model::{ObjectId, Outcome, Propagation, ReadStatus, Settings},
-    source::{KubeconfigArgs, once::Extent},
-    tools::{argocd, consequences::Request},
+    model::{ObjectId, Outcome, Propagation, Settings, Why},
+    report::object_id,
+    source::{KubeconfigArgs, files::Depth, once::Extent},
+    tools::{
+        consequences::{Manner, Request},
+        is_driven_by_hand,
+    },
 };
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// What is deleted: deploy/web, namespace/shop, application/shop; release/redis for `helm uninstall`
-    #[arg(value_name = "KIND/NAME", required = true)]
-    targets: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    targets: Targets,
     /// As in `kubectl delete`
     #[arg(long, value_enum, default_value = "background", conflicts_with_all = ["via", "prune", "from_source"])]
     cascade: Propagation,
@@ -44,7 +45,8 @@ pub struct Options {
     /// The format of the output
     #[arg(short, long, value_enum, default_value = "table", value_name = "FORMAT")]
     output: Output,
-    /// Exit with 1 if an object has one of these flags or outcomes; Uncertain also matches a gap
+    /// Exit with 1 if an object has one of these flags or outcomes; `dangers` stands for DataLoss, Collateral,
+    /// Unmanaged and a gap that could hide one, and Uncertain also matches any gap
     #[arg(long, value_delimiter = ',', value_parser = gate, value_name = "FLAG-OR-OUTCOME,...")]
     fail_on: Vec<Gate>,
     #[command(flatten)]
@@ -55,6 +57,7 @@ pub struct Options {
 enum Output {
     Table,
     Json,
+    Markdown,
     Mermaid,
 }
 
@@ -62,93 +65,86 @@ enum Output {
 enum Gate {
     Flag(Flag),
     Outcome(Outcome),
+    Dangers,
 }
 
 fn gate(text: &str) -> Result<Gate, &'static str> {
-    let gate = text.trim().parse().map(Gate::Flag).or(text.trim().parse().map(Gate::Outcome));
-    gate.map_err(
-        |_| "the flags are Foreign, Data, InUse and Finalizer; the outcomes Deleted, Kept, Blocked and Uncertain",
-    )
+    let word = text.trim();
+    if word.eq_ignore_ascii_case("dangers") {
+        return Ok(Gate::Dangers);
+    }
+    word.parse().map(Gate::Flag).or(word.parse().map(Gate::Outcome)).map_err(|_| {
+        "give `dangers`; a flag: DataLoss, Collateral, Unmanaged, Foreign, Data, InUse or Finalizer; or an outcome: \
+         Deleted, Kept, Blocked or Uncertain"
+    })
+}
+
+impl Gate {
+    fn matches(self, impact: &Impact) -> bool {
+        let mut items = impact.objects.iter();
+        match self {
+            Self::Outcome(Outcome::Uncertain) if !impact.gaps.is_empty() => true,
+            Self::Outcome(outcome) => items.any(|item| item.outcome == outcome),
+            Self::Flag(flag) => items.any(|item| item.has(flag)),
+            Self::Dangers => impact.may_hide_a_danger || items.any(|item| item.is_a_danger()),
+        }
+    }
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
-    let mut inspection = options.input.open(Settings { predicts_deletions: true, ..settings }, kubeconfig).await?;
-    inspection.list(Extent::Unconfirmed, options.place.namespace.as_deref()).await?;
-    let question = options.question(&inspection)?;
-    let answer = inspection.with_reads(|estate| Answer::of(estate, &question)).await;
+    let mut inspection = options.input.open(settings, kubeconfig, Depth::Documents).await?;
+    inspection.list(Extent::Unconfirmed, options.targets.place.namespace.as_deref()).await?;
+    let question = options.question(options.targets.resolve(&mut inspection).await?)?;
+    let impact = inspection.with_reads(|lookup| Impact::of(lookup, &question)).await;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(inspection);
     terminal::print(|out| match options.output {
-        Output::Table => Ok(table::write(out, &answer)?),
-        Output::Json => terminal::json(out, &answer, true),
-        Output::Mermaid => Ok(diagram(&answer).mermaid(out)?),
+        Output::Table => Ok(table::write(out, &impact)?),
+        Output::Json => terminal::json(out, &impact, true),
+        Output::Markdown => Ok(comment::write(out, &impact)?),
+        Output::Mermaid => Ok(diagram(&impact).mermaid(out)?),
     })?;
-    if matches!(options.output, Output::Mermaid) && !answer.gaps.is_empty() {
+    if matches!(options.output, Output::Mermaid) && !impact.gaps.is_empty() {
         tracing::warn!("more may go than is drawn, since not everything could be read; -o table says what");
     }
-    let matches = |gate: &Gate| match *gate {
-        Gate::Outcome(Outcome::Uncertain) if !answer.gaps.is_empty() => true,
-        Gate::Outcome(outcome) => answer.objects.iter().any(|item| item.outcome == outcome),
-        Gate::Flag(flag) => answer.objects.iter().any(|item| item.flags.contains(&flag)),
-    };
-    Ok(ExitCode::from(u8::from(options.fail_on.iter().any(matches))))
+    for item in impact.objects.iter().filter(|item| item.reason == Why::NoManager) {
+        tracing::warn!("{} is in no source, so it can't leave one; did you mean its owner?", item.id);
+    }
+    Ok(ExitCode::from(u8::from(options.fail_on.iter().any(|gate| gate.matches(&impact)))))
 }
 
 impl Options {
-    fn question(&self, inspection: &Inspection) -> anyhow::Result<Question> {
-        let named: Option<Vec<_>> = match &self.targets[..] {
-            [kind, names @ ..] if !kind.contains('/') && !names.is_empty() => {
-                Some(names.iter().map(|name| (&**kind, &**name)).collect())
-            }
-            targets => {
-                targets.iter().map(|target| target.split_once('/').filter(|(_, name)| !name.is_empty())).collect()
-            }
-        };
-        let Some(named) = named else { bail!("name objects as KIND/NAME, or as KIND followed by names") };
-        let resolve =
-            |(kind, name)| self.place.resolve(inspection, kind, name).and_then(|id| self.check(inspection, id));
-        let targets = named.into_iter().map(resolve).collect::<anyhow::Result<_>>()?;
-        Ok(match (self.prune, self.from_source) {
-            (true, _) => Question::Prune(targets),
-            (_, true) => Question::LeaveSource(targets),
-            _ => Question::Delete(
-                targets,
-                Request { propagation: self.cascade, is_via_tool: self.via.is_some(), is_disarmed: false },
-            ),
-        })
-    }
-
-    fn check(&self, Inspection { index, .. }: &Inspection, id: ObjectId) -> anyhow::Result<ObjectId> {
-        if (self.prune || self.via.is_some()) && *id.kind() != *argocd::APPLICATION {
+    fn question(&self, targets: Vec<ObjectId>) -> anyhow::Result<Question> {
+        if (self.prune || self.via.is_some())
+            && let Some(other) = targets.iter().find(|id| !is_driven_by_hand(id.kind()))
+        {
             bail!(
-                "--prune and --via argocd take an Application, not {id}; for what another tool prunes, see --from-source"
+                "--prune and --via argocd take an Application, not {other}; for what another tool prunes, see --from-source"
             );
         }
-        let id = index.judged_as(&id);
-        let is_sure = |at| matches!(index.read_status(&at, id.namespace()), ReadStatus::Read | ReadStatus::NotServed);
-        if index.facts(&id).is_none()
-            && index.revisions(&id).is_empty()
-            && index.kinds_that_show(&id).into_iter().all(is_sure)
-        {
-            bail!("{id} not found; check the name, and -n");
-        }
-        Ok(id)
+        let manner = if self.via.is_some() { Manner::ViaTool } else { Manner::Plain };
+        Ok(if self.prune {
+            Question::Prune(targets)
+        } else if self.from_source {
+            Question::LeaveSource(targets)
+        } else {
+            Question::Delete(targets, Request { propagation: self.cascade, manner })
+        })
     }
 }
 
-fn diagram(answer: &Answer) -> Diagram {
+fn diagram(impact: &Impact) -> Diagram {
     let mut diagram = Diagram::default();
-    for item in &answer.objects {
+    for item in &impact.objects {
         let tone = match item.outcome {
             Outcome::Kept => Tone::Faded,
             Outcome::Uncertain | Outcome::Blocked => Tone::Unsure,
             Outcome::Deleted if item.flags.is_empty() => Tone::Plain,
             Outcome::Deleted => Tone::Bad,
         };
-        let note = item.flags.iter().fold(item.outcome.to_string(), |note, flag| format!("{note}, {flag}"));
-        diagram.node(&item.id, note, tone);
+        diagram.node(&item.id, item.words(), tone);
         if let Some(cause) = &item.cause {
-            diagram.edge(&crate::report::object_id(cause), &item.id, item.reason.to_string());
+            diagram.edge(&object_id(cause), &item.id, item.reason.to_string());
         }
     }
     diagram

@@ -5,14 +5,14 @@ use std::{
     io::{self, Write},
 };
 
-use super::answer::{Answer, Item};
+use super::answer::{Impact, Item};
 use crate::{
     cli::{
-        scan::table::write_gaps,
+        gaps,
         terminal::{BOLD, DIM, counted, paint, paragraph},
     },
     impact::Flag,
-    model::{ObjectId, Outcome, text::printable},
+    model::{ObjectId, Outcome, kinds, text::printable},
     report::object_id,
     verdict::messages::name_some,
 };
@@ -20,16 +20,13 @@ use crate::{
 /// Of each kind, and of the links in a chain of causes. JSON has them all.
 const MAX_SHOWN: usize = 10;
 
-pub fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
-    paragraph(out, "", 0, &sentence(answer))?;
+pub fn write(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
+    paragraph(out, "", 0, &headline(answer))?;
     let by_id: HashMap<_, _> = answer.objects.iter().map(|item| (&item.id, item)).collect();
-    let needs_a_look =
-        |item: &&Item| !item.flags.is_empty() || matches!(item.outcome, Outcome::Blocked | Outcome::Uncertain);
-    let (flagged, rest): (Vec<_>, Vec<_>) = answer.objects.iter().partition(needs_a_look);
+    let (flagged, rest) = (answer.needing_a_look(), answer.objects.iter().filter(|item| !item.needs_a_look()));
     heading(out, "Look at these first", &flagged)?;
     for item in flagged {
-        let notes = item.flags.iter().fold(item.outcome.to_string(), |notes, flag| format!("{notes}, {flag}"));
-        paragraph(out, "  ", 4, &format!("{} {}", item.id, paint(BOLD, format!("[{notes}]"))))?;
+        paragraph(out, "  ", 4, &format!("{} {}", item.id, paint(BOLD, format!("[{}]", item.words()))))?;
         paragraph(out, "    ", 4, &item.message)?;
         let cause = |id: &ObjectId| by_id.get(id)?.cause.as_ref().map(object_id);
         let chain: Vec<_> =
@@ -38,7 +35,7 @@ pub fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
             paragraph(out, "    ", 4, &paint(DIM, format!("Through {}", chain.join(" < "))))?;
         }
     }
-    let (deleted, kept): (Vec<_>, Vec<_>) = rest.into_iter().partition(|item| item.outcome == Outcome::Deleted);
+    let (deleted, kept): (Vec<_>, Vec<_>) = rest.partition(|item| item.outcome == Outcome::Deleted);
     heading(out, "Deleted", &deleted)?;
     by_kind(out, "  ", deleted)?;
     heading(out, "Stays", &kept)?;
@@ -48,8 +45,7 @@ pub fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
         paragraph(out, "  ", 2, reason.message())?;
         by_kind(out, "    ", items)?;
     }
-    heading(out, "Couldn't be read", &answer.gaps)?;
-    write_gaps(out, &answer.gaps)?;
+    gaps::write_section(out, &answer.gaps)?;
     heading(out, "Assumed", &answer.assumptions)?;
     answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
 }
@@ -58,7 +54,7 @@ fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {
     if items.is_empty() { Ok(()) } else { writeln!(out, "\n{}", paint(BOLD, title)) }
 }
 
-fn sentence(answer: &Answer) -> String {
+pub fn headline(answer: &Impact) -> String {
     let count = |wanted: &dyn Fn(&Item) -> bool| answer.objects.iter().filter(|item| wanted(item)).count();
     let with = |outcome| count(&|item| item.outcome == outcome);
     let mut parts = vec![format!("This deletes {}", counted(with(Outcome::Deleted), "object", "objects"))];
@@ -66,7 +62,9 @@ fn sentence(answer: &Answer) -> String {
         parts.extend((with(outcome) > 0).then(|| format!("{what} {} more", with(outcome))));
     }
     let data = count(&|item| item.flags.contains(&Flag::Data));
-    parts.extend((data > 0).then(|| format!("with {}", counted(data, "volume or claim", "volumes or claims"))));
+    parts.extend(
+        (data > 0).then(|| format!("with {}", counted(data, "object that holds data", "objects that hold data"))),
+    );
     let managers: BTreeSet<_> = answer.objects.iter().flat_map(|item| &item.foreign).collect();
     let foreign = count(&|item| !item.foreign.is_empty());
     let end = match foreign {
@@ -74,7 +72,20 @@ fn sentence(answer: &Answer) -> String {
         _ => format!("; {foreign} {} to {}", if foreign == 1 { "belongs" } else { "belong" }, name_some(managers)),
     };
     let warning = if answer.gaps.is_empty() { "" } else { " More may go, since not everything could be read." };
-    parts.join(", ") + &end + warning
+    parts.join(", ") + &end + &data_loss(answer) + warning
+}
+
+/// A claim and its volume are one loss, so the volume is named only if no claim is.
+fn data_loss(answer: &Impact) -> String {
+    let is_with_its_claim =
+        |item: &Item| item.cause.as_ref().is_some_and(|cause| cause.kind == kinds::VOLUME_CLAIM.name());
+    let lost = answer.objects.iter().filter(|item| item.has(Flag::DataLoss));
+    let lost = lost.filter(|item| *item.id.kind() != *kinds::VOLUME || !is_with_its_claim(item));
+    let (held, at_once): (Vec<_>, Vec<_>) = lost.partition(|item| item.is_only_held_by_a_pod());
+    let sentences =
+        [(" Data is lost for good in", at_once), (" Data is lost for good when the Pod is next replaced, in", held)];
+    let said = sentences.into_iter().filter(|(_, items)| !items.is_empty());
+    said.map(|(start, items)| format!("{start} {}", name_some(items.iter().map(|item| &item.id)))).collect()
 }
 
 fn by_kind(out: &mut dyn Write, indent: &str, items: Vec<&Item>) -> io::Result<()> {

@@ -9,7 +9,6 @@ use crate::{
     api::{ClusterOwnershipReport, Finding, ObjectReference, OwnershipReport},
     cli::terminal,
     report::Snapshot,
-    verdict::Graph,
 };
 
 pub fn list(Snapshot { reports, cluster }: &Snapshot) -> impl Serialize {
@@ -65,15 +64,13 @@ struct Line<'a> {
 }
 
 pub fn lines(out: &mut dyn Write, Shown { snapshot, index, baseline, ignored, .. }: &Shown) -> anyhow::Result<()> {
-    let graph = Graph::new(index);
     let reported =
         sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding, None)));
     let ignored = ignored.iter().map(|each| (each.subject.as_ref(), &each.finding, Some(&*each.ignored_by)));
     for (subject, finding @ Finding { type_, reason, related, held_by, message, .. }, ignored_by) in
         reported.chain(ignored)
     {
-        let (object, held_by, known) =
-            (details(index, &graph, finding), held_by.as_ref(), baseline.knows(subject, finding));
+        let (object, held_by, known) = (details(index, finding), held_by.as_ref(), baseline.knows(subject, finding));
         terminal::json(
             out,
             &Line { type_, reason, subject, object, related, held_by, message, known, ignored_by },

@@ -8,29 +8,10 @@ use super::{
 };
 use crate::{
     api::{Finding, ObjectReference},
+    cli::markdown::{code, prose},
     model::{FindingType, FindingTypes, text::escaped},
     report::object_id,
 };
-
-/// Prose in which no character is markup, a link or a mention.
-fn prose(text: &str) -> String {
-    let is_plain = |c: char, next: Option<char>| {
-        !c.is_ascii_punctuation() || ",'-/".contains(c) || ".:".contains(c) && next.is_none_or(|next| next == ' ')
-    };
-    let text: Vec<_> = escaped(text).chars().collect();
-    let each = text
-        .iter()
-        .enumerate()
-        .map(|(at, &c)| if is_plain(c, text.get(at + 1).copied()) { c.to_string() } else { format!("\\{c}") });
-    each.collect()
-}
-
-/// A code span, whose fence is longer than any run of backticks in it.
-fn code(text: impl ToString) -> String {
-    let text = text.to_string();
-    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or_default());
-    if fence.len() == 1 { format!("`{text}`") } else { format!("{fence} {text} {fence}") }
-}
 
 pub fn markdown(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
     writeln!(out, "## Ownership\n")?;

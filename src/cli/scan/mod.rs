@@ -21,7 +21,7 @@ use super::{input::Input, terminal};
 use crate::{
     model::{FindingTypes, Settings},
     report::{ReportNamer, Snapshot},
-    source::{KubeconfigArgs, once::Extent},
+    source::{KubeconfigArgs, files::Depth, once::Extent},
 };
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub async fn run(options: Options, mut settings: Settings, kubeconfig: Kubeconfi
     let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
     settings.unmanaged |= (fail_on | options.filter.types()).has(crate::model::FindingType::Unmanaged);
     let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
-    let mut inspection = options.input.open(settings, kubeconfig).await?;
+    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
     inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
     inspection.warn_of_unknown(&options.filter.namespaces);
     // Freeing the index object by object would only delay the exit.

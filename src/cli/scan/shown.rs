@@ -68,7 +68,7 @@ pub struct Object<'a> {
     pub dependents: Option<usize>,
 }
 
-pub fn details<'a>(index: &'a Index, graph: &Graph, finding: &'a Finding) -> Object<'a> {
+pub fn details<'a>(index: &'a Index, finding: &'a Finding) -> Object<'a> {
     let (reference, id) = (&finding.object, object_id(&finding.object));
     // A remote entry is not the local object of the same name.
     let is_here = finding.type_ != "Remote";
@@ -86,6 +86,6 @@ pub fn details<'a>(index: &'a Index, graph: &Graph, finding: &'a Finding) -> Obj
         resource: info.map(|info| &*info.plural),
         reference,
         creation_timestamp: created.map(|time| time.to_string()),
-        dependents: is_live.then(|| graph.count_dependents(&id)),
+        dependents: is_live.then(|| Graph(index).count_dependents(&id)),
     }
 }

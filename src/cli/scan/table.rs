@@ -7,11 +7,14 @@ use std::{
 
 use super::shown::{Shown, details, sections};
 use crate::{
-    api::{Finding, Gap, ObjectReference},
-    cli::terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
+    api::{Finding, ObjectReference},
+    cli::{
+        gaps,
+        terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
+    },
     model::{FindingType, FindingTypes, text::printable},
     report::object_id,
-    verdict::{Graph, headline, messages},
+    verdict::{headline, messages},
 };
 
 /// Of findings that only inform, so that they don't bury the problems.
@@ -128,11 +131,10 @@ pub fn wide(out: &mut dyn Write, shown @ Shown { snapshot, index, baseline, .. }
         sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding))).collect();
     rows.sort_by_key(|(_, finding)| !type_of(finding).is_problem());
     if !rows.is_empty() {
-        let graph = Graph::new(index);
         let mut table = tabwriter::TabWriter::new(&mut *out).padding(3);
         writeln!(table, "SUBJECT\tTYPE\tREASON\tOBJECT\tAPIVERSION\tCREATED\tDEPENDENTS\tRELATED")?;
         for (subject, finding) in rows {
-            let object = details(index, &graph, finding);
+            let object = details(index, finding);
             let related = finding.related.iter().map(|other| object_id(other).to_string()).reduce(|a, b| a + ", " + &b);
             let cells = [
                 object.api_version,
@@ -222,36 +224,5 @@ pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, bas
         paragraph(out, "  ", 2, &cause)?;
         paragraph(out, "    ", 4, &managers.join(", "))?;
     }
-    if !gaps.is_empty() {
-        writeln!(out, "\n{}", paint(BOLD, "Couldn't be read"))?;
-    }
-    write_gaps(out, gaps)
-}
-
-/// What a gap is about, in words.
-pub fn kind_of_gap(gap: &Gap) -> String {
-    match (&*gap.group, &*gap.kind) {
-        ("*", _) if gap.reason == "NotInInput" => "any kind with no object in the input".into(),
-        ("*", _) => "every kind".into(),
-        (group, "*") => format!("group {}", printable(group)),
-        (_, kind) if !gap.name.is_empty() => format!("{} {}", printable(kind), printable(&gap.name)),
-        (_, kind) => printable(kind).into_owned(),
-    }
-}
-
-/// One paragraph for each reason, naming its kinds.
-pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
-    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-    for gap in gaps {
-        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().push(kind_of_gap(gap));
-    }
-    for ((cluster, reason, except), mut kinds) in by_reason {
-        kinds.sort();
-        let is_withheld = reason.parse() == Ok(crate::model::Gap::Forbidden);
-        let mut label = if is_withheld { format!("Withheld ({reason})") } else { reason.clone() };
-        label.extend((!except.is_empty()).then(|| format!(" outside namespace {}", printable(except))));
-        label.extend((!cluster.is_empty()).then(|| format!(" in cluster {}", printable(cluster))));
-        paragraph(out, "  ", 4, &format!("{label}: {}", kinds.join(", ")))?;
-    }
-    Ok(())
+    gaps::write_section(out, gaps)
 }

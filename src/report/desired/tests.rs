@@ -14,7 +14,7 @@ use crate::{
         apply, catalog, id,
         objects::{With, config_map, namespace, object},
     },
-    tools::{flux::KUSTOMIZATION, new_index},
+    tools::new_index,
     verdict::{Answer, Clock, FindingCache},
 };
 
@@ -57,7 +57,11 @@ impl Leader {
     /// After its first look at Kustomization `apps` and its member `a`.
     fn new(more: &[Value]) -> Self {
         let mut index = new_index(Default::default());
-        let served = [&kinds::NAMESPACE, &kinds::CONFIG_MAP, &KUSTOMIZATION].map(|kind| (**kind).clone());
+        let served = [
+            kinds::NAMESPACE.clone(),
+            kinds::CONFIG_MAP.clone(),
+            crate::model::Kind::new("kustomize.toolkit.fluxcd.io", "Kustomization"),
+        ];
         index.set_catalog(&LOCAL, catalog(served.clone().map(|kind| (kind.clone(), kind != *kinds::NAMESPACE))));
         served.iter().for_each(|kind| index.set_kind_gap(&ClusterKind::local(kind), None));
         [namespace("ns"), kustomization("apps", ["a"]), member("a")]

@@ -2,14 +2,15 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    index::{Index, ReportLink},
-    model::{Catalog, ClusterKind, Gap, Kind, LOCAL, Resource, Settings, WatchKey, builtin, kinds},
+    index::{Documents, Index, ReducedDocument, ReportLink},
+    model::{Catalog, ClusterKind, Contents, Gap, Kind, LOCAL, ObjectId, Resource, Settings, WatchKey, builtin, kinds},
     source::decode::decode,
-    tools::{new_index, observe_opaque, tool_of},
+    tools::{derive, new_index, observe_opaque, tool_of},
     verdict::FindingCache,
 };
 
@@ -24,6 +25,41 @@ pub struct Dump {
     /// Kinds with an object that can't be placed.
     misplaced: BTreeSet<Kind>,
     pub has_field_managers: bool,
+    depth: Depth,
+    details: FileDetails,
+}
+
+/// What a command may ask for later. A live cluster can be asked again, but files are read only once.
+#[derive(Default)]
+pub struct FileDetails {
+    pub documents: Documents,
+    /// By the object that stores a revision.
+    contents: HashMap<ObjectId, Option<Contents>>,
+}
+
+impl FileDetails {
+    /// Gives the index the stored revisions that the tools want.
+    pub fn supply_contents(&self, index: &mut Index) {
+        derive(index);
+        let wanted: Vec<_> = index.wanted_contents().map(|(id, uid)| (id.clone(), uid.clone())).collect();
+        for (id, uid) in wanted {
+            index.set_contents(&id, &uid, self.contents.get(&id).cloned().flatten());
+        }
+    }
+}
+
+/// All that was read from files.
+pub struct Loaded {
+    pub index: Index,
+    pub cache: FindingCache,
+    pub details: FileDetails,
+}
+
+/// How much of each object a command needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Facts,
+    Documents,
 }
 
 fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource<'a> {
@@ -40,7 +76,7 @@ fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource
 }
 
 impl Dump {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: Settings, depth: Depth) -> Self {
         let (mut index, catalog) = (new_index(Arc::new(settings)), builtin::catalog().clone());
         index.keep_creation_times();
         Self {
@@ -50,6 +86,8 @@ impl Dump {
             with_uids: BTreeSet::new(),
             misplaced: BTreeSet::new(),
             has_field_managers: false,
+            depth,
+            details: FileDetails::default(),
         }
     }
 
@@ -100,17 +138,17 @@ impl Dump {
             }
             _ => {}
         }
-        let (id, uid) = (seen.id.clone(), seen.facts.uid.clone());
+        let id = seen.id.clone();
         let has_namespace = !id.namespace().is_empty();
         let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
         self.index.apply(seen);
-        if self.index.settings.predicts_deletions {
-            self.index.documents.add(id.clone(), object);
+        if self.depth == Depth::Documents {
+            self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), object));
         }
         if let Some(tool) = tool
-            && self.index.settings.reads_contents()
+            && (self.depth == Depth::Documents || self.index.settings.helm.read_manifests)
         {
-            self.index.set_contents(&id, &uid, tool.read_contents(&id, object.to_string().as_bytes()));
+            self.details.contents.insert(id.clone(), tool.read_contents(&id, object.to_string().as_bytes()));
         }
         has_namespace
     }
@@ -132,8 +170,8 @@ impl Dump {
     }
 
     /// `is_complete` says that the input is the whole cluster.
-    pub fn finish(self, is_complete: bool) -> (Index, FindingCache) {
-        let Self { mut index, mut catalog, seen, with_uids, misplaced, .. } = self;
+    pub fn finish(self, is_complete: bool) -> Loaded {
+        let Self { mut index, mut catalog, seen, with_uids, misplaced, details, .. } = self;
         let is_undefined = |kind: &&Kind| !catalog.kinds.contains_key(kind) && !index.interests.is_manager(kind);
         let lacks_uids = |kind: &&Kind| !with_uids.is_empty() && !with_uids.contains(kind);
         let computed: Vec<_> = seen.iter().map(|(kind, ..)| kind).filter(is_undefined).filter(lacks_uids).collect();
@@ -164,6 +202,7 @@ impl Dump {
         let unseen: Vec<_> =
             interests.managers.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
         unseen.iter().for_each(|kind| index.set_not_installed(&ClusterKind::local(kind)));
+        details.supply_contents(&mut index);
         let mut cache = FindingCache::default();
         cache.refresh(&mut index);
         // A kind of manager that something claims is installed after all, and only missing from the input.
@@ -173,7 +212,7 @@ impl Dump {
             }
         }
         cache.refresh(&mut index);
-        (index, cache)
+        Loaded { index, cache, details }
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::Value;
 
-pub use self::dump::Dump;
+pub use self::dump::{Depth, Dump, FileDetails, Loaded};
 use crate::model::text::printable;
 
 #[derive(Debug, thiserror::Error)]

@@ -2,32 +2,17 @@
 
 use serde_json::Value;
 
-use super::tracking::option;
+use super::{names::SKIP_RECONCILE, tracking::sync_option};
 use crate::{
     model::{
-        ClusterKind, Destination, Details, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId,
-        Origin, Settings,
+        ClusterKind, Destination, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId, Origin,
+        Settings, SyncOptions,
     },
     tools::{
         Document,
         json::{Malformed, condition, items, name, text, with_list},
     },
 };
-
-/// What the rules read of an Application beyond what every manager has.
-#[derive(Debug, PartialEq)]
-pub struct Options {
-    /// The namespace of the installation that reconciles it.
-    pub controller_namespace: Option<Name>,
-    /// It has `Prune=false` among its own sync options.
-    pub never_prunes: bool,
-}
-
-impl Options {
-    pub fn of(state: &ManagerState) -> &Self {
-        state.details.get().unwrap_or(&Self { controller_namespace: None, never_prunes: false })
-    }
-}
 
 /// An Application's own sync options.
 pub fn sync_options(spec: &Value) -> impl Iterator<Item = &str> {
@@ -40,7 +25,7 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
     let compared = destination(&status["sync"]["comparedTo"]["destination"]);
     let moved = wanted.as_ref().zip(compared.as_ref()).is_some_and(|(wanted, compared)| differs(wanted, compared));
     let destination = compared.or(wanted.clone());
-    let target = destination.as_ref().and_then(|destination| target(id, destination, settings));
+    let target = listed_cluster(id, document, settings);
     let failed = status["sync"]["status"] == "Unknown" || !condition(status, "ComparisonError").is_null();
 
     let list = &status["resources"];
@@ -53,22 +38,26 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
             .then_some(ListFault::ComparisonFailed)
     };
     let entries = if fault.is_some() { Ok(Vec::new()) } else { entries(list, &target.clone().unwrap_or_default()) };
-    let options = Options {
-        controller_namespace: name(&status["controllerNamespace"]),
-        never_prunes: option(sync_options(spec), "Prune") == Some("false"),
-    };
+    let [prune, delete] = ["Prune", "Delete"].map(|name| sync_option(sync_options(spec), name));
     let state = ManagerState {
         fault,
         doubt: doubt(document, moved).map(Name::from),
         leaving: wanted.is_some_and(|wanted| self::target(id, &wanted, settings) != target),
         default_namespace: destination.as_ref().map(|d| d.namespace.clone()).unwrap_or_default(),
         project: name(&spec["project"]),
-        details: Details::of(options),
+        controller_namespace: name(&status["controllerNamespace"]),
+        sync_options: SyncOptions { prune, delete },
         target,
         destination,
         ..ManagerState::default()
     };
     with_list(state, entries)
+}
+
+/// The cluster that its list is about, if that is one that is read.
+pub fn listed_cluster(id: &ObjectId, Document { spec, status, .. }: &Document, settings: &Settings) -> Option<Name> {
+    let compared = destination(&status["sync"]["comparedTo"]["destination"]);
+    target(id, &compared.or_else(|| destination(&spec["destination"]))?, settings)
 }
 
 /// Why the list may be ahead of or behind the cluster. What lasts comes before what passes.
@@ -90,10 +79,7 @@ fn doubt(document: &Document, has_moved: bool) -> Option<&'static str> {
 
 pub fn skips_reconciling(document: &Document) -> bool {
     // The spellings of true that Go's ParseBool takes.
-    matches!(
-        document.metadata.annotations.get("argocd.argoproj.io/skip-reconcile"),
-        Some("1" | "t" | "T" | "true" | "True" | "TRUE")
-    )
+    matches!(document.metadata.annotations.get(SKIP_RECONCILE), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
 }
 
 /// The address by which an installation's filters and projects know an Application's cluster, if that can be told.

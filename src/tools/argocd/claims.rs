@@ -1,20 +1,22 @@
 //! Which of Argo CD's stamps count, and which Application each means.
 
 use super::{
-    application::{self, Options},
-    config,
-    installations::{Candidates, Group, Installations, controller_of, place_of},
-    names::{APPLICATION, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, TRACKING_ID, is_argo_cd},
+    application, config,
+    installations::{controller_of, place_of},
+    names::{APPLICATION, DEFAULT_LABEL_KEY, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, TRACKING_ID, is_argo_cd},
     tracking::{AppName, is_truncation, options},
 };
 use crate::{
-    index::Absence,
-    model::{ClusterKind, Gap, ManagerState, Marks, Name, ObjectId, Pair, kinds},
+    index::{Absence, Tie, TrackedReader},
+    model::{
+        Candidates, ClusterKind, Gap, InstallationGroup, InstallationId, ManagerState, Marks, Name, ObjectId, Pair,
+        Stamps, kinds,
+    },
     tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing},
 };
 
 fn candidates<'a>(object: &Stamped<'a>) -> &'a Candidates {
-    Installations::known(object.reader).applying_to(object.id.cluster())
+    object.reader.installations().applying_to(object.id.cluster())
 }
 
 fn installation_id<'a>(object: &Stamped<'a>) -> Option<&'a Name> {
@@ -22,7 +24,7 @@ fn installation_id<'a>(object: &Stamped<'a>) -> Option<&'a Name> {
 }
 
 /// The installations that may have stamped an object, going by its installation ID. `None` if that is nobody's here.
-fn installations<'a>(object: &Stamped<'a>) -> Option<&'a Group> {
+fn installations<'a>(object: &Stamped<'a>) -> Option<&'a InstallationGroup> {
     let candidates = candidates(object);
     match installation_id(object) {
         Some(id) => candidates.by_id.get(id),
@@ -36,7 +38,16 @@ fn stamp(source: &Pair, is_label: bool, ignored_because: Option<IgnoredBecause>)
     let AppName { namespace, name } = AppName::parse(&source.value)?;
     let name = if namespace.is_some() { name.into() } else { source.value.clone() };
     let (kind, namespace, source) = (APPLICATION.clone(), namespace.map(Name::from), source.clone());
-    Some(Stamp { kind, namespace, name, source, is_label, ignored_because, runs_helm_as: None })
+    Some(Stamp {
+        kind,
+        namespace,
+        name,
+        source,
+        is_label,
+        names_its_object: !is_label,
+        ignored_because,
+        runs_helm_as: None,
+    })
 }
 
 pub fn stamps(object: &Stamped) -> Vec<Stamp> {
@@ -98,7 +109,7 @@ fn is_namespace_metadata(object: &Stamped, stamp: &Stamp) -> bool {
 }
 
 pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
-    let (candidates, nobody) = (candidates(object), Group::default());
+    let (candidates, nobody) = (candidates(object), InstallationGroup::default());
     let mut homes = object.reader.homes(object.id.cluster(), &APPLICATION);
 
     let group = match installation_id(object) {
@@ -127,10 +138,9 @@ pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
     }
     let holder = homes
         .iter()
-        .map(|home| (home.clone(), object.id.namespace().clone()))
+        .map(|home| InstallationId::new(home, object.id.namespace()))
         .find(|place| group.places.contains(place));
-    let stamp =
-        &Stamp { namespace: stamp.namespace.clone().or(holder.map(|(_, namespace)| namespace)), ..stamp.clone() };
+    let stamp = &Stamp { namespace: stamp.namespace.clone().or(holder.map(|place| place.namespace)), ..stamp.clone() };
     let only_installation = |home: &Name| {
         let mut here = group.in_cluster(home);
         if let (Some(only), None) = (here.next(), here.next()) { only.clone() } else { Name::default() }
@@ -143,14 +153,14 @@ fn by_bare_name<'a>(
     object: &Stamped<'a>,
     stamp: &Stamp,
     homes: &[Name],
-    group: &Group,
+    group: &InstallationGroup,
 ) -> Vec<(ObjectId, &'a ManagerState)> {
     let takes_bare_name = |id: &ObjectId, state: &ManagerState| {
         let place = place_of(id);
         let is_in_another = !group.places.is_empty()
             && !group.places.contains(&place)
             && candidates(object).all.places.contains(&place);
-        Options::of(state).controller_namespace.as_ref().is_none_or(|own| own == id.namespace()) && !is_in_another
+        state.controller_namespace.as_ref().is_none_or(|own| own == id.namespace()) && !is_in_another
     };
     let is_namesake =
         |id: &ObjectId| *id.kind() == *APPLICATION && id.name() == &*stamp.name && homes.contains(id.cluster());
@@ -173,7 +183,7 @@ fn by_bare_name<'a>(
             && may_apply_here(state)
             && [id.namespace(), &state.default_namespace].iter().any(|own| ***own == *namespace)
     };
-    let own_installation = (object.id.cluster().clone(), object.id.namespace().clone());
+    let own_installation = place_of(object.id);
     if found.iter().any(holds) {
         found.retain(holds);
     } else if group.places.len() > 1 && group.places.contains(&own_installation) {
@@ -198,10 +208,22 @@ pub fn unread_settings(object: &Stamped) -> Option<Gap> {
 /// Whether an Application's installation leaves the object's kind out of its lists.
 pub fn omits(object: &Stamped, application: &ObjectId) -> Result<bool, Gap> {
     let Some(state) = object.reader.manager(application) else { return Ok(false) };
-    let config = Installations::known(object.reader).config(&controller_of(application, state));
+    let config = object.reader.installations().config(&controller_of(application, state));
     if config::excludes(config, object.id.kind(), application::server(state)) {
         return Ok(true);
     }
     let unreadable = config.is_some_and(|config| config.is_unreadable).then_some(Gap::ReadError);
     candidates(object).gap.or(unreadable).map_or(Ok(false), Err)
+}
+
+/// Every name by which some installation could find an ownerless object.
+pub fn add_ties(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
+    ties.extend(stamps.annotation(TRACKING_ID).cloned().map(Tie::Stamp));
+    if stamps.labels.is_empty() {
+        return;
+    }
+    let own_keys = &reader.installations().applying_to(id.cluster()).by_label_key;
+    let labels =
+        stamps.labels.iter().filter(|label| *label.key == *DEFAULT_LABEL_KEY || own_keys.contains_key(&label.key));
+    ties.extend(labels.map(|label| Tie::Stamp(label.value.clone())));
 }

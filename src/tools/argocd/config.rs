@@ -1,44 +1,23 @@
 //! An installation's settings, from its `argocd-cm`.
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::names::DEFAULT_LABEL_KEY;
 use crate::{
-    model::{Kind, Name, Pattern},
+    model::{ArgoConfig, GlobalProject, Kind, Name, Pattern, ResourceFilter},
     tools::json::text,
 };
 
 /// Anyone can name a ConfigMap `argocd-cm`, and each glob is compiled.
 const MAX_FILTERS: usize = 64 * 1024;
 
-/// What `argocd-cm` says about tracking.
-#[derive(Debug, Default, PartialEq)]
-pub struct Config {
-    pub tracks_by_label: bool,
-    pub has_method: bool,
-    pub label_key: Option<Name>,
-    pub installation_id: Option<Name>,
-    pub exclusions: Vec<ResourceFilter>,
-    pub inclusions: Vec<ResourceFilter>,
-    /// The exclusions or inclusions don't parse.
-    pub is_unreadable: bool,
-}
-
-/// One item of `resource.exclusions` or `resource.inclusions`. An empty list matches everything.
-#[derive(Debug, PartialEq)]
-pub struct ResourceFilter {
-    api_groups: Vec<Pattern>,
-    kinds: Vec<String>,
-    clusters: Vec<Pattern>,
-}
-
-impl Config {
+impl ArgoConfig {
     pub fn read(data: &Value) -> Self {
         let setting = |key: &str| Some(text(&data[key]).trim()).filter(|value| !value.is_empty());
         let filters = |key: &str| {
-            let yaml = Some(data[key].as_str().unwrap_or_default()).filter(|yaml| yaml.len() <= MAX_FILTERS)?;
-            let items: Option<Vec<Value>> = serde_saphyr::from_str(yaml).ok()?;
-            items.iter().flatten().map(ResourceFilter::read).collect::<Option<Vec<_>>>()
+            let items: Vec<Value> = yaml_list(&data[key])?;
+            items.iter().map(ResourceFilter::read).collect::<Option<Vec<_>>>()
         };
         let (exclusions, inclusions) = (filters("resource.exclusions"), filters("resource.inclusions"));
         Self {
@@ -46,6 +25,7 @@ impl Config {
             has_method: setting("application.resourceTrackingMethod").is_some(),
             label_key: setting("application.instanceLabelKey").map(Name::from),
             installation_id: setting("installationID").map(Name::from),
+            global_projects: yaml_list::<GlobalProject>(&data["globalProjects"]),
             is_unreadable: exclusions.is_none() || inclusions.is_none(),
             exclusions: exclusions.unwrap_or_default(),
             inclusions: inclusions.unwrap_or_default(),
@@ -62,8 +42,14 @@ impl Config {
     }
 }
 
+/// `None` if the setting doesn't parse.
+fn yaml_list<T: DeserializeOwned>(setting: &Value) -> Option<Vec<T>> {
+    let yaml = Some(setting.as_str().unwrap_or_default()).filter(|yaml| yaml.len() <= MAX_FILTERS)?;
+    serde_saphyr::from_str::<Option<_>>(yaml).ok().map(Option::unwrap_or_default)
+}
+
 /// Whether Argo CD may leave this kind out of its lists for the cluster at `server`.
-pub fn excludes(config: Option<&Config>, kind: &Kind, server: Option<&str>) -> bool {
+pub fn excludes(config: Option<&ArgoConfig>, kind: &Kind, server: Option<&str>) -> bool {
     let always = kind.is("coordination.k8s.io", "Lease") || kind.group() == "metrics.k8s.io";
     always
         || config.is_some_and(|config| {

@@ -5,78 +5,71 @@ use std::{
     sync::LazyLock,
 };
 
-use super::{
-    application::Options,
-    config::Config,
-    names::{APPLICATION, CONFIG, DEFAULT_LABEL_KEY, PROJECT},
-};
+use foldhash::HashSet;
+
+use super::names::{APPLICATION, CONFIG, CONTROLLER, DEFAULT_LABEL_KEY, PROJECT};
 use crate::{
     index::{Index, TrackedReader},
-    model::{ClusterKind, Details, Gap, HUB, LOCAL, ManagerState, Name, ObjectId, ReadStatus},
+    model::{
+        ArgoConfig, Candidates, ClusterKind, HUB, InstallationGroup, InstallationId, Installations, LOCAL,
+        ManagerState, Name, ObjectId, ReadStatus, Settings, Spec, ToolConfig, Version, kinds,
+    },
 };
 
-/// An installation's cluster and namespace.
-pub type Place = (Name, Name);
-
-pub fn place_of(id: &ObjectId) -> Place {
-    (id.cluster().clone(), id.namespace().clone())
+pub fn place_of(id: &ObjectId) -> InstallationId {
+    InstallationId::new(id.cluster(), id.namespace())
 }
 
 /// Where the installation is that reconciles an Application.
-pub fn controller_of(application: &ObjectId, state: &ManagerState) -> Place {
-    let namespace = Options::of(state).controller_namespace.as_ref().unwrap_or(application.namespace());
-    (application.cluster().clone(), namespace.clone())
+pub fn controller_of(application: &ObjectId, state: &ManagerState) -> InstallationId {
+    let namespace = state.controller_namespace.as_ref().unwrap_or(application.namespace());
+    InstallationId::new(application.cluster(), namespace)
 }
 
-/// Some installations.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Group {
-    pub places: BTreeSet<Place>,
-    /// How many of them track by label.
-    pub by_label: usize,
+impl InstallationId {
+    pub fn new(cluster: &Name, namespace: &Name) -> Self {
+        Self { cluster: cluster.clone(), namespace: namespace.clone() }
+    }
 }
 
-impl Group {
-    fn add(&mut self, place: &Place, config: Option<&Config>) {
+/// The oldest version that runs in each place. The oldest honours the fewest marks.
+fn versions(index: &Index) -> BTreeMap<InstallationId, Version> {
+    let mut workloads = Vec::new();
+    for cluster in index.clusters() {
+        for id in index.objects(&ClusterKind::new(&cluster, &kinds::STATEFUL_SET)) {
+            if let Some(Spec::StatefulSet(set)) = index.spec(id) {
+                workloads.extend(set.version.map(|version| (place_of(id), version)));
+            }
+        }
+    }
+    for (id, config) in index.configs().filter(|(id, _)| id.name() == CONTROLLER) {
+        if let ToolConfig::Workload(Some(version)) = config {
+            workloads.push((place_of(id), *version));
+        }
+    }
+    workloads.sort();
+    workloads.into_iter().rev().collect()
+}
+
+impl InstallationGroup {
+    fn add(&mut self, place: &InstallationId, config: Option<&ArgoConfig>) {
         self.places.insert(place.clone());
         self.by_label += usize::from(config.is_some_and(|config| config.tracks_by_label));
     }
 
     pub fn in_cluster(&self, cluster: &Name) -> impl Iterator<Item = &Name> {
-        let from = self.places.range((cluster.clone(), Name::default())..);
-        from.take_while(move |(known, _)| known == cluster).map(|(_, namespace)| namespace)
+        let from = self.places.range(InstallationId::new(cluster, &Name::default())..);
+        from.take_while(move |place| place.cluster == *cluster).map(|place| &place.namespace)
     }
-}
-
-/// The installations that can apply to one cluster.
-#[derive(Debug, Default, PartialEq)]
-pub struct Candidates {
-    pub all: Group,
-    /// Those that stamp no installation ID.
-    pub without_id: Group,
-    pub by_id: BTreeMap<Name, Group>,
-    pub by_label_key: BTreeMap<Name, Group>,
-    /// The IDs of settings that may or may not have an Argo CD behind them, with what keeps that from being known.
-    pub unproven_ids: BTreeMap<Name, Gap>,
-    /// Why some installation's settings can't be read.
-    pub gap: Option<Gap>,
-}
-
-/// Every installation that is known by its `argocd-cm`, or by the Applications that it has reconciled.
-#[derive(Debug, Default, PartialEq)]
-pub struct Installations {
-    configs: BTreeMap<Place, Details>,
-    by_cluster: BTreeMap<Name, Candidates>,
 }
 
 impl Installations {
-    pub fn known<'a>(reader: &TrackedReader<'a>) -> &'a Self {
-        static NONE: LazyLock<Installations> = LazyLock::new(Installations::default);
-        reader.summary(&APPLICATION).and_then(Details::get).unwrap_or(&NONE)
+    pub fn config(&self, place: &InstallationId) -> Option<&ArgoConfig> {
+        self.configs.get(place).map(|config| &**config)
     }
 
-    pub fn config(&self, place: &Place) -> Option<&Config> {
-        self.configs.get(place)?.get()
+    pub fn version(&self, place: &InstallationId, settings: &Settings) -> Option<Version> {
+        settings.argocd.version.or_else(|| self.versions.get(place).copied())
     }
 
     pub fn applying_to(&self, cluster: &Name) -> &Candidates {
@@ -87,29 +80,31 @@ impl Installations {
     pub fn of(index: &Index) -> Self {
         let named = &index.settings.argocd.namespaces;
         let is_named_outright = |cluster: &Name| *cluster == *LOCAL && !named.is_empty();
-        let configs = index.configs().filter(|(_, config)| config.get::<Config>().is_some());
-        let mut configs: BTreeMap<_, _> = configs.map(|(id, config)| (place_of(id), config.clone())).collect();
-        configs.retain(|(cluster, namespace), _| {
-            !is_named_outright(cluster) || named.iter().any(|name| *name == **namespace)
-        });
+        let mut configs = BTreeMap::new();
+        for (id, config) in index.configs() {
+            let may_be_one = !is_named_outright(id.cluster()) || named.iter().any(|name| *name == **id.namespace());
+            if may_be_one && let ToolConfig::ArgoCd(config) = config {
+                configs.insert(place_of(id), config.clone());
+            }
+        }
 
-        let (mut controllers, mut backed) = (foldhash::HashSet::default(), foldhash::HashSet::default());
+        let (mut controllers, mut backed) = (HashSet::default(), HashSet::default());
         for (id, record) in index.managers().filter(|(id, _)| *id.kind() == *APPLICATION) {
-            if Options::of(record.state()).controller_namespace.is_some() {
+            if record.state().controller_namespace.is_some() {
                 controllers.insert(controller_of(id, record.state()));
             } else if record.state().fault.is_none() {
                 backed.insert(place_of(id));
             }
         }
-        controllers.retain(|(cluster, _)| !is_named_outright(cluster));
-        controllers.extend(named.iter().map(|namespace| (LOCAL.clone(), Name::from(&**namespace))));
+        controllers.retain(|place| !is_named_outright(&place.cluster));
+        controllers.extend(named.iter().map(|namespace| InstallationId::new(&LOCAL, &Name::from(&**namespace))));
         for cluster in index.clusters() {
             backed.extend(index.objects(&ClusterKind::new(&cluster, &PROJECT)).map(place_of));
         }
         // A hub's projects aren't read, and its settings are the user's word that it is one.
-        backed.extend(configs.keys().filter(|(cluster, _)| *cluster == *HUB).chain(&controllers).cloned());
+        backed.extend(configs.keys().filter(|place| place.cluster == *HUB).chain(&controllers).cloned());
 
-        let mut installations = Self { configs, by_cluster: BTreeMap::new() };
+        let mut installations = Self { configs, versions: versions(index), by_cluster: BTreeMap::new() };
         let places: BTreeSet<_> = installations.configs.keys().cloned().chain(controllers).collect();
         for cluster in index.clusters() {
             let candidates = installations.candidates(index, &cluster, &places, |place| backed.contains(place));
@@ -122,11 +117,11 @@ impl Installations {
         &self,
         index: &Index,
         cluster: &Name,
-        places: &BTreeSet<Place>,
-        is_backed: impl Fn(&Place) -> bool,
+        places: &BTreeSet<InstallationId>,
+        is_backed: impl Fn(&InstallationId) -> bool,
     ) -> Candidates {
         let mut found = Candidates::default();
-        let mut unconfigured = Group::default();
+        let mut unconfigured = InstallationGroup::default();
         for home in TrackedReader::new(index).homes(cluster, &APPLICATION) {
             let status = |kind| index.evidence_status(&ClusterKind::new(&home, kind), "");
             if status(&APPLICATION) != ReadStatus::NotServed {
@@ -134,7 +129,7 @@ impl Installations {
                 found.gap = found.gap.or(index.watch_status(&key.at, key.name.as_ref(), "").gap());
             }
             let hidden = status(&APPLICATION).gap().or(status(&PROJECT).gap());
-            let here = || places.iter().filter(|(known, _)| *known == home);
+            let here = || places.iter().filter(|place| place.cluster == home);
             let has_backed = here().any(&is_backed);
             for place in here() {
                 let config = self.config(place);
@@ -165,7 +160,7 @@ impl Installations {
 
 impl Candidates {
     /// The installations that find their objects by this label. With no settings to go by, it is the default one.
-    pub fn tracking_with(&self, key: &Name) -> Option<&Group> {
+    pub fn tracking_with(&self, key: &Name) -> Option<&InstallationGroup> {
         if self.by_label_key.is_empty() {
             (**key == *DEFAULT_LABEL_KEY).then_some(&self.all)
         } else {

@@ -6,10 +6,15 @@ mod config;
 mod deletion;
 mod installations;
 mod names;
-mod policy;
 mod project;
+mod pruning;
+mod retirement;
+mod selection;
+mod sets;
+mod specs;
 mod tool;
 mod tracking;
 
-pub use names::{APPLICATION, TRACKING_ID};
+#[cfg(test)]
+pub(super) use names::{APPLICATION, TRACKING_ID};
 pub(super) use tool::ArgoCd;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::{
-    model::{ConfigObject, Kind, kinds},
+    model::{ConfigObject, ConfigRole, Kind, kinds},
     tools::field_managers::is_one_of,
 };
 
@@ -14,7 +14,20 @@ pub static CONFIG: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
     kind: kinds::CONFIG_MAP.clone(),
     name: "argocd-cm".into(),
     configures: APPLICATION.clone(),
+    role: ConfigRole::Settings,
 });
+/// The controller is a StatefulSet, unless it shares out clusters dynamically.
+pub static CONTROLLER_DEPLOYMENT: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
+    kind: kinds::DEPLOYMENT.clone(),
+    name: CONTROLLER.into(),
+    configures: APPLICATION.clone(),
+    role: ConfigRole::Workload,
+});
+
+pub const CONTROLLER: &str = "argocd-application-controller";
+pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
@@ -32,4 +45,14 @@ pub const HELM_POLICY: &str = "helm.sh/resource-policy";
 /// RBAC kinds are applied under the name of its binary.
 pub fn is_argo_cd(field_manager: &str) -> bool {
     is_one_of(field_manager, &["argocd-controller", "argocd-application-controller", "argocd"])
+}
+
+/// Whether a finalizer has an Application's members deleted.
+pub fn is_cascading(finalizer: &str) -> bool {
+    matches!(finalizer.strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"))
+}
+
+/// Whether a finalizer has an Application's delete hooks run.
+pub fn is_hook_finalizer(finalizer: &str) -> bool {
+    ["pre", "post"].iter().any(|phase| finalizer.starts_with(&format!("{phase}-delete-finalizer.argocd.argoproj.io")))
 }

@@ -1,104 +1,124 @@
 //! What an AppProject lets its Applications touch. Argo CD doesn't delete what it may not.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use crate::{
-    model::{ObjectId, Pattern},
-    tools::json::{items, text},
-};
+use kube::core::{Selector, SelectorExt};
+use regex_automata::meta::Regex;
+
+use crate::model::{DestinationRule, GlobalProject, Name, ObjectId, Pattern, ProjectSpec, ResourceRule};
 
 /// A glob as a project has it, which a `!` in front negates.
 struct Glob {
-    /// `None` for `*`, which nearly all are, and for one that doesn't compile, which matches nothing.
-    pattern: Option<Pattern>,
-    is_any: bool,
+    form: Form,
     denies: bool,
 }
 
+/// Nearly all are `*` or a plain name, which needn't be compiled.
+enum Form {
+    Any,
+    Exactly(Name),
+    /// `None` if it doesn't compile, and then it matches nothing.
+    Pattern(Option<Pattern>),
+}
+
 impl Glob {
-    fn read(value: &Value) -> Self {
-        let (denies, glob) = text(value).strip_prefix('!').map_or((false, text(value)), |rest| (true, rest));
-        let is_any = glob == "*";
-        Self { pattern: if is_any { None } else { Pattern::try_from(glob.to_owned()).ok() }, is_any, denies }
+    fn new(written: &str) -> Self {
+        let glob = written.strip_prefix('!').unwrap_or(written);
+        let form = match glob {
+            "*" => Form::Any,
+            _ if glob.contains(['*', '?', '[', '{', '\\']) => Form::Pattern(glob.to_owned().try_into().ok()),
+            _ => Form::Exactly(glob.into()),
+        };
+        Self { form, denies: written.starts_with('!') }
     }
 
     fn matches(&self, text: &str) -> bool {
-        (self.is_any || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(text))) != self.denies
+        let fits = match &self.form {
+            Form::Any => true,
+            Form::Exactly(name) => **name == *text,
+            Form::Pattern(pattern) => pattern.as_ref().is_some_and(|pattern| pattern.matches(text)),
+        };
+        fits != self.denies
     }
 }
 
-/// Group, kind and name.
-struct Resources(Vec<(Glob, Glob, Option<Glob>)>);
+struct Resource {
+    group: Glob,
+    kind: Glob,
+    name: Option<Glob>,
+}
 
-impl Resources {
-    fn read(list: &Value) -> Self {
-        let name = |item: &Value| (!text(&item["name"]).is_empty()).then(|| Glob::read(&item["name"]));
-        Self(
-            items(list)
-                .iter()
-                .map(|item| (Glob::read(&item["group"]), Glob::read(&item["kind"]), name(item)))
-                .collect(),
-        )
+impl Resource {
+    fn new(ResourceRule { group, kind, name }: &ResourceRule) -> Self {
+        Self { group: Glob::new(group), kind: Glob::new(kind), name: name.as_deref().map(Glob::new) }
     }
 
-    fn has(&self, id: &ObjectId) -> bool {
-        self.0.iter().any(|(group, kind, name)| {
-            group.matches(id.kind().group())
-                && kind.matches(id.kind().name())
-                && name.as_ref().is_none_or(|name| name.matches(id.name()))
-        })
+    fn matches(&self, id: &ObjectId) -> bool {
+        self.group.matches(id.kind().group())
+            && self.kind.matches(id.kind().name())
+            && self.name.as_ref().is_none_or(|name| name.matches(id.name()))
     }
 }
 
-/// An AppProject's spec.
+struct Destination {
+    name: Glob,
+    server: Glob,
+    namespace: Glob,
+}
+
+/// An Application's cluster. Either half may be known to a cluster Secret alone.
+#[derive(Clone, Copy)]
+pub struct DestinationCluster<'a> {
+    pub name: Option<&'a str>,
+    pub server: Option<&'a str>,
+}
+
+/// An AppProject's rules, with those of its global projects.
+#[derive(Default)]
 pub struct Project {
-    cluster_allowed: Resources,
-    cluster_denied: Resources,
-    namespaced_allowed: Option<Resources>,
-    namespaced_denied: Resources,
-    /// Name, server and namespace.
-    destinations: Vec<[Glob; 3]>,
-    source_namespaces: Vec<Glob>,
+    cluster_allowed: Vec<Resource>,
+    cluster_denied: Vec<Resource>,
+    namespaced_allowed: Option<Vec<Resource>>,
+    namespaced_denied: Vec<Resource>,
+    destinations: Vec<Destination>,
 }
 
 impl Project {
-    pub fn read(spec: &Value) -> Self {
-        let allowed = &spec["namespaceResourceWhitelist"];
-        let destination = |item: &Value| ["name", "server", "namespace"].map(|key| Glob::read(&item[key]));
-        Self {
-            cluster_allowed: Resources::read(&spec["clusterResourceWhitelist"]),
-            cluster_denied: Resources::read(&spec["clusterResourceBlacklist"]),
-            namespaced_allowed: (!allowed.is_null()).then(|| Resources::read(allowed)),
-            namespaced_denied: Resources::read(&spec["namespaceResourceBlacklist"]),
-            destinations: items(&spec["destinations"]).iter().map(destination).collect(),
-            source_namespaces: items(&spec["sourceNamespaces"]).iter().map(Glob::read).collect(),
+    /// Argo CD joins a global project's lists to the project's own.
+    pub fn add(&mut self, spec: &ProjectSpec) {
+        self.cluster_allowed.extend(spec.cluster_allowed.iter().map(Resource::new));
+        self.cluster_denied.extend(spec.cluster_denied.iter().map(Resource::new));
+        if let Some(allowed) = &spec.namespaced_allowed {
+            self.namespaced_allowed.get_or_insert_default().extend(allowed.iter().map(Resource::new));
         }
+        self.namespaced_denied.extend(spec.namespaced_denied.iter().map(Resource::new));
+        self.destinations.extend(spec.destinations.iter().map(|DestinationRule { name, server, namespace }| {
+            Destination { name: Glob::new(name), server: Glob::new(server), namespace: Glob::new(namespace) }
+        }));
     }
 
-    pub fn admits(&self, namespace: &str) -> bool {
-        self.source_namespaces.iter().any(|glob| glob.matches(namespace))
-    }
-
-    /// `cluster` is the destination's name and address. `None` if it rests on the one of them that isn't known.
-    pub fn permits(&self, id: &ObjectId, cluster: [Option<&str>; 2]) -> Option<bool> {
+    /// `None` if it rests on the half of the cluster that isn't known.
+    pub fn permits(&self, id: &ObjectId, cluster: DestinationCluster) -> Option<bool> {
+        let is_in = |list: &[Resource]| list.iter().any(|resource| resource.matches(id));
         if id.namespace().is_empty() {
-            return Some(self.cluster_allowed.has(id) && !self.cluster_denied.has(id));
+            return Some(is_in(&self.cluster_allowed) && !is_in(&self.cluster_denied));
         }
-        if self.namespaced_denied.has(id) || self.namespaced_allowed.as_ref().is_some_and(|allowed| !allowed.has(id)) {
+        if is_in(&self.namespaced_denied) || self.namespaced_allowed.as_ref().is_some_and(|allowed| !is_in(allowed)) {
             return Some(false);
         }
         let [pessimist, optimist] = [false, true].map(|guess| self.has_destination(id.namespace(), cluster, guess));
         (pessimist == optimist).then_some(pessimist)
     }
 
-    fn has_destination(&self, wanted: &str, cluster: [Option<&str>; 2], guess: bool) -> bool {
-        let fits = |glob: &Glob, known: Option<&str>| {
-            known.map_or(glob.is_any || guess && !glob.matches(""), |text| glob.matches(text))
+    fn has_destination(&self, wanted: &str, cluster: DestinationCluster, guess: bool) -> bool {
+        let fits = |glob: &Glob, known: Option<&str>| match known {
+            Some(text) => glob.matches(text),
+            None => matches!(glob.form, Form::Any) || guess && !glob.matches(""),
         };
         let mut is_permitted = false;
-        for [name, server, namespace] in &self.destinations {
-            let (by_name, by_server, in_namespace) =
-                (fits(name, cluster[0]), fits(server, cluster[1]), namespace.matches(wanted));
+        for Destination { name, server, namespace } in &self.destinations {
+            let (by_name, by_server) = (fits(name, cluster.name), fits(server, cluster.server));
+            let in_namespace = namespace.matches(wanted);
             if (by_name || by_server) && in_namespace {
                 is_permitted = true;
             } else if !by_name && name.denies
@@ -110,4 +130,26 @@ impl Project {
         }
         is_permitted
     }
+}
+
+/// Whether Applications of a namespace other than Argo CD's own may use a project. `None` if that rests on a regular
+/// expression that only Argo CD's own engine takes, such as one that looks ahead.
+pub fn admits(project: &ProjectSpec, namespace: &str) -> Option<bool> {
+    let mut is_sure = true;
+    for pattern in &project.source_namespaces {
+        let expression = pattern.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
+        match expression.map(Regex::new) {
+            Some(Ok(expression)) if expression.is_match(namespace) => return Some(true),
+            Some(Err(_)) => is_sure = false,
+            None if !pattern.starts_with('!') && Glob::new(pattern).matches(namespace) => return Some(true),
+            _ => {}
+        }
+    }
+    is_sure.then_some(false)
+}
+
+pub fn selects(global: &GlobalProject, project: &ProjectSpec) -> bool {
+    let labels: BTreeMap<_, _> =
+        project.labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
+    Selector::try_from(global.label_selector.clone()).is_ok_and(|selector| selector.matches(&labels))
 }

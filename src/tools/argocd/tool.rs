@@ -1,36 +1,39 @@
 //! Argo CD's answers to what is asked of every tool.
 
+use std::sync::Arc;
+
 use super::{
-    application::{self, Options},
-    claims,
-    config::Config,
-    deletion,
-    installations::Installations,
-    names::{APPLICATION, COMPARE_OPTIONS, CONFIG, DEFAULT_LABEL_KEY, PROJECT, SYNC_OPTIONS, is_argo_cd},
-    policy::Policy,
-    tracking::{self, option, options},
+    application, claims, deletion,
+    installations::{controller_of, place_of},
+    names::{
+        APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
+        INSTALLATION_ID, INSTANCE_LABEL, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
+    },
+    pruning, retirement, sets, specs,
+    tracking::{self, effective_option, options},
 };
 use crate::{
-    index::{EvidenceChanges, Index},
+    index::{EvidenceChanges, Index, Tie, TrackedReader},
     model::{
-        Destination, Details, EntryFlags, Gap, Interests, Kind, Manager, ManagerKind, Marks, Name, ObjectId, Origin,
-        Reason, Settings, Stamps,
+        ArgoConfig, Destination, EntryFlags, Gap, Installations, Interests, Kind, Manager, ManagerKind, Marks, Name,
+        NewSummary, ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, SyncOption, ToolConfig, Version,
     },
     tools::{
-        Claim, Document, Estate, Listing, Metadata, Stamp, Stamped,
+        Claim, Document, Listing, Lookup, Metadata, Stamp, Stamped,
         consequences::{Consequences, Request, Retirement},
-        tool::{Kept, Tool},
+        traits::{Claiming, Deleting, Kept, ListRules, Reading, Retiring},
     },
 };
 
 pub struct ArgoCd;
 
-impl Tool for ArgoCd {
+impl Reading for ArgoCd {
     fn interests(&self) -> Interests {
-        let reaches = |route: &crate::model::Route| !route.argocd_destinations.is_empty();
+        let reaches = |route: &Route| !route.argocd_destinations.is_empty();
         Interests {
             managers: vec![ManagerKind { kind: APPLICATION.clone(), short_name: "app", reaches, owns_storage: false }],
-            configs: vec![CONFIG.clone()],
+            configs: vec![CONFIG.clone(), CONTROLLER_DEPLOYMENT.clone()],
+            with_specs: vec![PROJECT.clone(), APPLICATION_SET.clone()],
             evidence: vec![PROJECT.clone()],
             stored: Vec::new(),
         }
@@ -42,18 +45,10 @@ impl Tool for ArgoCd {
 
     fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
         tracking::keep(id, metadata, kept);
-        if kept.is_for_deletion {
-            kept.annotations_named(metadata, &super::names::WAVES);
-        }
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
-        let mut manager = application::read(id, document, settings);
-        if settings.predicts_deletions {
-            manager.state.deletion =
-                Details::of(Policy::read(document, &manager.state.target.clone().unwrap_or_default()));
-        }
-        Some(manager)
+        Some(application::read(id, document, settings))
     }
 
     fn origin(&self, _: &ObjectId, document: &Document) -> Origin {
@@ -64,19 +59,28 @@ impl Tool for ArgoCd {
         application::target(id, destination, settings)
     }
 
-    fn read_config(&self, document: Option<&Document>) -> Details {
-        Details::of(
-            document
-                .map_or(Config { is_unreadable: true, ..Config::default() }, |document| Config::read(&document.data)),
-        )
+    fn read_config(&self, document: Option<&Document>) -> Option<ToolConfig> {
+        let unreadable = || ArgoConfig { is_unreadable: true, ..ArgoConfig::default() };
+        let config = document.map_or_else(unreadable, |document| ArgoConfig::read(&document.data));
+        Some(ToolConfig::ArgoCd(Arc::new(config)))
+    }
+
+    fn read_spec(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Spec> {
+        specs::read(id, document, application::listed_cluster(id, document, settings).as_ref())
+    }
+
+    fn version_run_by(&self, workload: &ObjectId, document: &Document) -> Option<Version> {
+        specs::version_run_by(workload, document)
     }
 
     fn derive(&self, index: &mut Index, changes: &EvidenceChanges) {
         if changes.is_any {
-            index.set_summary(&APPLICATION, Details::of(Installations::of(index)));
+            index.set_summary(NewSummary::Installations(Installations::of(index)));
         }
     }
+}
 
+impl Claiming for ArgoCd {
     fn applies_as(&self, _: &Kind, field_manager: &str, _: &Settings) -> bool {
         is_argo_cd(field_manager)
     }
@@ -89,10 +93,20 @@ impl Tool for ArgoCd {
         claims::resolve(object, stamp)
     }
 
+    fn add_ties(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
+        claims::add_ties(reader, id, stamps, ties);
+    }
+
+    fn writes_key(&self, key: &str) -> bool {
+        [TRACKING_ID, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, COMPARE_OPTIONS].contains(&key)
+    }
+
     fn unread_settings(&self, object: &Stamped) -> Option<Gap> {
         claims::unread_settings(object)
     }
+}
 
+impl ListRules for ArgoCd {
     fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
         tracking::is_hook(stamps)
     }
@@ -110,42 +124,62 @@ impl Tool for ArgoCd {
         claims::omits(object, application)
     }
 
-    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
-        deletion::on_delete(estate, id, request)
-    }
-
-    fn on_prune(&self, estate: &Estate, application: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
-        deletion::on_prune(estate, application, leaving)
-    }
-
-    fn knows_finalizer(&self, finalizer: &str) -> bool {
-        deletion::knows_finalizer(finalizer)
-    }
-
-    fn holds(&self, estate: &Estate, application: &ObjectId, object: &ObjectId) -> bool {
-        deletion::holds(estate, application, object)
-    }
-
-    fn retirement(&self, estate: &Estate, application: &ObjectId) -> Retirement {
-        deletion::retirement(estate, application)
-    }
-
-    fn lives_beside(&self, index: &Index, object: &ObjectId) -> bool {
-        let installations = Installations::known(&crate::index::TrackedReader::new(index));
-        installations.applying_to(object.cluster()).all.places.contains(&super::installations::place_of(object))
-    }
-
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
         let is_marked = options(stamps, SYNC_OPTIONS).any(|option| ["Prune=false", "Delete=false"].contains(&option))
             || options(stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous");
         is_marked.then_some(Reason::KeepPolicy)
     }
 
-    /// The object's own option wins over its Application's.
-    fn survives_pruning(&self, entry: &Listing, stamps: &Stamps) -> bool {
-        match option(options(stamps, SYNC_OPTIONS), "Prune") {
-            Some(value) => value == "false",
-            None => Options::of(entry.state).never_prunes,
+    /// Where the version isn't known, the Application's own option is taken at its word, so that nobody is paged.
+    fn survives_pruning(&self, object: &Stamped, entry: &Listing) -> bool {
+        let place = controller_of(entry.manager, entry.state);
+        let version = object.reader.installations().version(&place, object.reader.settings());
+        let inherited = entry.state.sync_options.prune;
+        effective_option(object.stamps, "Prune", inherited, version).or(inherited) == Some(SyncOption::Never)
+    }
+}
+
+impl Deleting for ArgoCd {
+    fn on_delete(&self, lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
+        match id.kind() {
+            kind if *kind == *APPLICATION => deletion::delete_application(lookup, id, request),
+            kind if *kind == *APPLICATION_SET => Some(sets::delete(lookup, id, request)),
+            kind if *kind == *PROJECT => Some(deletion::delete_project(lookup, id)),
+            _ => sets::is_cluster_secret(lookup.index, id).then(|| sets::delete_cluster_secret(lookup, id)),
         }
+    }
+
+    fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        if *manager.kind() == *APPLICATION_SET {
+            return Some(sets::stop_generating(lookup, manager, leaving));
+        }
+        pruning::prune(lookup, manager, leaving)
+    }
+
+    fn knows_finalizer(&self, finalizer: &str) -> bool {
+        is_cascading(finalizer) || finalizer == "argocd.argoproj.io/hook-finalizer"
+    }
+
+    fn generates(&self, owner: &Kind, dependent: &Kind) -> bool {
+        *owner == *APPLICATION_SET && *dependent == *APPLICATION
+    }
+
+    fn is_driven_by_hand(&self, kind: &Kind) -> bool {
+        *kind == *APPLICATION
+    }
+
+    fn lives_beside(&self, index: &Index, object: &ObjectId) -> bool {
+        let installations = &index.summaries().installations;
+        installations.applying_to(object.cluster()).all.places.contains(&place_of(object))
+    }
+}
+
+impl Retiring for ArgoCd {
+    fn holds(&self, lookup: &Lookup, application: &ObjectId, object: &ObjectId) -> bool {
+        retirement::holds(lookup, application, object)
+    }
+
+    fn retirement(&self, lookup: &Lookup, application: &ObjectId) -> Retirement {
+        retirement::retirement(lookup, application)
     }
 }

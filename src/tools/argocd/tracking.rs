@@ -1,12 +1,12 @@
 //! The stamps that Argo CD puts on what it applies.
 
 use super::names::{
-    COMPARE_OPTIONS, HELM_HOOK, HELM_POLICY, HOOK, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, TRACKING_ID,
-    is_argo_cd,
+    COMPARE_OPTIONS, DEFAULT_LABEL_KEY, HELM_HOOK, HELM_POLICY, HOOK, INSTALLATION_ID, INSTANCE_LABEL, SECRET_TYPE,
+    SYNC_OPTIONS, TRACKING_ID, WAVES, is_argo_cd,
 };
 use crate::{
-    model::{Marks, ObjectId, Stamps},
-    tools::{Metadata, json::MAX_NAME, tool::Kept},
+    model::{Marks, ObjectId, Stamps, SyncOption, Version, builtin},
+    tools::{Metadata, json::MAX_NAME, traits::Kept},
 };
 
 const MAX_CANDIDATE_LABELS: usize = 32;
@@ -28,7 +28,12 @@ impl<'a> AppName<'a> {
 
 pub fn keep<'a>(id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
     kept.annotations_named(metadata, &[INSTALLATION_ID, SYNC_OPTIONS, COMPARE_OPTIONS, HOOK, HELM_HOOK, HELM_POLICY]);
-    kept.labels_named(metadata, &[INSTANCE_LABEL]);
+    kept.annotations_named(metadata, &WAVES);
+    kept.labels_named(metadata, &[INSTANCE_LABEL, SECRET_TYPE]);
+    if metadata.owner_references.as_ref().is_none_or(Vec::is_empty) {
+        // Under tracking by label, Argo CD deletes by this label whoever wrote it.
+        kept.labels_named(metadata, &[DEFAULT_LABEL_KEY]);
+    }
     if let Some((app, is_copied)) = tracking(id, metadata) {
         // Without the object's own name, so that an Application's members can share one set of stamps.
         kept.annotations.push((TRACKING_ID, app));
@@ -47,8 +52,8 @@ fn tracking<'a>(id: &ObjectId, metadata: &'a Metadata) -> Option<(&'a str, bool)
     AppName::parse(app)?;
     // A cluster-scoped object's ID holds the destination's namespace.
     let same_namespace = id.namespace().is_empty() || **id.namespace() == *namespace;
-    let same_kind = id.kind().is(group, kind)
-        || crate::model::builtin::counterpart(id.kind()).is_some_and(|other| other.is(group, kind));
+    let same_kind =
+        id.kind().is(group, kind) || builtin::counterpart(id.kind()).is_some_and(|other| other.is(group, kind));
     Some((app, !(same_kind && same_namespace && id.name() == name)))
 }
 
@@ -69,6 +74,30 @@ pub fn options<'a>(stamps: &'a Stamps, key: &str) -> impl Iterator<Item = &'a st
 /// The value of the first `NAME=VALUE` with this name.
 pub fn option<'a>(mut options: impl Iterator<Item = &'a str>, name: &str) -> Option<&'a str> {
     options.find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The first `Prune` or `Delete` option among these.
+pub fn sync_option<'a>(options: impl Iterator<Item = &'a str>, name: &str) -> Option<SyncOption> {
+    option(options, name).map(|value| match value {
+        "false" => SyncOption::Never,
+        "confirm" => SyncOption::Confirm,
+        _ => SyncOption::Allowed,
+    })
+}
+
+/// An object's own `Prune` or `Delete` option wins. Its Application's, which is `inherited`, counts from Argo CD 3.4.
+/// `None` if it turns on a version that isn't known.
+pub fn effective_option(
+    stamps: &Stamps,
+    name: &str,
+    inherited: Option<SyncOption>,
+    version: Option<Version>,
+) -> Option<SyncOption> {
+    match (sync_option(options(stamps, SYNC_OPTIONS), name), inherited) {
+        (Some(own), _) => Some(own),
+        (None, None | Some(SyncOption::Allowed)) => Some(SyncOption::Allowed),
+        (None, Some(inherited)) => Some(if version? >= Version(3, 4, 0) { inherited } else { SyncOption::Allowed }),
+    }
 }
 
 pub fn is_hook(stamps: &Stamps) -> bool {

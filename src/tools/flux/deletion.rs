@@ -1,197 +1,183 @@
 //! What deleting one of Flux's managers removes, and what it prunes.
 
-use serde_json::json;
-
-use super::names::{
-    HELM_CHART, HELM_RELEASE, INSTANCE, KINDS, KUSTOMIZATION, OPERATOR_PRUNE, PRUNE, RECONCILE, SSA, is_marked,
+use super::{
+    names::{
+        FINALIZERS, HELM_RELEASE, INSTANCE, KINDS, KUSTOMIZATION, OPERATOR_PRUNE, PRUNE, RECONCILE, SSA,
+        is_labelled_for, is_marked,
+    },
+    specs::controller_version,
 };
 use crate::{
-    model::{ClusterKind, Kind, ManagerState, ObjectId, Outcome, Propagation, Stamps, Why, kinds},
+    model::{Effect, FluxDeletion, FluxSpec, ManagerState, ObjectId, Spec, Stamps, Version, Why, kinds},
     tools::{
-        Document, Estate,
-        consequences::{Consequences, Goes, Request, Retirement, listed, unless},
-        helm,
-        json::{items, name, text},
+        consequences::{Consequences, Goes, Manner, Purpose, Request, keep_if, listed},
+        lookup::{Lookup, NotRead},
+        traits::{Releases, Uninstall},
     },
 };
 
-pub const FINALIZERS: [&str; 2] = ["finalizers.fluxcd.io", "fluxcd.controlplane.io/finalizer"];
-const OPERATOR_RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
 const DEFAULTS: &str = "Flux's controllers run, with no default ServiceAccount, and may delete what they applied.";
+const NEWEST: &str = "Flux's version can't be told, so it is taken for the newest; set flux.version if it isn't.";
+/// The versions of kustomize-controller that first heeded these.
+const HAS_DELETION_POLICY: Version = Version(1, 5, 0);
+const KEEPS_WHAT_IS_IGNORED: Version = Version(1, 8, 5);
 
-/// What a manager's spec and status say of deleting.
-#[derive(Debug, PartialEq)]
-pub struct Policy {
-    is_suspended: bool,
-    prunes: bool,
-    deletes: bool,
-    account: Option<ObjectId>,
-    kube_config: Option<ObjectId>,
-    /// The HelmChart that it generated, and the one that it refers to.
-    own_chart: Option<ObjectId>,
-    chart_ref: Option<ObjectId>,
-    keeps_history: bool,
-    propagation: Propagation,
+/// One of Flux's managers, with all that decides what it deletes.
+pub struct FluxManager<'a> {
+    lookup: &'a Lookup<'a>,
+    releases: &'a dyn Releases,
+    id: &'a ObjectId,
+    pub state: &'a ManagerState,
+    pub spec: &'a FluxSpec,
+    /// Of kustomize-controller. `None` for the newest.
+    version: Option<Version>,
 }
 
-impl Policy {
-    pub fn read(id: &ObjectId, Document { metadata, spec, status, .. }: &Document) -> Self {
-        let kind = id.kind();
-        let prunes = *kind != *KUSTOMIZATION || spec["prune"] == true;
-        let was_released = !items(&status["history"]).is_empty() && !text(&status["storageNamespace"]).is_empty();
-        let beside = |kind: &Kind, reference| name(reference).map(|name| id.beside(kind, &name));
-        let chart = |namespace: &str, name: &str| ClusterKind::new(id.cluster(), &HELM_CHART).id(namespace, name);
-        let (config, reference) = (&spec["kubeConfig"], &spec["chartRef"]);
-        let is_disabled =
-            metadata.annotations.get(OPERATOR_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("disabled"));
-        Self {
-            is_suspended: if [&*KUSTOMIZATION, &*HELM_RELEASE].contains(&kind) {
-                spec["suspend"] == true
-            } else {
-                is_disabled
-            },
-            prunes,
-            deletes: match text(&spec["deletionPolicy"]) {
-                _ if *kind == *HELM_RELEASE => was_released,
-                "Delete" | "WaitForTermination" => true,
-                "Orphan" => false,
-                _ => prunes,
-            },
-            account: beside(&kinds::SERVICE_ACCOUNT, &spec["serviceAccountName"]),
-            kube_config: beside(&kinds::SECRET, &config["secretRef"]["name"])
-                .or(beside(&kinds::CONFIG_MAP, &config["configMapRef"]["name"])),
-            own_chart: text(&status["helmChart"]).split_once('/').map(|(namespace, name)| chart(namespace, name)),
-            chart_ref: (reference["kind"] == "HelmChart").then(|| {
-                chart(name(&reference["namespace"]).as_ref().unwrap_or(id.namespace()), text(&reference["name"]))
-            }),
-            keeps_history: spec["uninstall"]["keepHistory"] == true,
-            propagation: clap::ValueEnum::from_str(text(&spec["uninstall"]["deletionPropagation"]), true)
-                .unwrap_or_default(),
-        }
+impl<'a> FluxManager<'a> {
+    /// `None` if it isn't one of Flux's that could be read.
+    pub fn of(lookup: &'a Lookup<'a>, releases: &'a dyn Releases, id: &'a ObjectId) -> Option<Self> {
+        let Spec::Flux(spec) = lookup.index.spec(id)? else { return None };
+        let (state, version) = (lookup.index.manager(id)?.state(), controller_version(lookup.index, id.cluster()));
+        Some(Self { lookup, releases, id, state, spec, version })
     }
-}
 
-fn policy<'a>(estate: &Estate<'a>, id: &ObjectId) -> Option<(&'a ManagerState, &'a Policy)> {
-    let state = estate.index.manager(id)?.state();
-    Some((state, state.deletion.get()?))
-}
+    fn is_kustomization(&self) -> bool {
+        *self.id.kind() == *KUSTOMIZATION
+    }
 
-pub fn is_labelled_for(stamps: &Stamps, manager: &ObjectId) -> bool {
-    let mut own = KINDS.iter().filter(|known| **known.kind == *manager.kind());
-    own.any(|known| {
-        known.labels.map(|key| stamps.label(key).map(|value| &**value))
-            == [manager.name(), manager.namespace()].map(Some)
-    })
-}
+    fn is_helm_release(&self) -> bool {
+        *self.id.kind() == *HELM_RELEASE
+    }
 
-/// The tests that a Kustomization or the Flux Operator makes of each entry, on deletion and on pruning alike.
-fn entry_goes(manager: &ObjectId, stamps: &Stamps) -> Goes {
-    let marks = if *manager.kind() == *KUSTOMIZATION {
-        &[(PRUNE, "disabled"), (RECONCILE, "disabled"), (SSA, "ignore")][..]
-    } else {
-        &[(OPERATOR_PRUNE, "disabled")]
-    };
-    let is_kept = marks.iter().any(|(key, value)| is_marked(stamps, key, value));
-    unless([(!is_labelled_for(stamps, manager), Why::NotStamped), (is_kept, Why::KeepMark)])
-}
+    fn is_at_least(&self, wanted: Version) -> bool {
+        self.version.is_none_or(|version| version >= wanted)
+    }
 
-fn is_missing(estate: &Estate, id: &Option<ObjectId>) -> bool {
-    id.as_ref().is_some_and(|id| estate.live(id) == Ok(None))
-}
+    fn is_missing(&self, id: Option<&ObjectId>) -> bool {
+        id.is_some_and(|id| self.lookup.live(id) == Ok(None))
+    }
 
-/// The Deployments of the controller that must be running for a manager's finalizer to come off.
-fn controllers(estate: &Estate, id: &ObjectId) -> Vec<ObjectId> {
-    let name = KINDS.iter().find(|known| **known.kind == *id.kind()).map(|known| known.field_manager);
-    let deployments = estate.index.objects(&ClusterKind::new(id.cluster(), &Kind::new("apps", "Deployment")));
-    deployments.filter(|deployment| Some(deployment.name()) == name).cloned().collect()
-}
+    /// The tests that a Kustomization or the Flux Operator makes of each entry, on deletion and on pruning alike.
+    fn entry_goes(&self, stamps: &Stamps) -> Goes {
+        keep_if(!is_labelled_for(stamps, self.id), Why::NotStamped)?;
+        let is_kept = if self.is_kustomization() {
+            is_marked(stamps, PRUNE, "disabled")
+                || is_marked(stamps, RECONCILE, "disabled")
+                || is_marked(stamps, SSA, "ignore") && self.is_at_least(KEEPS_WHAT_IS_IGNORED)
+        } else {
+            is_marked(stamps, OPERATOR_PRUNE, "disabled")
+        };
+        keep_if(is_kept, Why::KeepMark)
+    }
 
-pub fn on_delete(estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
-    let (state, policy) = policy(estate, id)?;
-    let has_finalizer = !request.is_disarmed && estate.has_finalizer(id, |name| FINALIZERS.contains(&name));
-    let (is_helm, members) = (*id.kind() == *HELM_RELEASE, Vec::from_iter(listed(estate, id)));
-    let acts = unless([(!has_finalizer, Why::NoFinalizer), (policy.is_suspended, Why::Suspended)]);
-    let deletes = acts.and(unless([
-        (!policy.deletes, if is_helm { Why::NoStorage } else { Why::PolicyKeeps }),
-        (is_missing(estate, &policy.account) || is_helm && is_missing(estate, &policy.kube_config), Why::NoAccess),
-    ]));
-    let mut result = Consequences::default();
-    match (deletes, &state.storage) {
-        (Err(why), storage) => {
-            let stores = storage.iter().flat_map(|storage| helm::stores(estate, &storage.stored_as));
-            result.keep(estate, members.into_iter().chain(&Vec::from_iter(stores)), why);
+    /// The ServiceAccount that must exist for a deletion. A remote HelmRelease's is in the other cluster, unchecked.
+    fn checked_account(&self) -> Option<&'a ObjectId> {
+        self.spec.account.as_ref().filter(|_| !self.is_helm_release() || self.spec.kube_config.is_none())
+    }
+
+    /// Why a deletion that its controller acts on leaves the members alone.
+    fn deletes_members(&self) -> Goes {
+        let has_policy = self.is_at_least(HAS_DELETION_POLICY);
+        match self.spec.deletion {
+            FluxDeletion::NothingReleased => return Err(Effect::kept(Why::NoStorage)),
+            FluxDeletion::Orphan if has_policy => return Err(Effect::kept(Why::PolicyKeeps)),
+            FluxDeletion::Delete if has_policy => {}
+            _ => keep_if(!self.spec.prunes, Why::PolicyKeeps)?,
         }
-        (Ok(()), _) if is_missing(estate, &policy.kube_config) => {
-            result.keep(estate, members, Why::CauseBlocked);
-            result.hangs = Some((Outcome::Blocked, Why::CannotUninstall));
+        keep_if(self.is_missing(self.checked_account()), Why::NoAccess)?;
+        keep_if(self.is_helm_release() && self.is_missing(self.spec.kube_config.as_ref()), Why::NoAccess)
+    }
+
+    /// The Deployments of the controller that must be running for its finalizer to come off.
+    fn controllers(&self) -> impl Iterator<Item = ObjectId> {
+        let name = KINDS.iter().find(|known| **known.kind == *self.id.kind()).map(|known| known.field_manager);
+        let is_it = move |id: &&ObjectId| {
+            *id.kind() == *kinds::DEPLOYMENT && id.cluster() == self.id.cluster() && Some(id.name()) == name
+        };
+        self.lookup.index.configs().map(|(id, _)| id).filter(is_it).cloned()
+    }
+
+    fn assumptions(&self) -> impl Iterator<Item = &'static str> {
+        [DEFAULTS].into_iter().chain((self.is_kustomization() && self.version.is_none()).then_some(NEWEST))
+    }
+
+    pub fn delete(&self, request: Request) -> Consequences {
+        let (lookup, members) = (self.lookup, Vec::from_iter(listed(self.lookup, self.id)));
+        let is_disarmed = match request.manner {
+            Manner::Disarmed => true,
+            Manner::ToolUninstalled => self.is_kustomization() || self.is_helm_release(),
+            Manner::Plain | Manner::ViaTool => false,
+        };
+        let has_finalizer = !is_disarmed && lookup.finalizers(self.id).any(|name| FINALIZERS.contains(&name));
+        let acts = keep_if(!has_finalizer, Why::NoFinalizer).and(keep_if(self.spec.is_suspended, Why::Suspended));
+        let mut result = match acts.and(self.deletes_members()) {
+            Ok(()) => self.delete_members(&members),
+            Err(Effect { why, .. }) => {
+                let mut result = Consequences::default();
+                result.keep(lookup, members.into_iter().chain(&self.stores()), why);
+                result
+            }
+        };
+        let access = || self.checked_account().into_iter().chain(&self.spec.kube_config);
+        if access().any(|needed| lookup.live(needed).is_err()) {
+            result.weaken(NotRead.into());
         }
-        (Ok(()), _) if state.target.is_none() => estate.note_unread(id, "RemoteDestination"),
-        (Ok(()), Some(storage)) => {
-            result = helm::uninstall(estate, &storage.stored_as, &storage.stamped_as, &members, policy.keeps_history);
-            result.propagate(policy.propagation);
-            result.members_need = helm::stores(estate, &storage.stored_as);
+        result.need(Purpose::DeletingMembers, access().cloned());
+        if let Some(chart) = &self.spec.own_chart {
+            result.delete(lookup, chart, Why::Bookkeeping, |_| acts);
         }
-        (Ok(()), None) => {
-            members
-                .iter()
-                .for_each(|member| result.delete(estate, member, Why::Member, |stamps| entry_goes(id, stamps)));
-            if *id.kind() == *INSTANCE {
-                result.disarms = vec![KUSTOMIZATION.clone(), HELM_RELEASE.clone()];
+        if has_finalizer {
+            result.need(Purpose::Finishing, self.controllers());
+            result.assumptions.extend(self.assumptions());
+        }
+        result
+    }
+
+    fn delete_members(&self, members: &[&ObjectId]) -> Consequences {
+        let (lookup, mut result) = (self.lookup, Consequences::default());
+        if self.is_missing(self.spec.kube_config.as_ref()) {
+            result.keep(lookup, members.iter().copied(), Why::CauseBlocked);
+            result.hangs = Some(Effect::blocked(Why::CannotUninstall));
+        } else if self.state.target.is_none() {
+            lookup.note_unread(self.id, "RemoteDestination");
+        } else if let Some(storage) = &self.state.storage {
+            let (release, stamped_as, keeps_history) =
+                (&storage.stored_as, &storage.stamped_as, self.spec.keeps_history);
+            result = self.releases.uninstall(lookup, Uninstall { release, stamped_as, listed: members, keeps_history });
+            result.propagate(self.spec.propagation);
+            result.need(Purpose::DeletingMembers, self.stores());
+        } else {
+            for member in members {
+                result.delete(lookup, member, Why::Member, |stamps| self.entry_goes(stamps));
+            }
+            if *self.id.kind() == *INSTANCE {
+                result.deletes.iter_mut().for_each(|edge| edge.request.manner = Manner::ToolUninstalled);
             }
         }
+        result
     }
-    let access = || policy.account.iter().chain(&policy.kube_config);
-    if access().any(|needed| estate.live(needed).is_err()) {
-        result.weaken(Outcome::Uncertain, Why::Unread);
-    }
-    result.members_need.extend(access().cloned());
-    if let Some(chart) = &policy.own_chart {
-        result.delete(estate, chart, Why::Bookkeeping, |_| acts);
-    }
-    if has_finalizer {
-        result.finishing_needs = controllers(estate, id);
-        result.assumptions.push(DEFAULTS);
-    }
-    Some(result)
-}
 
-pub fn on_prune(estate: &Estate, id: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
-    let (state, policy) = policy(estate, id)?;
-    if leaving.is_empty() {
-        return None;
+    /// Pruning makes no check of the ServiceAccount: impersonation works for as long as its bindings exist.
+    pub fn prune(&self, leaving: &[ObjectId]) -> Consequences {
+        let (lookup, mut result) = (self.lookup, Consequences::default());
+        let prunes = keep_if(self.spec.is_suspended, Why::Suspended)
+            .and(keep_if(!self.spec.prunes, Why::PruningOff))
+            .and(keep_if(self.is_missing(self.spec.kube_config.as_ref()), Why::NoAccess));
+        match (prunes, &self.state.storage) {
+            (Err(Effect { why, .. }), _) => result.keep(lookup, leaving, why),
+            (Ok(()), Some(storage)) => result = self.releases.upgrade(lookup, &storage.stored_as, leaving),
+            (Ok(()), None) => {
+                for member in leaving {
+                    result.delete(lookup, member, Why::Pruned, |stamps| self.entry_goes(stamps));
+                }
+            }
+        }
+        result.assumptions.extend(self.assumptions());
+        result
     }
-    let lacks_access = is_missing(estate, &policy.account) || is_missing(estate, &policy.kube_config);
-    let prunes = unless([
-        (policy.is_suspended, Why::Suspended),
-        (!policy.prunes, Why::PruningOff),
-        (lacks_access, Why::NoAccess),
-    ]);
-    let mut result = Consequences::default();
-    match (prunes, &state.storage) {
-        (Err(why), _) => result.keep(estate, leaving, why),
-        (Ok(()), Some(storage)) => result = helm::upgrade(estate, &storage.stored_as, leaving),
-        (Ok(()), None) => leaving
-            .iter()
-            .for_each(|member| result.delete(estate, member, Why::Pruned, |stamps| entry_goes(id, stamps))),
+
+    /// The objects that store a HelmRelease's revisions.
+    pub fn stores(&self) -> Vec<ObjectId> {
+        self.state.storage.iter().flat_map(|storage| self.lookup.stores(&storage.stored_as)).collect()
     }
-    result.assumptions.push(DEFAULTS);
-    Some(result)
-}
-
-/// A HelmRelease's storage and chart. `with_referred` adds a chart that it uses but didn't make.
-pub fn bookkeeping(estate: &Estate, id: &ObjectId, with_referred: bool) -> Vec<ObjectId> {
-    let Some((state, policy)) = policy(estate, id) else { return Vec::new() };
-    let stores = state.storage.iter().flat_map(|storage| helm::stores(estate, &storage.stored_as));
-    let referred = if with_referred { policy.chart_ref.clone() } else { None };
-    stores.chain(policy.own_chart.clone()).chain(referred).collect()
-}
-
-/// A suspended manager deletes nothing, not even what is its own.
-pub fn retirement(estate: &Estate, id: &ObjectId) -> Retirement {
-    let patch = if [&*KUSTOMIZATION, &*HELM_RELEASE].contains(&id.kind()) {
-        json!({"spec": {"suspend": true}})
-    } else {
-        json!({"metadata": {"annotations": {OPERATOR_RECONCILE: "disabled"}}})
-    };
-    Retirement { patch: Some(patch), leftovers: bookkeeping(estate, id, false) }
 }

@@ -9,20 +9,17 @@ use super::{
 };
 use crate::{
     model::{
-        ClusterKind, Destination, Details, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId,
-        Origin, Settings, Storage,
+        ClusterKind, Destination, Entry, EntryFlags, Kind, ListFault, Manager, ManagerState, Name, ObjectId, Origin,
+        Settings, Storage,
     },
     tools::{
-        Document, helm,
+        Document,
         json::{Malformed, condition, name, text, with_list},
+        traits::Releases,
     },
 };
 
-/// Marks a HelmRelease that never installs its chart's `crds/`.
-#[derive(Debug, PartialEq)]
-pub struct SkipsCrds;
-
-pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
+pub fn read(releases: &dyn Releases, id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
     let (target, destination) = destination(id, &document.spec, settings);
     let inventory = &document.status["inventory"];
     let entries = entries(inventory, &target.clone().unwrap_or_default());
@@ -35,33 +32,33 @@ pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager 
         ..ManagerState::default()
     };
     if *id.kind() == *HELM_RELEASE {
-        add_release(&mut state, id, document);
-    }
-    if settings.predicts_deletions {
-        state.deletion = Details::of(super::deletion::Policy::read(id, document));
+        add_release(releases, &mut state, id, document);
     }
     with_list(state, entries)
 }
 
-fn add_release(state: &mut ManagerState, id: &ObjectId, Document { spec, status, .. }: &Document) {
+fn add_release(
+    releases: &dyn Releases,
+    state: &mut ManagerState,
+    id: &ObjectId,
+    Document { spec, status, .. }: &Document,
+) {
     let latest = latest_release(status);
     let namespace = |values: [&Value; 2]| values.into_iter().find_map(name).unwrap_or(id.namespace().clone());
     let release = name(&latest["name"]).unwrap_or_else(|| (*release_name(id, spec)).into());
     state.default_namespace = namespace([&latest["namespace"], &spec["targetNamespace"]]);
     state.storage = state.target.as_ref().map(|cluster| Storage {
-        stored_as: helm::release_id(
+        stored_as: releases.release_id(
             cluster,
             &namespace([&status["storageNamespace"], &spec["storageNamespace"]]),
             &release,
         ),
-        stamped_as: helm::release_id(cluster, &state.default_namespace, &release),
+        stamped_as: releases.release_id(cluster, &state.default_namespace, &release),
         is_installed: state.fault.is_some() && condition(status, "Ready")["status"] == "True",
     });
     let (install, on_upgrade) = (&spec["install"], &spec["upgrade"]["crds"]);
     let skips_on_install = install["crds"] == "Skip" || install["crds"].is_null() && install["skipCRDs"] == true;
-    if skips_on_install && (on_upgrade.is_null() || *on_upgrade == "Skip") {
-        state.details = Details::of(SkipsCrds);
-    }
+    state.skips_crds = skips_on_install && (on_upgrade.is_null() || *on_upgrade == "Skip");
 }
 
 fn release_name(id: &ObjectId, spec: &Value) -> String {

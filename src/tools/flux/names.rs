@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::model::{Kind, Stamps};
+use crate::model::{Kind, ObjectId, Stamps};
 
 pub static HELM_RELEASE: LazyLock<Kind> = LazyLock::new(|| Kind::new("helm.toolkit.fluxcd.io", "HelmRelease"));
 pub static KUSTOMIZATION: LazyLock<Kind> = LazyLock::new(|| Kind::new("kustomize.toolkit.fluxcd.io", "Kustomization"));
@@ -10,12 +10,16 @@ pub static RESOURCE_SET: LazyLock<Kind> = LazyLock::new(|| Kind::new("fluxcd.con
 pub static INSTANCE: LazyLock<Kind> = LazyLock::new(|| Kind::new("fluxcd.controlplane.io", "FluxInstance"));
 pub static HELM_CHART: LazyLock<Kind> = LazyLock::new(|| Kind::new("source.toolkit.fluxcd.io", "HelmChart"));
 
+pub const CONTROLLER: &str = "kustomize-controller";
+pub const FINALIZERS: [&str; 2] = ["finalizers.fluxcd.io", "fluxcd.controlplane.io/finalizer"];
+
 /// One of Flux's kinds of manager.
 pub struct FluxKind {
     pub kind: &'static LazyLock<Kind>,
     pub short_name: &'static str,
     /// The labels by which a member names it: name, then namespace.
     pub labels: [&'static str; 2],
+    /// The name of its controller's Deployment too.
     pub field_manager: &'static str,
 }
 
@@ -47,9 +51,16 @@ pub const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
 pub const OPERATOR_PRUNE: &str = "fluxcd.controlplane.io/prune";
+pub const OPERATOR_RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
 pub const OPERATOR_SSA: &str = "fluxcd.controlplane.io/ssa";
 /// `fluxcd.controlplane.io/reconcile` is none of them: it suspends the object that carries it.
 pub const MARKS: [&str; 5] = [PRUNE, RECONCILE, SSA, OPERATOR_PRUNE, OPERATOR_SSA];
+
+pub fn is_labelled_for(stamps: &Stamps, manager: &ObjectId) -> bool {
+    let has = |key: &str, wanted: &str| stamps.label(key).is_some_and(|value| **value == *wanted);
+    let mut own = KINDS.iter().filter(|known| **known.kind == *manager.kind());
+    own.any(|known| has(known.labels[0], manager.name()) && has(known.labels[1], manager.namespace()))
+}
 
 /// Flux takes a mark as a label or an annotation, in any case.
 pub fn is_marked(stamps: &Stamps, key: &str, value: &str) -> bool {

@@ -1,30 +1,41 @@
 //! Flux's answers to what is asked of every tool.
 
+use serde_json::json;
+
 use super::{
-    claims, deletion,
-    inventory::{self, SkipsCrds},
+    claims,
+    deletion::FluxManager,
+    inventory,
     names::{
-        HELM_RELEASE, KINDS, KUSTOMIZATION, MARKS, OPERATOR_PRUNE, OPERATOR_SSA, PRUNE, SSA, is_marked, is_skipped,
+        FINALIZERS, HELM_RELEASE, KINDS, KUSTOMIZATION, MARKS, OPERATOR_PRUNE, OPERATOR_RECONCILE, OPERATOR_SSA, PRUNE,
+        RESOURCE_SET, SSA, is_labelled_for, is_marked, is_skipped,
     },
+    specs,
 };
 use crate::{
     index::TrackedReader,
     model::{
-        Destination, Gap, Interests, Kind, Manager, ManagerKind, Name, ObjectId, Origin, Reason, Route, Settings,
-        Stamps, kinds,
+        ConfigObject, ConfigRole, Destination, Gap, Interests, Kind, Manager, ManagerKind, Name, ObjectId, Origin,
+        Reason, Route, Settings, Spec, Stamps, Version, kinds,
     },
     tools::{
-        Claim, Document, Estate, InferredOwner, Listing, Metadata, Stamp, Stamped,
+        Claim, Document, InferredOwner, Listing, Lookup, Metadata, Stamp, Stamped,
         consequences::{Consequences, Request, Retirement},
         field_managers::is_one_of,
-        helm,
-        tool::{Kept, Tool},
+        traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring},
     },
 };
 
-pub struct Flux;
+pub struct Flux {
+    /// A HelmRelease runs Helm.
+    pub releases: &'static dyn Releases,
+}
 
-impl Tool for Flux {
+fn is_own_key(key: &str) -> bool {
+    MARKS.contains(&key) || KINDS.iter().any(|known| known.labels.contains(&key))
+}
+
+impl Reading for Flux {
     fn interests(&self) -> Interests {
         let managers = KINDS.iter().map(|known| {
             let kind = Kind::clone(known.kind);
@@ -33,7 +44,13 @@ impl Tool for Flux {
                 if takes_kube_config { |route| !route.flux_kube_configs.is_empty() } else { |_| false };
             ManagerKind { owns_storage: kind == *HELM_RELEASE, kind, short_name: known.short_name, reaches }
         });
-        Interests { managers: managers.collect(), ..Interests::default() }
+        let controllers = KINDS.iter().filter(|known| **known.kind != *RESOURCE_SET).map(|known| ConfigObject {
+            kind: kinds::DEPLOYMENT.clone(),
+            name: known.field_manager.into(),
+            configures: Kind::clone(known.kind),
+            role: ConfigRole::Workload,
+        });
+        Interests { managers: managers.collect(), configs: controllers.collect(), ..Interests::default() }
     }
 
     fn tracks_with(&self, label: &str) -> bool {
@@ -41,13 +58,12 @@ impl Tool for Flux {
     }
 
     fn keep<'a>(&self, _: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
-        let is_read = |key: &str| MARKS.contains(&key) || KINDS.iter().any(|known| known.labels.contains(&key));
-        kept.labels.extend(metadata.labels.iter().filter(|(key, _)| is_read(key)));
+        kept.labels.extend(metadata.labels.iter().filter(|(key, _)| is_own_key(key)));
         kept.annotations_named(metadata, &MARKS);
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
-        Some(inventory::read(id, document, settings))
+        Some(inventory::read(self.releases, id, document, settings))
     }
 
     fn origin(&self, id: &ObjectId, document: &Document) -> Origin {
@@ -58,10 +74,21 @@ impl Tool for Flux {
         inventory::target(id, destination, settings)
     }
 
+    fn read_spec(&self, id: &ObjectId, document: &Document, _: &Settings) -> Option<Spec> {
+        let is_own = KINDS.iter().any(|known| **known.kind == *id.kind());
+        is_own.then(|| Spec::Flux(Box::new(specs::read(id, document))))
+    }
+
+    fn version_run_by(&self, workload: &ObjectId, document: &Document) -> Option<Version> {
+        specs::version_run_by(workload, document)
+    }
+
     fn misread_as(&self, id: &ObjectId) -> Option<ObjectId> {
         inventory::misread_as(id)
     }
+}
 
+impl Claiming for Flux {
     fn applies_as(&self, kind: &Kind, field_manager: &str, _: &Settings) -> bool {
         KINDS.iter().any(|known| **known.kind == *kind && is_one_of(field_manager, &[known.field_manager]))
     }
@@ -71,7 +98,11 @@ impl Tool for Flux {
     }
 
     fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
-        claims::resolve(object, stamp)
+        claims::resolve(self.releases, object, stamp)
+    }
+
+    fn writes_key(&self, key: &str) -> bool {
+        is_own_key(key)
     }
 
     fn may_live_elsewhere(&self, kind: &Kind) -> bool {
@@ -79,18 +110,21 @@ impl Tool for Flux {
     }
 
     fn made_for(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -> Option<InferredOwner> {
-        claims::generated_chart(reader, id, stamps)
+        claims::generated_chart(self.releases, reader, id, stamps)
     }
+}
 
+impl ListRules for Flux {
     fn is_hook(&self, kind: &Kind, stamps: &Stamps) -> bool {
-        *kind == *HELM_RELEASE && helm::is_hook(stamps)
+        *kind == *HELM_RELEASE && self.releases.is_release_hook(stamps)
     }
 
     /// A HelmRelease lists all of a chart's `crds/` even when it is told to skip them.
     fn is_member(&self, entry: &Listing, stamps: Option<&Stamps>) -> bool {
-        let may_be_skipped = *entry.object.kind() == *kinds::CRD && entry.state.details.get::<SkipsCrds>().is_some();
+        let may_be_skipped = *entry.object.kind() == *kinds::CRD && entry.state.skips_crds;
         let release = entry.state.storage.as_ref().map(|storage| &storage.stamped_as);
-        !may_be_skipped || stamps.zip(release).is_some_and(|(stamps, release)| helm::names(stamps, release))
+        !may_be_skipped
+            || stamps.zip(release).is_some_and(|(stamps, release)| self.releases.is_named_by(stamps, release))
     }
 
     fn contests(&self, entry: &Listing, stamps: Option<&Stamps>, all: &[Listing]) -> bool {
@@ -98,46 +132,15 @@ impl Tool for Flux {
             return stamps.map_or(!entry.is_unseen, |stamps| !is_skipped(stamps, &[SSA]));
         }
         // Helm installs a chart's crds/ only if they are absent, and doesn't annotate them.
-        let is_from_crds_folder = *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(helm::is_annotated);
+        let is_from_crds_folder =
+            *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(|stamps| self.releases.is_annotated(stamps));
         !(is_from_crds_folder && all.iter().all(|other| *other.manager.kind() == *HELM_RELEASE))
     }
 
     /// A stored manifest lacks the chart's `crds/`, which Flux labels and Helm doesn't annotate.
     fn omits(&self, object: &Stamped, manager: &ObjectId) -> Result<bool, Gap> {
         let is_from_storage = object.reader.manager(manager).is_some_and(|state| state.is_from_storage);
-        Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !helm::is_annotated(object.stamps))
-    }
-
-    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
-        deletion::on_delete(estate, id, request)
-    }
-
-    fn on_prune(&self, estate: &Estate, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
-        deletion::on_prune(estate, manager, leaving)
-    }
-
-    fn knows_finalizer(&self, finalizer: &str) -> bool {
-        deletion::FINALIZERS.contains(&finalizer)
-    }
-
-    /// Helm leaves a CRD of `crds/` alone if it exists, so that one may never be labelled.
-    fn holds(&self, estate: &Estate, manager: &ObjectId, object: &ObjectId) -> bool {
-        let storage = estate.index.manager(manager).and_then(|record| record.state().storage.as_ref());
-        let is_from_crds_folder = || {
-            let manifest = storage.and_then(|storage| helm::manifest(estate, &storage.stored_as));
-            manifest.is_some_and(|manifest| !manifest.contains(object))
-        };
-        estate.index.facts(object).is_some_and(|facts| {
-            deletion::is_labelled_for(&facts.stamps, manager) || *object.kind() == *kinds::CRD && is_from_crds_folder()
-        })
-    }
-
-    fn retirement(&self, estate: &Estate, manager: &ObjectId) -> Retirement {
-        deletion::retirement(estate, manager)
-    }
-
-    fn bookkeeping(&self, estate: &Estate, manager: &ObjectId) -> Vec<ObjectId> {
-        deletion::bookkeeping(estate, manager, true)
+        Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !self.releases.is_annotated(object.stamps))
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
@@ -145,5 +148,53 @@ impl Tool for Flux {
             return Some(Reason::KeepPolicy);
         }
         is_skipped(stamps, &[SSA, OPERATOR_SSA]).then_some(Reason::Skipped)
+    }
+}
+
+impl Deleting for Flux {
+    fn on_delete(&self, lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
+        Some(FluxManager::of(lookup, self.releases, id)?.delete(request))
+    }
+
+    fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        FluxManager::of(lookup, self.releases, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
+    }
+
+    fn knows_finalizer(&self, finalizer: &str) -> bool {
+        FINALIZERS.contains(&finalizer)
+    }
+}
+
+impl Retiring for Flux {
+    /// Two kinds of object are never labelled again: one marked `IfNotPresent`, and a CRD of a chart's `crds/`.
+    fn holds(&self, lookup: &Lookup, manager: &ObjectId, object: &ObjectId) -> bool {
+        let Some(facts) = lookup.index.facts(object) else { return false };
+        let storage = lookup.index.manager(manager).and_then(|record| record.state().storage.as_ref());
+        let is_left_alone = match storage {
+            Some(storage) => {
+                let manifest = || self.releases.manifest(lookup, &storage.stored_as);
+                *object.kind() == *kinds::CRD && manifest().is_ok_and(|manifest| !manifest.contains(object))
+            }
+            None if *manager.kind() == *KUSTOMIZATION => is_marked(&facts.stamps, SSA, "IfNotPresent"),
+            None => is_marked(&facts.stamps, OPERATOR_SSA, "IfNotPresent"),
+        };
+        is_labelled_for(&facts.stamps, manager) || is_left_alone
+    }
+
+    /// A suspended manager deletes nothing, not even what is its own.
+    fn retirement(&self, lookup: &Lookup, manager: &ObjectId) -> Retirement {
+        let patch = if [&*KUSTOMIZATION, &*HELM_RELEASE].contains(&manager.kind()) {
+            json!({"spec": {"suspend": true}})
+        } else {
+            json!({"metadata": {"annotations": {OPERATOR_RECONCILE: "disabled"}}})
+        };
+        let own = FluxManager::of(lookup, self.releases, manager);
+        let leftovers = own.iter().flat_map(|own| own.stores().into_iter().chain(own.spec.own_chart.clone()));
+        Retirement { patch: Some(patch), leftovers: leftovers.collect(), obstacles: Vec::new() }
+    }
+
+    fn bookkeeping(&self, lookup: &Lookup, manager: &ObjectId) -> Vec<ObjectId> {
+        let Some(own) = FluxManager::of(lookup, self.releases, manager) else { return Vec::new() };
+        own.stores().into_iter().chain(own.spec.own_chart.clone()).chain(own.spec.chart_ref.clone()).collect()
     }
 }

@@ -5,8 +5,8 @@ use super::{
     storage::storage_status,
 };
 use crate::{
-    index::{Absence, Index, live_revisions},
-    model::{Marks, Name, ObjectId, Pair, ReadStatus, Reason, Revision, Stamps},
+    index::{Absence, live_revisions},
+    model::{Name, ObjectId, Pair, ReadStatus, Reason, Revision, Stamps},
     tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing, claim::standing, json::MAX_NAME},
 };
 
@@ -61,6 +61,7 @@ pub fn stamps(object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp> {
         name: name.value.clone(),
         source: name.clone(),
         is_label: false,
+        names_its_object: false,
         ignored_because,
         runs_helm_as: None,
     }]
@@ -86,9 +87,8 @@ pub fn resolve(object: &Stamped) -> Option<Claim> {
     Some(Claim { manager, standing })
 }
 
-/// The release whose annotations an object carries, unless it has them from its owner.
-pub fn annotated_for(index: &Index, id: &ObjectId) -> Option<ObjectId> {
-    let facts = index.facts(id).filter(|facts| !facts.is(Marks::OWNED))?;
-    let name = &annotation(&facts.stamps, RELEASE_NAME)?.value;
-    Some(release_id(id.cluster(), &release_namespace(&facts.stamps).unwrap_or(id.namespace().clone()), name))
+/// The release whose annotations an object carries.
+pub fn annotated_for(id: &ObjectId, stamps: &Stamps) -> Option<ObjectId> {
+    let name = &annotation(stamps, RELEASE_NAME)?.value;
+    Some(release_id(id.cluster(), &release_namespace(stamps).unwrap_or(id.namespace().clone()), name))
 }

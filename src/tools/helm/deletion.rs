@@ -1,96 +1,100 @@
 //! What `helm uninstall` and an upgrade delete. Neither checks who holds an object now.
 
-use super::{claims::names, lists::current_revisions, names::POLICY, storage::storage_status};
+use std::collections::BTreeSet;
+
+use super::{lists::current_revisions, names::POLICY, storage::storage_status};
 use crate::{
-    index::{TrackedReader, live_revisions},
-    model::{EntryFlags, Marks, ObjectId, Outcome, ReadStatus, Why},
+    index::{Index, Tie, TrackedReader, live_revisions},
+    model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, ReadStatus, Why},
     tools::{
-        Estate,
-        consequences::{Consequences, unless},
+        consequences::{Consequences, doubt_if, keep_if},
+        lookup::{Lookup, NotRead},
+        traits::Uninstall,
     },
 };
 
 const RELEASED_HELM: &str = "Helm is a released version, up to 4.2, which deletes by name without checking ownership.";
 const HOOKS: &str = "Helm's delete hooks succeed, and delete nothing.";
 
-/// The objects that store a release's revisions.
-pub fn stores(estate: &Estate, release: &ObjectId) -> Vec<ObjectId> {
-    estate.index.revisions(release).iter().map(|revision| revision.object.clone()).collect()
-}
-
-/// The ownerless objects whose annotations name a release.
-fn annotated<'a>(estate: &'a Estate, release: &ObjectId) -> Vec<&'a ObjectId> {
-    let is_its = |id: &&ObjectId| {
-        let facts = estate.index.facts(id);
-        id.cluster() == release.cluster()
-            && facts.is_some_and(|facts| !facts.is(Marks::OWNED) && names(&facts.stamps, release))
-    };
-    estate.stamped_with(release.name()).iter().filter(is_its).collect()
-}
-
 /// A manifest's entry takes the release's namespace before it is known whether its kind has one.
-fn aligned(estate: &Estate, id: &ObjectId) -> ObjectId {
-    let is_namespaced = estate.index.catalog(id.cluster()).is_namespaced(id.kind());
-    estate.index.judged_as(&if is_namespaced == Some(false) { id.in_namespace("") } else { id.clone() })
+fn aligned(index: &Index, id: &ObjectId) -> ObjectId {
+    let is_namespaced = index.catalog(id.cluster()).is_namespaced(id.kind());
+    index.judged_as(&if is_namespaced == Some(false) { id.in_namespace("") } else { id.clone() })
 }
 
-/// What the revisions that matter list. `None` if one can't be read.
-pub fn manifest(estate: &Estate, release: &ObjectId) -> Option<Vec<ObjectId>> {
-    let revisions = current_revisions(estate.index, release);
-    let contents: Vec<_> = revisions.iter().map(|revision| estate.contents(revision)).collect::<Option<_>>()?;
-    Some(contents.iter().flat_map(|contents| &contents.entries).map(|entry| aligned(estate, &entry.id)).collect())
+fn members(index: &Index, contents: &Contents) -> impl Iterator<Item = ObjectId> {
+    contents.entries.iter().map(|entry| aligned(index, &entry.id))
 }
 
-/// `stamped_as` is the release as its members name it, and `listed` what else is known to be its member.
-pub fn uninstall(
-    estate: &Estate,
-    release: &ObjectId,
-    stamped_as: &ObjectId,
-    listed: &[&ObjectId],
-    keeps_history: bool,
-) -> Consequences {
-    let mut result = Consequences { assumptions: vec![RELEASED_HELM, HOOKS], ..Consequences::default() };
-    let revisions = estate.index.revisions(release);
-    let estimate = [listed, &annotated(estate, stamped_as)].concat();
-    let mut is_known = storage_status(&TrackedReader::new(estate.index), release) == ReadStatus::Read;
+/// What the revisions that matter list.
+pub fn manifest(lookup: &Lookup, release: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
+    let mut all = BTreeSet::new();
+    for revision in current_revisions(lookup.index, release) {
+        all.extend(members(lookup.index, lookup.contents(&revision)?));
+    }
+    Ok(all)
+}
+
+/// Helm looks up every kind and version before it deletes anything.
+fn unserved_version(index: &Index, cluster: &Name, contents: &Contents) -> Option<Effect> {
+    let catalog = index.catalog(cluster);
+    let each = contents.versions.iter().filter_map(|(kind, version)| {
+        let at = ClusterKind::new(cluster, kind);
+        let Some(info) = catalog.kinds.get(kind) else {
+            let is_unserved = index.read_status(&at, "") == ReadStatus::NotServed;
+            return is_unserved.then_some(Effect::blocked(Why::CannotUninstall));
+        };
+        // Files show all of a kind's versions only if they hold its CRD.
+        let is_sure = catalog.discovery_gap(kind.group()).is_none() && index.is_stored(&at);
+        let effect = if is_sure { Effect::blocked } else { Effect::uncertain };
+        info.versions.iter().all(|served| *served != **version).then(|| effect(Why::CannotUninstall))
+    });
+    each.max()
+}
+
+pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps_history }: Uninstall) -> Consequences {
+    let (index, mut result) = (lookup.index, Consequences::default());
+    result.assumptions = vec![RELEASED_HELM, HOOKS];
+    let revisions = index.revisions(release);
+    let mut is_known = storage_status(&TrackedReader::new(index), release) == ReadStatus::Read;
     // It is the highest revision's manifest that goes, whatever its status.
     for latest in live_revisions(&revisions) {
-        let Some(contents) = estate.contents(latest) else {
+        let Ok(contents) = lookup.contents(latest) else {
             is_known = false;
             continue;
         };
+        result.hangs = result.hangs.max(unserved_version(index, release.cluster(), contents));
         for entry in &contents.entries {
-            let (id, is_kept) = (aligned(estate, &entry.id), entry.flags.contains(EntryFlags::KEEP));
-            if !is_kept && estate.index.read_status(id.at(), id.namespace()) == ReadStatus::NotServed {
-                result.hangs = Some((Outcome::Blocked, Why::CannotUninstall));
-            }
-            result.delete(estate, &id, Why::Member, |_| unless([(is_kept, Why::KeepMark)]));
+            let is_kept = entry.flags.contains(EntryFlags::KEEP);
+            result.delete(lookup, &aligned(index, &entry.id), Why::Member, |_| keep_if(is_kept, Why::KeepMark));
         }
     }
+    let annotated = index.tied(&Tie::Annotated(stamped_as.clone()));
+    let estimate = listed.iter().copied().chain(annotated);
     if is_known {
-        result.keep(estate, estimate, if revisions.is_empty() { Why::NoStorage } else { Why::NotInManifest });
+        result.keep(lookup, estimate, if revisions.is_empty() { Why::NoStorage } else { Why::NotInManifest });
     } else {
-        estimate.into_iter().for_each(|id| result.delete(estate, id, Why::Member, |_| Err(Why::Unread)));
+        estimate.for_each(|id| result.delete(lookup, id, Why::Member, |_| Err(NotRead.into())));
     }
-    for store in stores(estate, release) {
-        result.delete(estate, &store, Why::Bookkeeping, |_| {
-            unless([(keeps_history, Why::PolicyKeeps), (!is_known, Why::Unread)])
+    for store in lookup.stores(release) {
+        result.delete(lookup, &store, Why::Bookkeeping, |_| {
+            keep_if(keeps_history, Why::PolicyKeeps)?;
+            doubt_if(!is_known, Why::Unread)
         });
     }
     result
 }
 
 /// An upgrade to a chart that lacks these objects. Here the mark is read from the live object, and must be exact.
-pub fn upgrade(estate: &Estate, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
-    let mut result =
-        Consequences { assumptions: vec![RELEASED_HELM, "The upgrade succeeds."], ..Consequences::default() };
-    let old = current_revisions(estate.index, release).first().and_then(|revision| estate.contents(revision));
-    let old: Option<Vec<_>> = old.map(|old| old.entries.iter().map(|entry| aligned(estate, &entry.id)).collect());
+pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
+    let mut result = Consequences::default();
+    result.assumptions.extend([RELEASED_HELM, "The upgrade succeeds."]);
+    let old = current_revisions(lookup.index, release).first().ok_or(NotRead).and_then(|old| lookup.contents(old));
+    let old: Result<BTreeSet<_>, _> = old.map(|old| members(lookup.index, old).collect());
     for id in leaving {
-        result.delete(estate, id, Why::Pruned, |stamps| {
-            let is_kept = stamps.annotation(POLICY).is_some_and(|policy| **policy == *"keep");
-            let is_unlisted = old.as_ref().is_some_and(|old| !old.contains(id));
-            unless([(is_kept, Why::KeepMark), (is_unlisted, Why::NotInManifest), (old.is_none(), Why::Unread)])
+        result.delete(lookup, id, Why::Pruned, |stamps| {
+            keep_if(stamps.annotation(POLICY).is_some_and(|policy| **policy == *"keep"), Why::KeepMark)?;
+            keep_if(!old.as_ref().map_err(|not_read| *not_read)?.contains(id), Why::NotInManifest)
         });
     }
     result

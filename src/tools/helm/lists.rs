@@ -5,17 +5,13 @@ use std::collections::BTreeSet;
 use super::{claims::is_hook, names::RELEASE, storage::stored_anywhere_gap};
 use crate::{
     index::{EvidenceChanges, Index, live_revisions},
-    model::{Details, Entry, ListFault, Manager, ManagerState, Name, ObjectId, Revision, RevisionStatus},
+    model::{Entry, ListFault, Manager, ManagerState, Name, NewSummary, ObjectId, Revision, RevisionStatus, kinds},
     tools::Stamped,
 };
 
-/// The namespaces that hold a release whose hooks aren't known.
-#[derive(Debug, PartialEq)]
-struct Unread(BTreeSet<Name>);
-
 pub fn derive(index: &mut Index, changes: &EvidenceChanges) {
     let settings = index.settings.clone();
-    if changes.stored.is_empty() || !settings.reads_contents() {
+    if changes.stored.is_empty() || !(settings.helm.read_manifests || index.has_requests()) {
         return;
     }
     for release in changes.stored.iter().filter(|release| *release.kind() == *RELEASE) {
@@ -23,7 +19,7 @@ pub fn derive(index: &mut Index, changes: &EvidenceChanges) {
     }
     if settings.unmanaged {
         let unread = index.unknown_contents().map(|object| object.namespace().clone()).collect();
-        index.set_summary(&RELEASE, Details::of(Unread(unread)));
+        index.set_summary(NewSummary::UnknownHooks(unread));
     }
 }
 
@@ -39,8 +35,7 @@ fn derive_one(index: &mut Index, release: &ObjectId) {
     for revision in &all {
         if current.contains(revision) {
             index.want_contents(&revision.object);
-        } else if !settings.predicts_deletions {
-            // Files are read only once, and a prediction may yet ask for any release.
+        } else {
             index.forget_contents(&revision.object);
         }
     }
@@ -97,11 +92,11 @@ fn with_list(index: &Index, holder: &ObjectId, mut state: ManagerState, current:
 pub fn is_stray_hook(object: &Stamped) -> bool {
     let (reader, namespace) = (object.reader, object.id.namespace());
     let may_be_named =
-        |Unread(unread): &Unread| unread.contains(namespace) || namespace.is_empty() && !unread.is_empty();
+        |unread: &BTreeSet<Name>| unread.contains(namespace) || namespace.is_empty() && !unread.is_empty();
     reader.settings().helm.read_manifests
         && is_hook(object.stamps)
         && !reader.is_stored_hook(object.id)
-        && !reader.summary(&RELEASE).and_then(Details::get).is_some_and(may_be_named)
+        && !may_be_named(reader.unknown_hooks())
         && stored_anywhere_gap(reader, object.id.cluster()).is_none()
-        && !reader.settings().excludes(&crate::model::kinds::SECRET)
+        && !reader.settings().excludes(&kinds::SECRET)
 }

@@ -1,14 +1,18 @@
 //! A stored revision's payload, reduced to identities and keep marks. Values and manifests hold secrets, so no text of
 //! it, and no decoder's message, leaves this file.
 
-use std::{borrow::Cow, collections::HashMap, io::Read};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+    io::Read,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::names::POLICY;
 use crate::{
-    model::{ClusterKind, Contents, Entry, EntryFlags, Kind, ObjectId, builtin, kinds},
+    model::{ClusterKind, Contents, Entry, EntryFlags, Kind, Name, ObjectId, builtin, kinds},
     tools::json::MAX_NAME,
 };
 
@@ -63,11 +67,12 @@ pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
     let Release { namespace, manifest, hooks, .. } = release(store, json)?;
     // Under Flux the storage may lie in another namespace than the release.
     let home = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
-    let mut entries = self::entries(&manifest.unwrap_or_default(), &home)?;
+    let Listed { mut entries, versions } = list(&manifest.unwrap_or_default(), &home)?;
     entries.sort();
     entries.dedup_by(|a, b| a.id == b.id);
-    let hooks = hooks.into_iter().flatten().filter_map(|hook| self::entries(&hook.manifest?, &home));
-    Some(Contents { entries: entries.into(), hooks: hooks.flatten().map(|entry| entry.id).collect() })
+    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(&hook.manifest?, &home));
+    let hooks = hooks.flat_map(|hook| hook.entries).map(|entry| entry.id).collect();
+    Some(Contents { entries: entries.into(), hooks, versions: versions.into_iter().collect() })
 }
 
 fn release(store: &ObjectId, json: &[u8]) -> Option<Release> {
@@ -84,8 +89,15 @@ fn release(store: &ObjectId, json: &[u8]) -> Option<Release> {
     if bytes.len() < MAX_INFLATED { serde_json::from_slice(&bytes).ok() } else { None }
 }
 
-fn entries(stream: &str, home: &ObjectId) -> Option<Vec<Entry>> {
-    let mut entries = Vec::new();
+#[derive(Default)]
+struct Listed {
+    entries: Vec<Entry>,
+    /// Of those that aren't marked to be kept.
+    versions: BTreeSet<(Kind, Name)>,
+}
+
+fn list(stream: &str, home: &ObjectId) -> Option<Listed> {
+    let mut listed = Listed::default();
     // As Helm splits it, which is laxer than YAML.
     for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
         let options = serde_saphyr::options! {
@@ -105,15 +117,15 @@ fn entries(stream: &str, home: &ObjectId) -> Option<Vec<Entry>> {
         // An uninstall reads the mark from a document's top level only, and takes any value of it for `keep`.
         let annotations = manifest.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
         let is_kept = annotations.is_some_and(|annotations| annotations.contains_key(POLICY));
-        add(manifest, home, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut entries);
+        add(manifest, home, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut listed);
     }
-    Some(entries)
+    Some(listed)
 }
 
-fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, entries: &mut Vec<Entry>) {
+fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
     let Manifest { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
-        return items.into_iter().flatten().for_each(|item| add(item, home, flags, entries));
+        return items.into_iter().flatten().for_each(|item| add(item, home, flags, listed));
     }
     let (Some(api_version), Some(kind), Some(Metadata { name: Some(name), namespace, .. })) =
         (api_version, kind, metadata)
@@ -124,11 +136,15 @@ fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, entries: &mut Vec
     if name.is_empty() || [&api_version, &kind, &name, &namespace].iter().any(|text| text.len() > 4 * MAX_NAME) {
         return;
     }
-    let kind = Kind::new(api_version.split_once('/').map_or("", |(group, _)| group), &kind);
+    let (group, version) = api_version.split_once('/').unwrap_or(("", &api_version));
+    let kind = Kind::new(group, &kind);
+    if !flags.contains(EntryFlags::KEEP) {
+        listed.versions.insert((kind.clone(), version.into()));
+    }
     let namespace = match builtin::is_namespaced(&kind) {
         Some(false) => "",
         _ if namespace.is_empty() => home.namespace(),
         _ => &*namespace,
     };
-    entries.push(Entry { id: ClusterKind::new(home.cluster(), &kind).id(namespace, &name), flags });
+    listed.entries.push(Entry { id: ClusterKind::new(home.cluster(), &kind).id(namespace, &name), flags });
 }

@@ -54,11 +54,6 @@ pub fn storage_status(reader: &TrackedReader, release: &ObjectId) -> ReadStatus 
         .unwrap_or(ReadStatus::Read)
 }
 
-/// Whether a release is live, with its storage beside its members or beside the manager that installed it.
-pub fn is_live_anywhere(reader: &TrackedReader, release: &ObjectId, installer: &ObjectId) -> bool {
-    reader.is_live(release) || reader.is_live(&release.in_namespace(installer.namespace()))
-}
-
 /// Why some release of a cluster may be live unseen.
 pub fn stored_anywhere_gap(reader: &TrackedReader, cluster: &Name) -> Option<Gap> {
     storage_status(reader, &release_id(cluster, "", "")).gap()

@@ -1,23 +1,25 @@
 //! Helm's answers to what is asked of every tool.
 
+use std::collections::BTreeSet;
+
 use super::{
     claims, deletion, lists, manifest,
-    names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
+    names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
     storage,
 };
 use crate::{
-    index::{EvidenceChanges, Index, TrackedReader},
-    model::{Contents, Interests, Kind, ObjectId, Reason, Revision, Settings, Stamps},
+    index::{EvidenceChanges, Index, Tie, TrackedReader},
+    model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps},
     tools::{
-        Claim, Estate, InferredOwner, Metadata, Ownership, Stamp, Stamped,
-        consequences::{Consequences, Request, Retirement, listed},
-        tool::{Kept, Tool},
+        Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
+        consequences::{Consequences, Manner, Request, Retirement, listed},
+        traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring, Uninstall},
     },
 };
 
 pub struct Helm;
 
-impl Tool for Helm {
+impl Reading for Helm {
     fn interests(&self) -> Interests {
         Interests { stored: vec![storage::stored_kind()], ..Interests::default() }
     }
@@ -42,11 +44,9 @@ impl Tool for Helm {
     fn derive(&self, index: &mut Index, changes: &EvidenceChanges) {
         lists::derive(index, changes);
     }
+}
 
-    fn is_stray_hook(&self, object: &Stamped) -> bool {
-        lists::is_stray_hook(object)
-    }
-
+impl Claiming for Helm {
     fn applies_as(&self, _: &Kind, field_manager: &str, settings: &Settings) -> bool {
         is_helm(field_manager, settings)
     }
@@ -59,10 +59,20 @@ impl Tool for Helm {
         claims::resolve(object).into_iter().collect()
     }
 
+    fn add_ties(&self, _: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
+        ties.extend(claims::annotated_for(id, stamps).map(Tie::Annotated));
+    }
+
+    fn writes_key(&self, key: &str) -> bool {
+        [RELEASE_NAME, RELEASE_NAMESPACE, HOOK, POLICY, "helm.sh/chart"].contains(&key)
+    }
+
     fn made_for(&self, reader: &TrackedReader, id: &ObjectId, _: &Stamps) -> Option<InferredOwner> {
         Some(InferredOwner { id: reader.revision_in(id)?.manager.clone(), ownership: Ownership::Internal })
     }
+}
 
+impl ListRules for Helm {
     fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
         claims::is_hook(stamps)
     }
@@ -72,30 +82,8 @@ impl Tool for Helm {
         false
     }
 
-    fn on_delete(&self, estate: &Estate, id: &ObjectId, request: Request) -> Option<Consequences> {
-        if *id.kind() != *RELEASE || request.is_disarmed {
-            return None;
-        }
-        let mut result = deletion::uninstall(estate, id, id, &Vec::from_iter(listed(estate, id)), false);
-        result.propagate(request.propagation);
-        Some(result)
-    }
-
-    fn on_prune(&self, estate: &Estate, release: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
-        (!leaving.is_empty()).then(|| deletion::upgrade(estate, release, leaving))
-    }
-
-    fn holds(&self, estate: &Estate, release: &ObjectId, object: &ObjectId) -> bool {
-        estate.index.facts(object).is_some_and(|facts| claims::names(&facts.stamps, release))
-    }
-
-    /// Uninstalling would delete the members, whoever holds them now.
-    fn retirement(&self, estate: &Estate, release: &ObjectId) -> Retirement {
-        Retirement { patch: None, leftovers: self.bookkeeping(estate, release) }
-    }
-
-    fn bookkeeping(&self, estate: &Estate, release: &ObjectId) -> Vec<ObjectId> {
-        deletion::stores(estate, release)
+    fn is_stray_hook(&self, object: &Stamped) -> bool {
+        lists::is_stray_hook(object)
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
@@ -103,5 +91,79 @@ impl Tool for Helm {
             .annotation(POLICY)
             .is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
             .then_some(Reason::KeepPolicy)
+    }
+}
+
+impl Deleting for Helm {
+    fn on_delete(&self, lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
+        if *id.kind() != *RELEASE || request.manner == Manner::Disarmed {
+            return None;
+        }
+        let listed = &Vec::from_iter(listed(lookup, id));
+        let mut result =
+            deletion::uninstall(lookup, Uninstall { release: id, stamped_as: id, listed, keeps_history: false });
+        result.propagate(request.propagation);
+        Some(result)
+    }
+
+    fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+        (*manager.kind() == *RELEASE && !leaving.is_empty()).then(|| deletion::upgrade(lookup, manager, leaving))
+    }
+}
+
+impl Retiring for Helm {
+    fn holds(&self, lookup: &Lookup, release: &ObjectId, object: &ObjectId) -> bool {
+        lookup.index.facts(object).is_some_and(|facts| claims::names(&facts.stamps, release))
+    }
+
+    /// Uninstalling would delete the members, whoever holds them now.
+    fn retirement(&self, lookup: &Lookup, release: &ObjectId) -> Retirement {
+        Retirement { leftovers: lookup.stores(release), ..Retirement::default() }
+    }
+
+    fn bookkeeping(&self, lookup: &Lookup, release: &ObjectId) -> Vec<ObjectId> {
+        lookup.stores(release)
+    }
+}
+
+impl Releases for Helm {
+    fn release_id(&self, cluster: &Name, namespace: &str, name: &str) -> ObjectId {
+        release_id(cluster, namespace, name)
+    }
+
+    fn is_annotated(&self, stamps: &Stamps) -> bool {
+        claims::is_annotated(stamps)
+    }
+
+    fn is_release_hook(&self, stamps: &Stamps) -> bool {
+        claims::is_hook(stamps)
+    }
+
+    fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool {
+        claims::names(stamps, release)
+    }
+
+    fn named_release(&self, object: &Stamped) -> Option<ObjectId> {
+        claims::named_release(object)
+    }
+
+    fn storage_status(&self, reader: &TrackedReader, release: &ObjectId) -> ReadStatus {
+        storage::storage_status(reader, release)
+    }
+
+    fn stored_anywhere_gap(&self, reader: &TrackedReader, cluster: &Name) -> Option<Gap> {
+        storage::stored_anywhere_gap(reader, cluster)
+    }
+
+    fn manifest(&self, lookup: &Lookup, release: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
+        deletion::manifest(lookup, release)
+    }
+
+    fn uninstall(&self, lookup: &Lookup, uninstall: Uninstall) -> Consequences {
+        deletion::uninstall(lookup, uninstall)
+    }
+
+    fn upgrade(&self, lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
+        deletion::upgrade(lookup, release, leaving)
     }
 }

@@ -1,0 +1,73 @@
+//! What wasn't read, as every command shows it.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
+
+use super::terminal::{BOLD, paint, paragraph};
+use crate::{
+    api::Gap,
+    model::{self, ClusterKind, text::printable},
+    report,
+    tools::{Lookup, Unread},
+};
+
+/// All that a prediction lacks. Any kind that wasn't read may hold a dependent.
+pub fn of_prediction(lookup: &Lookup) -> Vec<Gap> {
+    let excluded = lookup.index.excluded_kinds().map(|kind| {
+        let (namespace, name) = Default::default();
+        Unread { at: ClusterKind::local(kind), namespace, name, reason: "Excluded" }
+    });
+    let of_kinds = lookup.index.gaps();
+    of_kinds.iter().map(report::gap).chain(excluded.chain(lookup.unread()).map(of_unread)).collect()
+}
+
+pub fn of_unread(Unread { at, namespace, name, reason }: Unread) -> Gap {
+    Gap {
+        group: at.kind.group().into(),
+        kind: at.kind.name().into(),
+        namespace: namespace.to_string(),
+        name: name.to_string(),
+        cluster: at.cluster.to_string(),
+        reason: reason.into(),
+        ..Gap::default()
+    }
+}
+
+/// With a heading, if there are any.
+pub fn write_section(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
+    if !gaps.is_empty() {
+        writeln!(out, "\n{}", paint(BOLD, "Couldn't be read"))?;
+    }
+    write_gaps(out, gaps)
+}
+
+/// What a gap is about, in words.
+pub fn kind_of_gap(gap: &Gap) -> String {
+    match (&*gap.group, &*gap.kind) {
+        ("*", _) if gap.reason == "NotInInput" => "any kind with no object in the input".into(),
+        ("*", _) => "every kind".into(),
+        (group, "*") => format!("group {}", printable(group)),
+        (_, kind) if !gap.name.is_empty() => format!("{} {}", printable(kind), printable(&gap.name)),
+        (_, kind) => printable(kind).into_owned(),
+    }
+}
+
+/// One paragraph for each reason, naming its kinds.
+pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for gap in gaps {
+        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().push(kind_of_gap(gap));
+    }
+    for ((cluster, reason, except), mut kinds) in by_reason {
+        kinds.sort();
+        kinds.dedup();
+        let is_withheld = reason.parse() == Ok(model::Gap::Forbidden);
+        let mut label = if is_withheld { format!("Withheld ({reason})") } else { reason.clone() };
+        label.extend((!except.is_empty()).then(|| format!(" outside namespace {}", printable(except))));
+        label.extend((!cluster.is_empty()).then(|| format!(" in cluster {}", printable(cluster))));
+        paragraph(out, "  ", 4, &format!("{label}: {}", kinds.join(", ")))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Why an object may be needed although nothing is seen to use it.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::mentions::{Mentions, labels_of};
+use crate::{
+    impact::{gaps::unread_kinds, users::selects},
+    index::Documents,
+    model::{GROUP, HUB, Name, ObjectId, kinds, text::printable},
+    tools::{Lookup, NotRead, TOOLS, items, token_account},
+    verdict::messages::name_some,
+};
+
+pub const UNREAD: &str = "Some of the kinds that could use it can't be read.";
+
+/// Works out once what holds for a whole cluster.
+pub struct Doubts<'a> {
+    lookup: &'a Lookup<'a>,
+    mentions: &'a Mentions,
+    blind_spots: RefCell<HashMap<Name, Option<String>>>,
+    /// The selectors of each cluster's aggregated roles.
+    aggregations: RefCell<HashMap<Name, Result<Vec<Value>, NotRead>>>,
+}
+
+impl<'a> Doubts<'a> {
+    pub fn new(lookup: &'a Lookup<'a>, mentions: &'a Mentions) -> Self {
+        Self { lookup, mentions, blind_spots: RefCell::default(), aggregations: RefCell::default() }
+    }
+
+    /// What wasn't read in a cluster. Any kind can name an object or depend on it, and any list can hold it.
+    pub fn blind_spot(&self, cluster: &Name) -> Option<String> {
+        let find = || self.unread_kind(cluster).or_else(|| self.unread_list(cluster));
+        self.blind_spots.borrow_mut().entry(cluster.clone()).or_insert_with(find).clone()
+    }
+
+    fn unread_kind(&self, cluster: &Name) -> Option<String> {
+        let mut unread = unread_kinds(self.lookup.index);
+        unread.extend(self.mentions.unread.iter().cloned());
+        // The metrics APIs store nothing.
+        unread.retain(|at| [cluster, &HUB].contains(&&at.cluster) && !at.kind.group().ends_with("metrics.k8s.io"));
+        unread.sort();
+        unread.dedup();
+        let names = unread.iter().map(|at| match at.kind.name() {
+            "*" => "kinds that aren't known".into(),
+            name => printable(name),
+        });
+        (!unread.is_empty()).then(|| format!("What could use it or go with it wasn't all read: {}", name_some(names)))
+    }
+
+    fn unread_list(&self, cluster: &Name) -> Option<String> {
+        let applying =
+            self.lookup.index.managers().filter(|(_, record)| record.state().target.as_ref() == Some(cluster));
+        let mut unread: Vec<_> =
+            applying.filter(|(_, record)| record.state().fault.is_some()).map(|(id, _)| id).collect();
+        unread.sort();
+        (!unread.is_empty()).then(|| format!("It may be in a list that can't be read, that of {}", name_some(unread)))
+    }
+
+    /// For an object of a kind that can be unused.
+    pub fn about(&self, id: &ObjectId) -> Option<String> {
+        self.read_about(id).unwrap_or_else(|NotRead| Some(UNREAD.into()))
+    }
+
+    fn read_about(&self, id: &ObjectId) -> Result<Option<String>, NotRead> {
+        let (index, document) = (self.lookup.index, self.lookup.document(id)?);
+        let has_no_selector = || document["spec"]["selector"].as_object().is_none_or(|selector| selector.is_empty());
+        let doubt = if **id.namespace() == *"kube-system" || TOOLS.iter().any(|tool| tool.lives_beside(index, id)) {
+            "The programs of this namespace read objects by name.".into()
+        } else if id.kind().name() == "ClusterRole" && self.is_aggregated(id, &document)? {
+            "It is an aggregated role, or a part of one.".into()
+        } else if *id.kind() == *kinds::SERVICE && has_no_selector() {
+            "It has no selector, so it may stand for something outside the cluster.".into()
+        } else if index.facts(id).is_some_and(|facts| token_account(id, &facts.stamps).is_some()) {
+            "It is a token, which may be in use outside the cluster.".into()
+        } else if let Some(key) = self.telling_label(id)? {
+            format!("A program may find it by its label {}, which no other kind has.", printable(&key))
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(doubt))
+    }
+
+    fn telling_label(&self, id: &ObjectId) -> Result<Option<String>, NotRead> {
+        if !Documents::is_private(id.at()) {
+            return Ok(None);
+        }
+        let only_describes = |key: &String| {
+            key.starts_with("app.kubernetes.io/")
+                || key.starts_with(GROUP)
+                || TOOLS.iter().any(|tool| tool.writes_key(key))
+                || self.mentions.is_common_label(id.cluster(), key)
+        };
+        Ok(labels_of(self.lookup, id)?.into_iter().find(|key| !only_describes(key)))
+    }
+
+    fn is_aggregated(&self, id: &ObjectId, role: &Value) -> Result<bool, NotRead> {
+        let read_selectors = || {
+            let roles = self.lookup.documents(id.at(), id.namespace())?;
+            Ok(roles.flat_map(|(_, role)| items(&role["aggregationRule"]["clusterRoleSelectors"]).to_vec()).collect())
+        };
+        let mut known = self.aggregations.borrow_mut();
+        let selectors =
+            known.entry(id.cluster().clone()).or_insert_with(read_selectors).as_ref().map_err(|_| NotRead)?;
+        let labels = &role["metadata"]["labels"];
+        let may_select = |selector: &Value| {
+            let is_named = |term: &Value| term["key"].as_str().is_some_and(|key| !labels[key].is_null());
+            selects(&selector["matchLabels"], labels) || items(&selector["matchExpressions"]).iter().any(is_named)
+        };
+        let is_marked = labels.as_object().is_some_and(|labels| labels.keys().any(|key| key.contains("aggregate-to")));
+        Ok(!role["aggregationRule"].is_null() || is_marked || selectors.iter().any(may_select))
+    }
+}

@@ -1,0 +1,157 @@
+//! All that can be said of an orphan, and of what goes with it, whatever else is deleted.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    class::{Choice, Class, can_be_unused},
+    doubts::{Doubts, UNREAD},
+    mentions::Mentions,
+};
+use crate::{
+    impact::{
+        data::is_data,
+        gaps::unread_kinds,
+        kubernetes::unknown_finalizers,
+        prediction::{Predictor, Question},
+        solver::{Outcomes, Reached},
+        users::WORKLOADS,
+    },
+    index::Index,
+    model::{EntryFlags, Marks, ObjectId, Outcome, Reason, Why, kinds, text::printable},
+    tools::{Lookup, consequences::Request},
+    verdict::{Graph, InheritedManagers, messages::name_some},
+};
+
+/// An orphan, before it is known which of its users stay.
+pub struct Examined {
+    pub id: ObjectId,
+    /// What surely goes, with itself.
+    pub takes: Vec<ObjectId>,
+    /// Each with why it fits.
+    pub classes: BTreeMap<Class, String>,
+    /// What refers to it or to anything that goes with it, and doesn't go too.
+    pub users: BTreeSet<ObjectId>,
+    /// The same for what only holds a name, each with the object that it may mean.
+    pub mentions: BTreeMap<ObjectId, ObjectId>,
+}
+
+pub fn examine(lookup: &Lookup, choices: &[Choice]) -> Vec<Examined> {
+    let predictor = Predictor::new(lookup);
+    let predict = |choice: &Choice| Question::Delete(vec![choice.finding.object.clone()], Request::default());
+    let predicted: Vec<_> = choices.iter().map(|choice| predictor.predict(&predict(choice)).outcomes).collect();
+    let mentions = Mentions::search(lookup, predicted.iter().flat_map(|outcomes| passive(lookup.index, outcomes)));
+    let mut examiner = Examiner {
+        predictor: &predictor,
+        doubts: Doubts::new(lookup, &mentions),
+        mentions: &mentions,
+        managers: InheritedManagers::new(Graph(lookup.index)),
+        has_gaps: !unread_kinds(lookup.index).is_empty(),
+    };
+    choices.iter().zip(&predicted).map(|(choice, outcomes)| examiner.examine(choice, outcomes)).collect()
+}
+
+/// The objects that go and are of a kind that can be unused. Not those that every Namespace has, nor a tool's storage.
+fn passive<'a>(index: &'a Index, outcomes: &'a Outcomes) -> impl Iterator<Item = &'a ObjectId> {
+    let is_incidental = move |id: &ObjectId, reached: &Reached| {
+        let is_built_in = index.facts(id).is_some_and(|facts| facts.is(Marks::BUILT_IN));
+        reached.cause.is_some() && (is_built_in || index.revision_in(id).is_some())
+    };
+    let passive = outcomes.going().filter(move |(id, reached)| can_be_unused(id.kind()) && !is_incidental(id, reached));
+    passive.map(|(id, _)| id)
+}
+
+struct Examiner<'a> {
+    predictor: &'a Predictor<'a>,
+    doubts: Doubts<'a>,
+    mentions: &'a Mentions,
+    managers: InheritedManagers<'a>,
+    has_gaps: bool,
+}
+
+impl Examiner<'_> {
+    fn examine(&mut self, choice: &Choice, outcomes: &Outcomes) -> Examined {
+        let (id, index) = (&choice.finding.object, self.predictor.lookup.index);
+        let going = || outcomes.going().map(|(id, _)| id);
+        let (mut users, mut are_users_read) = (BTreeSet::new(), true);
+        for usage in going().map(|id| self.predictor.users.that_survive(id, outcomes)) {
+            are_users_read &= !usage.is_incomplete;
+            users.extend(usage.users);
+        }
+        let mut mentions = BTreeMap::new();
+        for named in passive(index, outcomes) {
+            let staying = self.mentions.of(named).iter().filter(|holder| outcomes.of(holder) != Outcome::Deleted);
+            mentions.extend(staying.filter(|holder| *holder != named).map(|holder| (holder.clone(), named.clone())));
+        }
+        let mut classes = BTreeMap::new();
+        classes.extend(self.cascades(id, outcomes).map(|why| (Class::Cascades, why)));
+        if going().any(|id| is_data(index, id)) {
+            classes.insert(Class::Data, "It holds data, or takes along what does. That may be the only copy.".into());
+        }
+        if going().any(runs_pods) {
+            classes.insert(Class::Workload, "It runs Pods.".into());
+        }
+        let doubt = self.doubts.blind_spot(id.cluster()).or_else(|| (!are_users_read).then(|| UNREAD.into()));
+        classes.extend(doubt.or(self.doubt(choice, outcomes)).map(|why| (Class::Review, why)));
+        let takes = going().filter(|id| outcomes.of(id) == Outcome::Deleted).cloned().collect();
+        Examined { id: id.clone(), takes, classes, users, mentions }
+    }
+
+    fn cascades(&self, id: &ObjectId, outcomes: &Outcomes) -> Option<String> {
+        let index = self.predictor.lookup.index;
+        let is_container = |id: &ObjectId| [&*kinds::NAMESPACE, &*kinds::CRD].contains(&id.kind());
+        let is_beyond_dependents = |reached: &Reached| match &reached.cause {
+            _ if reached.why() == Why::OwnerDeleted => false,
+            Some(cause) => is_container(cause) || index.manager_exists(cause) || reached.why() == Why::ClusterGone,
+            None => false,
+        };
+        let beyond: Vec<_> =
+            outcomes.going().filter(|(_, reached)| is_beyond_dependents(reached)).map(|(id, _)| id).collect();
+        if !beyond.is_empty() {
+            return Some(format!("It takes along {} See `kube-ownership impact`.", name_some(beyond)));
+        }
+        let is_remote = |id: &ObjectId| index.manager(id).is_some_and(|record| !record.is_checked());
+        let may_take_unseen = outcomes.going().any(|(id, _)| is_remote(id)) || is_container(id) && self.has_gaps;
+        may_take_unseen.then(|| "It may take along objects that can't be read. See `kube-ownership impact`.".into())
+    }
+
+    /// The first reason to look at it, other than what wasn't read and what holds its name.
+    fn doubt(&mut self, Choice { finding, is_named }: &Choice, outcomes: &Outcomes) -> Option<String> {
+        let (lookup, id) = (self.predictor.lookup, &finding.object);
+        let about = |other: &ObjectId, doubt: String| {
+            if other == id { doubt } else { format!("{other} goes with it. {doubt}") }
+        };
+        // All are asked, so that one round of reads serves them all.
+        let of_passive: Vec<_> =
+            passive(lookup.index, outcomes).filter_map(|other| Some(about(other, self.doubts.about(other)?))).collect();
+        if finding.reason == Reason::NoManager && !is_named {
+            return Some("No manager ever had it, so somebody may have made it on purpose.".into());
+        }
+        if finding.reason == Reason::AwaitingPrune && !Graph(lookup.index).managers(id).is_claimed() {
+            return Some("Its manager didn't apply it: another program copied the label.".into());
+        }
+        for (other, _) in outcomes.going() {
+            if let Some(finalizer) = unknown_finalizers(lookup, other).next() {
+                return Some(about(other, format!("A controller may delete more, through {}.", printable(finalizer))));
+            }
+        }
+        let wanted = self.wanted_elsewhere(id, outcomes);
+        wanted
+            .map(|other| format!("It takes along {other}, which a manager still has."))
+            .or(of_passive.into_iter().next())
+    }
+
+    /// Something that goes with an orphan, and that a surviving manager lists or another than the orphan's own claims.
+    fn wanted_elsewhere<'o>(&mut self, orphan: &ObjectId, outcomes: &'o Outcomes) -> Option<&'o ObjectId> {
+        let (index, own) = (self.predictor.lookup.index, self.managers.of(orphan));
+        let survives = |manager: &ObjectId| outcomes.of(manager) == Outcome::Kept;
+        let is_wanted = |id: &ObjectId| {
+            index.listers(id).any(|(manager, flags)| survives(manager) && !flags.contains(EntryFlags::REQUIRES_PRUNING))
+        };
+        let mut others = outcomes.going().map(|(id, _)| id).filter(|id| *id != orphan);
+        others.find(|id| is_wanted(id) || self.managers.of(id).difference(&own).any(survives))
+    }
+}
+
+fn runs_pods(id: &ObjectId) -> bool {
+    id.kind().name() != "PodTemplate" && WORKLOADS.iter().any(|(group, kind)| id.kind().is(group, kind))
+}

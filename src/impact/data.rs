@@ -1,0 +1,67 @@
+//! Which objects hold data, and whether deleting one loses it for good.
+
+use crate::{
+    index::Index,
+    model::{ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
+    tools::{Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data},
+};
+
+fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
+    index.facts(id)?.stamps.is_marked_as_data()
+}
+
+/// Whether it may hold data, whatever becomes of that.
+pub fn is_data(index: &Index, id: &ObjectId) -> bool {
+    *id.kind() == *kinds::VOLUME_CLAIM
+        || *id.kind() == *kinds::VOLUME
+        || is_data_kind(&index.settings, id.kind())
+        || mark(index, id) == Some(true)
+}
+
+/// Whether nobody minds losing it. Its own annotation wins, and a volume follows its claim.
+pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
+    if let Some(is_data) = mark(index, id) {
+        return !is_data;
+    }
+    if let Some(claim) = claim_of(index, id) {
+        return is_scratch(index, claim);
+    }
+    let namespace = match index.spec(id) {
+        Some(Spec::Volume(VolumeSpec { claim: Some(former_claim), .. })) => former_claim.namespace_id(),
+        _ if *id.kind() == *kinds::NAMESPACE => Some(id.clone()),
+        _ => id.namespace_id(),
+    };
+    is_ephemeral(index, id) || namespace.is_some_and(|namespace| is_scratch_namespace(index, &namespace))
+}
+
+fn is_scratch_namespace(index: &Index, namespace: &ObjectId) -> bool {
+    let is_named = || index.settings.scratch_namespaces.iter().any(|pattern| pattern.matches(namespace.name()));
+    mark(index, namespace).map_or_else(is_named, |is_data| !is_data)
+}
+
+/// A StatefulSet's claim can be owned by a Pod too, but ends with that Pod's name rather than beginning with it.
+fn is_ephemeral(index: &Index, id: &ObjectId) -> bool {
+    let Some(facts) = index.facts(id).filter(|_| *id.kind() == *kinds::VOLUME_CLAIM) else { return false };
+    let mut pods = facts.owners().iter().filter(|owner| *owner.written_type.1 == *kinds::POD.name());
+    pods.any(|pod| id.name().strip_prefix(&*pod.name).is_some_and(|volume| volume.starts_with('-')))
+}
+
+/// Whether data goes for good if this object goes. What can't be read is taken not to keep it.
+pub fn loses_data(lookup: &Lookup, id: &ObjectId) -> bool {
+    let index = lookup.index;
+    if !is_data(index, id) || is_scratch(index, id) {
+        false
+    } else if *id.kind() == *kinds::VOLUME_CLAIM {
+        match binding_of(lookup, id) {
+            Ok(Some(Binding { volume, policy })) => {
+                policy != Ok(ReclaimPolicy::Retain) && mark(index, volume) != Some(false)
+            }
+            Ok(None) => false,
+            Err(NotRead) => true,
+        }
+    } else if let Some(Spec::Volume(volume)) = index.spec(id) {
+        volume.policy != ReclaimPolicy::Retain
+    } else {
+        !keeps_its_data(index, id)
+    }
+}

@@ -1,0 +1,159 @@
+//! One pass: spreads requests from the seeds, taking the obstacles as given.
+
+use std::{collections::VecDeque, rc::Rc};
+
+use foldhash::HashMap;
+
+use super::{
+    obstacles::{Obstacles, Trace, Wait},
+    reached::{Outcomes, Reached, Seed},
+};
+use crate::{
+    model::{Effect, ObjectId, Outcome, Why},
+    tools::consequences::{Consequences, Deletes, Joint, Request, Timing},
+};
+
+pub struct Pass<'a> {
+    obstacles: &'a Obstacles,
+    outcomes: Outcomes,
+    trace: Trace,
+    /// How surely each object's deletion is asked for in each way.
+    asked: HashMap<(ObjectId, Request), Outcome>,
+    queue: VecDeque<(ObjectId, Request)>,
+    /// For each object with joint causes, what those have offered so far.
+    offers: HashMap<ObjectId, Vec<Offer>>,
+}
+
+/// What one of several joint causes would do to an object.
+struct Offer {
+    cause: ObjectId,
+    effect: Effect,
+    request: Request,
+    lets_go: bool,
+}
+
+/// How surely an effect asks for a deletion. What is blocked from the start, as by a confirmation, isn't asked at all.
+fn asks(effect: Effect) -> Outcome {
+    if effect.outcome == Outcome::Blocked { Outcome::Kept } else { effect.outcome }
+}
+
+fn is_graver(new: Effect, known: Effect) -> bool {
+    (asks(new), new.outcome) > (asks(known), known.outcome)
+}
+
+impl<'a> Pass<'a> {
+    pub fn run(
+        seeds: &[Seed],
+        edges: &dyn Fn(&ObjectId, Request) -> Rc<Consequences>,
+        obstacles: &'a Obstacles,
+    ) -> (Outcomes, Trace) {
+        let (outcomes, trace, asked, queue, offers) = Default::default();
+        let mut pass = Self { obstacles, outcomes, trace, asked, queue, offers };
+        let (targets, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.cause.is_none());
+        for Seed { object, effect, request, cause } in targets.into_iter().chain(others) {
+            pass.reach(object, *effect, *request, cause.as_ref());
+        }
+        while let Some((id, request)) = pass.queue.pop_front() {
+            pass.delete(&id, request, edges(&id, request));
+        }
+        (pass.outcomes, pass.trace)
+    }
+
+    /// A cause is replaced only by a surer one. None of an object's own effects is surer than itself, so causes form no
+    /// loop.
+    fn reach(&mut self, id: &ObjectId, effect: Effect, request: Request, cause: Option<&ObjectId>) {
+        let known =
+            self.outcomes.0.entry(id.clone()).or_insert_with(|| Reached { cause: cause.cloned(), effect, hang: None });
+        if is_graver(effect, known.effect) {
+            known.effect = effect;
+            known.cause = known.cause.as_ref().and(cause).cloned();
+        }
+        if asks(effect) == Outcome::Kept {
+            return;
+        }
+        let asked = self.asked.entry((id.clone(), request)).or_insert(Outcome::Kept);
+        if asks(effect) > *asked {
+            *asked = asks(effect);
+            self.queue.push_back((id.clone(), request));
+        }
+    }
+
+    fn delete(&mut self, id: &ObjectId, request: Request, consequences: Rc<Consequences>) {
+        let asked = self.asked[&(id.clone(), request)];
+        let hang = consequences.hangs.max(self.obstacles.hang_of(id));
+        let reached = &mut self.outcomes.0[id];
+        reached.hang = reached.hang.max(hang);
+        let limits = Limits {
+            hang,
+            of_controller: match consequences.hangs {
+                Some(Effect { outcome: Outcome::Blocked, .. }) => Some(Effect::kept(Why::CauseBlocked)),
+                Some(may_hang) => Some(may_hang),
+                None => self.obstacles.is_in_a_race(id).then_some(Effect::uncertain(Why::Order)),
+            },
+            stuck_wave: self.obstacles.highest_stuck_wave(&consequences.deletes),
+        };
+        for edge in &consequences.deletes {
+            let limited = limits.on(edge.timing).map_or(edge.effect, |limit| edge.effect.at_most(limit));
+            let effect = Effect { outcome: limited.outcome.min(asked), ..limited };
+            if let Some(leaves_it) = edge.holds_up.filter(|_| effect.outcome != Outcome::Kept) {
+                self.trace.waits.push(Wait { waiter: id.clone(), awaited: edge.object.clone(), leaves_it });
+            }
+            match &edge.joint {
+                Some(joint) => self.offer(id, edge, effect, joint),
+                None => self.reach(&edge.object, effect, edge.request, Some(id)),
+            }
+        }
+        if !consequences.needs.is_empty() || !consequences.waits_for.is_empty() {
+            self.trace.dependent.push((id.clone(), consequences));
+        }
+    }
+
+    fn offer(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &Joint) {
+        let offers = self.offers.entry(edge.object.clone()).or_default();
+        let lets_go = edge.timing == Timing::Never;
+        offers.push(Offer { cause: cause.clone(), effect, request: edge.request, lets_go });
+        let Some(together) = joint_effect(offers, joint) else { return };
+        let requests: Vec<_> = offers.iter().map(|offer| offer.request).collect();
+        requests.into_iter().for_each(|request| self.reach(&edge.object, together, request, Some(cause)));
+    }
+}
+
+/// What keeps one deletion from having its whole effect.
+struct Limits {
+    hang: Option<Effect>,
+    of_controller: Option<Effect>,
+    stuck_wave: Option<i64>,
+}
+
+impl Limits {
+    fn on(&self, timing: Timing) -> Option<Effect> {
+        match timing {
+            Timing::AtOnce | Timing::Never => None,
+            Timing::InWave(wave) => {
+                let is_held_up = self.stuck_wave.is_some_and(|stuck| wave < stuck);
+                self.of_controller.or(is_held_up.then_some(Effect::uncertain(Why::WaitsForOther)))
+            }
+            Timing::Afterwards if self.hang?.outcome == Outcome::Blocked => Some(Effect::kept(Why::CauseBlocked)),
+            Timing::Afterwards | Timing::Eventually => Some(Effect { why: Why::WaitsForOther, ..self.hang? }),
+        }
+    }
+}
+
+/// An object goes as surely as the least sure of its joint causes takes it. `None` leaves it unnamed.
+fn joint_effect(offers: &[Offer], joint: &Joint) -> Option<Effect> {
+    let mut best_offers = Vec::new();
+    for cause in &joint.causes {
+        let of_cause = offers.iter().filter(|offer| offer.cause == *cause);
+        match of_cause.max_by_key(|offer| (offer.effect.outcome, offer.lets_go)) {
+            Some(best) => best_offers.push(best),
+            None => return joint.if_one_stays.map(Effect::kept),
+        }
+    }
+    let letting_go = best_offers.iter().find(|offer| offer.lets_go);
+    let least = best_offers.iter().filter(|offer| !offer.lets_go).map(|offer| offer.effect).min();
+    match (least, letting_go) {
+        // It goes only if the one lets go of it before the others have gone.
+        (Some(least), Some(_)) => Some(least.at_most(Effect::uncertain(Why::Order))),
+        (least, letting_go) => least.or(letting_go.map(|offer| offer.effect)),
+    }
+}

@@ -1,0 +1,85 @@
+//! What an Application prunes.
+
+use std::collections::BTreeSet;
+
+use super::{
+    deletion::DEFAULTS,
+    names::COMPARE_OPTIONS,
+    selection::{Application, ProjectState},
+    tracking::{effective_option, is_hook, options},
+};
+use crate::{
+    model::{AutomatedPruning, Effect, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, Why},
+    tools::{
+        consequences::{Consequences, Goes, doubt_if, keep_if},
+        lookup::Lookup,
+    },
+};
+
+/// What it prunes by itself once some objects have left its source; without any, on its next sync with pruning.
+pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+    let application = Application::of(lookup, id)?;
+    let (record, mut result) = (application.record, Consequences::default());
+    result.assumptions.push(DEFAULTS);
+    if !record.is_checked() || record.state().fault.is_some() {
+        let not_read = lookup.note_unread(id, record.state().fault.map_or("RemoteDestination", Into::into));
+        leaving.iter().for_each(|object| result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into())));
+        return Some(result);
+    }
+    let mut going: BTreeSet<_> = leaving.iter().collect();
+    let mut is_emptied = true;
+    for entry in record.entries().iter().filter(|entry| !entry.flags.contains(EntryFlags::HOOK)) {
+        if entry.flags.contains(EntryFlags::REQUIRES_PRUNING) {
+            going.insert(&entry.id);
+        }
+        is_emptied &= going.contains(&entry.id);
+    }
+    let syncs = if leaving.is_empty() { Ok(()) } else { syncs_by_itself(&application, &going, is_emptied) };
+    for object in going {
+        result.delete(lookup, object, Why::Pruned, |stamps| prunes(&application, object, stamps, syncs));
+    }
+    if result.deletes.iter().any(|edge| edge.effect.outcome == Outcome::Blocked) {
+        // The sync stops before the first prune of that wave.
+        for edge in result.deletes.iter_mut().filter(|edge| edge.effect.outcome == Outcome::Deleted) {
+            edge.effect = Effect::uncertain(Why::NeedsConfirmation);
+        }
+    }
+    if record.state().doubt.is_some() {
+        lookup.note_unread(id, "ListInDoubt");
+    }
+    result.propagate(application.spec.prune_propagation);
+    Some(result)
+}
+
+fn syncs_by_itself(application: &Application, going: &BTreeSet<&ObjectId>, is_emptied: bool) -> Goes {
+    let prunes = match application.spec.pruning {
+        AutomatedPruning::Nothing => false,
+        AutomatedPruning::UnlessEmpty => !is_emptied,
+        AutomatedPruning::Always => true,
+    };
+    keep_if(!prunes || application.spec.is_skipped, Why::PruningOff)?;
+    let is_extraneous = |id: &&ObjectId| {
+        let facts = application.lookup.index.facts(id);
+        facts.is_some_and(|facts| options(&facts.stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous"))
+    };
+    // Such an object sets off no sync, but goes with the next.
+    doubt_if(going.iter().all(is_extraneous), Why::Order)
+}
+
+fn prunes(application: &Application, id: &ObjectId, stamps: &Stamps, syncs: Goes) -> Goes {
+    let option = effective_option(stamps, "Prune", application.state().sync_options.prune, application.version);
+    keep_if(is_hook(stamps), Why::NeverDeleted)?;
+    keep_if(option == Some(SyncOption::Never), Why::KeepMark)?;
+    keep_if(stamps.marks.contains(Marks::COPY) && application.label.is_none(), Why::NotStamped)?;
+    keep_if(matches!(application.project, ProjectState::Unusable), Why::NoProject)?;
+    // Of two reasons, one that keeps it outweighs a doubt.
+    let objections = [application.may_delete(id, stamps), syncs].into_iter().filter_map(Result::err);
+    if let Some(surest) = objections.min_by_key(|effect| effect.outcome) {
+        return Err(surest);
+    }
+    doubt_if(option.is_none(), Why::UnknownVersion)?;
+    if option == Some(SyncOption::Confirm) {
+        return Err(Effect::blocked(Why::NeedsConfirmation));
+    }
+    doubt_if(application.state().doubt.is_some(), Why::ListInDoubt)
+}

@@ -1,0 +1,85 @@
+//! What becomes of an ApplicationSet's Applications.
+
+use super::{
+    deletion::lasting_finalizer,
+    installations::place_of,
+    names::{APPLICATION, APPLICATION_SET, SECRET_TYPE, is_cascading},
+};
+use crate::{
+    index::Index,
+    model::{ClusterKind, Effect, ObjectId, Propagation, ReadStatus, SetSpec, Spec, Why, kinds},
+    tools::{
+        consequences::{Consequences, Goes, Request, Timing, keep_if},
+        lookup::{Lookup, NotRead},
+    },
+};
+
+const DEFAULTS: &str = "The ApplicationSet controller runs, with no --policy flag.";
+
+pub fn spec<'a>(lookup: &Lookup<'a>, set: &ObjectId) -> Result<&'a SetSpec, NotRead> {
+    match lookup.spec(set) {
+        Ok(Some(Spec::ApplicationSet(spec))) => Ok(spec),
+        _ => Err(lookup.note_unread(set, "UnreadableManager")),
+    }
+}
+
+fn may_delete(lookup: &Lookup, set: &ObjectId) -> Goes {
+    keep_if(!spec(lookup, set)?.policy.deletes(), Why::PolicyKeeps)
+}
+
+/// While a set lingers, and its policy forbids deleting, its controller takes its references off its Applications. In the
+/// foreground it lingers without a finalizer too, and the controller races the garbage collector.
+pub fn delete(lookup: &Lookup, set: &ObjectId, request: Request) -> Consequences {
+    let (mut result, is_foreground) = (Consequences::default(), request.propagation == Propagation::Foreground);
+    if is_foreground || lookup.finalizers(set).any(is_cascading) {
+        result.hangs = lasting_finalizer(lookup, set);
+        result.dependents = match spec(lookup, set) {
+            Ok(spec) if spec.policy.deletes() => None,
+            Ok(_) if is_foreground => Some(Effect::uncertain(Why::Order)),
+            Ok(_) => Some(Effect::kept(Why::PolicyKeeps)),
+            Err(not_read) => Some(not_read.into()),
+        };
+        result.assumptions.push(DEFAULTS);
+    }
+    result
+}
+
+/// A set stops generating some Applications.
+pub fn stop_generating(lookup: &Lookup, set: &ObjectId, applications: &[ObjectId]) -> Consequences {
+    let mut result = Consequences { assumptions: vec![DEFAULTS], ..Consequences::default() };
+    for application in applications {
+        result.delete(lookup, application, Why::NotGenerated, |_| may_delete(lookup, set));
+    }
+    result
+}
+
+/// Whether it registers a cluster with Argo CD.
+pub fn is_cluster_secret(index: &Index, id: &ObjectId) -> bool {
+    let secret_type = || index.facts(id)?.stamps.label(SECRET_TYPE);
+    *id.kind() == *kinds::SECRET && secret_type().is_some_and(|secret_type| **secret_type == *"cluster")
+}
+
+/// Whether a set's cluster generators may read a cluster Secret. A set outside every installation may be any one's.
+pub fn may_read(index: &Index, set: &ObjectId, secret: &ObjectId) -> bool {
+    let installations = &index.summaries().installations.applying_to(set.cluster()).all.places;
+    let generates_from_clusters =
+        matches!(index.spec(set), Some(Spec::ApplicationSet(spec)) if spec.has_cluster_generator);
+    generates_from_clusters && (set.namespace() == secret.namespace() || !installations.contains(&place_of(set)))
+}
+
+/// Which cluster it is, only the Secret's content tells, and that is never read.
+pub fn delete_cluster_secret(lookup: &Lookup, secret: &ObjectId) -> Consequences {
+    let (index, mut result) = (lookup.index, Consequences::default());
+    let sets = ClusterKind::new(secret.cluster(), &APPLICATION_SET);
+    if matches!(index.read_status(&sets, ""), ReadStatus::Gap(_) | ReadStatus::Excluded) {
+        lookup.note_unread(&sets.id("", ""), "UnreadableManager");
+    }
+    for set in index.objects(&sets).filter(|set| may_read(index, set, secret)) {
+        let effect = may_delete(lookup, set).err().unwrap_or(Effect::uncertain(Why::ClusterGone));
+        for application in index.dependents(set).filter(|id| *id.kind() == *APPLICATION) {
+            result.add(application, effect).timing = Timing::Afterwards;
+        }
+        result.assumptions.push(DEFAULTS);
+    }
+    result
+}

@@ -1,0 +1,39 @@
+//! Whom an object's stamps name.
+
+use crate::{
+    index::{Tie, TrackedReader},
+    model::{Gap, Kind, ObjectId, Settings, Stamps},
+    tools::claim::{Claim, InferredOwner, Stamp, Stamped},
+};
+
+pub trait Claiming {
+    /// Whether managers of this kind apply under the name of this field manager.
+    fn applies_as(&self, kind: &Kind, field_manager: &str, settings: &Settings) -> bool;
+
+    /// Its stamps on an object. `earlier` are those of the tools before it.
+    fn stamps(&self, object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp>;
+
+    /// The managers that one of its stamps means: several only where a name is in use in several places.
+    fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim>;
+
+    /// Adds the names by which it could find an ownerless object, whether or not they count as a claim.
+    fn add_ties(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps, _ties: &mut Vec<Tie>) {}
+
+    /// Whether a label or annotation is one of its stamps or marks, which no other program finds objects by.
+    fn writes_key(&self, key: &str) -> bool;
+
+    /// Whether a manager of this kind on a hub leaves stamps that can't be told from those of a deleted one here.
+    fn may_live_elsewhere(&self, _kind: &Kind) -> bool {
+        false
+    }
+
+    /// The manager for whose own use it made an object.
+    fn made_for(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps) -> Option<InferredOwner> {
+        None
+    }
+
+    /// Why its stamps on an object might be read otherwise, were its settings known.
+    fn unread_settings(&self, _object: &Stamped) -> Option<Gap> {
+        None
+    }
+}

@@ -1,0 +1,39 @@
+//! What a tool deletes.
+
+use crate::{
+    index::Index,
+    model::{Kind, ObjectId},
+    tools::{
+        consequences::{Consequences, Request},
+        lookup::Lookup,
+    },
+};
+
+pub trait Deleting {
+    /// What it does when an object is deleted. `None` if that is no concern of its.
+    fn on_delete(&self, lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences>;
+
+    /// What a manager deletes once these objects have left its source; without any, on its next sync with pruning.
+    /// `None` if that is no concern of its.
+    fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
+
+    /// Whether `on_delete` covers all that this finalizer stands for.
+    fn knows_finalizer(&self, _finalizer: &str) -> bool {
+        false
+    }
+
+    /// Whether it makes objects of one kind from a template in another, and deletes those that this no longer gives.
+    fn generates(&self, _owner: &Kind, _dependent: &Kind) -> bool {
+        false
+    }
+
+    /// Whether people sync and delete such a manager through the tool's own command.
+    fn is_driven_by_hand(&self, _kind: &Kind) -> bool {
+        false
+    }
+
+    /// Whether it runs in this object's namespace, and so may read anything there by name.
+    fn lives_beside(&self, _index: &Index, _object: &ObjectId) -> bool {
+        false
+    }
+}

@@ -1,0 +1,21 @@
+//! All that the rest of the program asks of a tool, one trait for each job. A default is the answer of a tool that has
+//! no such feature.
+
+mod claiming;
+mod deleting;
+mod lists;
+mod reading;
+mod releases;
+mod retiring;
+
+pub use claiming::Claiming;
+pub use deleting::Deleting;
+pub use lists::ListRules;
+pub use reading::{Kept, Reading};
+pub use releases::{Releases, Uninstall};
+pub use retiring::Retiring;
+
+/// A deployment tool: Argo CD, Flux or Helm.
+pub trait Tool: Reading + Claiming + ListRules + Deleting + Retiring + Sync {}
+
+impl<T: Reading + Claiming + ListRules + Deleting + Retiring + Sync> Tool for T {}

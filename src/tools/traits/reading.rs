@@ -1,0 +1,85 @@
+//! What a tool has read, and what it makes of that.
+
+use crate::{
+    index::{EvidenceChanges, Index},
+    model::{
+        Contents, Destination, Interests, Manager, Marks, Name, ObjectId, Origin, Revision, Settings, Spec, ToolConfig,
+        Version,
+    },
+    tools::metadata::{Document, Metadata},
+};
+
+/// The part of an object's metadata that the tools ask to have kept.
+#[derive(Default)]
+pub struct Kept<'a> {
+    pub labels: Vec<(&'a str, &'a str)>,
+    pub annotations: Vec<(&'a str, &'a str)>,
+    pub marks: Marks,
+}
+
+impl<'a> Kept<'a> {
+    pub fn labels_named(&mut self, metadata: &'a Metadata, keys: &[&str]) {
+        self.labels.extend(metadata.labels.iter().filter(|(key, _)| keys.contains(key)));
+    }
+
+    pub fn annotations_named(&mut self, metadata: &'a Metadata, keys: &[&str]) {
+        self.annotations.extend(metadata.annotations.iter().filter(|(key, _)| keys.contains(key)));
+    }
+}
+
+pub trait Reading {
+    fn interests(&self) -> Interests;
+
+    /// Whether it finds its objects by this label.
+    fn tracks_with(&self, label: &str) -> bool;
+
+    /// Picks the labels and annotations that its rules read. It is called for every object.
+    fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>);
+
+    /// Reads one of its own managers.
+    fn read_manager(&self, _id: &ObjectId, _document: &Document, _settings: &Settings) -> Option<Manager> {
+        None
+    }
+
+    fn origin(&self, _manager: &ObjectId, _document: &Document) -> Origin {
+        Origin::default()
+    }
+
+    /// The cluster that one of its managers' destinations means, if that is one that is read.
+    fn target(&self, manager: &ObjectId, _destination: &Destination, _settings: &Settings) -> Option<Name> {
+        Some(manager.cluster().clone())
+    }
+
+    /// Reads its settings object; without a document, one that can't be decoded.
+    fn read_config(&self, _document: Option<&Document>) -> Option<ToolConfig> {
+        None
+    }
+
+    /// Reads what a deletion turns on, if the object is one of its own.
+    fn read_spec(&self, _id: &ObjectId, _document: &Document, _settings: &Settings) -> Option<Spec> {
+        None
+    }
+
+    /// Its version, if this Deployment or StatefulSet runs the controller that deletes.
+    fn version_run_by(&self, _workload: &ObjectId, _document: &Document) -> Option<Version> {
+        None
+    }
+
+    /// The revision of one of its managers that an object stores.
+    fn revision_in(&self, _id: &ObjectId, _metadata: &Metadata) -> Option<Revision> {
+        None
+    }
+
+    /// Decodes the whole JSON of an object that stores a revision. `None` if it can't: the cause could quote a Secret.
+    fn read_contents(&self, _object: &ObjectId, _json: &[u8]) -> Option<Contents> {
+        None
+    }
+
+    /// What its list's entry for an object would be read as, if that is another name than the object's.
+    fn misread_as(&self, _id: &ObjectId) -> Option<ObjectId> {
+        None
+    }
+
+    /// Works out, once for all objects, whatever follows from its managers and settings as a whole.
+    fn derive(&self, _index: &mut Index, _changes: &EvidenceChanges) {}
+}

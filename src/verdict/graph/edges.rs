@@ -1,0 +1,111 @@
+//! The edges at one object, from either end.
+
+use std::collections::BTreeSet;
+
+use super::{
+    managers::Managers,
+    relation::{Edge, Relation},
+};
+use crate::{
+    index::{Index, ReportLink, Tie},
+    model::{ClaimSpec, ClusterKind, ObjectId, Spec, kinds},
+    tools::{claim_of, is_generator},
+    verdict::owners::{OwnerState, owners_of},
+};
+
+/// The index as a graph. The findings must have caught up with it.
+#[derive(Clone, Copy)]
+pub struct Graph<'a>(pub &'a Index);
+
+impl<'a> Graph<'a> {
+    /// The live objects in a Namespace, in no order; nothing for an object of another kind.
+    pub fn contents(self, id: &ObjectId) -> Vec<&'a ObjectId> {
+        if *id.kind() != *kinds::NAMESPACE {
+            return Vec::new();
+        }
+        let inside = self.0.tied(&Tie::InNamespace { cluster: id.cluster().clone(), namespace: id.name().into() });
+        inside.filter(|id| self.0.judged_as(id) == **id).collect()
+    }
+
+    /// The kind that a CRD defines.
+    pub fn defined_by(self, crd: &ObjectId) -> Option<ClusterKind> {
+        let (plural, group) = crd.name().split_once('.').filter(|_| *crd.kind() == *kinds::CRD)?;
+        let (kind, _) = self.0.catalog(crd.cluster()).in_group(group).find(|(_, info)| info.plural == plural)?;
+        Some(ClusterKind::new(crd.cluster(), kind))
+    }
+
+    /// A CRD's live instances, in no order.
+    pub fn instances(self, crd: &ObjectId) -> Vec<&'a ObjectId> {
+        self.defined_by(crd).iter().flat_map(|at| self.0.objects(at)).collect()
+    }
+
+    /// The owners that an object's references lead to.
+    pub fn owners(self, id: &ObjectId) -> impl Iterator<Item = ObjectId> + use<> {
+        owners_of(self.0, id).into_iter().filter(|owner| owner.state == OwnerState::Found).map(|owner| owner.id)
+    }
+
+    /// The owners that generate it, even if they can't be read.
+    pub fn generators(self, id: &ObjectId) -> impl Iterator<Item = ObjectId> {
+        let owners = owners_of(self.0, id).into_iter();
+        let may_exist = owners.filter(|owner| !matches!(owner.state, OwnerState::Gone | OwnerState::Replaced));
+        may_exist.map(|owner| owner.id).filter(move |owner| is_generator(owner.kind(), id.kind()))
+    }
+
+    pub fn managers(self, id: &ObjectId) -> Managers {
+        Managers::of(self.0, id)
+    }
+
+    /// The managers that hold an object or any of its owners.
+    pub fn holders_through_owners(self, id: &ObjectId) -> BTreeSet<ObjectId> {
+        let (mut holders, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::from([id.clone()]), vec![id.clone()]);
+        while let Some(id) = queue.pop() {
+            let managers = self.managers(&id);
+            holders.extend(managers.holders());
+            let owners = self.owners(&id).chain(managers.inferred_owner);
+            queue.extend(owners.filter(|owner| seen.insert(owner.clone())));
+        }
+        holders
+    }
+
+    /// The live objects whose stamps claim a manager, in no order.
+    pub fn claimants(self, manager: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
+        self.0.linked_to(manager).filter(|(link, _)| *link == ReportLink::Claims).flat_map(|(_, objects)| objects)
+    }
+
+    /// All that an object holds, in order. Two objects can have several edges.
+    pub fn children(self, id: &ObjectId) -> Vec<Edge> {
+        let (index, mut edges) = (self.0, Vec::new());
+        let mut add = |relation, children: &mut dyn Iterator<Item = &ObjectId>| {
+            edges.extend(children.map(|child| Edge { from: id.clone(), to: child.clone(), relation }));
+        };
+        add(Relation::InNamespace, &mut self.contents(id).into_iter());
+        add(Relation::Instance, &mut self.instances(id).into_iter());
+        add(Relation::InferredDependent, &mut index.tied(&Tie::InferredOwner(id.clone())));
+        add(Relation::Annotated, &mut index.tied(&Tie::Annotated(id.clone())));
+        add(Relation::Claimant, &mut self.claimants(id));
+        if let Some(Spec::Claim(ClaimSpec { volume: Some(volume) })) = index.spec(id)
+            && claim_of(index, volume) == Some(id)
+        {
+            add(Relation::Bound, &mut [volume].into_iter());
+        }
+        if let Some(manager) = index.manager(id) {
+            let relation = if manager.is_checked() { Relation::Member } else { Relation::RemoteMember };
+            add(relation, &mut manager.entries().iter().map(|entry| &entry.id));
+        }
+        edges.extend(index.dependents(id).map(|dependent| owning(id.clone(), dependent)));
+        edges.sort();
+        edges
+    }
+
+    /// How many objects hang from one directly.
+    pub fn count_dependents(self, id: &ObjectId) -> usize {
+        let members = self.0.manager(id).into_iter().flat_map(|manager| manager.entries()).map(|entry| &entry.id);
+        let held = self.contents(id).into_iter().chain(self.instances(id));
+        self.0.dependents(id).chain(members).chain(held).collect::<BTreeSet<_>>().len()
+    }
+}
+
+fn owning(owner: ObjectId, dependent: &ObjectId) -> Edge {
+    let relation = if is_generator(owner.kind(), dependent.kind()) { Relation::Generated } else { Relation::Dependent };
+    Edge { from: owner, to: dependent.clone(), relation }
+}
