@@ -2,6 +2,7 @@
 
 mod agreement;
 mod alerts;
+mod answers;
 mod argo;
 mod cases;
 mod chart;
