@@ -54,7 +54,7 @@ pub enum Propagation {
 macro_rules! reasons {
     ($($name:ident: $message:literal,)*) => {
         /// The reason for an outcome.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumIter, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
         pub enum Why {
             $($name,)*
         }

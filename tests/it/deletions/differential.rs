@@ -7,8 +7,16 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde_json::Value;
+
 use super::{Answer, estate::Estate};
-use crate::support::{argo::Argo, at_rest, cluster::Cluster, objects::With};
+use crate::support::{
+    argo::Argo,
+    at_rest,
+    cluster::Cluster,
+    objects::{With, object},
+    until,
+};
 
 /// Estates share a cluster, so that one wait for rest serves a deletion in each.
 const ESTATES_PER_CLUSTER: u64 = 12;
@@ -19,6 +27,7 @@ const REST: Duration = Duration::from_secs(7);
 #[derive(Debug, Default)]
 struct Tally {
     deletions: usize,
+    by_form: BTreeMap<&'static str, usize>,
     by_outcome: BTreeMap<String, usize>,
     mistakes: Vec<String>,
 }
@@ -30,6 +39,19 @@ fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl 
     })
 }
 
+/// Once the Pod that held a deleted claim has gone, the volume goes if and only if that was called `DataLoss`.
+fn replace_pod(cluster: &Cluster, pod: &Value, answer: &Answer, tally: &mut Tally) {
+    cluster.api.delete(pod);
+    *tally.by_form.entry("ReplacePod").or_default() += 1;
+    let volume = answer.0["objects"].items().iter().find(|item| item["object"]["kind"] == "PersistentVolume").unwrap();
+    let is_lost = volume["flags"].items().contains(&"DataLoss".into());
+    let volume = object("v1", "PersistentVolume", "", volume["object"]["name"].as_str().unwrap());
+    until("the volume's fate", || match cluster.api.live(&volume) {
+        Ok(live) => !is_lost && live["status"]["phase"] == "Released",
+        Err(_) => is_lost,
+    });
+}
+
 fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager("*");
@@ -37,13 +59,15 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
     argo.start_application_sets(&cluster);
     let mut estates = in_parallel(seeds, |seed| Estate::build(&cluster, &argo, seed));
     // The garbage collector looks for new kinds only every 30 seconds.
-    crate::support::until("the garbage collector to know every kind", || {
+    until("the garbage collector to know every kind", || {
         let log = cluster.controller_manager.as_ref().unwrap().log();
         estates.iter().all(|estate| log.contains(&format!("widgets.{}.example.com", estate.prefix)))
     });
     let mut before = at_rest(REST, || cluster.uids());
-    for _ in 0..DELETIONS_PER_ESTATE {
-        let chosen = in_parallel(&mut estates, |estate| Some((estate.choose(&cluster, &argo)?, estate.prefix.clone())));
+    for round in 1..=DELETIONS_PER_ESTATE {
+        let is_last = round == DELETIONS_PER_ESTATE;
+        let chosen =
+            in_parallel(&mut estates, |estate| Some((estate.choose(&cluster, &argo, is_last)?, estate.prefix.clone())));
         let planned = in_parallel(chosen.into_iter().flatten(), |(deletion, prefix)| {
             (Answer::of(cluster.product().arg("impact").args(deletion.arguments(&prefix))), deletion, prefix)
         });
@@ -56,7 +80,7 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
         let started = Instant::now();
         let lingers = || cluster.uids().keys().any(|uid| predicted.get(&**uid) == Some(&"Deleted"));
         // Giving up is left to the comparison, which names what stayed.
-        crate::support::until("the deletions", || !lingers() || started.elapsed() > Duration::from_secs(100));
+        until("the deletions", || !lingers() || started.elapsed() > Duration::from_secs(100));
         let after = at_rest(REST, || cluster.uids());
 
         for (uid, name) in &before {
@@ -74,6 +98,11 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
         }
         predicted.values().for_each(|&outcome| *tally.by_outcome.entry(outcome.into()).or_default() += 1);
         tally.deletions += planned.len();
+        planned.iter().for_each(|(_, deletion, _)| *tally.by_form.entry(deletion.into()).or_default() += 1);
+        for (answer, _, prefix) in &planned {
+            let pod = estates.iter().find(|estate| estate.prefix == *prefix).and_then(|estate| estate.pod.as_ref());
+            pod.into_iter().for_each(|pod| replace_pod(&cluster, pod, answer, tally));
+        }
         // A deletion that hangs may go on with the next one, which no prediction claims to foresee.
         let hangs = |answer: &Answer| {
             !answer.with(|item| item["outcome"] == "Blocked" || item["outcome"] == "Uncertain").is_empty()

@@ -11,16 +11,30 @@ use crate::support::{
         With, cluster_role, config_map, crd, deployment, namespace, object, secret, service, service_account,
         stateful_set, volume_claim, with_finalizers,
     },
+    process::run,
+    volumes::mount,
 };
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
+#[derive(strum::IntoStaticStr)]
 pub enum Deletion {
     Kubectl(Value, &'static str),
     /// As Argo CD's server does it: it adds the finalizer.
     ViaArgo(Value),
     Prune(Value),
     Uninstall(String, &'static str),
+    /// These leave the source of an Application that prunes by itself, and the rest stay in it.
+    LeaveSource {
+        application: Value,
+        leaving: Vec<Value>,
+        rest: Vec<Value>,
+    },
+    /// The only folder leaves an ApplicationSet's repository.
+    StopGenerating {
+        set: Value,
+        application: Value,
+    },
 }
 
 pub struct Estate {
@@ -30,12 +44,14 @@ pub struct Estate {
     source: Option<Vec<Value>>,
     targets: Vec<Value>,
     release_in: Option<String>,
+    /// The Pod that mounts its claim.
+    pub pod: Option<Value>,
 }
 
 impl Estate {
     pub fn build(cluster: &Cluster, argo: &Argo, seed: u64) -> Self {
         let (prefix, random) = (format!("e{seed}x"), Rng::with_seed(seed));
-        let mut estate = Self { prefix, random, source: None, targets: Vec::new(), release_in: None };
+        let mut estate = Self { prefix, random, source: None, targets: Vec::new(), release_in: None, pod: None };
         cluster.api.namespaces(&[&estate.named("a")]);
         estate.targets.extend([namespace(&estate.named("a")), namespace(&estate.named("b"))]);
         estate.applications(cluster, argo);
@@ -126,11 +142,10 @@ impl Estate {
         argo.sync(&argo.create(self.application("parent"), a, &source), false);
         argo.sync(&child, false);
 
-        argo.commit(&generated, &[config_map(a, "generated"), self.marked(secret(a, "generated"))]);
+        let members = [config_map(a, "generated"), self.marked(secret(a, "generated"))];
+        argo.commit_folders(&self.named("set"), &[(&generated, &members)]);
         let policy = json!({"preserveResourcesOnDeletion": self.one_in(3), "applicationsSync": self.random.choice(["sync", "create-update"])});
-        let template = argo.spec(&generated, a).with(json!({"metadata": {"name": "{{name}}"}}));
-        let spec = json!({"generators": [{"list": {"elements": [{"name": generated}]}}], "template": template, "syncPolicy": policy});
-        let set = object(API_VERSION, "ApplicationSet", "argocd", &self.named("set")).with(json!({"spec": spec}));
+        let set = argo.set_of_folders(&self.named("set"), a).with(json!({"spec": {"syncPolicy": policy}}));
         self.targets.push(set.clone());
         cluster.api.create(&if self.one_in(2) { with_finalizers(set, &[FINALIZER]) } else { set });
         argo.sync(&eventually("a generated Application", || cluster.api.live(&application(&generated))), false);
@@ -201,17 +216,42 @@ impl Estate {
         self.source = None;
     }
 
+    /// Takes some objects out of the source of `main`, which then prunes by hand or by itself.
+    fn shrink(&mut self, cluster: &Cluster, argo: &Argo, source: Vec<Value>) -> Deletion {
+        let application = application(&self.named("main"));
+        // The rest must still be possible to apply, so its Namespace stays.
+        let (rest, leaving): (Vec<_>, Vec<_>) =
+            source.into_iter().partition(|object| object.kind() == "Namespace" || self.random.bool());
+        // `impact` takes the targets of one namespace.
+        let (leaving, elsewhere): (Vec<_>, Vec<_>) =
+            leaving.into_iter().partition(|object| object.namespace() != self.named("b"));
+        if leaving.is_empty() || self.one_in(2) {
+            argo.change(&application, &rest);
+            return Deletion::Prune(application);
+        }
+        argo.sync(&application, false);
+        argo.refresh(&cluster.api.patch(&application, json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}})));
+        Deletion::LeaveSource { application, leaving, rest: [rest, elsewhere].concat() }
+    }
+
     /// The next deletion, with whatever must precede it done. `None` if nothing is left.
-    pub fn choose(&mut self, cluster: &Cluster, argo: &Argo) -> Option<Deletion> {
+    pub fn choose(&mut self, cluster: &Cluster, argo: &Argo, is_last: bool) -> Option<Deletion> {
         let cascade = self.random.choice(["background", "background", "foreground", "orphan"]).unwrap();
-        if let Some(mut source) = self.source.take()
-            && self.one_in(2)
+        if let Some(source) = self.source.take()
+            && !self.one_in(3)
         {
-            // The rest must still be possible to apply, so its Namespace stays.
-            source.retain(|object| object.kind() == "Namespace" || self.random.bool());
-            let main = application(&self.named("main"));
-            argo.change(&main, &source);
-            return Some(Deletion::Prune(main));
+            return Some(self.shrink(cluster, argo, source));
+        }
+        // A mounted claim hangs, which ends an estate.
+        if is_last && let Ok(claim) = cluster.api.live(&volume_claim(&self.named("b"), "files")) {
+            self.pod = Some(mount(&cluster.api, &claim));
+            return Some(Deletion::Kubectl(claim, cascade));
+        }
+        if self.one_in(4)
+            && let Ok(set) = cluster.api.live(&object(API_VERSION, "ApplicationSet", "argocd", &self.named("set")))
+            && let Ok(application) = cluster.api.live(&application(&self.named("generated")))
+        {
+            return Some(Deletion::StopGenerating { set, application });
         }
         if self.one_in(5)
             && let Some(home) = self.release_in.take().filter(|home| {
@@ -237,18 +277,20 @@ impl Estate {
 impl Deletion {
     /// The arguments of `impact`, and of `kubectl delete` too.
     pub fn arguments(&self, release: &str) -> Vec<String> {
-        let named = |target: &Value, flag: String| {
+        let word = |target: &Value| {
             let kind = format!("{}.{}", target.kind().to_lowercase(), target.group());
-            vec![
-                format!("{}/{}", kind.trim_end_matches('.'), target.name()),
-                format!("--namespace={}", target.namespace()),
-                flag,
-            ]
+            format!("{}/{}", kind.trim_end_matches('.'), target.name())
         };
+        let named =
+            |target: &Value, flag: String| vec![word(target), format!("--namespace={}", target.namespace()), flag];
         match self {
             Self::Kubectl(target, cascade) => named(target, format!("--cascade={cascade}")),
             Self::ViaArgo(target) => named(target, "--via=argocd".into()),
             Self::Prune(target) => named(target, "--prune".into()),
+            Self::LeaveSource { leaving, .. } => {
+                leaving.iter().map(word).chain([format!("--namespace={release}-a"), "--from-source".into()]).collect()
+            }
+            Self::StopGenerating { application, .. } => named(application, "--from-source".into()),
             Self::Uninstall(home, cascade) => {
                 vec![format!("release/{release}"), format!("--namespace={home}"), format!("--cascade={cascade}")]
             }
@@ -257,9 +299,9 @@ impl Deletion {
 
     pub fn make(&self, cluster: &Cluster, argo: &Argo, release: &str) {
         match self {
-            Self::Kubectl(..) => drop(crate::support::process::run(
-                cluster.tool("kubectl").args(["delete", "--wait=false"]).args(self.arguments(release)),
-            )),
+            Self::Kubectl(..) => {
+                drop(run(cluster.tool("kubectl").args(["delete", "--wait=false"]).args(self.arguments(release))))
+            }
             Self::ViaArgo(target) => {
                 if cluster.api.live(target).unwrap()["metadata"]["finalizers"].items().is_empty() {
                     cluster.api.patch(target, with_finalizers(json!({}), &[FINALIZER]));
@@ -267,6 +309,11 @@ impl Deletion {
                 cluster.api.delete(target);
             }
             Self::Prune(target) => argo.sync(target, true),
+            Self::LeaveSource { application, rest, .. } => argo.change(application, rest),
+            Self::StopGenerating { set, .. } => {
+                argo.commit_folders(set.name(), &[]);
+                argo.refresh_set(set);
+            }
             Self::Uninstall(home, cascade) => {
                 drop(cluster.helm(&["uninstall", release, "-n", home, "--cascade", cascade]))
             }

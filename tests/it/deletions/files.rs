@@ -71,7 +71,7 @@ fn pod(spec: Value) -> Value {
 #[rstest]
 #[case::no_project("app/app", vec![argo_with(json!({}), json!({})), member()], &["Application/argocd/app Blocked NoProject", "ConfigMap/ns/a Kept CauseBlocked"])]
 #[case::confirmation("app/app", vec![argo_with(json!({}), json!({"requiresDeletionConfirmation": true})), member(), project()], &["Application/argocd/app Blocked NeedsConfirmation", "ConfigMap/ns/a Kept CauseBlocked"])]
-#[case::with_its_project("ns/argocd", vec![namespace("argocd"), argo_with(json!({}), json!({})), member(), project()], &["Namespace//argocd Uncertain WaitsForOther", "AppProject/argocd/default Deleted InNamespace", "Application/argocd/app Uncertain Order", "ConfigMap/ns/a Uncertain Order"])]
+#[case::with_its_project("ns/argocd", vec![namespace("argocd"), argo_with(json!({}), json!({})), member(), project()], &["Namespace//argocd Uncertain WaitsForOther", "AppProject/argocd/default Deleted InNamespace Unmanaged", "Application/argocd/app Uncertain Order Unmanaged", "ConfigMap/ns/a Uncertain Order"])]
 #[case::manual_sync("--from-source cm/a", vec![argo_with(json!({}), json!({})), member(), project()], &["ConfigMap/ns/a Kept PruningOff"])]
 #[case::automated("--from-source cm/a", vec![argo_with(json!({"syncPolicy": {"automated": {"prune": true, "allowEmpty": true}}}), json!({})), member(), project()], &["ConfigMap/ns/a Deleted Pruned"])]
 #[case::waves("app/parent", {
@@ -86,7 +86,7 @@ fn pod(spec: Value) -> Value {
 #[case::protected("ns/default", vec![namespace("default"), config_map("default", "a")], &["Namespace//default Blocked Protected"])]
 #[case::in_use("cm/a", vec![argo_with(json!({}), json!({})), with_finalizers(member(), &["example.com/x"]), pod(json!({"volumes": [{"configMap": {"name": "a"}}]}))], &["ConfigMap/ns/a Deleted Target Foreign InUse Finalizer"])]
 #[case::mounted("pvc/data", vec![with_finalizers(volume_claim("ns", "data"), &["kubernetes.io/pvc-protection"]), pod(json!({"nodeName": "n", "volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}))], &["PersistentVolumeClaim/ns/data Blocked StillUsed Data InUse"])]
-#[case::owners_manager("ns/ns", vec![namespace("ns"), stamped(deployment("ns", "web"), &kustomization("apps")), flux_with("apps", json!({}), &[deployment("ns", "web")]), pod(json!({})).owned_by(&live(deployment("ns", "web")))], &["Namespace//ns Deleted Target", "Deployment/ns/web Deleted InNamespace Foreign", "Pod/ns/pod Deleted InNamespace Foreign"])]
+#[case::owners_manager("ns/ns", vec![namespace("ns"), stamped(deployment("ns", "web"), &kustomization("apps")), flux_with("apps", json!({}), &[deployment("ns", "web")]), pod(json!({})).owned_by(&live(deployment("ns", "web")))], &["Namespace//ns Deleted Target", "Deployment/ns/web Deleted InNamespace Foreign Collateral", "Pod/ns/pod Deleted InNamespace Foreign Collateral"])]
 #[case::racing_its_account("ks/parent", {
     let parts = [flux_with("child", json!({"serviceAccountName": "robot"}), &[config_map("ns", "a")]), service_account("flux-system", "robot")];
     let parent = flux_with("parent", json!({}), &parts);
@@ -97,7 +97,7 @@ fn pod(spec: Value) -> Value {
     let definition = stamped(crate::support::objects::crd("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "Namespaced"), &instance);
     let instance = with_finalizers(instance, &["fluxcd.controlplane.io/finalizer"]).with(json!({"status": {"inventory": flux::inventory(std::slice::from_ref(&definition))}}));
     vec![instance, definition, flux_with("apps", json!({}), &[config_map("ns", "a")]), stamped(config_map("ns", "a"), &kustomization("apps"))]
-}, &["FluxInstance/flux-system/flux Deleted Target", "CustomResourceDefinition//kustomizations.kustomize.toolkit.fluxcd.io Deleted Member", "Kustomization/flux-system/apps Deleted Instance", "ConfigMap/ns/a Kept NoFinalizer"])]
+}, &["FluxInstance/flux-system/flux Deleted Target", "CustomResourceDefinition//kustomizations.kustomize.toolkit.fluxcd.io Deleted Member", "Kustomization/flux-system/apps Deleted Instance Collateral", "ConfigMap/ns/a Kept NoFinalizer"])]
 fn what_hangs_races_or_is_flagged(#[case] arguments: &str, #[case] objects: Vec<Value>, #[case] expected: &[&str]) {
     assert_eq!(predict(arguments, &objects).lines(), expected.iter().map(|&line| line.into()).collect());
 }

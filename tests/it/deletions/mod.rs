@@ -1,8 +1,10 @@
 //! `impact` against what is really deleted: by the real Argo CD, Helm and Kubernetes, and in recordings of Flux.
 
+mod data;
 mod differential;
 mod estate;
 mod files;
+mod gate;
 mod rights;
 
 use std::{collections::BTreeSet, process::Command};

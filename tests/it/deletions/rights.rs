@@ -39,11 +39,12 @@ fn a_caller_who_may_read_little_is_never_told_that_a_deletion_is_harmless() {
 }
 
 #[test]
-fn it_reads_only_the_release_that_it_needs_and_writes_nothing() {
+fn it_reads_only_the_releases_that_could_list_what_goes_and_writes_nothing() {
     let cluster = Cluster::bare();
     ["web", "other"]
         .iter()
         .for_each(|name| drop(cluster.helm(&["install", name, &cluster.chart(&[config_map("", name)])])));
+    cluster.api.create(&secret("default", "plain"));
     let proxy = Proxy::start(&cluster);
     let answer = Answer::of(crate::support::cluster::product_with(&proxy.kubeconfig).args(["impact", "release/web"]));
     let expected = [
@@ -53,5 +54,6 @@ fn it_reads_only_the_release_that_it_needs_and_writes_nothing() {
     ];
     assert_eq!(answer.lines(), expected.map(String::from).into());
     let special = proxy.requests(|request| request.method != "GET" || request.path.contains("sh.helm.release"));
-    assert!(matches!(&special[..], [only] if only.path.contains("v1.web.v1")), "{special:?}");
+    assert!(special.len() == 2 && special.iter().all(|request| request.method == "GET"), "{special:?}");
+    assert_eq!(proxy.requests(|request| request.path.contains("plain")).len(), 0);
 }

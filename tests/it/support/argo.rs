@@ -20,6 +20,7 @@ use super::{
 pub const API_VERSION: &str = "argoproj.io/v1alpha1";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
 const REFRESH: &str = "argocd.argoproj.io/refresh";
 
 pub struct Argo {
@@ -124,10 +125,20 @@ impl Argo {
 
     /// Makes these objects the whole source of an Application.
     pub fn commit(&self, app: &str, objects: &[Value]) {
-        let repository = self.repositories.join(app);
-        fs::create_dir_all(repository.join("manifests")).unwrap();
-        let yaml: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
-        fs::write(repository.join("manifests/all.yaml"), yaml).unwrap();
+        self.commit_folders(app, &[("manifests", objects)]);
+    }
+
+    /// Makes these folders all that a repository holds.
+    pub fn commit_folders(&self, repository: &str, folders: &[(&str, &[Value])]) {
+        let repository = self.repositories.join(repository);
+        fs::create_dir_all(&repository).unwrap();
+        let present = fs::read_dir(&repository).unwrap().map(|entry| entry.unwrap().path());
+        present.filter(|path| !path.ends_with(".git")).for_each(|path| fs::remove_dir_all(path).unwrap());
+        for (folder, objects) in folders {
+            fs::create_dir_all(repository.join(folder)).unwrap();
+            let yaml: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
+            fs::write(repository.join(folder).join("all.yaml"), yaml).unwrap();
+        }
         for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]] {
             let mut git = isolated("git");
             git.current_dir(&repository)
@@ -136,6 +147,22 @@ impl Argo {
                 .env_remove("GIT_INDEX_FILE");
             run(git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(arguments));
         }
+    }
+
+    /// An ApplicationSet that generates an Application from each folder of the repository that has its name.
+    pub fn set_of_folders(&self, name: &str, namespace: &str) -> Value {
+        let spec = self.spec(name, namespace);
+        let git =
+            json!({"repoURL": spec["spec"]["source"]["repoURL"], "revision": "HEAD", "directories": [{"path": "*"}]});
+        let template = spec.with(json!({"metadata": {"name": "{{path}}"}, "spec": {"source": {"path": "{{path}}"}}}));
+        object(API_VERSION, "ApplicationSet", "argocd", name)
+            .with(json!({"spec": {"generators": [{"git": git}], "template": template}}))
+    }
+
+    /// Has an ApplicationSet read its repository now, as a webhook would.
+    pub fn refresh_set(&self, set: &Value) {
+        self.api.patch(set, json!({}).annotated(SET_REFRESH, "true"));
+        self.wait("a set to generate", set, |live| live["metadata"]["annotations"][SET_REFRESH].is_null());
     }
 
     /// Creates an Application for these objects, and syncs it.

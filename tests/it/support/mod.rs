@@ -14,6 +14,7 @@ pub mod process;
 pub mod programs;
 pub mod proxy;
 pub mod reports;
+pub mod volumes;
 
 use std::{
     sync::LazyLock,
