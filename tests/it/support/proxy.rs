@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::cluster::{Api, Cluster};
 
+pub const GATEWAY_PATH: &str = "/k8s/clusters/c-1";
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
@@ -92,6 +94,12 @@ impl Proxy {
         Self { kubeconfig, port, state: Some(state) }
     }
 
+    /// A kubeconfig whose server's URL has a path, as Rancher's has.
+    pub fn behind_a_gateway(&self, cluster: &Cluster) -> PathBuf {
+        let server = format!("http://127.0.0.1:{}{GATEWAY_PATH}", self.port);
+        cluster.write_kubeconfig("gateway", &server, &cluster.api.token, "default")
+    }
+
     fn state(&self) -> std::sync::MutexGuard<'_, State> {
         self.state.as_ref().unwrap().lock().unwrap()
     }
@@ -137,19 +145,33 @@ impl Drop for Proxy {
     }
 }
 
+fn read_body(reader: &mut impl BufRead, headers: &[(&str, &str)]) -> io::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    if let Some((_, length)) = headers.iter().find(|(name, _)| *name == "content-length") {
+        reader.take(length.parse().unwrap()).read_to_end(&mut body)?;
+    }
+    // As `kubectl --raw` sends it.
+    while headers.contains(&("transfer-encoding", "chunked")) {
+        let size = u64::from_str_radix(&reader.lines().next().unwrap()?, 16).unwrap();
+        reader.take(size).read_to_end(&mut body)?;
+        reader.read_line(&mut String::new())?;
+        if size == 0 {
+            break;
+        }
+    }
+    Ok(body)
+}
+
 fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::Result<()> {
     let mut reader = BufReader::new(client);
     let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let [method, path, _] = head.first().map(|line| line.split(' ').collect::<Vec<_>>()).unwrap_or_default()[..] else {
         return Ok(());
     };
-    let mut headers: Vec<_> = head[1..].iter().filter_map(|line| line.split_once(": ")).collect();
-    let mut body =
-        vec![
-            0;
-            headers.iter().find(|(name, _)| *name == "content-length").map_or(0, |(_, length)| length.parse().unwrap())
-        ];
-    reader.read_exact(&mut body)?;
+    let fields = head[1..].iter().filter_map(|line| line.split_once(": "));
+    let fields: Vec<_> = fields.map(|(name, value)| (name.to_lowercase(), value)).collect();
+    let mut headers: Vec<_> = fields.iter().map(|(name, value)| (&**name, *value)).collect();
+    let body = read_body(&mut reader, &headers)?;
     headers.retain(|(name, _)| ["accept", "authorization", "content-type", "impersonate-user"].contains(name));
 
     let request = Request { method: method.into(), path: path.into(), at: Instant::now(), status: None };
@@ -167,21 +189,22 @@ fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::R
     while matches!(fault()?, Fault::Hold) {
         thread::sleep(Duration::from_millis(20));
     }
-    let head = |status: u16| {
+    let head = |status: u16, form: &str| {
         format!(
-            "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-type: application/json\r\ntransfer-encoding: chunked\r\n\r\n"
+            "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-type: {form}\r\ntransfer-encoding: chunked\r\n\r\n"
         )
     };
     if let Fault::Status(status) = fault()? {
-        return client.write_all((head(status) + "0\r\n\r\n").as_bytes());
+        return client.write_all((head(status, "application/json") + "0\r\n\r\n").as_bytes());
     }
-    let answer = api.send(method, path, &headers, body).map_err(io::Error::other)?;
+    let answer = api.send(method, path.trim_start_matches(GATEWAY_PATH), &headers, body).map_err(io::Error::other)?;
     let status = answer.status().as_u16();
     with_state(&mut |state| {
         state.requests.iter_mut().filter(|known| known.at == request.at).for_each(|known| known.status = Some(status))
     })?;
     client.set_nodelay(true)?;
-    client.write_all(head(status).as_bytes())?;
+    let form = answer.headers().get("content-type").and_then(|form| form.to_str().ok());
+    client.write_all(head(status, form.unwrap_or("application/json")).as_bytes())?;
     for line in BufReader::new(answer.into_body().into_reader()).lines() {
         let line = if let Fault::Rewrite(rewrite) = fault()? { rewrite(&line?) } else { line? };
         if !line.is_empty() {
