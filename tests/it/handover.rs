@@ -9,11 +9,11 @@ use crate::support::{
     argo::{Argo, FINALIZER, application},
     cluster::{Cluster, documents},
     controller::QUIET,
-    objects::{With, config_map, crd, deployment, with_finalizers},
+    objects::{With, config_map, crd, deployment, object, with_finalizers},
     process::{output_with_input, run},
     programs::{in_repository, product},
     reports::Reports,
-    stays,
+    stays, until,
 };
 
 /// The exit code, each item as `STATE NAME`, and the steps.
@@ -61,6 +61,37 @@ fn following_the_steps_keeps_what_an_application_took_over(#[case] old: &str, #[
     assert_eq!(uids(), before);
     Reports::scanned(cluster.product().args(["scan", "--helm-manifests"]))
         .assert(&[&format!("{subject} Orphaned ManagerGone ConfigMap/shop/left")]);
+}
+
+#[test]
+fn following_the_steps_starts_none_of_the_old_applications_delete_hooks() {
+    let cluster = Cluster::bare();
+    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    api.namespaces(&["shop"]);
+    let hook = |name: &str, when: &str| {
+        let pod = json!({"restartPolicy": "Never", "containers": [{"name": name, "image": "example.invalid/wipe"}]});
+        let job = object("batch/v1", "Job", "shop", name).with(json!({"spec": {"template": {"spec": pod}}}));
+        job.annotated("argocd.argoproj.io/hook", when)
+    };
+    let moving = config_map("shop", "settings");
+    let source = [moving.clone(), hook("before", "PreDelete"), hook("after", "PostDelete")];
+    let old = argo.create(with_finalizers(application("old"), &[FINALIZER]), "shop", &source);
+    argo.sync(&old, false);
+    until("the hooks' finalizers", || {
+        let finalizers = api.live(&old).unwrap()["metadata"]["finalizers"].to_string();
+        finalizers.contains("pre-delete") && finalizers.contains("post-delete")
+    });
+    argo.deploy("new", "shop", std::slice::from_ref(&moving));
+
+    let (code, _, steps) = handover(cluster.product(), &["application/old", "application/new"], "");
+    assert_eq!(code, 0);
+    for step in &steps {
+        run(cluster.shell("sh").args(["-c", step]));
+        // Time for Argo CD to restore the finalizers, as it would between two steps that are typed.
+        stays(QUIET, || cluster.kubectl(&["get", "jobs", "-A", "-o=name"]));
+    }
+    assert_eq!(cluster.kubectl(&["get", "jobs", "-A", "-o=name"]), "");
+    assert!(api.live(&old).is_err() && api.live(&moving).is_ok());
 }
 
 const SPACE: &str = "hr-taken-by-release";
