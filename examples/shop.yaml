@@ -222,6 +222,8 @@ items:
     namespace: shop
     uid: 6da9c016-3fbc-416c-9392-34bd6945b8aa
 - apiVersion: v1
+  data:
+    release: SDRzSUFBQUFBQUFDQXkyT01RckRNQXhGcjJMVU5XN0k2cmszS0hUeUloeVZtRnF5aU54QUNMMTdrN1RqZng4ZWJ3TkJKZ2lRTUUwRTNUbE5NUjNNcHFvN1dtaTJYQVhDMEFHajVDZFoyMS92ZlpTTHU5ZjNuQ2k0VTlBM1lpM1l5SG9zNWJvaWx5aW8rZkZUQkllcTFpOURsRmVXTWJnYmFha3JrN1FvVEExSGJCaWlPSGRrL0oxUjRQTUZBcko0czZjQUFBQT0=
   kind: Secret
   metadata:
     creationTimestamp: '2026-12-25T20:28:26Z'
