@@ -16,8 +16,8 @@ use tokio::{
 
 use super::metrics::Instruments;
 use crate::{
-    model::{Name, text::printable},
-    source::{Connection, backoff},
+    model::{Name, backoff, text::printable},
+    source::Connection,
 };
 
 const LEASE: &str = "kube-ownership";
@@ -98,14 +98,14 @@ impl Election {
         }
         let expiry = expire(self.tenure.clone());
         let retries = async {
-            let (mut delays, mut last) = (backoff(), Tenure::None);
+            let (mut delays, mut last) = (backoff::for_reads(), Tenure::None);
             loop {
                 let Err(error) = self.next_change().await else { continue };
                 self.instruments.count_error("lease");
                 tracing::warn!(error = %printable(&error.to_string()), "can't use the Lease {}/{LEASE}", self.namespace);
                 let tenure = *self.tenure.borrow();
                 if tenure.is_held() && std::mem::replace(&mut last, tenure) != tenure {
-                    delays = backoff();
+                    delays = backoff::for_reads();
                 }
                 let delay = delays.next().unwrap_or_default();
                 sleep(if tenure.is_held() { delay.min(MAX_RENEWAL_PAUSE) } else { delay }).await;

@@ -7,9 +7,10 @@ use http::StatusCode;
 use tokio::time::{Instant, sleep};
 
 use super::stored::Scope;
+use crate::model::backoff;
 use crate::{
     model::Name,
-    source::{Connection, ReadError, backoff},
+    source::{Connection, ReadError},
 };
 
 /// A server that has just come up refuses requests until it has loaded its roles and CRDs.
@@ -17,7 +18,7 @@ const WARM_UP: Duration = Duration::from_secs(30);
 
 /// Waits for the API server, and returns the controller's own namespace.
 pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
-    let (mut delays, mut last_down) = (backoff(), None::<Instant>);
+    let (mut delays, mut last_down) = (backoff::for_reads(), None::<Instant>);
     loop {
         let probe = async |scope: Scope| scope.query().probe(connection).await;
         let Err(error) = probe(Scope::Cluster).await.and(probe(Scope::Namespaced).await) else {

@@ -14,7 +14,7 @@ use kube::{
     api::Preconditions,
     runtime::scheduler::{ScheduleRequest, Scheduler, scheduler},
 };
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use super::{
     contention::{Contention, Outcome},
@@ -25,14 +25,14 @@ use super::{
 use crate::{
     api::ClusterOwnershipReport,
     index::Index,
-    model::{Name, Settings, text::printable},
+    model::{Name, Settings, backoff, text::printable},
     report::{DesiredReports, Digest, ReportKey},
-    source::{Connection, PATIENCE, WatchEvent},
+    source::{Connection, PATIENCE, RateLimit, WatchEvent},
     verdict::Clock,
 };
 
 const WRITES_AT_ONCE: usize = 8;
-const MAX_RETRY: Duration = Duration::from_secs(60);
+const FIRST_RETRY: Duration = Duration::from_millis(250);
 
 /// Something that a writer was waiting for.
 pub enum WriterEvent {
@@ -61,8 +61,9 @@ pub struct Writer {
     /// How often each report's write has failed in a row, and when it may be tried again.
     failures: HashMap<ReportKey, (u32, Instant)>,
     contention: Contention,
-    pause: Duration,
-    next_turn: Instant,
+    rate: RateLimit,
+    /// A report that turns out to need no write leaves the turn to the next.
+    has_turn: bool,
 }
 
 impl Writer {
@@ -84,16 +85,17 @@ impl Writer {
             under_way: HashSet::new(),
             failures: HashMap::new(),
             contention: Contention::new(),
-            pause: Duration::from_secs(1) / writes_per_second,
-            next_turn: Instant::now(),
+            rate: RateLimit::per_second(writes_per_second),
+            has_turn: false,
         }
     }
 
     /// Without `may_start`, it only finishes the writes that are under way.
     pub async fn next(&mut self, may_start: bool) -> WriterEvent {
         let due = async {
-            if self.next_turn > Instant::now() {
-                sleep_until(self.next_turn).await;
+            if !self.has_turn {
+                self.rate.wait_for_turn().await;
+                self.has_turn = true;
             }
             self.queue.as_mut().hold_unless(|key| !self.under_way.contains(key)).next().await
         };
@@ -198,8 +200,7 @@ impl Writer {
         let writers = stored.into_iter().flat_map(|stored| &stored.last_writers);
         let replaces = writers.max_by_key(|writer| ***writer != *self.api.field_manager).cloned();
         let attempt = Box::new(Attempt { key: key.clone(), outcome, replaces });
-        // Making up for a timer that fired late keeps the rate; making up for idle time would allow a burst.
-        self.next_turn = (self.next_turn + self.pause).max(Instant::now() + self.pause / 2);
+        self.has_turn = false;
         self.under_way.insert(key.clone());
         let write = self.api.clone().write(key, write);
         self.writes.push(write.map(|written| WriterEvent::Finished(attempt, written)).boxed_local());
@@ -241,7 +242,7 @@ impl Writer {
             tracing::warn!(namespace = %key.namespace, name = %key.name, error, "can't write a report; retrying");
         }
         let failures = self.failures.get(&key).map_or(0, |&(failures, _)| failures);
-        let pause = Duration::from_millis(250 << failures.min(16)).min(MAX_RETRY).max(retry_after);
+        let pause = backoff::after(failures, FIRST_RETRY).max(retry_after);
         self.failures.insert(key, (failures + 1, Instant::now() + pause));
     }
 }

@@ -1,5 +1,6 @@
 //! The words that every other module uses: identities, the catalog, gaps, settings, facts and findings.
 
+pub mod backoff;
 pub mod builtin;
 mod catalog;
 mod deletion;

@@ -24,7 +24,10 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::error::{NO_ANSWER, ReadError};
+use super::{
+    error::{NO_ANSWER, ReadError},
+    watch_client::{self, ByWatcher},
+};
 use crate::model::{HUB, LOCAL, Name, Settings};
 
 /// How long a server may say nothing, before or during an answer. kube itself would wait for ever.
@@ -85,13 +88,6 @@ impl FromIterator<Connection> for Connections {
 
 pub fn request(path: &str, accept: &str) -> Builder {
     Request::get(path).header(header::ACCEPT, accept)
-}
-
-/// Marks a watcher's requests, which have a client of their own.
-#[derive(Clone)]
-pub enum ByWatcher {
-    List,
-    Watch,
 }
 
 #[derive(Clone)]
@@ -183,7 +179,7 @@ impl Connection {
             async move {
                 let exchange = async {
                     let (head, body) = connection.send(request).await?.into_parts();
-                    Ok(Response::from_parts(head, Body::from(Answer::new(body).whole().await?)))
+                    Ok(Response::from_parts(head, Body::from(ResponseBody::new(body).whole().await?)))
                 };
                 timeout(patience, exchange).await.unwrap_or_else(|_| Err(ReadError::Unreachable(NO_ANSWER.into())))
             }
@@ -192,11 +188,11 @@ impl Connection {
     }
 
     /// Sends a GET and gives the body of a successful answer, unread.
-    pub async fn open(&self, request: Builder) -> Result<Answer, ReadError> {
+    pub async fn open(&self, request: Builder) -> Result<ResponseBody, ReadError> {
         let request = request.body(Body::empty()).map_err(|_| ReadError::status(StatusCode::BAD_REQUEST))?;
         let response = self.send(request).await?;
         if response.status().is_success() {
-            return Ok(Answer::new(response.into_body()));
+            return Ok(ResponseBody::new(response.into_body()));
         }
         let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         Err(ReadError::Status {
@@ -211,7 +207,7 @@ impl Connection {
             if request.extensions().get::<ByWatcher>().is_some()
                 && let Some((config, made)) = for_watches.as_deref()
             {
-                let made = made.get_or_try_init(async || super::watch_client::client(config)).await;
+                let made = made.get_or_try_init(async || watch_client::client(config)).await;
                 client = made
                     .map_err(|error| {
                         ReadError::caused_by(&*error, |cause| ReadError::NoKubeconfig(format!("({cause})")))
@@ -242,12 +238,12 @@ impl Connection {
 }
 
 /// The body of a successful response, as it arrives.
-pub struct Answer {
+pub struct ResponseBody {
     body: Body,
     unread: Bytes,
 }
 
-impl Answer {
+impl ResponseBody {
     /// A read can bring 400 KiB. Decoded all at once, that many reports take megabytes.
     const MAX_PIECE: usize = 32 << 10;
 

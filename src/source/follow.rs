@@ -4,6 +4,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use backon::Retryable;
 use http::StatusCode;
 use tokio::{
     sync::{Notify, Semaphore, mpsc},
@@ -12,7 +13,7 @@ use tokio::{
 };
 
 use super::{
-    Connections, Query, ReadError, WatchEvent, WatchHandler, Watcher, backoff,
+    Connection, Connections, Query, ReadError, WatchEvent, WatchHandler, Watcher,
     contents::ContentsRead,
     decode::decode,
     discovery::Expected,
@@ -22,7 +23,7 @@ use crate::{
     index::Index,
     model::{
         Catalog, ClusterKind, Contents, Gap, LOCAL, Name, ObjectId, Observation, ReadStatus, Settings, Uid, WatchKey,
-        builtin, kinds,
+        backoff, builtin, kinds,
     },
 };
 
@@ -347,26 +348,25 @@ async fn deliver(sender: mpsc::Sender<Update>, message: Message) {
 
 async fn read_until_done(
     read: ContentsRead,
-    connection: Arc<super::Connection>,
+    connection: Arc<Connection>,
     turns: Arc<Semaphore>,
     sender: mpsc::Sender<Update>,
 ) {
-    for delay in backoff() {
+    let attempt = || async {
         let result = {
             let _turn = turns.acquire().await;
             // Boxed, so that the many reads that wait for their turn stay small.
             Box::pin(read.read(&connection)).await
         };
-        let is_done = result.is_ok();
+        let outcome = if result.is_ok() { Ok(()) } else { Err(()) };
         // An object that has just gone is no failure: the watch is about to say so.
         if !result.as_ref().is_err_and(|error| error.is(StatusCode::NOT_FOUND)) {
             deliver(sender.clone(), Message::Contents(read.object.clone(), read.uid.clone(), result)).await;
         }
-        if is_done {
-            return;
-        }
-        tokio::time::sleep(delay).await;
-    }
+        outcome
+    };
+    // It never gives up.
+    let _ = attempt.retry(backoff::for_reads()).await;
 }
 
 struct ToIndex {

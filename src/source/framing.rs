@@ -1,11 +1,11 @@
-//! Cuts a list into items, and a watch into events, as the bytes arrive. No more than one item is held at a time.
+//! Cuts a list into items as the bytes arrive. No more than one item is held at a time.
 
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::ReadError;
 
 /// etcd stores nothing near this size.
-const MAX_ITEM: usize = 64 << 20;
+pub const MAX_ITEM: usize = 64 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -108,31 +108,6 @@ fn first_value(bytes: &[u8]) -> Result<Option<&[u8]>, ReadError> {
             Err(NOT_A_LIST)
         }
         _ => Ok(None),
-    }
-}
-
-/// A watch sends one event a line.
-#[derive(Default)]
-pub struct LineFramer(Vec<u8>);
-
-impl LineFramer {
-    pub fn push(
-        &mut self,
-        bytes: &[u8],
-        mut each: impl FnMut(&[u8]) -> Result<(), ReadError>,
-    ) -> Result<(), ReadError> {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            if !piece.ends_with(b"\n") {
-                self.0.extend_from_slice(piece);
-            } else if self.0.is_empty() {
-                each(piece)?;
-            } else {
-                let mut line = std::mem::take(&mut self.0);
-                line.extend_from_slice(piece);
-                each(&line)?;
-            }
-        }
-        if self.0.len() > MAX_ITEM { Err(ReadError::Malformed("holds an event of over 64 MiB")) } else { Ok(()) }
     }
 }
 

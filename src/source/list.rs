@@ -1,14 +1,21 @@
 //! Which objects to ask for, and paging through them.
 
-use std::time::Duration;
+use std::{
+    pin::{Pin, pin},
+    time::Duration,
+};
 
-use futures::{FutureExt, future::OptionFuture};
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Either, MaybeDone, maybe_done, select},
+};
 use http::{header, request::Builder};
 
 use super::{
     Connection, ReadError,
-    connection::{Answer, ByWatcher, request},
+    connection::{ResponseBody, request},
     framing::ListFramer,
+    watch_client::ByWatcher,
 };
 use crate::{
     index::Index,
@@ -110,38 +117,17 @@ impl Query {
     }
 
     /// A list, consistent unless it `is_from_cache`, given to `each` item by item. Returns its resourceVersion.
-    ///
-    /// The server prepares each page while the one before is still being read.
     pub async fn list(&self, connection: &Connection, mut each: impl FnMut(&[u8])) -> Result<String, ReadError> {
-        let mut answer = self.open_page(connection, "").await?;
+        let mut pager = Pager::new(self, connection);
         loop {
-            let mut framer = ListFramer::default();
-            while framer.next_page().is_none()
-                && let Some(bytes) = answer.next_promptly().await?
-            {
-                framer.push(&bytes, &mut each)?;
+            if let Some(version) = pager.advance(&mut each).await? {
+                return Ok(version);
             }
-            let token = framer.next_page().map(String::from);
-            let rest = async {
-                while token.is_some()
-                    && let Some(bytes) = answer.next_promptly().await?
-                {
-                    framer.push(&bytes, &mut each)?;
-                }
-                framer.finish(&mut each)
-            };
-            let ahead = OptionFuture::from(token.as_ref().map(|token| self.open_page(connection, token)));
-            let (ahead, metadata) = futures::try_join!(ahead.map(Option::transpose), rest)?;
-            answer = match ahead {
-                Some(next) => next,
-                None if metadata.next_page.is_empty() => return Ok(metadata.resource_version),
-                None => self.open_page(connection, &metadata.next_page).await?,
-            };
         }
     }
 
     /// The first page has an empty token.
-    async fn open_page(&self, connection: &Connection, token: &str) -> Result<Answer, ReadError> {
+    async fn open_page(&self, connection: &Connection, token: &str) -> Result<ResponseBody, ReadError> {
         let version = if self.is_from_cache && token.is_empty() { "0" } else { "" };
         let parameters = [("limit", &*self.page_size.to_string()), ("continue", token), ("resourceVersion", version)];
         let mut request = self.request("PartialObjectMetadataList", &parameters);
@@ -166,7 +152,7 @@ impl Query {
         connection: &Connection,
         version: &str,
         length: Duration,
-    ) -> Result<Answer, ReadError> {
+    ) -> Result<ResponseBody, ReadError> {
         let seconds = length.as_secs().to_string();
         let parameters = [
             ("watch", "true"),
@@ -178,33 +164,65 @@ impl Query {
     }
 }
 
-/// A list in progress, for a reader that must be able to wait between items. It holds one page's buffers at a time.
-#[derive(Default)]
-pub struct Listing {
-    page: Option<(Answer, ListFramer)>,
-    next_page: String,
+/// A list in progress. Its reader can wait between items.
+pub struct Pager<'a> {
+    query: &'a Query,
+    connection: &'a Connection,
+    page: Option<(ResponseBody, ListFramer)>,
+    /// The request for the page after `page`.
+    next_page: Option<MaybeDone<BoxFuture<'a, Result<ResponseBody, ReadError>>>>,
 }
 
-impl Listing {
+impl<'a> Pager<'a> {
+    pub fn new(query: &'a Query, connection: &'a Connection) -> Self {
+        let mut pager = Self { query, connection, page: None, next_page: None };
+        pager.ask_for(String::new());
+        pager
+    }
+
+    fn ask_for(&mut self, token: String) {
+        let Self { query, connection, .. } = *self;
+        self.next_page
+            .get_or_insert_with(|| maybe_done(async move { query.open_page(connection, &token).await }.boxed()));
+    }
+
     /// Gives `each` the items that the next bytes complete. Returns the list's resourceVersion once it has ended.
-    pub async fn advance(
-        &mut self,
-        query: &Query,
-        connection: &Connection,
-        each: &mut impl FnMut(&[u8]),
-    ) -> Result<Option<String>, ReadError> {
-        let (mut answer, mut framer) = match self.page.take() {
+    pub async fn advance(&mut self, each: &mut impl FnMut(&[u8])) -> Result<Option<String>, ReadError> {
+        let (mut body, mut framer) = match self.page.take() {
             Some(page) => page,
-            None => (query.open_page(connection, &self.next_page).await?, ListFramer::default()),
+            None => (self.turn_page().await?, ListFramer::default()),
         };
-        if let Some(bytes) = answer.next_promptly().await? {
-            framer.push(&bytes, each)?;
-            self.page = Some((answer, framer));
+        let Some(bytes) = self.while_asking(body.next_promptly()).await? else {
+            let metadata = framer.finish(each)?;
+            if metadata.next_page.is_empty() {
+                return Ok(Some(metadata.resource_version));
+            }
+            self.ask_for(metadata.next_page);
             return Ok(None);
+        };
+        framer.push(&bytes, each)?;
+        // The server can prepare the next page meanwhile. A watcher saves the memory instead.
+        if let Some(token) = framer.next_page().filter(|_| !self.query.is_by_watcher) {
+            self.ask_for(token.into());
         }
-        let metadata = framer.finish(each)?;
-        self.next_page = metadata.next_page;
-        Ok(self.next_page.is_empty().then_some(metadata.resource_version))
+        self.page = Some((body, framer));
+        Ok(None)
+    }
+
+    async fn turn_page(&mut self) -> Result<ResponseBody, ReadError> {
+        const PAST_THE_END: ReadError = ReadError::Malformed("was read past its end");
+        let mut request = self.next_page.take().ok_or(PAST_THE_END)?;
+        (&mut request).await;
+        Pin::new(&mut request).take_output().ok_or(PAST_THE_END)?
+    }
+
+    /// Does some work, and drives the request for the next page meanwhile.
+    async fn while_asking<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let Some(request) = &mut self.next_page else { return work.await };
+        match select(request, pin!(work)).await {
+            Either::Left(((), work)) => work.await,
+            Either::Right((result, _)) => result,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod framing;
 mod list;
 pub mod live;
 pub mod once;
+mod rate_limit;
 mod rediscovery;
 mod watch_client;
 mod watcher;
@@ -25,4 +26,5 @@ pub use follow::{Follower, Update};
 #[cfg(feature = "bench")]
 pub use framing::ListFramer;
 pub use list::{Query, revision};
-pub use watcher::{WatchEvent, WatchHandler, Watcher, backoff};
+pub use rate_limit::RateLimit;
+pub use watcher::{WatchEvent, WatchHandler, Watcher};

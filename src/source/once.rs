@@ -2,11 +2,12 @@
 
 use std::{cell::RefCell, collections::BTreeSet, time::Duration};
 
+use backon::Retryable;
 use futures::{StreamExt, future::join_all, stream};
 use http::StatusCode;
 
 use super::{
-    Connection, Connections, Query, ReadError, backoff,
+    Connection, Connections, Query, ReadError,
     contents::ContentsRead,
     decode::decode,
     discovery::{self, Expected},
@@ -14,13 +15,15 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{Catalog, Gap, Name, ObjectId, WatchKey, text::printable},
+    model::{Catalog, Gap, Name, ObjectId, WatchKey, backoff, text::printable},
+    tools,
     verdict::FindingCache,
 };
 
 const LISTS_AT_ONCE: usize = 6;
 const READS_PER_SECOND: u32 = 2000;
 const RETRIES: usize = 3;
+const MAX_PAUSE: Duration = Duration::from_secs(5);
 /// One read can call for another. What is still unread after this many rounds becomes a gap.
 const MAX_ROUNDS: usize = 64;
 
@@ -87,32 +90,13 @@ pub async fn list(
 
 async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, key: &WatchKey, namespace: &Name) {
     let Some(mut query) = Query::of(&index.borrow(), key) else { return };
-    let mut delays = backoff().take(RETRIES);
-    let result = loop {
-        index.borrow_mut().begin_list(key);
-        let mut is_whole = true;
-        let apply = |json: &[u8]| {
-            let mut index = index.borrow_mut();
-            is_whole &= decode(key, json, &index.settings).map(|seen| index.apply(seen)).is_some();
-        };
-        match query.list(connection, apply).await {
-            Ok(_) if is_whole => break Ok(()),
-            Ok(_) => break Err(ReadError::Malformed("held an object without a name")),
-            Err(error) if error.is(StatusCode::FORBIDDEN) && query.namespaced && query.namespace.is_none() => {
-                query.namespace = Some(namespace.to_string());
-                if !query.is_possible() {
-                    break Err(error);
-                }
-            }
-            Err(ReadError::Status { code, retry_after })
-                if is_passing(code)
-                    && let Some(delay) = delays.next() =>
-            {
-                tokio::time::sleep(delay.max(retry_after).min(Duration::from_secs(5))).await;
-            }
-            Err(error) => break Err(error),
+    let mut result = list_patiently(index, connection, key, &query).await;
+    if query.namespaced && result.as_ref().is_err_and(|error| error.is(StatusCode::FORBIDDEN)) {
+        query.namespace = Some(namespace.to_string());
+        if query.is_possible() {
+            result = list_patiently(index, connection, key, &query).await;
         }
-    };
+    }
     let mut index = index.borrow_mut();
     match result {
         Ok(()) => {
@@ -123,7 +107,28 @@ async fn list_kind(index: &RefCell<&mut Index>, connection: &Connection, key: &W
     }
 }
 
-fn is_passing(code: StatusCode) -> bool {
+async fn list_patiently(
+    index: &RefCell<&mut Index>,
+    connection: &Connection,
+    key: &WatchKey,
+    query: &Query,
+) -> Result<(), ReadError> {
+    let attempt = || async {
+        index.borrow_mut().begin_list(key);
+        let mut is_whole = true;
+        let apply = |json: &[u8]| {
+            let mut index = index.borrow_mut();
+            is_whole &= decode(key, json, &index.settings).map(|seen| index.apply(seen)).is_some();
+        };
+        query.list(connection, apply).await?;
+        if is_whole { Ok(()) } else { Err(ReadError::Malformed("held an object without a name")) }
+    };
+    let retrying = attempt.retry(backoff::for_reads().take(RETRIES)).when(is_passing);
+    retrying.adjust(|error, pause| Some(pause?.max(error.retry_after()).min(MAX_PAUSE))).await
+}
+
+fn is_passing(error: &ReadError) -> bool {
+    let ReadError::Status { code, .. } = *error else { return false };
     code.is_server_error() || code == StatusCode::TOO_MANY_REQUESTS || code == StatusCode::GONE
 }
 
@@ -175,7 +180,7 @@ pub async fn read_about(
 
 /// Reads the stored revisions that the tools want. One that can't be read counts as one that doesn't decode.
 pub async fn read_contents(connections: &Connections, index: &mut Index) {
-    crate::tools::derive(index);
+    tools::derive(index);
     let reads: Vec<_> = index.wanted_contents().filter_map(|(id, uid)| ContentsRead::of(index, id, uid)).collect();
     let each = stream::iter(&reads).map(async |read| (read, read.read(connections.to(read.object.cluster())).await));
     let mut results = each.buffer_unordered(LISTS_AT_ONCE);

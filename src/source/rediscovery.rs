@@ -9,10 +9,11 @@ use tokio::{
 };
 
 use super::{
-    Connection, backoff,
+    Connection,
     discovery::{self, Expected},
 };
 use crate::model::Catalog;
+use crate::model::backoff;
 
 /// CRDs come in bursts.
 const DELAY: Duration = Duration::from_millis(200);
@@ -28,7 +29,7 @@ pub enum DiscoveryEvent {
 }
 
 pub async fn run<F: Future>(connection: Arc<Connection>, asked: Arc<Notify>, send: impl Fn(DiscoveryEvent) -> F) {
-    let (mut delays, mut was_asked, mut was_failing) = (backoff(), false, false);
+    let (mut delays, mut was_asked, mut was_failing) = (backoff::for_reads(), false, false);
     loop {
         let (reply, expected) = oneshot::channel();
         send(DiscoveryEvent::Started(reply)).await;
@@ -41,7 +42,7 @@ pub async fn run<F: Future>(connection: Arc<Connection>, asked: Arc<Notify>, sen
         }
         was_failing = result.is_err();
         let retry = if result.as_ref().is_ok_and(Catalog::is_complete) {
-            delays = backoff();
+            delays = backoff::for_reads();
             was_asked.then_some(LAG)
         } else {
             delays.next()

@@ -18,14 +18,19 @@ use kube::{
 };
 use tower::{BoxError, ServiceBuilder};
 
-use super::connection::ByWatcher;
-
 /// A list holds up to three of these. hyper's default is 408 KiB.
 const LIST_BUFFER: usize = 32 << 10;
 /// Servers allow 100 or more. A request past their limit would wait for a watch to end.
 const STREAMS_PER_CONNECTION: usize = 80;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Marks a watcher's requests, which have a client of their own.
+#[derive(Clone)]
+pub enum ByWatcher {
+    List,
+    Watch,
+}
 
 /// One connection, which is made again when it breaks. Each open stream holds a clone.
 type Lane = Arc<legacy::Client<HttpsConnector<HttpConnector>, Body>>;

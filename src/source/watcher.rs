@@ -4,7 +4,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use bytes::BytesMut;
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,15 +12,16 @@ use tokio::{
     sync::{Notify, Semaphore},
     time::{Instant, sleep, sleep_until, timeout},
 };
+use tokio_util::codec::{Decoder, LinesCodec};
 
 use super::{
     Connection, Query, ReadError,
-    connection::Answer,
+    connection::ResponseBody,
     decode::identify,
-    framing::LineFramer,
-    list::{Listing, revision},
+    framing::MAX_ITEM,
+    list::{Pager, revision},
 };
-use crate::model::Gap;
+use crate::model::{Gap, backoff};
 
 /// The server sends a bookmark about once a minute, so a longer silence means that the connection is dead.
 const MAX_SILENCE: Duration = Duration::from_secs(90);
@@ -29,12 +30,6 @@ const MAX_TURN: Duration = Duration::from_secs(5);
 /// A watch that has lasted this long was no fluke.
 const STEADY: Duration = Duration::from_secs(10);
 const LOST_EVENT: ReadError = ReadError::Malformed("held an event that can't be decoded");
-
-pub fn backoff() -> ExponentialBackoff {
-    let delays =
-        ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_delay(Duration::from_secs(16));
-    delays.with_jitter().without_max_times().build()
-}
 
 /// What a watcher has to tell, in the order in which it happened.
 pub enum WatchEvent<T> {
@@ -96,13 +91,13 @@ impl<H: WatchHandler> Watcher<H> {
 
     /// `turns` limits how many watchers list at once.
     pub async fn run(mut self, turns: Arc<Semaphore>) {
-        let mut delays = backoff();
+        let mut delays = backoff::for_reads();
         loop {
             let started = Instant::now();
             let Err(error) = self.follow(&turns).await;
             let was_current = self.gap.is_none();
             if was_current && started.elapsed() > STEADY {
-                delays = backoff();
+                delays = backoff::for_reads();
             }
             // A watch can be resumed after one broken connection, or while the server is busy. A server that was away
             // may have been restored, and may since have passed our resourceVersion by another history.
@@ -125,7 +120,7 @@ impl<H: WatchHandler> Watcher<H> {
             tokio::select! {
                 () = sleep(delays.next().unwrap_or_default().max(error.retry_after())) => {}
                 // A kind whose own list hangs must not be woken by every other request that succeeds.
-                () = self.connection.recovered.notified(), if error.is_outage() && !error.is_timeout() => delays = backoff(),
+                () = self.connection.recovered.notified(), if error.is_outage() && !error.is_timeout() => delays = backoff::for_reads(),
             }
         }
     }
@@ -141,11 +136,11 @@ impl<H: WatchHandler> Watcher<H> {
             let (opened, from) = (Instant::now(), self.version.clone().unwrap_or_default());
             // Spread out, so that the watches don't all end together.
             let length = Duration::from_secs(fastrand::u64(240..480));
-            let answer = self.query.watch(&self.connection, &from, length).await?;
+            let body = self.query.watch(&self.connection, &from, length).await?;
             self.gap = None;
             self.handler.send(WatchEvent::Current(revision(&from))).await;
             let fell_silent = tokio::select! {
-                result = self.read_events(answer) => result?,
+                result = self.read_events(body) => result?,
                 () = relist.notified() => return Err(ReadError::status(StatusCode::GONE)),
             };
             // A server that ends every watch at once must not be asked in a tight loop.
@@ -189,11 +184,11 @@ impl<H: WatchHandler> Watcher<H> {
 
     async fn read_list(&self) -> Result<String, ReadError> {
         self.handler.send(WatchEvent::ListStarted).await;
-        let mut listing = Listing::default();
+        let mut pager = Pager::new(&self.query, &self.connection);
         loop {
             let mut items = Vec::new();
             let mut decode = |json: &[u8]| items.push(self.handler.decode(json).map(|(item, _)| item));
-            let end = listing.advance(&self.query, &self.connection, &mut decode).await?;
+            let end = pager.advance(&mut decode).await?;
             let items: Option<Vec<_>> = items.into_iter().collect();
             let items = items.ok_or(ReadError::Malformed("held an object without a name"))?;
             if !items.is_empty() {
@@ -207,23 +202,29 @@ impl<H: WatchHandler> Watcher<H> {
     }
 
     /// Returns when the watch should be opened again: with `true` if it fell silent, and otherwise because it ended.
-    async fn read_events(&mut self, mut answer: Answer) -> Result<bool, ReadError> {
-        let mut framer = LineFramer::default();
-        while let Ok(next) = timeout(MAX_SILENCE, answer.next()).await {
+    async fn read_events(&mut self, mut body: ResponseBody) -> Result<bool, ReadError> {
+        let (mut lines, mut unread) = (LinesCodec::new_with_max_length(MAX_ITEM), BytesMut::new());
+        while let Ok(next) = timeout(MAX_SILENCE, body.next()).await {
             let Some(bytes) = next? else { return Ok(false) };
             let mut changes = Vec::new();
-            let result = framer.push(&bytes, |line| self.read_event(line, &mut changes));
+            unread.extend_from_slice(&bytes);
+            let mut whole_lines = std::iter::from_fn(|| lines.decode(&mut unread).transpose());
+            let result = whole_lines.try_for_each(|line| self.read_event(&line.map_err(|_| LOST_EVENT)?, &mut changes));
+            if unread.is_empty() {
+                // A thousand idle watches would each keep the room of their largest event.
+                unread = BytesMut::new();
+            }
             self.handler.send(WatchEvent::Changed(changes, self.version.as_deref().and_then(revision))).await;
             result?;
         }
         Ok(true)
     }
 
-    fn read_event(&mut self, line: &[u8], changes: &mut Vec<(H::Item, bool)>) -> Result<(), ReadError> {
+    fn read_event(&mut self, line: &str, changes: &mut Vec<(H::Item, bool)>) -> Result<(), ReadError> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        let Event { kind, object } = serde_json::from_slice(line).map_err(|_| LOST_EVENT)?;
+        let Event { kind, object } = serde_json::from_str(line).map_err(|_| LOST_EVENT)?;
         let json = object.get().as_bytes();
         let version = match kind {
             "ADDED" | "MODIFIED" | "DELETED" => {

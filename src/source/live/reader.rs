@@ -3,22 +3,18 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
-    time::Duration,
 };
 
 use futures::{StreamExt, future::join_all, stream};
 use http::StatusCode;
-use tokio::{
-    sync::{Mutex, Semaphore},
-    time::{Instant, sleep_until},
-};
+use tokio::sync::Semaphore;
 
 use super::plan::LiveRead;
 use crate::{
     index::Index,
     model::{ClusterKind, Name, ObjectId, Observation, Settings, WatchKey},
     source::{
-        Connections, Query, ReadError,
+        Connections, Query, RateLimit, ReadError,
         decode::{IdentityMetadata, decode, identify},
         discovery, revision,
     },
@@ -53,8 +49,7 @@ struct KindReads {
 pub struct LiveReader {
     connections: Connections,
     settings: Arc<Settings>,
-    pause: Duration,
-    next_turn: Arc<Mutex<Instant>>,
+    rate: RateLimit,
     /// For each cluster, so that an unreachable one holds up no other.
     turns: Arc<HashMap<Name, Semaphore>>,
 }
@@ -62,9 +57,7 @@ pub struct LiveReader {
 impl LiveReader {
     pub fn new(connections: Connections, settings: Arc<Settings>, reads_per_second: u32) -> Self {
         let turns = connections.iter().map(|each| (each.cluster.clone(), Semaphore::new(READS_AT_ONCE))).collect();
-        let (pause, next_turn) =
-            (Duration::from_secs(1) / reads_per_second.max(1), Arc::new(Mutex::new(Instant::now())));
-        Self { connections, settings, pause, next_turn, turns: Arc::new(turns) }
+        Self { connections, settings, rate: RateLimit::per_second(reads_per_second), turns: Arc::new(turns) }
     }
 
     /// The index is only looked at now, so it can change while the reads are under way.
@@ -100,21 +93,8 @@ impl LiveReader {
         }
     }
 
-    async fn wait_for_turn(&self) {
-        let turn = {
-            let mut next = self.next_turn.lock().await;
-            let turn = Instant::now().max(*next);
-            *next = turn + self.pause;
-            turn
-        };
-        // Tokio's timer has a step of a millisecond, which would cap the rate by itself.
-        if turn > Instant::now() + Duration::from_millis(1) {
-            sleep_until(turn).await;
-        }
-    }
-
     async fn read_catalog(&self, cluster: Name, reads: Vec<LiveRead>) -> Results {
-        self.wait_for_turn().await;
+        self.rate.wait_for_turn().await;
         let catalog = discovery::discover(self.connections.to(&cluster)).await;
         let results = reads.into_iter().map(|read| {
             let kind = &read.at().kind;
@@ -210,7 +190,7 @@ impl LiveReader {
             return Ok(None);
         }
         let _turn = self.turns[&at.cluster].acquire().await;
-        self.wait_for_turn().await;
+        self.rate.wait_for_turn().await;
         Ok(revision(&query.list(self.connections.to(&at.cluster), each).await?))
     }
 }

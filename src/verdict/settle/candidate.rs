@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::clock::{Answer, Check, Clock, Requests};
-use crate::model::ClusterKind;
+use crate::model::{ClusterKind, backoff};
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
-const MAX_RETRY: Duration = Duration::from_secs(60);
 
 /// A finding or a headline that isn't published yet.
 pub struct Candidate<T> {
@@ -69,7 +68,7 @@ impl<T> Candidate<T> {
         if self.stage != (Stage::Confirming { asked_at: check.asked_at }) {
             return;
         }
-        let pause = FIRST_RETRY.saturating_mul(1 << self.attempts.min(16)).min(MAX_RETRY);
+        let pause = backoff::after(self.attempts, FIRST_RETRY);
         self.attempts += 1;
         self.stage = match answer {
             Answer::Confirmed => Stage::Confirmed,
