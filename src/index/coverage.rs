@@ -23,15 +23,15 @@ static UNDISCOVERED: LazyLock<Catalog> = LazyLock::new(|| Catalog::unknown(Gap::
 
 impl Index {
     pub fn catalog(&self, cluster: &Name) -> &Catalog {
-        self.catalogs.get(cluster).unwrap_or(&UNDISCOVERED)
+        self.clusters.catalogs.get(cluster).unwrap_or(&UNDISCOVERED)
     }
 
     pub fn set_catalog(&mut self, cluster: &Name, new: Catalog) {
         if *self.catalog(cluster) == new {
             return;
         }
-        let old = self.catalogs.insert(cluster.clone(), new.clone()).unwrap_or_else(|| UNDISCOVERED.clone());
-        let indexed = self.nodes.keys().filter(|at| at.cluster == *cluster).map(|at| &at.kind);
+        let old = self.clusters.catalogs.insert(cluster.clone(), new.clone()).unwrap_or_else(|| UNDISCOVERED.clone());
+        let indexed = self.objects.nodes.keys().filter(|at| at.cluster == *cluster).map(|at| &at.kind);
         let affected: BTreeSet<Kind> = indexed.chain(old.kinds.keys()).chain(new.kinds.keys()).cloned().collect();
 
         for kind in affected {
@@ -41,19 +41,22 @@ impl Index {
                 let key = self.interests.key(&at);
                 self.begin_list(&key);
                 self.finish_list(&key);
-                self.coverage.remove(&(at.clone(), None));
+                self.clusters.coverage.remove(&(at.clone(), None));
             }
             if old.is_namespaced(&kind) != new.is_namespaced(&kind) {
-                let nodes = self.nodes.get(&at).into_iter().flat_map(|nodes| nodes.iter()).map(|(_, node)| node);
-                self.misaligned.extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
+                let nodes =
+                    self.objects.nodes.get(&at).into_iter().flat_map(|nodes| nodes.iter()).map(|(_, node)| node);
+                self.lists
+                    .misaligned
+                    .extend(nodes.flat_map(|node| node.listers.iter()).map(|(manager, _)| manager.clone()));
             }
             if before != after || old.discovery_gap(kind.group()) != new.discovery_gap(kind.group()) {
                 self.kind_changed(&at);
             }
         }
-        self.evidence_changes.is_any = true;
+        self.evidence.changes.is_any = true;
         self.notify(Dependency::Catalog(cluster.clone()));
-        self.dirty.everything = true;
+        self.work.dirty.everything = true;
     }
 
     /// Opens a gap, or with `None` says that the objects are fully read.
@@ -77,9 +80,9 @@ impl Index {
     }
 
     fn cover(&mut self, key: &WatchKey, coverage: Coverage) {
-        if self.coverage.insert((key.at.clone(), key.name.clone()), coverage.clone()) != Some(coverage) {
-            self.evidence_changes.is_any = true;
-            self.dirty.everything = true;
+        if self.clusters.coverage.insert((key.at.clone(), key.name.clone()), coverage.clone()) != Some(coverage) {
+            self.evidence.changes.is_any = true;
+            self.work.dirty.everything = true;
             if key.name.is_none() {
                 self.kind_changed(&key.at);
             }
@@ -87,9 +90,9 @@ impl Index {
     }
 
     fn kind_changed(&mut self, at: &ClusterKind) {
-        self.queued_kinds.insert(at.clone());
+        self.work.queued_kinds.insert(at.clone());
         self.notify(Dependency::Kind(at.clone()));
-        self.dirty.everything = true;
+        self.work.dirty.everything = true;
     }
 
     /// Whether some local kind is being listed, or waits for its watch to come back.
@@ -104,7 +107,7 @@ impl Index {
 
     /// The same for managers and the tools' other evidence, which are read even if excluded.
     pub fn evidence_status(&self, at: &ClusterKind, namespace: &str) -> ReadStatus {
-        if self.coverage.get(&(at.clone(), None)).is_some_and(|coverage| coverage.not_installed) {
+        if self.clusters.coverage.get(&(at.clone(), None)).is_some_and(|coverage| coverage.not_installed) {
             return ReadStatus::NotServed;
         }
         self.watch_status(at, None, namespace)
@@ -118,7 +121,7 @@ impl Index {
             Some(Some(gap)) => return ReadStatus::Gap(gap),
             Some(None) => {}
         }
-        match self.coverage.get(&(at.clone(), name.cloned())) {
+        match self.clusters.coverage.get(&(at.clone(), name.cloned())) {
             None => ReadStatus::Gap(Gap::Syncing),
             Some(Coverage { except: Some(except), .. }) if **except == *namespace => ReadStatus::Read,
             Some(coverage) => coverage.gap.map_or(ReadStatus::Read, ReadStatus::Gap),
@@ -209,8 +212,11 @@ impl Index {
                     }
                 };
                 if !matches!(reason, Gap::NotWatchable | Gap::NotInInput) || is_named() {
-                    let except =
-                        self.coverage.get(&(at.clone(), name.clone())).and_then(|coverage| coverage.except.clone());
+                    let except = self
+                        .clusters
+                        .coverage
+                        .get(&(at.clone(), name.clone()))
+                        .and_then(|coverage| coverage.except.clone());
                     gaps.push(GapRecord { at, name, except, reason });
                 }
             }

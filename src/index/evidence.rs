@@ -16,31 +16,31 @@ pub fn live_revisions<'a>(revisions: &[&'a Revision]) -> impl Iterator<Item = &'
 
 impl Index {
     pub fn take_evidence_changes(&mut self) -> EvidenceChanges {
-        std::mem::take(&mut self.evidence_changes)
+        std::mem::take(&mut self.evidence.changes)
     }
 
     /// Every tool's settings objects, in order.
     pub fn configs(&self) -> impl Iterator<Item = (&ObjectId, &ToolConfig)> {
-        self.configs.iter().map(|(id, (config, _))| (id, config))
+        self.evidence.configs.iter().map(|(id, (config, _))| (id, config))
     }
 
     pub(super) fn set_config(&mut self, id: &ObjectId, config: Option<ToolConfig>) {
         let old = match config.clone() {
-            Some(config) => self.configs.insert(id.clone(), (config, false)),
-            None => self.configs.remove(id),
+            Some(config) => self.evidence.configs.insert(id.clone(), (config, false)),
+            None => self.evidence.configs.remove(id),
         };
-        self.evidence_changes.is_any |= old.map(|(old, _)| old) != config;
+        self.evidence.changes.is_any |= old.map(|(old, _)| old) != config;
     }
 
     /// Stores what a tool has derived from its evidence, for its rules to read.
     pub fn set_summary(&mut self, summary: NewSummary) {
         match summary {
-            NewSummary::Installations(new) if new != self.summaries.installations => {
-                self.summaries.installations = new;
+            NewSummary::Installations(new) if new != self.evidence.summaries.installations => {
+                self.evidence.summaries.installations = new;
                 self.notify(Dependency::Installations);
             }
-            NewSummary::UnknownHooks(new) if new != self.summaries.unknown_hooks => {
-                self.summaries.unknown_hooks = new;
+            NewSummary::UnknownHooks(new) if new != self.evidence.summaries.unknown_hooks => {
+                self.evidence.summaries.unknown_hooks = new;
                 self.notify(Dependency::UnknownHooks);
             }
             _ => {}
@@ -48,12 +48,12 @@ impl Index {
     }
 
     pub fn summaries(&self) -> &Summaries {
-        &self.summaries
+        &self.evidence.summaries
     }
 
     /// `None` if the object is of a kind that has none, doesn't exist, or wasn't read.
     pub fn spec(&self, id: &ObjectId) -> Option<&Spec> {
-        self.specs.get(id).map(|spec| &**spec)
+        self.objects.specs.get(id).map(|spec| &**spec)
     }
 
     pub(super) fn set_spec(&mut self, id: &ObjectId, spec: Option<Box<Spec>>) {
@@ -61,10 +61,10 @@ impl Index {
             return;
         }
         let tells_version = |spec: Option<&Spec>| matches!(spec, Some(Spec::StatefulSet(set)) if set.version.is_some());
-        self.evidence_changes.is_any |= tells_version(self.spec(id)) || tells_version(spec.as_deref());
+        self.evidence.changes.is_any |= tells_version(self.spec(id)) || tells_version(spec.as_deref());
         match spec {
-            Some(spec) => self.specs.insert(id.clone(), spec),
-            None => self.specs.remove(id),
+            Some(spec) => self.objects.specs.insert(id.clone(), spec),
+            None => self.objects.specs.remove(id),
         };
     }
 
@@ -77,13 +77,13 @@ impl Index {
         }
         let new = revision.map(|revision| Arc::new(Revision { object: object.clone(), ..revision }));
         let old = match &new {
-            Some(new) => self.revision_in.insert(object.clone(), new.clone()),
-            None => self.revision_in.remove(object),
+            Some(new) => self.storage.revision_in.insert(object.clone(), new.clone()),
+            None => self.storage.revision_in.remove(object),
         };
         for (revision, linked) in [(old, false), (new, true)] {
             let Some(revision) = revision else { continue };
             for key in self.storage_changed(&revision.manager) {
-                self.revisions.set(key, revision.clone(), linked);
+                self.storage.revisions.set(key, revision.clone(), linked);
             }
         }
         self.enqueue(object);
@@ -91,8 +91,8 @@ impl Index {
 
     /// Announces a change of a stored manager, and gives the two keys under which it is found.
     pub(super) fn storage_changed(&mut self, stored: &ObjectId) -> [ObjectId; 2] {
-        self.dirty.subjects.insert(stored.clone());
-        self.evidence_changes.stored.insert(stored.clone());
+        self.work.dirty.subjects.insert(stored.clone());
+        self.evidence.changes.stored.insert(stored.clone());
         let keys = [stored.clone(), stored.in_namespace("")];
         keys.iter().for_each(|key| self.notify(Dependency::Storage(key.clone())));
         keys
@@ -100,19 +100,19 @@ impl Index {
 
     /// A stored manager's revisions, in order; without a namespace, those of every one of that name.
     pub fn revisions(&self, stored: &ObjectId) -> Vec<&Revision> {
-        self.revisions.get(stored).map(|revision| &**revision).collect()
+        self.storage.revisions.get(stored).map(|revision| &**revision).collect()
     }
 
     /// Every stored manager that has a revision, in order.
     pub fn stored_managers(&self) -> impl Iterator<Item = &ObjectId> {
         let mut last = None;
-        let each_once = self.revisions.keys().filter(move |&key| last.replace(key) != Some(key));
+        let each_once = self.storage.revisions.keys().filter(move |&key| last.replace(key) != Some(key));
         each_once.filter(|manager| !manager.namespace().is_empty())
     }
 
     /// The revision that an object stores.
     pub fn revision_in(&self, object: &ObjectId) -> Option<&Revision> {
-        self.revision_in.get(object).map(|revision| &**revision)
+        self.storage.revision_in.get(object).map(|revision| &**revision)
     }
 
     /// Whether a stored manager has a revision, and wasn't uninstalled.
@@ -130,13 +130,13 @@ impl Index {
             let storage = self.manager(owner).and_then(|record| record.state().storage.as_ref());
             stored.namespace().is_empty() || storage.is_some_and(|storage| storage.stored_as == *stored)
         };
-        self.storage_owners.get(stored).find(stores_here)
+        self.storage.owners.get(stored).find(stores_here)
     }
 
     /// Notes whether a subject has a report. A claim doesn't always say where its manager lived; the report does.
     pub fn set_anchor(&mut self, subject: &Subject, anchored: bool) {
         let key = ClusterKind::local(subject.kind()).id("", subject.name());
-        if self.anchors.set(key.clone(), subject.clone(), anchored) {
+        if self.evidence.reported.set(key.clone(), subject.clone(), anchored) {
             self.notify(Dependency::Anchor(key));
         }
     }

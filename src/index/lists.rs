@@ -5,16 +5,16 @@ use crate::model::{Entry, EntryFlags, Manager, ManagerState, ObjectId, builtin};
 
 impl Index {
     pub fn manager(&self, id: &ObjectId) -> Option<&ManagerRecord> {
-        self.managers.get(id)
+        self.lists.managers.get(id)
     }
 
     pub fn managers(&self) -> impl Iterator<Item = (&ObjectId, &ManagerRecord)> {
-        self.managers.iter()
+        self.lists.managers.iter()
     }
 
     /// The managers of this kind and name in every namespace. `named` has none itself.
     pub fn managers_named(&self, named: &ObjectId) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.managers_by_name.get(named)
+        self.lists.by_name.get(named)
     }
 
     /// The managers that list an object, in order.
@@ -24,17 +24,17 @@ impl Index {
 
     /// A deleted manager as it last was.
     pub fn departed(&self, id: &ObjectId) -> Option<&(ManagerState, crate::model::Origin)> {
-        self.departed.get(id)
+        self.lists.departed.get(id)
     }
 
     /// A manager as its own object describes it.
     pub fn observed_manager(&self, id: &ObjectId) -> Option<&Manager> {
-        self.observed.get(id).or_else(|| Some(&self.managers.get(id)?.recorded))
+        self.lists.observed.get(id).or_else(|| Some(&self.lists.managers.get(id)?.recorded))
     }
 
     pub(super) fn set_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
         if self.observed_manager(id) != manager.as_ref() {
-            self.observed.remove(id);
+            self.lists.observed.remove(id);
             self.replace_manager(id, manager);
         }
     }
@@ -43,14 +43,14 @@ impl Index {
     /// object at all. `None` takes that back.
     pub fn set_derived_manager(&mut self, id: &ObjectId, derived: Option<Manager>) {
         let has_object = self.interests.manager(id.kind()).is_some();
-        let current = self.managers.get(id).map(|record| &record.recorded);
+        let current = self.lists.managers.get(id).map(|record| &record.recorded);
         let new = match (derived, current) {
             (None, _) if has_object => {
-                let Some(observed) = self.observed.remove(id) else { return };
+                let Some(observed) = self.lists.observed.remove(id) else { return };
                 Some(observed)
             }
             (Some(derived), Some(current)) if has_object => {
-                self.observed.entry(id.clone()).or_insert_with(|| current.clone());
+                self.lists.observed.entry(id.clone()).or_insert_with(|| current.clone());
                 Some(derived)
             }
             (derived, _) => derived,
@@ -62,29 +62,29 @@ impl Index {
 
     /// Aligns a manager's entries again, after something that alignment reads has changed.
     pub(super) fn realign(&mut self, id: &ObjectId) {
-        if let Some(record) = self.managers.get(id) {
+        if let Some(record) = self.lists.managers.get(id) {
             self.replace_keeping_version(id, Some(record.recorded.clone()));
         }
     }
 
     fn replace_keeping_version(&mut self, id: &ObjectId, manager: Option<Manager>) {
-        let version = self.managers.get(id).map(|record| record.version.clone()).unwrap_or_default();
+        let version = self.lists.managers.get(id).map(|record| record.version.clone()).unwrap_or_default();
         self.replace_manager(id, manager);
-        self.managers.entry(id.clone()).and_modify(|record| record.version = version);
+        self.lists.managers.entry(id.clone()).and_modify(|record| record.version = version);
     }
 
     /// Has the lists aligned again whose entry `parsed` may now mean another object. Every list that has such an entry
     /// lists `parsed` itself, `changed`, or the first of the other spellings.
     pub(super) fn realign_lossy(&mut self, parsed: &ObjectId, changed: &ObjectId) {
-        let others = self.misread.get(parsed).filter(|other| *other != changed).take(1);
+        let others = self.spellings.misread.get(parsed).filter(|other| *other != changed).take(1);
         let listers = [parsed, changed].into_iter().chain(others).flat_map(|id| self.listers(id));
         let lossy = listers.filter(|(_, flags)| flags.contains(EntryFlags::LOSSY_NAME));
         let managers: Vec<_> = lossy.map(|(manager, _)| manager.clone()).collect();
-        self.misaligned.extend(managers);
+        self.lists.misaligned.extend(managers);
     }
 
     fn replace_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
-        let old = self.managers.remove(id);
+        let old = self.lists.managers.remove(id);
         let new =
             manager.map(|recorded| ManagerRecord { aligned: self.align(&recorded), recorded, version: Box::default() });
         let same_state = old.as_ref().map(ManagerRecord::state) == new.as_ref().map(ManagerRecord::state);
@@ -105,29 +105,29 @@ impl Index {
         }
         if let Some(mut record) = new {
             for entry in record.recorded.entries.iter_mut().chain(record.aligned.iter_mut().flatten()) {
-                if let Some((shared, _)) = self.nodes.get(entry.id.at()).and_then(|n| n.get(&entry.id)) {
+                if let Some((shared, _)) = self.objects.nodes.get(entry.id.at()).and_then(|n| n.get(&entry.id)) {
                     entry.id = shared.clone();
                 }
             }
-            self.managers.insert(id.clone(), record);
+            self.lists.managers.insert(id.clone(), record);
         }
-        self.dirty.subjects.insert(id.clone());
+        self.work.dirty.subjects.insert(id.clone());
     }
 
     fn link_state(&mut self, id: &ObjectId, old: Option<&ManagerState>, new: Option<&ManagerState>) {
         let named = id.in_namespace("");
-        self.managers_by_name.set(named.clone(), id.clone(), new.is_some());
+        self.lists.by_name.set(named.clone(), id.clone(), new.is_some());
         self.notify(Dependency::Named(named));
         self.notify(Dependency::Object(id.clone()));
         for (state, linked) in [(old, false), (new, true)] {
             let storage = state.and_then(|state| state.storage.as_ref());
             for stored in storage.iter().flat_map(|storage| [&storage.stored_as, &storage.stamped_as]) {
                 for key in self.storage_changed(stored) {
-                    self.storage_owners.set(key, id.clone(), linked);
+                    self.storage.owners.set(key, id.clone(), linked);
                 }
             }
         }
-        self.evidence_changes.is_any = true;
+        self.evidence.changes.is_any = true;
     }
 
     fn align(&self, manager: &Manager) -> Option<Box<[Entry]>> {
@@ -146,7 +146,8 @@ impl Index {
                     _ => id.clone(),
                 };
                 let lossy = flags.contains(EntryFlags::LOSSY_NAME) && manager.state.target.is_some();
-                let mut meant: Vec<_> = if lossy { self.misread.get(&id).cloned().collect() } else { Vec::new() };
+                let mut meant: Vec<_> =
+                    if lossy { self.spellings.misread.get(&id).cloned().collect() } else { Vec::new() };
                 if !meant.is_empty() && self.facts(&id).is_some() {
                     meant.push(id.clone());
                 }

@@ -20,16 +20,16 @@ impl Index {
         }
         self.set_spec(&id, spec);
         self.set_revision(&id, revision.map(|revision| *revision));
-        if self.keeps_creation_times
-            && let Some(nodes) = self.nodes.get_mut(id.at())
+        if self.objects.keeps_creation_times
+            && let Some(nodes) = self.objects.nodes.get_mut(id.at())
         {
             nodes.set_created(&id, created);
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
-            self.departed.remove(&id);
-            self.origins.extend(origin.map(|origin| (id.clone(), *origin)));
-            self.managers.entry(id.clone()).and_modify(|record| record.version = version);
+            self.lists.departed.remove(&id);
+            self.lists.origins.extend(origin.map(|origin| (id.clone(), *origin)));
+            self.lists.managers.entry(id.clone()).and_modify(|record| record.version = version);
         }
     }
 
@@ -39,11 +39,13 @@ impl Index {
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
-        let node = self.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
+        let node = self.objects.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
         let Some(old) = node.and_then(|(_, node)| node.facts.take()) else { return };
         self.relink(id, Some(&old), None);
-        if let Some(record) = self.managers.get(id) {
-            self.departed.insert(id.clone(), (record.state().clone(), self.origins.remove(id).unwrap_or_default()));
+        if let Some(record) = self.lists.managers.get(id) {
+            self.lists
+                .departed
+                .insert(id.clone(), (record.state().clone(), self.lists.origins.remove(id).unwrap_or_default()));
         }
         self.set_manager(id, None);
         self.set_spec(id, None);
@@ -54,11 +56,11 @@ impl Index {
     /// Follows an object that came or went, for the sake of lists that spell several names alike.
     fn set_misread(&mut self, id: &ObjectId, misread_as: Option<ObjectId>) {
         let is_new = misread_as.is_some();
-        self.misread_as.extend(misread_as.clone().map(|other| (id.clone(), other)));
-        if let Some(other) = misread_as.or_else(|| self.misread_as.remove(id)) {
-            self.misread.set(other.clone(), id.clone(), is_new);
+        self.spellings.misread_as.extend(misread_as.clone().map(|other| (id.clone(), other)));
+        if let Some(other) = misread_as.or_else(|| self.spellings.misread_as.remove(id)) {
+            self.spellings.misread.set(other.clone(), id.clone(), is_new);
             self.realign_lossy(&other, id);
-        } else if self.misread.get(id).next().is_some() {
+        } else if self.spellings.misread.get(id).next().is_some() {
             self.realign_lossy(id, id);
         }
     }
@@ -66,26 +68,29 @@ impl Index {
     /// Starts a list. It updates objects in place, so it doubles nothing; the caller keeps the kind a gap meanwhile.
     pub fn begin_list(&mut self, WatchKey { at, name, .. }: &WatchKey) {
         if let Some(name) = name {
-            let listed = self.configs.iter_mut().filter(|(id, _)| id.at() == at && id.name() == &**name);
+            let listed = self.evidence.configs.iter_mut().filter(|(id, _)| id.at() == at && id.name() == &**name);
             return listed.for_each(|(_, (_, unseen))| *unseen = true);
         }
-        self.nodes.get_mut(at).into_iter().flat_map(Nodes::iter_mut).for_each(|(_, node)| node.unseen = true);
+        self.objects.nodes.get_mut(at).into_iter().flat_map(Nodes::iter_mut).for_each(|(_, node)| node.unseen = true);
     }
 
     /// Removes the objects that the list didn't hold.
     pub fn finish_list(&mut self, WatchKey { at, name, .. }: &WatchKey) {
         if let Some(name) = name {
-            let gone = self.configs.extract_if(.., |id, (_, unseen)| *unseen && id.at() == at && id.name() == &**name);
-            self.evidence_changes.is_any |= gone.count() > 0;
+            let gone = self
+                .evidence
+                .configs
+                .extract_if(.., |id, (_, unseen)| *unseen && id.at() == at && id.name() == &**name);
+            self.evidence.changes.is_any |= gone.count() > 0;
             return;
         }
-        let nodes = self.nodes.get(at).into_iter().flat_map(Nodes::iter);
+        let nodes = self.objects.nodes.get(at).into_iter().flat_map(Nodes::iter);
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
         gone.iter().for_each(|id| self.remove(id));
     }
 
     fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {
-        self.live_objects = self.live_objects + usize::from(new.is_some()) - usize::from(old.is_some());
+        self.objects.live = self.objects.live + usize::from(new.is_some()) - usize::from(old.is_some());
         self.enqueue_spellings(id);
         self.notify(Dependency::Object(id.clone()));
         let replaced = old.map(|facts| &facts.uid) != new.map(|facts| &facts.uid);
@@ -95,18 +100,18 @@ impl Index {
         for (facts, linked) in [(old, false), (new, true)] {
             let Some(facts) = facts else { continue };
             for uid in facts.owners().iter().filter_map(|owner| owner.uid.known()) {
-                self.dependents.set(uid_key(uid), id.clone(), linked);
+                self.objects.dependents.set(uid_key(uid), id.clone(), linked);
             }
             if replaced && let Some(uid) = facts.uid.known() {
                 self.link_twins(id, facts, linked);
-                for dependent in self.dependents.get(&uid_key(uid)) {
-                    enqueue(&mut self.nodes, &mut self.queue, dependent);
+                for dependent in self.objects.dependents.get(&uid_key(uid)) {
+                    enqueue(&mut self.objects.nodes, &mut self.work.queue, dependent);
                 }
             }
         }
-        self.evidence_changes.is_any |= self.interests.evidence.contains(id.kind());
-        if self.managers.contains_key(id) {
-            self.dirty.subjects.insert(id.clone());
+        self.evidence.changes.is_any |= self.interests.evidence.contains(id.kind());
+        if self.lists.managers.contains_key(id) {
+            self.work.dirty.subjects.insert(id.clone());
         }
         let [was, is] = [old, new].map(|facts| facts.and_then(|facts| facts.stamps.mistaken_ignore()));
         if let Some(value) = is
@@ -119,16 +124,16 @@ impl Index {
         }
         let ignored = |facts: Option<&Facts>| facts.map(|facts| facts.stamps.ignored()).unwrap_or_default();
         if *id.kind() == *kinds::NAMESPACE {
-            self.dirty.namespaces.insert(id.name().into());
-            self.dirty.everything |= ignored(old) != ignored(new);
+            self.work.dirty.namespaces.insert(id.name().into());
+            self.work.dirty.everything |= ignored(old) != ignored(new);
         } else if ignored(old) != ignored(new) {
             // A manager's annotation also silences what is said of its members elsewhere.
-            self.dirty.everything |= self.managers.contains_key(id);
+            self.work.dirty.everything |= self.lists.managers.contains_key(id);
         }
         if !self.settings.ignore.is_empty() || ignored(old) != ignored(new) {
             let listers: Vec<_> = self.listers(id).map(|(manager, _)| manager.clone()).collect();
             for manager in listers {
-                self.dirty.partly.entry(manager).or_default().insert(id.clone());
+                self.work.dirty.partly.entry(manager).or_default().insert(id.clone());
             }
         }
     }
@@ -139,12 +144,12 @@ impl Index {
 
     /// Only `scan` shows them, so the controller is spared them.
     pub fn keep_creation_times(&mut self) {
-        self.keeps_creation_times = true;
+        self.objects.keeps_creation_times = true;
     }
 
     /// Seconds since 1970, or 0 if unknown.
     pub fn created(&self, id: &ObjectId) -> u32 {
-        self.facts(id).and(self.nodes.get(id.at())).map_or(0, |nodes| nodes.created(id))
+        self.facts(id).and(self.objects.nodes.get(id.at())).map_or(0, |nodes| nodes.created(id))
     }
 
     /// Whether the index already holds exactly what was observed.
@@ -155,39 +160,45 @@ impl Index {
     }
 
     pub fn live_objects(&self) -> usize {
-        self.live_objects
+        self.objects.live
     }
 
     /// The live objects of a kind, in no order.
     pub fn objects(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.nodes.get(at).into_iter().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+        self.objects
+            .nodes
+            .get(at)
+            .into_iter()
+            .flat_map(Nodes::iter)
+            .filter(|(_, node)| node.facts.is_some())
+            .map(|(id, _)| id)
     }
 
     /// Every live object, in no order.
     pub fn all_objects(&self) -> impl Iterator<Item = &ObjectId> {
-        self.nodes.values().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+        self.objects.nodes.values().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
     /// The objects of a kind that are live or listed, in no order.
     pub fn identities(&self, at: &ClusterKind) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.nodes.get(at).into_iter().flat_map(Nodes::iter).map(|(id, _)| id)
+        self.objects.nodes.get(at).into_iter().flat_map(Nodes::iter).map(|(id, _)| id)
     }
 
     /// The kinds of which some object is live or listed.
     pub fn kinds(&self, cluster: &Name) -> impl Iterator<Item = &Kind> {
-        self.nodes.keys().filter(move |at| at.cluster == *cluster).map(|at| &at.kind)
+        self.objects.nodes.keys().filter(move |at| at.cluster == *cluster).map(|at| &at.kind)
     }
 
     /// How many objects of a kind are live or listed.
     pub fn population(&self, at: &ClusterKind) -> usize {
-        self.nodes.get(at).map_or(0, |nodes| nodes.len())
+        self.objects.nodes.get(at).map_or(0, |nodes| nodes.len())
     }
 
     /// The objects with an owner reference to this one's UID, in order.
     pub fn dependents(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> + use<'_> {
         let cluster = id.cluster().clone();
         let uid = self.facts(id).and_then(|facts| facts.uid.known());
-        let candidates = uid.into_iter().flat_map(|uid| self.dependents.get(&uid_key(uid)));
+        let candidates = uid.into_iter().flat_map(|uid| self.objects.dependents.get(&uid_key(uid)));
         let refers = move |facts: &Facts| facts.owners().iter().any(|owner| owner.uid.known() == uid);
         candidates.filter(move |other| *other.cluster() == cluster && self.facts(other).is_some_and(refers))
     }

@@ -104,7 +104,7 @@ impl<'a> TrackedReader<'a> {
     pub fn stamp_owner(&self, stored: &ObjectId) -> Option<&'a ObjectId> {
         self.note(Dependency::Storage(stored.clone()));
         let elsewhere =
-            || if self.index.is_installed(stored) { None } else { self.index.storage_owners.get(stored).next() };
+            || if self.index.is_installed(stored) { None } else { self.index.storage.owners.get(stored).next() };
         self.index.storage_owner(stored).or_else(elsewhere)
     }
 
@@ -127,19 +127,19 @@ impl<'a> TrackedReader<'a> {
 
     pub fn installations(&self) -> &'a Installations {
         self.note(Dependency::Installations);
-        &self.index.summaries.installations
+        &self.index.evidence.summaries.installations
     }
 
     /// The namespaces that hold a release whose hooks aren't known.
     pub fn unknown_hooks(&self) -> &'a BTreeSet<Name> {
         self.note(Dependency::UnknownHooks);
-        &self.index.summaries.unknown_hooks
+        &self.index.evidence.summaries.unknown_hooks
     }
 
     /// The subjects of this kind and name that have a report.
     pub fn anchors(&self, kind: &Kind, name: &str) -> impl Iterator<Item = &'a Subject> + use<'a> {
         let named = ClusterKind::local(kind).id("", name);
-        let found = self.index.anchors.get(&named);
+        let found = self.index.evidence.reported.get(&named);
         self.note(Dependency::Anchor(named));
         found
     }

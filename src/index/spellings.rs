@@ -7,11 +7,12 @@ impl Index {
     /// Follows an object that came or went, linking it to the others that have its UID.
     pub(super) fn link_twins(&mut self, id: &ObjectId, facts: &Facts, is_live: bool) {
         let Some(uid) = facts.uid.known() else { return };
-        let mut candidates: Vec<_> = self.custom_by_uid.get(&uid_key(uid)).chain(self.twins.get(id)).cloned().collect();
+        let mut candidates: Vec<_> =
+            self.spellings.custom_by_uid.get(&uid_key(uid)).chain(self.spellings.twins.get(id)).cloned().collect();
         // Built-in objects are too many to index by UID. Another view of one has its name and its kind's name, or
         // shows a Namespace.
         if builtin::is_namespaced(id.kind()).is_none() {
-            self.custom_by_uid.set(uid_key(uid), id.clone(), is_live);
+            self.spellings.custom_by_uid.set(uid_key(uid), id.clone(), is_live);
             let namesakes = builtin::catalog()
                 .kinds
                 .keys()
@@ -22,8 +23,8 @@ impl Index {
             let is_same = other.kind() != id.kind()
                 && (other.cluster(), other.namespace()) == (id.cluster(), id.namespace())
                 && self.facts(&other).is_some_and(|known| known.uid == *uid);
-            if self.twins.set(id.clone(), other.clone(), is_live && is_same) {
-                self.twins.set(other.clone(), id.clone(), is_live && is_same);
+            if self.spellings.twins.set(id.clone(), other.clone(), is_live && is_same) {
+                self.spellings.twins.set(other.clone(), id.clone(), is_live && is_same);
                 self.enqueue(&other);
             }
         }
@@ -31,9 +32,9 @@ impl Index {
 
     /// The other identities, live or listed, that stand for the same object.
     pub fn other_spellings(&self, id: &ObjectId) -> Vec<ObjectId> {
-        let mut others: Vec<_> = self.twins.get(id).cloned().collect();
+        let mut others: Vec<_> = self.spellings.twins.get(id).cloned().collect();
         let known = builtin::counterpart(id.kind())
-            .filter(|kind| self.nodes.contains_key(&ClusterKind::new(id.cluster(), kind)));
+            .filter(|kind| self.objects.nodes.contains_key(&ClusterKind::new(id.cluster(), kind)));
         let known = known.map(|kind| id.beside(kind, id.name()));
         others.extend(known.filter(|other| self.node(other).is_some() && !others.contains(other)));
         others

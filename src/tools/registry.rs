@@ -71,7 +71,7 @@ pub fn derive(index: &mut Index) {
     // What one tool derives may be evidence again.
     loop {
         let changes = index.take_evidence_changes();
-        if !changes.is_any && changes.stored.is_empty() {
+        if changes.is_empty() {
             return;
         }
         TOOLS.iter().for_each(|tool| tool.derive(index, &changes));
