@@ -9,7 +9,7 @@ use crate::{
     report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
     tools::new_index,
-    verdict::{Answer, Clock, FindingCache},
+    verdict::{Clock, Confirmation, FindingCache},
 };
 
 pub struct Replay {
@@ -70,7 +70,7 @@ impl Replay {
         loop {
             let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
             changed.extend(round.changed);
-            round.checks.iter().for_each(|check| self.desired.checked(check, &Answer::Confirmed, &clock));
+            round.checks.iter().for_each(|check| self.desired.checked(check, &Confirmation::Confirmed, &clock));
             if round.checks.is_empty() && !self.index.has_changes() {
                 break;
             }

@@ -42,7 +42,7 @@ pub struct Options {
 #[derive(Serialize)]
 struct HandoverOutput {
     ready: bool,
-    items: Vec<Item>,
+    items: Vec<HandoverItem>,
     steps: Vec<String>,
     /// Why it isn't ready, or what to know before the steps.
     notes: Vec<String>,
@@ -51,7 +51,7 @@ struct HandoverOutput {
 }
 
 #[derive(Serialize)]
-struct Item {
+struct HandoverItem {
     object: ObjectReference,
     state: State,
 }
@@ -68,7 +68,10 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let index = &inspection.index;
     let answer = HandoverOutput {
         ready: obstacles.is_empty(),
-        items: items.iter().map(|(id, &state)| Item { object: report::live_reference(index, id), state }).collect(),
+        items: items
+            .iter()
+            .map(|(id, &state)| HandoverItem { object: report::live_reference(index, id), state })
+            .collect(),
         steps: steps.iter().map(|step| command(index, &kubeconfig, step)).collect(),
         notes: [obstacles, notes].concat(),
         gaps: unread.into_iter().map(gaps::of_unread).collect(),

@@ -26,6 +26,7 @@ use crate::{
     model::{Settings, text::escaped},
     report::crds_yaml,
     source::{Connections, KubeconfigArgs},
+    tools::is_tracking_label,
 };
 
 /// Finds the orphaned, missing and contested objects of Argo CD, Flux and Helm.
@@ -146,5 +147,5 @@ async fn execute(
 }
 
 fn read_settings(path: &std::path::Path) -> anyhow::Result<Settings> {
-    Settings::parse(std::fs::File::open(path)?, crate::tools::is_tracking_label).map_err(anyhow::Error::msg)
+    Settings::parse(std::fs::File::open(path)?, is_tracking_label).map_err(anyhow::Error::msg)
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::terminal;
 use crate::{
     index::Index,
-    model::{GROUP, Kind, LOCAL, Settings, kinds},
+    model::{GROUP, Kind, LOCAL, Settings, kinds, text::printable},
     source::{Connections, KubeconfigArgs, once},
     tools::new_index,
 };
@@ -36,12 +36,9 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let (connections, mut index) = (Connections::new(&settings, kubeconfig), new_index(settings.into()));
     once::discover(&connections, &mut index).await?;
     for group in &index.catalog(&LOCAL).incomplete_groups {
-        tracing::warn!(
-            "discovery failed for {}, so the rules may lack some of its kinds",
-            crate::model::text::printable(group)
-        );
+        tracing::warn!("discovery failed for {}, so the rules may lack some of its kinds", printable(group));
     }
-    let (reading, excluded) = plan(&index);
+    let ListedRights { rules: reading, excluded } = plan(&index);
     let config = json!({"excludeKinds": excluded});
     let role = |name, rules: Vec<Value>| json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules});
     let settings = serde_saphyr::to_string(&config)?;
@@ -60,7 +57,12 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
 }
 
 /// The rules for reading, and the kinds that they leave out.
-fn plan(index: &Index) -> (Vec<Value>, Vec<Value>) {
+struct ListedRights {
+    rules: Vec<Value>,
+    excluded: Vec<Value>,
+}
+
+fn plan(index: &Index) -> ListedRights {
     let catalog = index.catalog(&LOCAL);
     let mut by_group = BTreeMap::<String, BTreeSet<String>>::new();
     let mut allow = |kind: &Kind, plural: &str| by_group.entry(kind.group().into()).or_default().insert(plural.into());
@@ -87,7 +89,7 @@ fn plan(index: &Index) -> (Vec<Value>, Vec<Value>) {
     }
     let excluded = index.settings.exclude_kinds.iter().map(|pattern| json!(pattern));
     let secrets = (!index.settings.excludes(&kinds::SECRET)).then(|| json!({"group": "", "kind": "Secret"}));
-    (rules, secrets.into_iter().chain(excluded).collect())
+    ListedRights { rules, excluded: secrets.into_iter().chain(excluded).collect() }
 }
 
 fn writing() -> [Value; 4] {

@@ -61,7 +61,7 @@ const MAX_DEPTH: usize = 40;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Node {
+struct TreeNode {
     object: ObjectReference,
     /// How its parent holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,17 +80,17 @@ struct Node {
     /// Its children lie too deep; ask for its own tree.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
-    children: Vec<Node>,
+    children: Vec<TreeNode>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Tree {
     #[serde(skip_serializing_if = "Option::is_none")]
-    root: Option<Node>,
+    root: Option<TreeNode>,
     /// With `--all`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    roots: Option<Vec<Node>>,
+    roots: Option<Vec<TreeNode>>,
     /// Kinds that weren't searched for dependents.
     gaps: Vec<Gap>,
     excluded_kinds: Vec<String>,
@@ -130,7 +130,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
 }
 
 impl Tree {
-    fn tops(&self) -> impl Iterator<Item = &Node> {
+    fn tops(&self) -> impl Iterator<Item = &TreeNode> {
         self.root.iter().chain(self.roots.iter().flatten())
     }
 }
@@ -144,7 +144,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn all_managers(&mut self) -> Vec<Node> {
+    fn all_managers(&mut self) -> Vec<TreeNode> {
         let managers = nested_managers(self.index, self.cache);
         let held: HashSet<_> = managers.values().flat_map(BTreeMap::keys).collect();
         let mut ids: Vec<_> = managers.keys().cloned().collect();
@@ -161,9 +161,9 @@ impl Walk<'_> {
     }
 
     /// Recurses no deeper than `MAX_DEPTH`, and expands each object once.
-    fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> Node {
+    fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> TreeNode {
         let (object, verdict_if_remote) = (report::reference(id), Status::Finding(FindingType::Remote));
-        let mut node = Node {
+        let mut node = TreeNode {
             object,
             relation,
             verdict: verdict_if_remote,
@@ -276,7 +276,7 @@ fn diagram(tree: &Tree) -> Diagram {
     diagram
 }
 
-fn notes(node: &Node) -> Vec<String> {
+fn notes(node: &TreeNode) -> Vec<String> {
     let verdict = match (node.verdict, node.reason) {
         (Status::Finding(kind), Some(reason)) => Some(paint(style_of(kind), format!("{kind} {reason}"))),
         (Status::Finding(kind), None) => Some(paint(style_of(kind), kind)),
@@ -298,7 +298,7 @@ fn notes(node: &Node) -> Vec<String> {
     notes.into_iter().flatten().chain(problems).collect()
 }
 
-fn drawing(node: &Node) -> termtree::Tree<String> {
+fn drawing(node: &TreeNode) -> termtree::Tree<String> {
     let label =
         notes(node).into_iter().fold(report::object_id(&node.object).to_string(), |label, note| label + "  " + &note);
     termtree::Tree::new(label).with_leaves(node.children.iter().map(drawing))

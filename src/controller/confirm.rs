@@ -17,7 +17,7 @@ use crate::{
         Follower, ReadError,
         live::{Found, LiveRead, LiveReader, Plan, Results, View},
     },
-    verdict::{Answer, Check},
+    verdict::{Check, Confirmation},
 };
 
 /// How long a healthy watch may take to deliver what a live read has already shown.
@@ -33,9 +33,9 @@ const COMPLAINT_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_OUTDATED_READS: u32 = 3;
 
 /// Something that a confirmer was waiting for.
-pub struct ConfirmEvent(Event);
+pub struct ConfirmEvent(Progress);
 
-enum Event {
+enum Progress {
     Read(Batch, Results),
     Rested(Vec<Subject>),
     /// The watch has had time to deliver what this read showed.
@@ -66,7 +66,7 @@ struct KindHealth {
 pub struct Confirmer {
     reader: LiveReader,
     instruments: Instruments,
-    pending: FuturesUnordered<LocalBoxFuture<'static, Event>>,
+    pending: FuturesUnordered<LocalBoxFuture<'static, Progress>>,
     busy: HashMap<Subject, Busy>,
     kinds: HashMap<ClusterKind, KindHealth>,
 }
@@ -116,7 +116,8 @@ impl Confirmer {
             let before =
                 reads.iter().map(|read| (read.clone(), (read.view(index), follower.revision(read.at())))).collect();
             let batch = Batch { checks, before, started: Instant::now() };
-            self.pending.push(self.reader.read(index, reads).map(|results| Event::Read(batch, results)).boxed_local());
+            self.pending
+                .push(self.reader.read(index, reads).map(|results| Progress::Read(batch, results)).boxed_local());
         }
     }
 
@@ -126,10 +127,10 @@ impl Confirmer {
         ConfirmEvent(event): ConfirmEvent,
         index: &Index,
         follower: &mut Follower,
-    ) -> Vec<(Check, Answer)> {
+    ) -> Vec<(Check, Confirmation)> {
         match event {
-            Event::Read(batch, results) => return self.answer(batch, results, index, follower),
-            Event::Rested(subjects) => {
+            Progress::Read(batch, results) => return self.answer(batch, results, index, follower),
+            Progress::Rested(subjects) => {
                 let mut due = BTreeMap::new();
                 for subject in subjects {
                     if let Some(Busy { waiting, rest }) =
@@ -141,12 +142,12 @@ impl Confirmer {
                 }
                 self.send(due, index, follower);
             }
-            Event::LagPassed(read, view) if read.view(index) == view => {
+            Progress::LagPassed(read, view) if read.view(index) == view => {
                 let at = read.at();
                 tracing::warn!(cluster = %at.cluster, kind = %at.kind, "a watch has missed a change; listing again");
                 follower.relist(at);
             }
-            Event::LagPassed(..) => {}
+            Progress::LagPassed(..) => {}
         }
         Vec::new()
     }
@@ -157,7 +158,7 @@ impl Confirmer {
         results: Results,
         index: &Index,
         follower: &mut Follower,
-    ) -> Vec<(Check, Answer)> {
+    ) -> Vec<(Check, Confirmation)> {
         self.instruments.confirm_seconds.observe(batch.started.elapsed().as_secs_f64());
         let (mut unconfirmed, mut suspects) = (HashMap::new(), BTreeMap::new());
         for (read, result) in results {
@@ -168,7 +169,7 @@ impl Confirmer {
                 Ok(Found { revision: Some(read_at), .. }) if Some(read_at) < *revision && index.is_stored(at) => {
                     tracing::warn!(cluster = %at.cluster, kind = %at.kind, error = %ReadError::WentBack, "listing again");
                     follower.went_back(at);
-                    Answer::Contradicted
+                    Confirmation::Contradicted
                 }
                 Ok(Found { objects: Some(live), .. }) if read.agrees(index, &live) => continue,
                 Ok(Found { objects: None, .. }) if read.view(index) == *view => continue,
@@ -177,7 +178,7 @@ impl Confirmer {
                     if read.view(index) == *view {
                         suspects.entry(at.clone()).or_insert((read.clone(), found.revision));
                     }
-                    Answer::Contradicted
+                    Confirmation::Contradicted
                 }
             };
             unconfirmed.insert(read, answer);
@@ -191,7 +192,10 @@ impl Confirmer {
             let answers = reads.iter().filter_map(|read| unconfirmed.get(read));
             (
                 check,
-                answers.max_by_key(|answer| matches!(answer, Answer::Refused(_))).cloned().unwrap_or(Answer::Confirmed),
+                answers
+                    .max_by_key(|answer| matches!(answer, Confirmation::Refused(_)))
+                    .cloned()
+                    .unwrap_or(Confirmation::Confirmed),
             )
         };
         batch.checks.into_iter().map(answer).collect()
@@ -202,7 +206,7 @@ impl Confirmer {
         for subject in subjects {
             by_length.entry(self.busy.get(&subject).map_or(FIRST_REST, |busy| busy.rest)).or_default().push(subject);
         }
-        let rests = by_length.into_iter().map(|(length, subjects)| sleep(length).map(|()| Event::Rested(subjects)));
+        let rests = by_length.into_iter().map(|(length, subjects)| sleep(length).map(|()| Progress::Rested(subjects)));
         self.pending.extend(rests.map(FutureExt::boxed_local));
     }
 
@@ -214,16 +218,16 @@ impl Confirmer {
         if !is_outdated || health.outdated_reads >= MAX_OUTDATED_READS {
             health.outdated_reads = 0;
             let view = read.view(index);
-            self.pending.push(sleep(WATCH_LAG).map(|()| Event::LagPassed(read, view)).boxed_local());
+            self.pending.push(sleep(WATCH_LAG).map(|()| Progress::LagPassed(read, view)).boxed_local());
         }
     }
 
-    fn refused(&mut self, read: &LiveRead, error: &ReadError, follower: &mut Follower) -> Answer {
+    fn refused(&mut self, read: &LiveRead, error: &ReadError, follower: &mut Follower) -> Confirmation {
         let at = read.at();
         if matches!(read, LiveRead::Unserved(_)) {
             follower.rediscover(&at.cluster);
             if matches!(error, ReadError::Malformed(_)) {
-                return Answer::Contradicted;
+                return Confirmation::Contradicted;
             }
         }
         self.instruments.count_error("confirm");
@@ -239,6 +243,6 @@ impl Confirmer {
                 follower.relist(at);
             }
         }
-        Answer::Refused(at.clone())
+        Confirmation::Refused(at.clone())
     }
 }

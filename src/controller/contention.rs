@@ -16,10 +16,10 @@ const PAUSE: Duration = Duration::from_secs(60);
 const MEMORY: Duration = Duration::from_secs(180);
 
 /// What a write makes of a report: its content and owner. `None` deletes it.
-pub type Outcome = Option<(Digest, Option<Name>)>;
+pub type Content = Option<(Digest, Option<Name>)>;
 
 struct LastWrite {
-    outcome: Outcome,
+    content: Content,
     at: Instant,
     repairs: u32,
     repaired_at: Instant,
@@ -42,24 +42,24 @@ impl Contention {
     }
 
     /// Notes a write. Returns whether it was one repair too many.
-    pub fn wrote(&mut self, key: &ReportKey, outcome: Outcome) -> bool {
+    pub fn wrote(&mut self, key: &ReportKey, content: Content) -> bool {
         let now = Instant::now();
         if now - self.swept_at > MEMORY {
             self.writes.retain(|_, last| now - last.at < MEMORY);
             self.swept_at = now;
         }
         let Some(last) = self.writes.get_mut(key) else {
-            self.writes.insert(key.clone(), LastWrite { outcome, at: now, repairs: 0, repaired_at: now });
+            self.writes.insert(key.clone(), LastWrite { content, at: now, repairs: 0, repaired_at: now });
             return false;
         };
         if now - last.repaired_at > MEMORY {
             last.repairs = 0;
         }
-        let is_repair = last.outcome == outcome;
+        let is_repair = last.content == content;
         if is_repair {
             (last.repairs, last.repaired_at) = (last.repairs + 1, now);
         }
-        (last.outcome, last.at) = (outcome, now);
+        (last.content, last.at) = (content, now);
         is_repair && last.repairs >= FREE_REPAIRS
     }
 }

@@ -60,7 +60,7 @@ impl Instruments {
     }
 
     /// All that one scrape shows.
-    pub fn registry(&self, snapshot: Snapshot) -> Registry {
+    pub fn registry(&self, snapshot: MetricsSnapshot) -> Registry {
         let Self { writes, errors, write_seconds, confirm_seconds, round_seconds } = self.clone();
         let mut registry = Registry::with_prefix("kube_ownership");
         registry.register("report_writes", "Reports created, updated and deleted", writes);
@@ -78,11 +78,11 @@ impl Instruments {
 }
 
 /// A scrape's request to the owner of the controller's state.
-pub type Scrape = oneshot::Sender<Snapshot>;
+pub type Scrape = oneshot::Sender<MetricsSnapshot>;
 
 /// The controller's state at one moment, as far as metrics show it.
 #[derive(Default)]
-pub struct Snapshot {
+pub struct MetricsSnapshot {
     pub objects: usize,
     pub leader: Option<LeaderSnapshot>,
 }
@@ -94,21 +94,21 @@ pub struct LeaderSnapshot {
     pub omitted_reports: u32,
 }
 
-impl fmt::Debug for Snapshot {
+impl fmt::Debug for MetricsSnapshot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("Snapshot")
+        f.write_str("MetricsSnapshot")
     }
 }
 
-type Labels = Vec<(String, String)>;
+type SeriesLabels = Vec<(String, String)>;
 
 /// `remote_cluster` is left out for this cluster. It isn't `cluster`, which fleets set as an external label.
-fn labels<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
+fn labels<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> SeriesLabels {
     let pairs = pairs.into_iter().filter(|&pair| pair != ("remote_cluster", ""));
     pairs.map(|(key, value)| (key.into(), printable(value).into())).collect()
 }
 
-fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Labels {
+fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> SeriesLabels {
     let subject = &report.subject;
     let kind = if *subject == ObjectId::cluster_report() { "Cluster" } else { subject.kind().name() };
     let destination = if subject.is_local() { report.headline.destination.as_ref() } else { None };
@@ -117,7 +117,7 @@ fn subject_labels<'a>(report: &'a ReportMetrics, more: impl IntoIterator<Item = 
     labels(own.into_iter().chain(more).chain([("remote_cluster", &**cluster)]))
 }
 
-fn info_labels(report: &ReportMetrics) -> Labels {
+fn info_labels(report: &ReportMetrics) -> SeriesLabels {
     let headline = &report.headline;
     let metric_name = |key: &str| format!("label_{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
     let propagated: BTreeMap<_, _> = report.labels.iter().map(|(key, value)| (metric_name(key), value)).collect();
@@ -140,7 +140,7 @@ fn gauges(
     encoder: &mut DescriptorEncoder,
     name: &str,
     help: &str,
-    series: impl IntoIterator<Item = (Labels, u32)>,
+    series: impl IntoIterator<Item = (SeriesLabels, u32)>,
 ) -> fmt::Result {
     let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
     series
@@ -152,7 +152,7 @@ fn gauge(encoder: &mut DescriptorEncoder, name: &str, help: &str, value: usize) 
     ConstGauge::new(value as i64).encode(encoder.encode_descriptor(name, help, None, MetricType::Gauge)?)
 }
 
-impl Collector for Snapshot {
+impl Collector for MetricsSnapshot {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         gauge(&mut encoder, "leader", "1 while this replica leads.", self.leader.is_some().into())?;
         gauge(&mut encoder, "objects", "Live objects in the index.", self.objects)?;

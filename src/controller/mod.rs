@@ -10,13 +10,13 @@ mod election;
 mod events;
 mod grace;
 mod http;
+mod leader;
 mod metrics;
 mod options;
 mod preflight;
 mod run;
 mod state;
 mod stored;
-mod term;
 #[cfg(test)]
 mod tests;
 mod write;

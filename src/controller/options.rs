@@ -2,6 +2,8 @@
 
 use std::{net::SocketAddr, time::Duration};
 
+use crate::model::text::is_namespace_name;
+
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// How long a finding must hold before it is published
@@ -44,5 +46,5 @@ fn address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
 }
 
 fn namespace(text: &str) -> Result<String, &'static str> {
-    crate::model::text::is_namespace_name(text).then(|| text.into()).ok_or("not a namespace's name")
+    is_namespace_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }

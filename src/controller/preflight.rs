@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail};
 use http::StatusCode;
 use tokio::time::{Instant, sleep};
 
-use super::stored::Scope;
+use super::stored::ReportScope;
 use crate::model::backoff;
 use crate::{
     model::Name,
@@ -20,8 +20,8 @@ const WARM_UP: Duration = Duration::from_secs(30);
 pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
     let (mut delays, mut last_down) = (backoff::for_reads(), None::<Instant>);
     loop {
-        let probe = async |scope: Scope| scope.query().probe(connection).await;
-        let Err(error) = probe(Scope::Cluster).await.and(probe(Scope::Namespaced).await) else {
+        let probe = async |scope: ReportScope| scope.query().probe(connection).await;
+        let Err(error) = probe(ReportScope::Cluster).await.and(probe(ReportScope::Namespaced).await) else {
             return Ok(connection.default_namespace().await?);
         };
         let fatal = match &error {

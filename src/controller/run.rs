@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, watch};
 use super::{
     election::Election,
     http,
-    metrics::{Instruments, Scrape, Snapshot},
+    metrics::{Instruments, MetricsSnapshot, Scrape},
     options::Options,
     preflight,
     state::Controller,
@@ -71,7 +71,7 @@ pub(super) fn start(
 
 async fn answer_before_start(scrapes: &mut mpsc::Receiver<Scrape>) {
     while let Some(reply) = scrapes.recv().await {
-        drop(reply.send(Snapshot::default()));
+        drop(reply.send(MetricsSnapshot::default()));
     }
 }
 

@@ -8,16 +8,17 @@ use tokio::{
 };
 
 use super::{
+    churn,
     election::Leadership,
-    metrics::{Instruments, Scrape, Snapshot},
+    leader::{Leader, LeaderEvent},
+    metrics::{Instruments, MetricsSnapshot, Scrape},
     options::Options,
-    term::{Term, TermEvent},
 };
 use crate::{
     index::Index,
     model::{Name, Settings},
     source::{Connections, Follower, Update},
-    tools::new_index,
+    tools::{derive, new_index},
     verdict::FindingCache,
 };
 
@@ -41,7 +42,7 @@ enum Role {
     Looking,
     /// It keeps the verdicts warm, and writes nothing.
     Standby,
-    Leader(Box<Term>),
+    Leader(Box<Leader>),
 }
 
 impl Controller {
@@ -77,8 +78,8 @@ impl Controller {
         loop {
             tokio::select! {
                 update = self.follower.next() => if !self.apply(update) { continue },
-                event = next_event(&mut self.role) => if let Role::Leader(term) = &mut self.role {
-                    term.handle(event, &mut self.index, &mut self.follower);
+                event = next_event(&mut self.role) => if let Role::Leader(leader) = &mut self.role {
+                    leader.handle(event, &mut self.index, &mut self.follower);
                 },
                 Some(reply) = scrapes.recv() => {
                     drop(reply.send(self.snapshot()));
@@ -108,7 +109,7 @@ impl Controller {
         if !self.follower.has_looked(&self.index) {
             return false;
         }
-        crate::tools::derive(&mut self.index);
+        derive(&mut self.index);
         self.follower.read_contents(&self.index);
         self.follower.has_read_contents()
     }
@@ -122,7 +123,7 @@ impl Controller {
             self.follower.apply(&mut self.index, update);
             next = self.follower.try_next();
         }
-        super::churn::note(!is_partial && !self.index.has_changes());
+        churn::note(!is_partial && !self.index.has_changes());
         !is_partial && self.index.has_changes() && !matches!(self.role, Role::Looking)
     }
 
@@ -130,7 +131,7 @@ impl Controller {
         match &self.role {
             Role::Standby if is_leading => {
                 tracing::info!("leading");
-                let term = Term::begin(
+                let leader = Leader::begin(
                     &self.connections,
                     &self.index,
                     &self.follower,
@@ -138,11 +139,11 @@ impl Controller {
                     &self.own_namespace,
                     &self.instruments,
                 );
-                self.role = Role::Leader(Box::new(term));
+                self.role = Role::Leader(Box::new(leader));
             }
-            Role::Leader(term) if !is_leading => {
+            Role::Leader(leader) if !is_leading => {
                 tracing::warn!("no longer leading");
-                term.end(&mut self.index);
+                leader.end(&mut self.index);
                 self.role = Role::Standby;
             }
             _ => {}
@@ -161,19 +162,19 @@ impl Controller {
                 self.cache.refresh(&mut self.index);
                 None
             }
-            Role::Leader(term) => term.step(&mut self.index, &mut self.cache, &self.follower),
+            Role::Leader(leader) => leader.step(&mut self.index, &mut self.cache, &self.follower),
         }
     }
 
-    fn snapshot(&self) -> Snapshot {
-        let leader = if let Role::Leader(term) = &self.role { Some(term.snapshot(&self.index)) } else { None };
-        Snapshot { objects: self.index.live_objects(), leader }
+    fn snapshot(&self) -> MetricsSnapshot {
+        let leader = if let Role::Leader(leader) = &self.role { Some(leader.snapshot(&self.index)) } else { None };
+        MetricsSnapshot { objects: self.index.live_objects(), leader }
     }
 }
 
-async fn next_event(role: &mut Role) -> TermEvent {
+async fn next_event(role: &mut Role) -> LeaderEvent {
     match role {
-        Role::Leader(term) => term.next().await,
+        Role::Leader(leader) => leader.next().await,
         Role::Looking | Role::Standby => std::future::pending().await,
     }
 }

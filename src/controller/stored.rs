@@ -19,19 +19,19 @@ use crate::{
 
 /// Which of the two kinds of report.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum ReportScope {
     Namespaced,
     Cluster,
 }
 
-impl Scope {
+impl ReportScope {
     pub fn of(key: &ReportKey) -> Self {
         if key.namespace.is_empty() { Self::Cluster } else { Self::Namespaced }
     }
 
     pub fn query(self) -> Query {
         let plural = if self == Self::Cluster { "clusterownershipreports" } else { "ownershipreports" };
-        Query::new(GROUP, "v1alpha1", plural, self == Self::Namespaced, true)
+        Query::new(GROUP, "v1alpha1", plural, self == Self::Namespaced).in_full()
     }
 
     /// A report whose content doesn't decode comes back with its metadata alone, to be repaired or deleted.
@@ -52,11 +52,11 @@ impl Scope {
 
 /// News of one kind of report.
 pub struct ReportEvent {
-    pub scope: Scope,
+    pub scope: ReportScope,
     pub event: WatchEvent<Report>,
 }
 
-struct ToLeader(Scope, mpsc::Sender<ReportEvent>);
+struct ToLeader(ReportScope, mpsc::Sender<ReportEvent>);
 
 impl WatchHandler for ToLeader {
     type Item = Report;
@@ -91,7 +91,7 @@ pub struct ReportWatchers {
 impl ReportWatchers {
     pub fn start(connection: &Arc<Connection>) -> Self {
         let (sender, events) = mpsc::channel(1);
-        let watchers = [Scope::Namespaced, Scope::Cluster].map(|scope| {
+        let watchers = [ReportScope::Namespaced, ReportScope::Cluster].map(|scope| {
             Watcher::new(connection.clone(), scope.query(), ToLeader(scope, sender.clone()), Arc::default())
                 .run(Arc::new(Semaphore::new(1)))
         });
@@ -105,7 +105,7 @@ impl ReportWatchers {
 
     pub async fn next(&mut self) -> ReportEvent {
         let next = self.events.recv().await.expect("a watcher never ends");
-        let health = if next.scope == Scope::Cluster { &mut self.cluster } else { &mut self.namespaced };
+        let health = if next.scope == ReportScope::Cluster { &mut self.cluster } else { &mut self.namespaced };
         match &next.event {
             WatchEvent::ListFinished => (health.has_listed, health.is_uninstalled) = (true, false),
             WatchEvent::Current(_) => health.is_current = true,
@@ -229,7 +229,7 @@ impl StoredReports {
 
     /// Follows a watcher. Returns the keys that are worth comparing with what they should hold.
     pub fn observe(&mut self, ReportEvent { scope, event }: ReportEvent, settings: &Settings) -> Vec<ReportKey> {
-        let is_in_scope = |key: &ReportKey| Scope::of(key) == scope;
+        let is_in_scope = |key: &ReportKey| ReportScope::of(key) == scope;
         match event {
             WatchEvent::ListStarted => {
                 self.0.iter_mut().filter(|(key, _)| is_in_scope(key)).for_each(|(_, stored)| stored.unseen = true);

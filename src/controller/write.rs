@@ -11,7 +11,7 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::Instant;
 
-use super::{events::announce, metrics::Instruments, stored::Scope};
+use super::{events::announce, metrics::Instruments, stored::ReportScope};
 use crate::{
     model::text::escaped,
     report::{Report, ReportKey},
@@ -57,15 +57,15 @@ impl ReportApi {
             Write::Put { report, was_clean } => (Some(report), was_clean, None),
             Write::Delete(preconditions) => (None, None, Some(preconditions)),
         };
-        let written = match (report, Scope::of(&key)) {
+        let written = match (report, ReportScope::of(&key)) {
             (Some(Report::Subject(report)), _) => {
                 self.put(Api::namespaced(client, &key.namespace), *report, Report::Subject).await
             }
             (Some(Report::Cluster(report)), _) => self.put(Api::all(client), *report, Report::Cluster).await,
-            (None, Scope::Namespaced) => {
+            (None, ReportScope::Namespaced) => {
                 self.delete(Api::namespaced(client, &key.namespace), &key, preconditions, Report::Subject).await
             }
-            (None, Scope::Cluster) => self.delete(Api::all(client), &key, preconditions, Report::Cluster).await,
+            (None, ReportScope::Cluster) => self.delete(Api::all(client), &key, preconditions, Report::Cluster).await,
         };
         self.instruments.write_seconds.observe(started.elapsed().as_secs_f64());
         if let Ok(Written::Done(Some(report))) = &written

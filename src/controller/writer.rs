@@ -17,9 +17,9 @@ use kube::{
 use tokio::time::Instant;
 
 use super::{
-    contention::{Contention, Outcome},
+    contention::{Content, Contention},
     metrics::Instruments,
-    stored::{ReportEvent, Scope, Stored, StoredReports},
+    stored::{ReportEvent, ReportScope, Stored, StoredReports},
     write::{ReportApi, Write, Written},
 };
 use crate::{
@@ -43,7 +43,7 @@ pub enum WriterEvent {
 /// A write that is under way.
 pub struct Attempt {
     key: ReportKey,
-    outcome: Outcome,
+    content: Content,
     /// Who wrote what it replaces, if that is known.
     replaces: Option<Name>,
 }
@@ -125,7 +125,7 @@ impl Writer {
     /// Takes news of the stored reports.
     pub fn observe(&mut self, event: ReportEvent, desired: &DesiredReports, settings: &Settings) {
         // A new cluster report must become every report's owner, and a new list may follow a new CRD.
-        let affects_all = event.scope == Scope::Cluster || matches!(event.event, WatchEvent::ListFinished);
+        let affects_all = event.scope == ReportScope::Cluster || matches!(event.event, WatchEvent::ListFinished);
         let changed = self.stored.observe(event, settings);
         changed.into_iter().for_each(|key| self.enqueue(key, desired));
         if affects_all {
@@ -151,7 +151,7 @@ impl Writer {
     }
 
     fn owner_for(&self, key: &ReportKey) -> Option<&str> {
-        if Scope::of(key) == Scope::Namespaced { self.stored.owner() } else { None }
+        if ReportScope::of(key) == ReportScope::Namespaced { self.stored.owner() } else { None }
     }
 
     fn is_out_of_date(&self, key: &ReportKey, desired: &DesiredReports) -> bool {
@@ -173,9 +173,9 @@ impl Writer {
 
     fn start(&mut self, key: ReportKey, desired: &mut DesiredReports, index: &Index, clock: &Clock) {
         let (stored, owner) = (self.stored.get(&key), self.owner_for(&key));
-        let (write, outcome) = match desired.render(index, &key, clock) {
+        let (write, content) = match desired.render(index, &key, clock) {
             Some(mut report) => {
-                let outcome = (Digest::of(report.clone(), &index.settings), owner.map(Name::from));
+                let content = (Digest::of(report.clone(), &index.settings), owner.map(Name::from));
                 let foreign = stored.and_then(|stored| stored.foreign.as_deref().cloned()).unwrap_or_default();
                 let metadata = report.metadata_mut();
                 metadata.resource_version = stored.map(|stored| stored.resource_version.clone());
@@ -184,7 +184,7 @@ impl Writer {
                 let owners =
                     owner.map(cluster_report).into_iter().chain(foreign.owner_references.into_iter().flatten());
                 metadata.owner_references = Some(owners.collect());
-                (Write::Put { report, was_clean: stored.map(|stored| stored.clean) }, Some(outcome))
+                (Write::Put { report, was_clean: stored.map(|stored| stored.clean) }, Some(content))
             }
             None => {
                 let Some(Stored { uid, resource_version, .. }) = stored else { return };
@@ -199,28 +199,28 @@ impl Writer {
         };
         let writers = stored.into_iter().flat_map(|stored| &stored.last_writers);
         let replaces = writers.max_by_key(|writer| ***writer != *self.api.field_manager).cloned();
-        let attempt = Box::new(Attempt { key: key.clone(), outcome, replaces });
+        let attempt = Box::new(Attempt { key: key.clone(), content, replaces });
         self.has_turn = false;
         self.under_way.insert(key.clone());
         let write = self.api.clone().write(key, write);
         self.writes.push(write.map(|written| WriterEvent::Finished(attempt, written)).boxed_local());
     }
 
-    fn finish(&mut self, Attempt { key, outcome, replaces }: Attempt, written: Written, settings: &Settings) {
+    fn finish(&mut self, Attempt { key, content, replaces }: Attempt, written: Written, settings: &Settings) {
         match written {
             Written::Done(report) => {
                 tracing::debug!(namespace = %key.namespace, name = %key.name, "wrote a report");
                 self.failures.remove(&key);
                 // What we sent counts as what is stored, or a mutating webhook would make us write for ever.
                 let stored = report
-                    .zip(outcome.clone())
+                    .zip(content.clone())
                     .map(|(report, (digest, owner))| Stored::of(report, settings).with_content(digest, owner));
                 let is_overtaken =
                     self.stored.get(&key).zip(stored.as_ref()).is_some_and(|(known, new)| known.is_newer_than(new));
                 if !is_overtaken {
                     self.stored.set(&key, stored);
                 }
-                if self.contention.wrote(&key, outcome) {
+                if self.contention.wrote(&key, content) {
                     self.api.instruments.count_error("overwritten");
                     let writer = replaces.as_deref().map_or("whatever deletes it".into(), printable);
                     tracing::warn!(namespace = %key.namespace, name = %key.name, %writer, "a report keeps being overwritten; writing it at most once a minute");

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::{Dependency, Index, node::Coverage};
+use super::{Dependency, Index, live_revisions, node::Coverage};
 use crate::model::{
     Catalog, ClusterKind, ConfigObject, ConfigRole, Gap, HUB, Kind, LOCAL, Name, ObjectId, ReadStatus, WatchKey,
     builtin, kinds,
@@ -133,7 +133,7 @@ impl Index {
     pub fn kinds_that_show(&self, manager: &ObjectId) -> Vec<ClusterKind> {
         let Some(stored) = self.interests.stored(manager.kind()) else { return vec![manager.at().clone()] };
         let revisions = self.revisions(manager);
-        let live: Vec<_> = super::live_revisions(&revisions).map(|revision| &revision.store).collect();
+        let live: Vec<_> = live_revisions(&revisions).map(|revision| &revision.store).collect();
         let stores = stored.stores.iter().filter(|store| live.is_empty() || live.contains(store));
         stores.map(|store| ClusterKind::new(manager.cluster(), store)).collect()
     }

@@ -134,10 +134,10 @@ impl Index {
     }
 
     /// Notes whether a subject has a report. A claim doesn't always say where its manager lived; the report does.
-    pub fn set_anchor(&mut self, subject: &Subject, anchored: bool) {
+    pub fn set_reported(&mut self, subject: &Subject, has_report: bool) {
         let key = ClusterKind::local(subject.kind()).id("", subject.name());
-        if self.evidence.reported.set(key.clone(), subject.clone(), anchored) {
-            self.notify(Dependency::Anchor(key));
+        if self.evidence.reported.set(key.clone(), subject.clone(), has_report) {
+            self.notify(Dependency::Reported(key));
         }
     }
 }

@@ -24,9 +24,9 @@ pub enum Dependency {
     Installations,
     UnknownHooks,
     /// Whether some object proves that this manager is `Elsewhere`.
-    Vouchers(Subject),
+    ProofOfElsewhere(Subject),
     /// The stored reports about managers of this kind and name.
-    Anchor(ObjectId),
+    Reported(ObjectId),
 }
 
 /// What is known of a claimed manager that has no object here. The first outranks the later ones.

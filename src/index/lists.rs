@@ -1,7 +1,7 @@
 //! Managers and their lists: aligning entries to their kinds' scopes, and linking them to nodes.
 
 use super::{Dependency, Index, ManagerRecord, node::ListingManagers};
-use crate::model::{Entry, EntryFlags, Manager, ManagerState, ObjectId, builtin};
+use crate::model::{Entry, EntryFlags, Manager, ManagerState, ObjectId, Origin, builtin};
 
 impl Index {
     pub fn manager(&self, id: &ObjectId) -> Option<&ManagerRecord> {
@@ -23,7 +23,7 @@ impl Index {
     }
 
     /// A deleted manager as it last was.
-    pub fn departed(&self, id: &ObjectId) -> Option<&(ManagerState, crate::model::Origin)> {
+    pub fn departed(&self, id: &ObjectId) -> Option<&(ManagerState, Origin)> {
         self.lists.departed.get(id)
     }
 

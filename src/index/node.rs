@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use triomphe::Arc;
 
+use super::groups::GroupId;
 use crate::model::{Entry, EntryFlags, Facts, Gap, HUB, Manager, ManagerState, Name, ObjectId, Uid};
 
 /// What links to a UID are filed under. Whoever follows one compares the UID itself.
@@ -51,7 +52,7 @@ impl ManagerRecord {
 pub struct Node {
     pub facts: Option<Facts>,
     pub listers: ListingManagers,
-    pub group: Option<super::groups::GroupId>,
+    pub group: Option<GroupId>,
     /// The list in progress hasn't reached it yet.
     pub unseen: bool,
     /// It waits to be judged again.

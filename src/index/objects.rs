@@ -1,7 +1,7 @@
 //! Live objects: adding, changing and removing them, and the links that follow from their facts.
 
 use super::{Dependency, Index, node::uid_key, nodes::Nodes, state::enqueue};
-use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchKey, kinds};
+use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchKey, kinds, text::printable};
 
 impl Index {
     pub fn apply(&mut self, seen: Observation) {
@@ -117,10 +117,7 @@ impl Index {
         if let Some(value) = is
             && was != is
         {
-            tracing::warn!(
-                "the ignore annotation of {id} holds `{}`, which is no type of finding",
-                crate::model::text::printable(value)
-            );
+            tracing::warn!("the ignore annotation of {id} holds `{}`, which is no type of finding", printable(value));
         }
         let ignored = |facts: Option<&Facts>| facts.map(|facts| facts.stamps.ignored()).unwrap_or_default();
         if *id.kind() == *kinds::NAMESPACE {

@@ -120,8 +120,8 @@ impl<'a> TrackedReader<'a> {
     }
 
     /// Whether another object's verdict has found a manager to be `Elsewhere`.
-    pub fn is_vouched_for(&self, manager: &ObjectId) -> bool {
-        self.note(Dependency::Vouchers(manager.clone()));
+    pub fn is_proven_elsewhere(&self, manager: &ObjectId) -> bool {
+        self.note(Dependency::ProofOfElsewhere(manager.clone()));
         self.index.linked_to(manager).any(|(link, _)| link == ReportLink::ImpliesReport(Absence::Elsewhere))
     }
 
@@ -137,10 +137,10 @@ impl<'a> TrackedReader<'a> {
     }
 
     /// The subjects of this kind and name that have a report.
-    pub fn anchors(&self, kind: &Kind, name: &str) -> impl Iterator<Item = &'a Subject> + use<'a> {
+    pub fn reported(&self, kind: &Kind, name: &str) -> impl Iterator<Item = &'a Subject> + use<'a> {
         let named = ClusterKind::local(kind).id("", name);
         let found = self.index.evidence.reported.get(&named);
-        self.note(Dependency::Anchor(named));
+        self.note(Dependency::Reported(named));
         found
     }
 
@@ -167,7 +167,7 @@ impl<'a> TrackedReader<'a> {
     }
 
     /// The clusters whose managers of a kind can apply to `cluster`, itself first.
-    pub fn homes(&self, cluster: &Name, kind: &Kind) -> Vec<Name> {
+    pub fn manager_clusters(&self, cluster: &Name, kind: &Kind) -> Vec<Name> {
         let manager = self.index.interests.manager(kind);
         let routes = self
             .settings()
@@ -178,7 +178,9 @@ impl<'a> TrackedReader<'a> {
 
     /// Why some manager of this kind that may list an object of `cluster` can't be seen.
     pub fn hidden(&self, cluster: &Name, kind: &Kind) -> Option<Gap> {
-        self.homes(cluster, kind).iter().find_map(|home| self.evidence_status(&ClusterKind::new(home, kind), "").gap())
+        self.manager_clusters(cluster, kind)
+            .iter()
+            .find_map(|cluster| self.evidence_status(&ClusterKind::new(cluster, kind), "").gap())
     }
 
     /// The same for every kind of manager.

@@ -101,7 +101,7 @@ impl Index {
                 objects.insert(id.clone());
             }
             if *link == ReportLink::ImpliesReport(Absence::Elsewhere) {
-                self.work.changed.insert(Dependency::Vouchers(subject.clone()));
+                self.work.changed.insert(Dependency::ProofOfElsewhere(subject.clone()));
             }
         }
         if !unchanged {

@@ -4,8 +4,8 @@ use internment::ArcIntern;
 use triomphe::ThinArc;
 
 use super::{
-    DATA_ANNOTATION, FindingType, FindingTypes, IGNORE_ANNOTATION, Manager, Name, ObjectId, Revision, Spec, ToolConfig,
-    Uid,
+    DATA_ANNOTATION, FindingType, FindingTypes, IGNORE_ANNOTATION, Manager, Name, ObjectId, Origin, Revision, Spec,
+    ToolConfig, Uid,
 };
 
 /// One object as it was just read.
@@ -18,7 +18,7 @@ pub struct Observation {
     /// Its resourceVersion; empty if unknown. No rule reads this or `created`, so they are no facts.
     pub version: Box<str>,
     /// Set for a manager.
-    pub origin: Option<Box<super::Origin>>,
+    pub origin: Option<Box<Origin>>,
     /// Seconds since 1970, or 0 if unknown.
     pub created: u32,
     /// Set if it stores a revision of a manager.

@@ -25,13 +25,13 @@ impl ClusterKind {
     }
 
     pub fn id(&self, namespace: &str, name: &str) -> ObjectId {
-        let place = ArcIntern::new(Place { at: self.clone(), namespace: namespace.into() });
+        let place = ArcIntern::new(KindInNamespace { at: self.clone(), namespace: namespace.into() });
         ObjectId(ThinArc::from_header_and_slice(place, name.as_bytes()))
     }
 }
 
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
-struct Place {
+struct KindInNamespace {
     at: ClusterKind,
     namespace: Name,
 }
@@ -41,7 +41,7 @@ pub type Subject = ObjectId;
 
 /// An object's cluster, kind, namespace and name. One pointer wide, so that the index's links to an object cost eight bytes each.
 #[derive(Clone)]
-pub struct ObjectId(ThinArc<ArcIntern<Place>, u8>);
+pub struct ObjectId(ThinArc<ArcIntern<KindInNamespace>, u8>);
 
 impl ObjectId {
     /// The subject of the cluster report.
@@ -49,7 +49,7 @@ impl ObjectId {
         ClusterKind::local(&kinds::CLUSTER_REPORT).id("", "cluster")
     }
 
-    fn place(&self) -> &ArcIntern<Place> {
+    fn place(&self) -> &ArcIntern<KindInNamespace> {
         &self.0.header.header
     }
 

@@ -26,7 +26,7 @@ pub struct IgnoreRule {
     #[serde(default, deserialize_with = "given")]
     pub(super) selector: Option<Selector>,
     #[serde(default, deserialize_with = "given")]
-    manager: Option<Manager>,
+    manager: Option<ManagerRule>,
     #[serde(default, deserialize_with = "given")]
     field_manager: Option<Pattern>,
     pub note: Option<String>,
@@ -39,7 +39,7 @@ pub struct IgnoreRule {
     untagged,
     expecting = "manager takes NAME, KIND/NAME or KIND/NAMESPACE/NAME, or a map of kind, namespace and name"
 )]
-enum Manager {
+enum ManagerRule {
     Path(ManagerFilter),
     Fields(Box<ManagerPattern>),
 }
@@ -84,8 +84,8 @@ impl IgnoreRule {
             && self.field_manager.as_ref().is_none_or(|pattern| maker.is_some_and(|maker| pattern.matches(&maker.name)))
             && self.expires.zip(today).is_none_or(|(last, today)| today <= last.0)
             && self.manager.as_ref().is_none_or(|manager| match manager {
-                Manager::Path(filter) => filter.matches(subject, short_name),
-                Manager::Fields(pattern) => pattern.matches(subject),
+                ManagerRule::Path(filter) => filter.matches(subject, short_name),
+                ManagerRule::Fields(pattern) => pattern.matches(subject),
             })
     }
 }

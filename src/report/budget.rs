@@ -18,6 +18,14 @@ struct Ticket {
     has_problem: bool,
 }
 
+/// A subject that asks for a report.
+pub struct Applicant<'a> {
+    pub subject: &'a Subject,
+    pub has_problem: bool,
+    /// If so it is admitted whatever that costs.
+    pub has_report: bool,
+}
+
 /// The answer to a subject that asks for a report.
 pub enum Admission {
     Admitted,
@@ -38,8 +46,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A subject that has a report already is admitted whatever that costs.
-    pub fn admit(&mut self, index: &Index, subject: &Subject, has_problem: bool, has_report: bool) -> Admission {
+    pub fn admit(&mut self, index: &Index, Applicant { subject, has_problem, has_report }: Applicant) -> Admission {
         if let Some(ticket) = self.admitted.get_mut(subject) {
             self.has_new_room |= ticket.has_problem && !has_problem;
             ticket.has_problem = has_problem;

@@ -5,7 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use super::conditions::{COMPLETE, SETTLING};
 use crate::{
     api::{self, ObjectReference, OwnershipReportStatus, Summary},
-    index::GapRecord,
+    index::{GapRecord, Index},
     model::{ClusterKind, Destination, Finding, FindingType, FindingTypes, Kind, Name, ObjectId, Origin, Reason, Uid},
     verdict::{Counts, Headline, LastKnown, MembershipReason, Published, Settled, messages},
 };
@@ -22,7 +22,7 @@ pub fn reference(id: &ObjectId) -> ObjectReference {
 }
 
 /// With the UID, if the object is live.
-pub fn live_reference(index: &crate::index::Index, id: &ObjectId) -> ObjectReference {
+pub fn live_reference(index: &Index, id: &ObjectId) -> ObjectReference {
     ObjectReference { uid: index.facts(id).map(|facts| facts.uid.to_string()).unwrap_or_default(), ..reference(id) }
 }
 

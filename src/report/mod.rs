@@ -1,5 +1,6 @@
 //! From verdicts to the custom resources: their names, conditions and caps, and when each needs writing. Pure.
 
+mod all;
 mod budget;
 mod cluster;
 mod conditions;
@@ -9,12 +10,11 @@ mod desired;
 
 mod placement;
 mod render;
-mod snapshot;
 
+pub use all::AllReports;
 pub use conditions::{CLEAN, status_of};
 pub use convert::{finding, gap, live_reference, object_id, reference};
 pub use crds::crds_yaml;
 pub use desired::{DesiredReports, Digest, ReportMetrics};
 pub use placement::{ReportKey, ReportNamer};
 pub use render::{Report, is_our_label};
-pub use snapshot::Snapshot;

@@ -41,7 +41,7 @@ pub struct ReportNamer {
 const MAX_NAME: usize = 253;
 
 /// The namespace that a subject is in, or is.
-pub fn home(subject: &Subject) -> Name {
+pub fn subject_namespace(subject: &Subject) -> Name {
     if *subject.kind() == *kinds::NAMESPACE { subject.name().into() } else { subject.namespace().clone() }
 }
 
@@ -79,16 +79,17 @@ impl ReportNamer {
         if *subject == ObjectId::cluster_report() {
             return ReportKey::cluster();
         }
-        let home = home(subject);
+        let subject_namespace = subject_namespace(subject);
         let at = ClusterKind::local(&kinds::NAMESPACE);
         let is_usable = |name: &&Name| match index.facts(&at.id("", name)) {
             Some(namespace) => !namespace.is(Marks::DELETING),
             None if name.is_empty() || index.evidence_status(&at, "") == ReadStatus::Read => false,
             None => current.is_none_or(|key| key.namespace == **name),
         };
-        let usable = self.prefers_destination.then_some(destination).into_iter().chain([&home]).find(is_usable);
+        let usable =
+            self.prefers_destination.then_some(destination).into_iter().chain([&subject_namespace]).find(is_usable);
         let namespace = self.gather_in.as_ref().or(usable).unwrap_or(&self.own_namespace);
-        let at_home = *namespace == home && subject.is_local();
+        let at_home = *namespace == subject_namespace && subject.is_local();
         // Anyone can choose a manager's name so that its report's name is another's, so there must always be a next.
         let mut keys = (0..)
             .map(|attempt| ReportKey { namespace: namespace.clone(), name: (*name(subject, at_home, attempt)).into() });

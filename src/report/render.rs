@@ -74,8 +74,12 @@ pub fn propagated(index: &Index, subject: &Subject, key: &ReportKey, destination
     if index.settings.propagate_labels.is_empty() {
         return Labels::new();
     }
-    let home = placement::home(subject);
-    let mut names = if key.namespace == *destination { vec![destination, &home] } else { vec![&home, destination] };
+    let subject_namespace = placement::subject_namespace(subject);
+    let mut names = if key.namespace == *destination {
+        vec![destination, &subject_namespace]
+    } else {
+        vec![&subject_namespace, destination]
+    };
     // A namespace that only gathers reports says least about whose they are.
     names.push(&key.namespace);
     let namespaces = names

@@ -6,7 +6,7 @@ use http::StatusCode;
 use kube::core::discovery::v2::APIGroupDiscoveryList;
 use serde_json::Value;
 
-use super::{Connection, ReadError};
+use super::{Connection, Query, ReadError};
 use crate::{
     index::Index,
     model::{Catalog, ClusterKind, Gap, HUB, Kind, KindInfo, LOCAL, Name, Resource, kinds},
@@ -146,7 +146,7 @@ async fn is_withdrawn(connection: &Connection, kind: &Kind, info: &KindInfo) -> 
         return false;
     }
     for version in &info.versions {
-        let query = super::Query::new(kind.group(), version, &info.plural, info.namespaced, false);
+        let query = Query::new(kind.group(), version, &info.plural, info.namespaced);
         let service =
             fetch(connection, &format!("/apis/apiregistration.k8s.io/v1/apiservices/{version}.{}", kind.group())).await;
         // While its APIService remains, only the resource's own 404 shows that it is gone.

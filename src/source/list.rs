@@ -48,19 +48,19 @@ impl Query {
     const METADATA_PAGE: u32 = 5000;
     pub const SMALL_PAGE: u32 = 500;
 
-    pub fn new(group: &str, version: &str, plural: &str, namespaced: bool, in_full: bool) -> Self {
+    /// It asks for metadata alone.
+    pub fn new(group: &str, version: &str, plural: &str, namespaced: bool) -> Self {
         let prefix = if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") };
-        let page_size = if in_full { Self::SMALL_PAGE } else { Self::METADATA_PAGE };
         Self {
             prefix,
             plural: plural.into(),
             namespaced,
-            in_full,
+            in_full: false,
             namespace: None,
             name: None,
             labels: None,
             fields: None,
-            page_size,
+            page_size: Self::METADATA_PAGE,
             is_by_watcher: false,
             is_from_cache: false,
         }
@@ -69,8 +69,8 @@ impl Query {
     /// `None` if the catalog doesn't say how to list it.
     pub fn of(index: &Index, WatchKey { at, name, is_whole }: &WatchKey) -> Option<Self> {
         let info = index.catalog(&at.cluster).kinds.get(&at.kind).filter(|info| info.gap().is_none())?;
-        let query =
-            Self::new(at.kind.group(), info.watched_version.as_ref()?, &info.plural, info.namespaced, *is_whole);
+        let query = Self::new(at.kind.group(), info.watched_version.as_ref()?, &info.plural, info.namespaced);
+        let query = if *is_whole { query.in_full() } else { query };
         Some(Self { is_from_cache: name.is_some(), name: name.as_deref().map(Into::into), ..query })
     }
 
@@ -83,6 +83,10 @@ impl Query {
 
     pub(super) fn by_watcher(self) -> Self {
         Self { is_by_watcher: true, ..self }
+    }
+
+    pub fn in_full(self) -> Self {
+        Self { in_full: true, page_size: Self::SMALL_PAGE, ..self }
     }
 
     pub fn metadata_only(self) -> Self {

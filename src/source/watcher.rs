@@ -69,7 +69,7 @@ pub struct Watcher<H> {
 }
 
 #[derive(Deserialize)]
-struct Event<'a> {
+struct WireEvent<'a> {
     #[serde(rename = "type")]
     kind: &'a str,
     #[serde(borrow)]
@@ -224,7 +224,7 @@ impl<H: WatchHandler> Watcher<H> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        let Event { kind, object } = serde_json::from_str(line).map_err(|_| LOST_EVENT)?;
+        let WireEvent { kind, object } = serde_json::from_str(line).map_err(|_| LOST_EVENT)?;
         let json = object.get().as_bytes();
         let version = match kind {
             "ADDED" | "MODIFIED" | "DELETED" => {

@@ -44,12 +44,12 @@ pub enum IgnoredBecause {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
     pub manager: ObjectId,
-    pub standing: Standing,
+    pub claimed_state: ClaimedState,
 }
 
 /// A claimed manager, as seen from the cluster of the object that claims it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum ClaimedState {
     /// Its list says whether the object is its member; so does its applying to another cluster that is read.
     Recorded {
         doubt: Option<Reason>,
@@ -129,51 +129,56 @@ impl Stamped<'_> {
         }
         found
             .into_iter()
-            .map(|(manager, state)| Claim { standing: standing(self.reader, &manager, state), manager })
+            .map(|(manager, state)| Claim { claimed_state: claimed_state(self.reader, &manager, state), manager })
             .collect()
     }
 
-    /// The claim on a manager that exists in none of `homes`. Where its namespace isn't known, its report knows best
+    /// The claim on a manager that exists in none of `manager_clusters`. Where its namespace isn't known, its report knows best
     /// where it lived; `is_likely` and `fallback` decide otherwise.
     pub fn absent(
         &self,
         stamp: &Stamp,
-        homes: &[Name],
+        manager_clusters: &[Name],
         is_likely: impl Fn(&ObjectId) -> bool,
         fallback: impl Fn(&Name) -> Name,
     ) -> Claim {
         let reader = self.reader;
-        let status = |home: &Name| {
-            reader.evidence_status(&ClusterKind::new(home, &stamp.kind), stamp.namespace.as_deref().unwrap_or_default())
+        let status = |cluster: &Name| {
+            reader.evidence_status(
+                &ClusterKind::new(cluster, &stamp.kind),
+                stamp.namespace.as_deref().unwrap_or_default(),
+            )
         };
-        let mut served: Vec<_> = homes.iter().filter(|home| status(home) != ReadStatus::NotServed).collect();
-        served.sort_by_key(|&home| *home != *LOCAL);
-        let home = served.first().copied().unwrap_or(self.id.cluster());
-        let reported = reader.anchors(&stamp.kind, &stamp.name).filter(|id| {
-            (id.cluster() == home || served.contains(&id.cluster()))
+        let mut served: Vec<_> =
+            manager_clusters.iter().filter(|cluster| status(cluster) != ReadStatus::NotServed).collect();
+        served.sort_by_key(|&cluster| *cluster != *LOCAL);
+        let cluster = served.first().copied().unwrap_or(self.id.cluster());
+        let reported = reader.reported(&stamp.kind, &stamp.name).filter(|id| {
+            (id.cluster() == cluster || served.contains(&id.cluster()))
                 && stamp.namespace.as_ref().is_none_or(|namespace| namespace == id.namespace())
                 && reader.manager(id).is_none()
         });
         let manager = reported.min_by_key(|id| !is_likely(id)).cloned().unwrap_or_else(|| {
-            ClusterKind::new(home, &stamp.kind)
-                .id(&stamp.namespace.clone().unwrap_or_else(|| fallback(home)), &stamp.name)
+            ClusterKind::new(cluster, &stamp.kind)
+                .id(&stamp.namespace.clone().unwrap_or_else(|| fallback(cluster)), &stamp.name)
         });
         let absence = if reader.settings().is_external(&manager) {
             Absence::External
-        } else if let Some(gap) = served.iter().find_map(|home| status(home).gap()) {
+        } else if let Some(gap) = served.iter().find_map(|cluster| status(cluster).gap()) {
             Absence::Unknown(gap)
         } else if served.is_empty() && reader.settings().unserved_managers == UnservedManagers::External {
             Absence::External
         } else {
             Absence::Gone
         };
-        Claim { manager, standing: Standing::Absent(absence) }
+        Claim { manager, claimed_state: ClaimedState::Absent(absence) }
     }
 
-    /// The managers that a stamp with a namespace may mean: one in each of `homes` at most.
-    pub fn named_by(&self, stamp: &Stamp, homes: &[Name]) -> Vec<(ObjectId, &ManagerState)> {
+    /// The managers that a stamp with a namespace may mean: one in each of `manager_clusters` at most.
+    pub fn named_by(&self, stamp: &Stamp, manager_clusters: &[Name]) -> Vec<(ObjectId, &ManagerState)> {
         let namespace = stamp.namespace.as_deref().unwrap_or_default();
-        let ids = homes.iter().map(|home| ClusterKind::new(home, &stamp.kind).id(namespace, &stamp.name));
+        let ids =
+            manager_clusters.iter().map(|cluster| ClusterKind::new(cluster, &stamp.kind).id(namespace, &stamp.name));
         ids.filter_map(|id| self.reader.manager(&id).map(|state| (id, state))).collect()
     }
 }
@@ -183,16 +188,18 @@ pub fn list_doubt(reader: &TrackedReader, manager: &ObjectId, state: &ManagerSta
     reader.manager_gap(manager).map(Reason::Gap).or(state.doubt.is_some().then_some(Reason::ListInDoubt))
 }
 
-pub fn standing(reader: &TrackedReader, manager: &ObjectId, state: &ManagerState) -> Standing {
+pub fn claimed_state(reader: &TrackedReader, manager: &ObjectId, state: &ManagerState) -> ClaimedState {
     let doubt = list_doubt(reader, manager, state);
     let is_live =
         || state.storage.as_ref().is_some_and(|storage| storage.is_installed || reader.is_live(&storage.stored_as));
     match state.fault {
-        Some(ListFault::NoDestination) => Standing::Unreadable,
-        _ if state.target.is_none() => Standing::Remote,
-        None => Standing::Recorded { doubt },
-        Some(ListFault::NoInventory) if is_live() => Standing::LiveRelease { doubt },
-        Some(ListFault::UnreadableManifest) if is_live() || reader.is_live(manager) => Standing::LiveRelease { doubt },
-        Some(_) => Standing::Unreadable,
+        Some(ListFault::NoDestination) => ClaimedState::Unreadable,
+        _ if state.target.is_none() => ClaimedState::Remote,
+        None => ClaimedState::Recorded { doubt },
+        Some(ListFault::NoInventory) if is_live() => ClaimedState::LiveRelease { doubt },
+        Some(ListFault::UnreadableManifest) if is_live() || reader.is_live(manager) => {
+            ClaimedState::LiveRelease { doubt }
+        }
+        Some(_) => ClaimedState::Unreadable,
     }
 }

@@ -21,7 +21,7 @@ mod tests;
 mod traits;
 mod volumes;
 
-pub use claim::{Claim, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, Standing, list_doubt};
+pub use claim::{Claim, ClaimedState, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, list_doubt};
 pub use control_plane::{AUTOMANAGED, token_account};
 pub use data_kinds::{is_data_kind, is_group_with_data, keeps_its_data};
 pub use json::{items, text};

@@ -1,6 +1,6 @@
 //! What to say of a finding where its reason's usual message would mislead, or leave out what is known.
 
-use super::{case::Case, messages};
+use super::{gathered::Gathered, messages};
 use crate::{
     index::Index,
     model::{EntryFlags, Finding, FindingType, ObjectId, Reason, kinds, text::printable},
@@ -10,19 +10,19 @@ use crate::{
 const TAKES_MORE: &str =
     "Deleting it can take other objects or data along, so first run `kube-ownership impact` on it.";
 
-/// Gives a finding the advice that fits its case, unless it has some already.
-pub fn add(index: &Index, case: &Case, finding: &mut Finding) {
+/// Gives a finding the advice that fits what was gathered, unless it has some already.
+pub fn add(index: &Index, gathered: &Gathered, finding: &mut Finding) {
     if finding.advice.is_some() {
         return;
     }
     let own = match finding.reason {
-        Reason::AwaitingPrune => not_applied(case, &finding.subject),
-        Reason::ManagerGone => of_gone_manager(case, &finding.subject),
-        Reason::SharedMember => on_its_way(case),
-        Reason::ListInDoubt => in_doubt(case, finding),
+        Reason::AwaitingPrune => not_applied(gathered, &finding.subject),
+        Reason::ManagerGone => of_gone_manager(gathered, &finding.subject),
+        Reason::SharedMember => on_its_way(gathered),
+        Reason::ListInDoubt => in_doubt(gathered, finding),
         _ => None,
     };
-    let kind = case.id.kind();
+    let kind = gathered.id.kind();
     let holds_more =
         [&kinds::NAMESPACE, &kinds::CRD, &kinds::VOLUME_CLAIM, &kinds::VOLUME].iter().any(|known| ***known == *kind);
     let advice = if finding.finding_type() == FindingType::Orphaned && (holds_more || index.interests.is_manager(kind))
@@ -35,20 +35,20 @@ pub fn add(index: &Index, case: &Case, finding: &mut Finding) {
 }
 
 /// Under tracking by label, a manager takes an operator's copy of its label for its own.
-fn not_applied(case: &Case, manager: &ObjectId) -> Option<String> {
-    let is_claimed = case.claims().any(|claim| claim.manager == *manager);
-    let (stamps, tool) = (case.live_stamps()?, tool_of(manager.kind())?);
+fn not_applied(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
+    let is_claimed = gathered.claims().any(|claim| claim.manager == *manager);
+    let (stamps, tool) = (gathered.live_stamps()?, tool_of(manager.kind())?);
     let has_applied =
-        stamps.field_managers_where(|name| tool.applies_as(manager.kind(), name, case.reader.settings())) != 0;
+        stamps.field_managers_where(|name| tool.applies_as(manager.kind(), name, gathered.reader.settings())) != 0;
     let is_unknown =
-        stamps.field_managers.is_empty() && !case.stamps.iter().any(|(stamp, _)| stamp.kind == *manager.kind());
+        stamps.field_managers.is_empty() && !gathered.stamps.iter().any(|(stamp, _)| stamp.kind == *manager.kind());
     let text = "Its manager would delete it, but didn't apply it: another program copied the label. Stop that copying, or track by annotation.";
     (!is_claimed && !has_applied && !is_unknown).then(|| text.into())
 }
 
-fn of_gone_manager(case: &Case, manager: &ObjectId) -> Option<String> {
-    let (reader, object) = (case.reader, case.stamped()?);
-    let (stamp, _) = case.stamps.iter().find(|(_, claims)| claims.iter().any(|claim| claim.manager == *manager))?;
+fn of_gone_manager(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
+    let (reader, object) = (gathered.reader, gathered.stamped()?);
+    let (stamp, _) = gathered.stamps.iter().find(|(_, claims)| claims.iter().any(|claim| claim.manager == *manager))?;
     let kind = manager.kind().name();
     if stamp.runs_helm_as.is_some()
         && let Some(release) = RELEASES.named_release(&object)
@@ -68,9 +68,9 @@ fn of_gone_manager(case: &Case, manager: &ObjectId) -> Option<String> {
 }
 
 /// An object that has left one manager's source for another's is listed by both, and the first would prune it.
-fn on_its_way(case: &Case) -> Option<String> {
+fn on_its_way(gathered: &Gathered) -> Option<String> {
     let (old, new): (Vec<&Listing>, Vec<&Listing>) =
-        case.members.iter().partition(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
+        gathered.members.iter().partition(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
     let ([old], [new]) = (&old[..], &new[..]) else { return None };
     Some(format!(
         "It is moving from {} to {}. Sync the new one first, or the old one will prune it.",
@@ -78,10 +78,13 @@ fn on_its_way(case: &Case) -> Option<String> {
     ))
 }
 
-fn in_doubt(case: &Case, finding: &Finding) -> Option<String> {
-    let mut managers =
-        [&finding.subject].into_iter().chain(&finding.related).chain(case.members.iter().map(|entry| entry.manager));
-    let (manager, code) = managers.find_map(|manager| Some((manager, case.reader.lister(manager)?.doubt.as_ref()?)))?;
+fn in_doubt(gathered: &Gathered, finding: &Finding) -> Option<String> {
+    let mut managers = [&finding.subject]
+        .into_iter()
+        .chain(&finding.related)
+        .chain(gathered.members.iter().map(|entry| entry.manager));
+    let (manager, code) =
+        managers.find_map(|manager| Some((manager, gathered.reader.lister(manager)?.doubt.as_ref()?)))?;
     let question = match finding.suspected.iter().next()? {
         FindingType::Missing => "it should exist",
         FindingType::Contested => "more than one manager applies it",

@@ -1,35 +1,36 @@
 //! Objects that more than one manager applies.
 
-use super::case::Case;
+use super::gathered::Gathered;
 use crate::{
     index::Absence,
     model::{Finding, FindingType, ReadStatus, Reason},
-    tools::{Claim, Listing, Standing, tool_of},
+    tools::{Claim, ClaimedState, Listing, tool_of},
 };
 
-pub fn judge(case: &Case) -> Vec<Finding> {
-    let staying: Vec<_> = case.members.iter().copied().filter(|entry| !entry.state.leaving).collect();
+pub fn judge(gathered: &Gathered) -> Vec<Finding> {
+    let staying: Vec<_> = gathered.members.iter().copied().filter(|entry| !entry.state.leaving).collect();
     let applies = |entry: &Listing, all: &[Listing]| {
-        tool_of(entry.manager.kind()).is_some_and(|tool| tool.contests(entry, case.live_stamps(), all))
+        tool_of(entry.manager.kind()).is_some_and(|tool| tool.contests(entry, gathered.live_stamps(), all))
     };
     // Twice, because whether one entry competes can depend on which others do.
     let applying: Vec<_> = staying.iter().copied().filter(|entry| applies(entry, &staying)).collect();
     let rivals: Vec<_> = applying.iter().copied().filter(|entry| applies(entry, &applying)).collect();
-    let mut findings = between_lists(case, &rivals);
-    if case.read_status == ReadStatus::Read && !rivals.is_empty() {
+    let mut findings = between_lists(gathered, &rivals);
+    if gathered.read_status == ReadStatus::Read && !rivals.is_empty() {
         let live_release =
-            case.secondary_claim().filter(|claim| matches!(claim.standing, Standing::LiveRelease { .. }));
-        findings.extend(case.claims().chain(live_release).flat_map(|claim| against_claim(case, &rivals, claim)));
+            gathered.secondary_claim().filter(|claim| matches!(claim.claimed_state, ClaimedState::LiveRelease { .. }));
+        findings
+            .extend(gathered.claims().chain(live_release).flat_map(|claim| against_claim(gathered, &rivals, claim)));
     }
     let is_rival = |claim: &&Claim| rivals.iter().any(|entry| *entry.manager == claim.manager);
-    let holder = case.claims().find(is_rival).or(case.claims().next()).map(|claim| &claim.manager);
+    let holder = gathered.claims().find(is_rival).or(gathered.claims().next()).map(|claim| &claim.manager);
     for finding in findings.iter_mut().filter(|finding| finding.finding_type() == FindingType::Contested) {
         finding.held_by = holder.cloned();
     }
     findings
 }
 
-fn between_lists(case: &Case, rivals: &[Listing]) -> Vec<Finding> {
+fn between_lists(gathered: &Gathered, rivals: &[Listing]) -> Vec<Finding> {
     if rivals.len() < 2 {
         return Vec::new();
     }
@@ -40,7 +41,7 @@ fn between_lists(case: &Case, rivals: &[Listing]) -> Vec<Finding> {
         let others = rivals.iter().filter(|other| other.manager != entry.manager).filter(fits);
         let first = others.clone().next()?;
         let of_others = if others.clone().all(|other| other.doubt.is_some()) { first.doubt } else { None };
-        let finding = Finding::new(entry.manager, reason, case.id).related(others.map(|other| other.manager));
+        let finding = Finding::new(entry.manager, reason, gathered.id).related(others.map(|other| other.manager));
         Some(finding.unless(entry.doubt.or(of_others)))
     };
     let each = |entry| [Reason::SharedMember, Reason::HelmReleaseLive].map(|reason| against(entry, reason));
@@ -48,19 +49,19 @@ fn between_lists(case: &Case, rivals: &[Listing]) -> Vec<Finding> {
 }
 
 /// What a claim on a manager with no list says against those that list the object.
-fn against_claim(case: &Case, rivals: &[Listing], Claim { manager, standing }: &Claim) -> Vec<Finding> {
-    let against = |entry: &Listing, reason| Finding::new(entry.manager, reason, case.id).related([manager]);
-    match *standing {
-        Standing::LiveRelease { doubt } => {
+fn against_claim(gathered: &Gathered, rivals: &[Listing], Claim { manager, claimed_state }: &Claim) -> Vec<Finding> {
+    let against = |entry: &Listing, reason| Finding::new(entry.manager, reason, gathered.id).related([manager]);
+    match *claimed_state {
+        ClaimedState::LiveRelease { doubt } => {
             let of_lists = if rivals.iter().all(|entry| entry.doubt.is_some()) { rivals[0].doubt } else { None };
-            let own = Finding::new(manager, Reason::HelmReleaseLive, case.id)
+            let own = Finding::new(manager, Reason::HelmReleaseLive, gathered.id)
                 .related(rivals.iter().map(|entry| entry.manager));
             let theirs =
                 rivals.iter().map(|entry| against(entry, Reason::HelmReleaseLive).unless(doubt.or(entry.doubt)));
             theirs.chain([own.unless(doubt.or(of_lists))]).collect()
         }
-        Standing::Recorded { .. } | Standing::Remote | Standing::Absent(Absence::Gone) => Vec::new(),
-        Standing::Unreadable | Standing::Absent(_) => {
+        ClaimedState::Recorded { .. } | ClaimedState::Remote | ClaimedState::Absent(Absence::Gone) => Vec::new(),
+        ClaimedState::Unreadable | ClaimedState::Absent(_) => {
             rivals.iter().map(|entry| against(entry, Reason::ForeignClaim).suspecting(FindingType::Contested)).collect()
         }
     }

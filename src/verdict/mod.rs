@@ -1,14 +1,14 @@
 //! The rules between tools: pure functions of the index, the settings and a clock that is passed in.
 //!
-//! `case` gathers what the tools say of one object, and `object` judges it, through `orphans`, `contests` and `owners`.
+//! `gathered` holds what the tools say of one object, and `object` judges it, through `orphans`, `contests` and `owners`.
 //! The `cache` keeps those results current, `subject` gathers them into one verdict a report, `running` revises that
 //! object by object, and `settle` decides when it may be published. `status` and `graph` answer the commands' questions
 //! about one object.
 
 mod advice;
 mod cache;
-mod case;
 mod contests;
+mod gathered;
 mod graph;
 mod headline;
 mod ignored;
@@ -31,6 +31,6 @@ pub use ignored::ignored_by;
 pub use object::assess;
 pub use owners::{OwnerState, ResolvedOwner, owners_of};
 pub use running::{RunningVerdict, Scope};
-pub use settle::{Answer, Check, Clock, Published, Settled, Track};
+pub use settle::{Check, Clock, Confirmation, Published, Settled, Track};
 pub use status::{ObjectStatus, Status, status};
 pub use subject::{Counts, Presence, headline, presence};

@@ -1,12 +1,12 @@
 //! The verdict on one identity: what follows from its claims, the lists that name it, and its owners.
 
-use super::{advice, case::Case, contests, orphans, owners};
+use super::{advice, contests, gathered::Gathered, orphans, owners};
 use crate::{
     index::{Dependencies, Index, ReportLink, Tie, TrackedReader},
     model::{
         ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
     },
-    tools::{Claim, Ownership, Stamp, Standing, TOOLS, token_account},
+    tools::{Claim, ClaimedState, Ownership, Stamp, TOOLS, token_account},
 };
 
 /// One identity's findings, with the evidence for them.
@@ -50,32 +50,32 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
         // Entries are filed under the native kind, so this spelling alone would look unlisted.
         return unjudged(reader, index, id);
     }
-    let case = Case::gather(&reader, index, id);
-    let is_hook = case.is_hook(index);
-    let is_judged = !case.is(Marks::UNJUDGED) && (case.hook_of.is_empty() || !case.members.is_empty());
+    let gathered = Gathered::gather(&reader, index, id);
+    let is_hook = gathered.is_hook(index);
+    let is_judged = !gathered.is(Marks::UNJUDGED) && (gathered.hook_of.is_empty() || !gathered.members.is_empty());
     let mut findings = Vec::new();
     if is_judged {
-        if !case.members.is_empty() {
-            findings.extend(missing(&case));
-            findings.extend(contests::judge(&case));
-            findings.extend(orphans::awaiting_prune(&case));
-        } else if case.claims().next().is_some() {
-            findings.extend(orphans::unlisted(&case));
-        } else if !is_hook || is_stray_hook(&case) {
-            findings.extend(unmanaged(&case));
+        if !gathered.members.is_empty() {
+            findings.extend(missing(&gathered));
+            findings.extend(contests::judge(&gathered));
+            findings.extend(orphans::awaiting_prune(&gathered));
+        } else if gathered.claims().next().is_some() {
+            findings.extend(orphans::unlisted(&gathered));
+        } else if !is_hook || is_stray_hook(&gathered) {
+            findings.extend(unmanaged(&gathered));
         }
         if !is_hook && info.is_some_and(|info| info.collectable) {
-            findings.extend(dangling_owners(&case));
+            findings.extend(dangling_owners(&gathered));
         }
     }
     for finding in &mut findings {
-        finding.uid = case.facts.map(|facts| facts.uid.clone()).unwrap_or_default();
-        advice::add(index, &case, finding);
+        finding.uid = gathered.facts.map(|facts| facts.uid.clone()).unwrap_or_default();
+        advice::add(index, &gathered, finding);
     }
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
-    let implies_reports = is_judged && case.members.is_empty() && (!is_hook || !findings.is_empty());
-    let (links, is_member) = (links(&case, &findings, implies_reports), !case.members.is_empty());
-    let Case { stamps, inferred_owner, .. } = case;
+    let implies_reports = is_judged && gathered.members.is_empty() && (!is_hook || !findings.is_empty());
+    let (links, is_member) = (links(&gathered, &findings, implies_reports), !gathered.members.is_empty());
+    let Gathered { stamps, inferred_owner, .. } = gathered;
     let inferred_owner = inferred_owner.map(|owner| owner.id);
     let ties = ties(&reader, index, id, inferred_owner.as_ref());
     let dependencies = Dependencies { reads: reader.into_reads(), links, ties };
@@ -104,15 +104,15 @@ fn ties(reader: &TrackedReader, index: &Index, id: &ObjectId, inferred_owner: Op
     ties.into()
 }
 
-fn links(case: &Case, findings: &[Finding], implies_reports: bool) -> Box<[(Subject, ReportLink)]> {
+fn links(gathered: &Gathered, findings: &[Finding], implies_reports: bool) -> Box<[(Subject, ReportLink)]> {
     let mut links: Vec<_> = findings.iter().map(|finding| (finding.subject.clone(), ReportLink::HasFinding)).collect();
-    for Claim { manager, standing } in case.claims() {
+    for Claim { manager, claimed_state } in gathered.claims() {
         // Another installation's manager is not the one that has the same name here.
-        if matches!(standing, Standing::Absent(_)) && case.reader.lister(manager).is_some() {
+        if matches!(claimed_state, ClaimedState::Absent(_)) && gathered.reader.lister(manager).is_some() {
             continue;
         }
         links.push((manager.clone(), ReportLink::Claims));
-        if implies_reports && let Standing::Absent(absence) = standing {
+        if implies_reports && let ClaimedState::Absent(absence) = claimed_state {
             links.push((manager.clone(), ReportLink::ImpliesReport(*absence)));
         }
     }
@@ -121,52 +121,57 @@ fn links(case: &Case, findings: &[Finding], implies_reports: bool) -> Box<[(Subj
     links.into()
 }
 
-fn missing(case: &Case) -> Vec<Finding> {
-    let reason = match case.read_status {
-        _ if case.facts.is_some() || case.id.kind().is("batch", "Job") => return Vec::new(),
+fn missing(gathered: &Gathered) -> Vec<Finding> {
+    let reason = match gathered.read_status {
+        _ if gathered.facts.is_some() || gathered.id.kind().is("batch", "Job") => return Vec::new(),
         ReadStatus::Read => Reason::Absent,
         ReadStatus::NotServed => Reason::KindNotServed,
         ReadStatus::Excluded | ReadStatus::Gap(_) => return Vec::new(),
     };
-    let expecting = case.members.iter().filter(|entry| !entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
-    expecting.map(|entry| Finding::new(entry.manager, reason, case.id).unless(entry.doubt)).collect()
+    let expecting = gathered.members.iter().filter(|entry| !entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
+    expecting.map(|entry| Finding::new(entry.manager, reason, gathered.id).unless(entry.doubt)).collect()
 }
 
-fn is_stray_hook(case: &Case) -> bool {
-    case.reader.settings().unmanaged
-        && case.stamped().is_some_and(|object| TOOLS.iter().any(|tool| tool.is_stray_hook(&object)))
+fn is_stray_hook(gathered: &Gathered) -> bool {
+    gathered.reader.settings().unmanaged
+        && gathered.stamped().is_some_and(|object| TOOLS.iter().any(|tool| tool.is_stray_hook(&object)))
 }
 
-fn unmanaged(case: &Case) -> Option<Finding> {
-    let object = case.stamped()?;
-    if !case.reader.settings().unmanaged || case.ownership() != Ownership::None || case.is(Marks::BUILT_IN) {
+fn unmanaged(gathered: &Gathered) -> Option<Finding> {
+    let object = gathered.stamped()?;
+    if !gathered.reader.settings().unmanaged || gathered.ownership() != Ownership::None || gathered.is(Marks::BUILT_IN)
+    {
         return None;
     }
-    let subject = home(case)?;
-    let gap = case
+    let subject = report_without_manager(gathered)?;
+    let gap = gathered
         .reader
-        .hidden_managers(case.id.cluster())
+        .hidden_managers(gathered.id.cluster())
         .or_else(|| TOOLS.iter().find_map(|tool| tool.unread_settings(&object)));
     let field_manager = object.stamps.field_managers.first().map(|first| first.name.clone());
-    Some(Finding { field_manager, ..Finding::new(&subject, Reason::NoManager, case.id) }.unless(gap.map(Reason::Gap)))
+    Some(
+        Finding { field_manager, ..Finding::new(&subject, Reason::NoManager, gathered.id) }
+            .unless(gap.map(Reason::Gap)),
+    )
 }
 
-fn dangling_owners<'a>(case: &'a Case) -> impl Iterator<Item = Finding> + 'a {
-    let references = if is_judged_in_its_namespace(case) { case.facts.map_or(&[][..], Facts::owners) } else { &[] };
+fn dangling_owners<'a>(gathered: &'a Gathered) -> impl Iterator<Item = Finding> + 'a {
+    let references =
+        if is_judged_in_its_namespace(gathered) { gathered.facts.map_or(&[][..], Facts::owners) } else { &[] };
     references.iter().filter_map(|reference| {
-        let owner = owners::resolve(case.reader, case.id, reference);
+        let owner = owners::resolve(gathered.reader, gathered.id, reference);
         let reason = owner.state.reason()?;
-        let finding = Finding::new(&home(case)?, reason, case.id).related([&owner.id]);
+        let finding = Finding::new(&report_without_manager(gathered)?, reason, gathered.id).related([&owner.id]);
         Some(if finding.finding_type().is_problem() { finding } else { finding.suspecting(FindingType::DanglingOwner) })
     })
 }
 
 /// Another cluster's namespaces have no report here.
-fn is_judged_in_its_namespace(case: &Case) -> bool {
-    case.id.is_local() && case.read_status == ReadStatus::Read
+fn is_judged_in_its_namespace(gathered: &Gathered) -> bool {
+    gathered.id.is_local() && gathered.read_status == ReadStatus::Read
 }
 
 /// The report for what is found of an object apart from any manager.
-fn home(case: &Case) -> Option<Subject> {
-    is_judged_in_its_namespace(case).then(|| case.id.namespace_id().unwrap_or_else(ObjectId::cluster_report))
+fn report_without_manager(gathered: &Gathered) -> Option<Subject> {
+    is_judged_in_its_namespace(gathered).then(|| gathered.id.namespace_id().unwrap_or_else(ObjectId::cluster_report))
 }

@@ -1,100 +1,105 @@
 //! Objects that no manager wants any more, and all that can keep one from being called an orphan.
 
-use super::case::Case;
+use super::gathered::Gathered;
 use crate::{
     index::Absence,
     model::{EntryFlags, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, text::printable},
-    tools::{Claim, IgnoredBecause, RELEASES, Stamp, Stamped, Standing, TOOLS, tool_of},
+    tools::{Claim, ClaimedState, IgnoredBecause, RELEASES, Stamp, Stamped, TOOLS, tool_of},
 };
 
 /// Judges a live object that claims a manager and is in no list.
-pub fn unlisted(case: &Case) -> Vec<Finding> {
+pub fn unlisted(gathered: &Gathered) -> Vec<Finding> {
     let Some((object, (stamp, first))) =
-        case.stamped().zip(case.stamps.iter().find(|(stamp, _)| stamp.ignored_because.is_none()))
+        gathered.stamped().zip(gathered.stamps.iter().find(|(stamp, _)| stamp.ignored_because.is_none()))
     else {
         return Vec::new();
     };
     let mut doubt = None;
-    for claim in case.claims() {
-        match spares(case, &object, claim) {
+    for claim in gathered.claims() {
+        match spares(gathered, &object, claim) {
             Ok(true) => return Vec::new(),
             unsure => doubt = doubt.or(unsure.err().map(Reason::Gap)),
         }
-        if let Standing::Recorded { doubt: of_list } = claim.standing {
+        if let ClaimedState::Recorded { doubt: of_list } = claim.claimed_state {
             doubt = doubt.or(of_list);
         }
     }
-    let live_release = case.secondary_claim().filter(|claim| matches!(claim.standing, Standing::LiveRelease { .. }));
+    let live_release =
+        gathered.secondary_claim().filter(|claim| matches!(claim.claimed_state, ClaimedState::LiveRelease { .. }));
     let with_others = |finding: Finding| {
-        let others =
-            case.claims().chain(live_release).map(|claim| &claim.manager).filter(|&other| *other != finding.subject);
+        let others = gathered
+            .claims()
+            .chain(live_release)
+            .map(|claim| &claim.manager)
+            .filter(|&other| *other != finding.subject);
         finding.clone().related(others)
     };
     let undetermined = |claim: &Claim, reason| {
-        with_others(Finding::new(&claim.manager, reason, case.id).suspecting(FindingType::Orphaned))
+        with_others(Finding::new(&claim.manager, reason, gathered.id).suspecting(FindingType::Orphaned))
     };
-    if let Some(remote) = case.claims().find(|claim| claim.standing == Standing::Remote) {
+    if let Some(remote) = gathered.claims().find(|claim| claim.claimed_state == ClaimedState::Remote) {
         return vec![undetermined(remote, Reason::ManagerIsRemote)];
     }
     let [claim] = &first[..] else {
         return first.iter().map(|claim| undetermined(claim, Reason::AmbiguousClaim)).collect();
     };
     let doubt = doubt.or_else(|| TOOLS.iter().find_map(|tool| tool.unread_settings(&object)).map(Reason::Gap));
-    let reason = if matches!(claim.standing, Standing::Absent(_)) { Reason::ManagerGone } else { Reason::NotListed };
+    let reason =
+        if matches!(claim.claimed_state, ClaimedState::Absent(_)) { Reason::ManagerGone } else { Reason::NotListed };
     let kept = TOOLS.iter().filter_map(|tool| tool.keep_mark(object.stamps)).min();
-    vec![with_others(orphan(case, &object, &claim.manager, Some(stamp), kept.unwrap_or(reason), doubt))]
+    vec![with_others(orphan(gathered, &object, &claim.manager, Some(stamp), kept.unwrap_or(reason), doubt))]
 }
 
 /// Whether the claimed manager's not listing the object proves nothing.
-fn spares(case: &Case, object: &Stamped, Claim { manager, standing }: &Claim) -> Result<bool, Gap> {
+fn spares(gathered: &Gathered, object: &Stamped, Claim { manager, claimed_state }: &Claim) -> Result<bool, Gap> {
     let Some(tool) = tool_of(manager.kind()) else { return Ok(true) };
-    let is_hook = case.is_hook_to(manager);
-    match *standing {
-        Standing::Absent(Absence::Gone) => Ok(is_hook && !tool.leaves_hooks_behind(manager.kind())),
-        Standing::Absent(Absence::Unknown(gap)) if !is_hook => Err(gap),
-        Standing::Absent(_) | Standing::Unreadable | Standing::LiveRelease { .. } => Ok(true),
-        _ if is_hook || case.mentioned_by.contains(&manager) => Ok(true),
-        Standing::Recorded { .. } => tool.omits(object, manager),
-        Standing::Remote => Ok(false),
+    let is_hook = gathered.is_hook_to(manager);
+    match *claimed_state {
+        ClaimedState::Absent(Absence::Gone) => Ok(is_hook && !tool.leaves_hooks_behind(manager.kind())),
+        ClaimedState::Absent(Absence::Unknown(gap)) if !is_hook => Err(gap),
+        ClaimedState::Absent(_) | ClaimedState::Unreadable | ClaimedState::LiveRelease { .. } => Ok(true),
+        _ if is_hook || gathered.mentioned_by.contains(&manager) => Ok(true),
+        ClaimedState::Recorded { .. } => tool.omits(object, manager),
+        ClaimedState::Remote => Ok(false),
     }
 }
 
 /// Judges a live object that every manager which lists it is about to prune.
-pub fn awaiting_prune(case: &Case) -> Option<Finding> {
-    let object = case.stamped()?;
-    if case.read_status != ReadStatus::Read
-        || !case.members.iter().all(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING))
+pub fn awaiting_prune(gathered: &Gathered) -> Option<Finding> {
+    let object = gathered.stamped()?;
+    if gathered.read_status != ReadStatus::Read
+        || !gathered.members.iter().all(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING))
     {
         return None;
     }
-    let mut counting = case.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_none());
+    let mut counting = gathered.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_none());
     let claimed = counting.find_map(|(stamp, claims)| {
-        Some((stamp, case.members.iter().find(|entry| claims.iter().any(|claim| claim.manager == *entry.manager))?))
+        Some((stamp, gathered.members.iter().find(|entry| claims.iter().any(|claim| claim.manager == *entry.manager))?))
     });
-    let holder = claimed.map_or(case.members.first(), |(_, entry)| Some(entry))?;
-    let survives = case
+    let holder = claimed.map_or(gathered.members.first(), |(_, entry)| Some(entry))?;
+    let survives = gathered
         .members
         .iter()
         .all(|entry| tool_of(entry.manager.kind()).is_some_and(|tool| tool.survives_pruning(&object, entry)));
     let reason = if survives { Reason::KeepPolicy } else { Reason::AwaitingPrune };
-    let doubt = case.members.iter().find_map(|entry| entry.doubt);
-    Some(orphan(case, &object, holder.manager, claimed.map(|(stamp, _)| stamp), reason, doubt))
+    let doubt = gathered.members.iter().find_map(|entry| entry.doubt);
+    Some(orphan(gathered, &object, holder.manager, claimed.map(|(stamp, _)| stamp), reason, doubt))
 }
 
 fn orphan(
-    case: &Case,
+    gathered: &Gathered,
     object: &Stamped,
     manager: &ObjectId,
     stamp: Option<&Stamp>,
     reason: Reason,
     doubt: Option<Reason>,
 ) -> Finding {
-    let gap = case.read_status.gap().or_else(|| case.reader.hidden_managers(case.id.cluster()));
-    let finding = Finding::new(manager, reason, case.id);
+    let gap = gathered.read_status.gap().or_else(|| gathered.reader.hidden_managers(gathered.id.cluster()));
+    let finding = Finding::new(manager, reason, gathered.id);
     let undetermined = |reason| Finding { reason, ..finding.clone() }.suspecting(FindingType::Orphaned);
     match gap.map(Reason::Gap).or(doubt) {
         Some(reason) => undetermined(reason),
-        None => match taker(case, object, manager, stamp) {
+        None => match taker(gathered, object, manager, stamp) {
             Ok(None) => finding,
             Ok(Some(taker)) => undetermined(Reason::ForeignClaim).advising(&format!(
                 "Its manager no longer wants it, but {taker} seems to have taken it over. Don't delete it unless that \
@@ -106,11 +111,16 @@ fn orphan(
 }
 
 /// Names whoever has applied the object since its manager. Helm and other deployers take an object over without removing the old tool's stamps.
-fn taker(case: &Case, object: &Stamped, manager: &ObjectId, stamp: Option<&Stamp>) -> Result<Option<String>, Gap> {
-    if let Some(release) = other_release(case, object, manager)? {
+fn taker(
+    gathered: &Gathered,
+    object: &Stamped,
+    manager: &ObjectId,
+    stamp: Option<&Stamp>,
+) -> Result<Option<String>, Gap> {
+    if let Some(release) = other_release(gathered, object, manager)? {
         return Ok(Some(release.to_string()));
     }
-    let (stamps, settings) = (object.stamps, case.reader.settings());
+    let (stamps, settings) = (object.stamps, gathered.reader.settings());
     let tool = stamps.field_managers_where(|name| {
         tool_of(manager.kind()).is_some_and(|tool| tool.applies_as(manager.kind(), name, settings))
     });
@@ -129,13 +139,13 @@ fn taker(case: &Case, object: &Stamped, manager: &ObjectId, stamp: Option<&Stamp
 }
 
 /// The release that the object's annotations name, if it may be live and isn't the claimed manager's own.
-fn other_release(case: &Case, object: &Stamped, manager: &ObjectId) -> Result<Option<ObjectId>, Gap> {
-    let reader = case.reader;
+fn other_release(gathered: &Gathered, object: &Stamped, manager: &ObjectId) -> Result<Option<ObjectId>, Gap> {
+    let reader = gathered.reader;
     let runs_helm = |(stamp, claims): &(Stamp, Vec<Claim>)| {
         stamp.runs_helm_as.is_some() && claims.iter().any(|claim| claim.manager == *manager)
     };
-    let is_own = case.stamps.iter().any(runs_helm)
-        && case.stamps.iter().any(|(stamp, _)| stamp.ignored_because == Some(IgnoredBecause::PartOfHelmRelease));
+    let is_own = gathered.stamps.iter().any(runs_helm)
+        && gathered.stamps.iter().any(|(stamp, _)| stamp.ignored_because == Some(IgnoredBecause::PartOfHelmRelease));
     let Some(release) = RELEASES.named_release(object).filter(|release| !is_own && release != manager) else {
         return Ok(None);
     };

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     index::{Absence, Index, ManagerRecord, ReportLink},
     model::{
-        Destination, EntryFlags, Finding, FindingType, FindingTypes, Gap, HUB, ListFault, Membership, Name, ObjectId,
-        PerType, ReadStatus, Reason, Subject, kinds,
+        Destination, Entry, EntryFlags, Finding, FindingType, FindingTypes, Gap, HUB, ListFault, Membership, Name,
+        ObjectId, PerType, ReadStatus, Reason, Subject, kinds,
     },
 };
 
@@ -35,6 +35,12 @@ pub struct SubjectVerdict {
     pub counts: Counts,
     /// Sorted by key, each key once.
     pub findings: Vec<Finding>,
+}
+
+/// The findings that count, and those that are ignored.
+pub(super) struct Sifted {
+    pub findings: Vec<Finding>,
+    pub ignored: Vec<Finding>,
 }
 
 /// What gives a subject a report.
@@ -133,7 +139,7 @@ impl FindingCache {
         let objects = with_findings(index, subject);
         let mut findings: Vec<_> = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
         if let Some(manager) = index.manager(subject) {
-            let unjudged = |entry: &crate::model::Entry| {
+            let unjudged = |entry: &Entry| {
                 unjudged_entry(subject, why_unjudged(index, manager, &entry.id)?, &entry.id, entry.flags)
             };
             findings.extend(manager.entries().iter().filter_map(unjudged));
@@ -151,7 +157,7 @@ impl FindingCache {
         keep: &dyn Fn(&ObjectId) -> bool,
     ) -> Option<SubjectVerdict> {
         let headline = headline(index, subject)?;
-        let (findings, ignored) = self.about(index, subject, with_findings(index, subject));
+        let Sifted { findings, ignored } = self.about(index, subject, with_findings(index, subject));
         let counts = Counts { claimed: claimants(index, subject), ignored: ignored.len() as u32, ..Counts::default() };
         let mut verdict = SubjectVerdict { headline, counts, findings };
         add_list(&mut verdict, index, subject, keep);
@@ -159,17 +165,17 @@ impl FindingCache {
         (!is_namespace || !verdict.findings.is_empty()).then_some(verdict)
     }
 
-    /// A subject's findings about some objects: those that count, and those that are ignored.
+    /// A subject's findings about some objects.
     pub(super) fn about<'a>(
         &self,
         index: &Index,
         subject: &Subject,
         objects: impl Iterator<Item = &'a ObjectId>,
-    ) -> (Vec<Finding>, Vec<Finding>) {
+    ) -> Sifted {
         let mut findings = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
         merge(&mut findings);
         let ignored = findings.extract_if(.., |finding| is_ignored(index, finding)).collect();
-        (findings, ignored)
+        Sifted { findings, ignored }
     }
 }
 

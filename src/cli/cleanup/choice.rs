@@ -22,7 +22,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-pub struct Filter {
+pub struct Selection {
     /// Only these objects: KIND/NAME, or KIND followed by names, with `*` for any text
     #[arg(value_name = "KIND/NAME")]
     picks: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Filter {
     older_than: Option<Duration>,
 }
 
-impl Filter {
+impl Selection {
     /// In order, and each object once.
     pub fn choose(&self, index: &Index, cache: &FindingCache) -> anyhow::Result<Vec<Choice>> {
         let subjects: Vec<_> =

@@ -12,7 +12,7 @@ use std::{
 use serde::Serialize;
 
 use self::{
-    choice::{Filter, Held},
+    choice::{Held, Selection},
     script::Script,
 };
 use super::{
@@ -33,7 +33,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    filter: Filter,
+    filter: Selection,
     /// Have the script delete these classes as well as Unused: Cascades, Data, InUse, Workload, Review
     #[arg(long, value_delimiter = ',', value_parser = class, value_name = "CLASS,...")]
     include: Vec<Class>,
@@ -63,13 +63,13 @@ fn class(text: &str) -> Result<Class, &'static str> {
 
 #[derive(Serialize)]
 struct CleanupOutput<'a> {
-    items: Vec<Item<'a>>,
+    items: Vec<CleanupItem<'a>>,
     gaps: &'a [Gap],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Item<'a> {
+struct CleanupItem<'a> {
     object: ObjectReference,
     class: Class,
     classes: &'a [Class],
@@ -129,9 +129,9 @@ struct Sorted {
     gaps: Vec<Gap>,
 }
 
-fn item<'a>(index: &Index, orphan: &'a Orphan) -> Item<'a> {
+fn item<'a>(index: &Index, orphan: &'a Orphan) -> CleanupItem<'a> {
     let used_by = orphan.used_by.iter().map(report::reference).collect();
-    Item {
+    CleanupItem {
         object: report::live_reference(index, &orphan.id),
         class: orphan.classes[0],
         classes: &orphan.classes,

@@ -7,9 +7,9 @@ use serde::{Serialize, Serializer};
 use crate::{
     api,
     index::{Absence, Dependency, Index},
-    model::{self, EntryFlags, FindingType, Membership, ObjectId, ReadStatus},
+    model::{self, ClusterKind, EntryFlags, FindingType, ManagerState, Membership, ObjectId, ReadStatus},
     report,
-    tools::{self, IgnoredBecause, Stamp, Standing},
+    tools::{Claim, ClaimedState, IgnoredBecause, Stamp},
     verdict::{self, Graph, ObjectStatus, OwnerState, Status, assess, headline, messages, owners_of},
 };
 
@@ -44,8 +44,8 @@ pub struct Explanation {
     /// What that membership means.
     #[serde(skip)]
     pub meaning: String,
-    pub findings: Vec<Finding>,
-    pub claims: Vec<Claim>,
+    pub findings: Vec<ExplainedFinding>,
+    pub claims: Vec<ExplainedClaim>,
     pub listed_by: Vec<ListingManager>,
     pub owners: Vec<Link>,
     pub unreadable_managers: Vec<Unreadable>,
@@ -55,7 +55,7 @@ pub struct Explanation {
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct ExplainedFinding {
     #[serde(rename = "type", serialize_with = "type_name")]
     pub kind: FindingType,
     pub reason: &'static str,
@@ -68,7 +68,7 @@ pub struct Finding {
 }
 
 #[derive(Serialize)]
-pub struct Claim {
+pub struct ExplainedClaim {
     /// The label or annotation.
     pub stamp: String,
     pub manager: Id,
@@ -140,8 +140,8 @@ pub fn owner_chain(index: &Index, start: &ObjectId) -> Vec<Link> {
     chain
 }
 
-fn finding((finding, ignored): (model::Finding, bool)) -> Finding {
-    Finding {
+fn finding((finding, ignored): (model::Finding, bool)) -> ExplainedFinding {
+    ExplainedFinding {
         kind: finding.finding_type(),
         reason: finding.reason.as_str(),
         ignored,
@@ -152,7 +152,7 @@ fn finding((finding, ignored): (model::Finding, bool)) -> Finding {
     }
 }
 
-fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim>) -> Vec<Claim> {
+fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<Claim>) -> Vec<ExplainedClaim> {
     let key = format!("{} {}", if stamp.is_label { "label" } else { "annotation" }, stamp.source.key);
     if let Some(ignored_because) = stamp.ignored_because {
         let message = match ignored_because {
@@ -165,35 +165,43 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<tools::Claim
             IgnoredBecause::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
             IgnoredBecause::Secondary => "Beside another tool's claim, it matters only if the release is live.",
         };
-        let named = crate::model::ClusterKind::new(id.cluster(), &stamp.kind)
-            .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
-        return vec![Claim { stamp: key, manager: Id(named), counts: false, reason: ignored_because.into(), message }];
+        let named =
+            ClusterKind::new(id.cluster(), &stamp.kind).id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
+        return vec![ExplainedClaim {
+            stamp: key,
+            manager: Id(named),
+            counts: false,
+            reason: ignored_because.into(),
+            message,
+        }];
     }
-    let described = resolved.into_iter().map(|tools::Claim { manager, standing }| {
+    let described = resolved.into_iter().map(|Claim { manager, claimed_state }| {
         let lists = index.listers(id).any(|(lister, _)| *lister == manager);
-        let (membership, message) = match standing {
-            Standing::Recorded { .. } if lists => (Membership::Recorded, "The manager lists it."),
-            Standing::Recorded { doubt: None } => (Membership::Recorded, "The manager doesn't list it."),
-            Standing::Recorded { .. } => {
+        let (membership, message) = match claimed_state {
+            ClaimedState::Recorded { .. } if lists => (Membership::Recorded, "The manager lists it."),
+            ClaimedState::Recorded { doubt: None } => (Membership::Recorded, "The manager doesn't list it."),
+            ClaimedState::Recorded { .. } => {
                 (Membership::Recorded, "The manager doesn't list it, but its list is in doubt.")
             }
-            Standing::LiveRelease { .. } if index.interests.stored(manager.kind()).is_some() => {
+            ClaimedState::LiveRelease { .. } if index.interests.stored(manager.kind()).is_some() => {
                 (Membership::ClaimsOnly, "The release is live, but its list wasn't read: --helm-manifests does that.")
             }
-            Standing::Unreadable | Standing::LiveRelease { .. } => {
+            ClaimedState::Unreadable | ClaimedState::LiveRelease { .. } => {
                 (Membership::Unreadable, "The manager's list can't be read.")
             }
-            Standing::Remote => (Membership::Remote, "The manager applies to another cluster."),
-            Standing::Absent(Absence::Gone) => (Membership::Gone, "The manager doesn't exist."),
-            Standing::Absent(Absence::External | Absence::Elsewhere) => {
+            ClaimedState::Remote => (Membership::Remote, "The manager applies to another cluster."),
+            ClaimedState::Absent(Absence::Gone) => (Membership::Gone, "The manager doesn't exist."),
+            ClaimedState::Absent(Absence::External | Absence::Elsewhere) => {
                 (Membership::External, "The manager lives in another cluster or installation.")
             }
-            Standing::Absent(Absence::ClaimsOnly) => (Membership::ClaimsOnly, "The release's storage can't be read."),
-            Standing::Absent(Absence::Unknown(_)) => {
+            ClaimedState::Absent(Absence::ClaimsOnly) => {
+                (Membership::ClaimsOnly, "The release's storage can't be read.")
+            }
+            ClaimedState::Absent(Absence::Unknown(_)) => {
                 (Membership::Unreadable, "It can't be read whether the manager exists.")
             }
         };
-        Claim { stamp: key.clone(), manager: Id(manager), counts: true, reason: membership.into(), message }
+        ExplainedClaim { stamp: key.clone(), manager: Id(manager), counts: true, reason: membership.into(), message }
     });
     described.collect()
 }
@@ -220,9 +228,8 @@ impl Explanation {
         });
         let mut all: Vec<_> = index.managers().collect();
         all.sort_by_key(|&(manager, _)| manager);
-        let may_apply_here = |state: &crate::model::ManagerState| {
-            state.target.as_ref().map_or(state.destination.is_none(), |t| t == id.cluster())
-        };
+        let may_apply_here =
+            |state: &ManagerState| state.target.as_ref().map_or(state.destination.is_none(), |t| t == id.cluster());
         let unreadable =
             all.iter().filter(|(_, record)| may_apply_here(record.state())).filter_map(|(manager, record)| {
                 Some(Unreadable { manager: Id((*manager).clone()), reason: record.state().fault?.into() })
@@ -240,7 +247,7 @@ impl Explanation {
             .iter()
             .filter_map(|read| if let Dependency::Kind(at) = read { Some(at) } else { None })
             .collect();
-        let bears = |at: &crate::model::ClusterKind| {
+        let bears = |at: &ClusterKind| {
             at == id.at()
                 || read.contains(at)
                 || at.kind.name() == "*"

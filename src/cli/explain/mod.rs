@@ -12,13 +12,14 @@ use super::{
     terminal,
 };
 use crate::{
+    index::Index,
     model::{FindingType, ObjectId, ReadStatus, Reason, Settings},
     source::{
         KubeconfigArgs,
         files::Depth,
         once::{self, Extent},
     },
-    tools::Standing,
+    tools::ClaimedState,
     verdict::{self, ObjectStatus, Status, presence},
 };
 
@@ -51,10 +52,10 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
 
 /// Whether the answer may rest on objects that can't be asked for by name: those that claim a manager which has no
 /// object, an orphan's other spellings and its siblings, or the evidence of an installation.
-fn needs_everything(index: &crate::index::Index, id: &ObjectId) -> bool {
+fn needs_everything(index: &Index, id: &ObjectId) -> bool {
     let ObjectStatus { status, findings, assessment } = verdict::status(index, id);
     let is_absent_manager = index.interests.is_manager(id.kind()) && status == Status::Absent;
-    let claims_absent = assessment.claims().any(|claim| matches!(claim.standing, Standing::Absent(_)));
+    let claims_absent = assessment.claims().any(|claim| matches!(claim.claimed_state, ClaimedState::Absent(_)));
     let may_be_orphan = findings.iter().any(|(finding, _)| {
         finding.finding_type() == FindingType::Orphaned || finding.suspected.has(FindingType::Orphaned)
     });
@@ -66,7 +67,7 @@ fn needs_everything(index: &crate::index::Index, id: &ObjectId) -> bool {
 }
 
 /// An object that surely doesn't exist, and that nothing lists or claims, is more likely a typing error.
-pub(super) fn require_known(index: &crate::index::Index, id: &ObjectId) -> anyhow::Result<()> {
+pub(super) fn require_known(index: &Index, id: &ObjectId) -> anyhow::Result<()> {
     let is_known = index.facts(id).is_some()
         || index.listers(id).next().is_some()
         || presence(index, id).is_some()

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Serialize)]
 pub struct Impact {
-    pub objects: Vec<Item>,
+    pub objects: Vec<ImpactItem>,
     pub assumptions: Vec<&'static str>,
     pub gaps: Vec<Gap>,
     #[serde(skip)]
@@ -22,7 +22,7 @@ pub struct Impact {
 }
 
 #[derive(Serialize)]
-pub struct Item {
+pub struct ImpactItem {
     #[serde(skip)]
     pub id: ObjectId,
     object: ObjectReference,
@@ -43,7 +43,7 @@ impl Impact {
         let prediction = predictor.predict(question);
         read_possible_listers(lookup, &prediction);
         let mut objects: Vec<_> =
-            flagged(&predictor, &prediction).into_iter().map(|flagged| Item::of(lookup, flagged)).collect();
+            flagged(&predictor, &prediction).into_iter().map(|flagged| ImpactItem::of(lookup, flagged)).collect();
         objects.sort_by(|a, b| (a.cause.is_some(), &a.id).cmp(&(b.cause.is_some(), &b.id)));
         let mut assumptions =
             vec!["Every deletion is allowed, no other is under way, and Kubernetes' own controllers run."];
@@ -59,14 +59,14 @@ impl Impact {
     }
 
     /// What is flagged, hangs or is in doubt: lost data first, then the other dangers.
-    pub fn needing_a_look(&self) -> Vec<&Item> {
+    pub fn needing_a_look(&self) -> Vec<&ImpactItem> {
         let mut items: Vec<_> = self.objects.iter().filter(|item| item.needs_a_look()).collect();
         items.sort_by_key(|item| (!item.has(Flag::DataLoss), !item.is_a_danger()));
         items
     }
 }
 
-impl Item {
+impl ImpactItem {
     fn of(lookup: &Lookup, Flagged { id, reached, managers, foreign, users, finalizers, flags }: Flagged) -> Self {
         let mut item = Self {
             object: report::live_reference(lookup.index, id),

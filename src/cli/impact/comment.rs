@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{
-    answer::{Impact, Item},
+    answer::{Impact, ImpactItem},
     table::headline,
 };
 use crate::{
@@ -20,7 +20,7 @@ const MAX_SHOWN: usize = 50;
 pub fn write(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     writeln!(out, "## What this would delete\n\n{}", prose(&headline(impact)))?;
     let (dangers, others): (Vec<_>, Vec<_>) = impact.needing_a_look().into_iter().partition(|item| item.is_a_danger());
-    let explained = |item: &Item| format!("{} **{}.** {}", code(&item.id), item.words(), prose(&item.message));
+    let explained = |item: &ImpactItem| format!("{} **{}.** {}", code(&item.id), item.words(), prose(&item.message));
     section(out, "Dangers", dangers.into_iter().map(explained).collect())?;
     let gaps = impact.gaps.iter().map(|gap| format!("{}: {}", prose(&gap.reason), code(kind_of_gap(gap))));
     section(out, "Couldn't be read", gaps.collect())?;

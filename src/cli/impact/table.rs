@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use super::answer::{Impact, Item};
+use super::answer::{Impact, ImpactItem};
 use crate::{
     cli::{
         gaps,
@@ -55,7 +55,7 @@ fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {
 }
 
 pub fn headline(answer: &Impact) -> String {
-    let count = |wanted: &dyn Fn(&Item) -> bool| answer.objects.iter().filter(|item| wanted(item)).count();
+    let count = |wanted: &dyn Fn(&ImpactItem) -> bool| answer.objects.iter().filter(|item| wanted(item)).count();
     let with = |outcome| count(&|item| item.outcome == outcome);
     let mut parts = vec![format!("This deletes {}", counted(with(Outcome::Deleted), "object", "objects"))];
     for (outcome, what) in [(Outcome::Uncertain, "may delete"), (Outcome::Blocked, "hangs on")] {
@@ -78,7 +78,7 @@ pub fn headline(answer: &Impact) -> String {
 /// A claim and its volume are one loss, so the volume is named only if no claim is.
 fn data_loss(answer: &Impact) -> String {
     let is_with_its_claim =
-        |item: &Item| item.cause.as_ref().is_some_and(|cause| cause.kind == kinds::VOLUME_CLAIM.name());
+        |item: &ImpactItem| item.cause.as_ref().is_some_and(|cause| cause.kind == kinds::VOLUME_CLAIM.name());
     let lost = answer.objects.iter().filter(|item| item.has(Flag::DataLoss));
     let lost = lost.filter(|item| *item.id.kind() != *kinds::VOLUME || !is_with_its_claim(item));
     let (held, at_once): (Vec<_>, Vec<_>) = lost.partition(|item| item.is_only_held_by_a_pod());
@@ -88,7 +88,7 @@ fn data_loss(answer: &Impact) -> String {
     said.map(|(start, items)| format!("{start} {}", name_some(items.iter().map(|item| &item.id)))).collect()
 }
 
-fn by_kind(out: &mut dyn Write, indent: &str, items: Vec<&Item>) -> io::Result<()> {
+fn by_kind(out: &mut dyn Write, indent: &str, items: Vec<&ImpactItem>) -> io::Result<()> {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
     items.iter().for_each(|item| by_kind.entry(printable(item.id.kind().name())).or_default().push(&item.id));
     by_kind.into_iter().try_for_each(|(kind, ids)| {

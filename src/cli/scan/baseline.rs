@@ -16,31 +16,31 @@ use crate::{
 pub struct Baseline(HashSet<(Option<ObjectId>, String, ObjectId)>);
 
 #[derive(Deserialize)]
-struct List {
-    items: Vec<Report>,
+struct SavedList {
+    items: Vec<SavedReport>,
 }
 
 #[derive(Deserialize)]
-struct Report {
+struct SavedReport {
     #[serde(rename = "kind")]
-    _kind: ReportKind,
-    spec: Spec,
-    status: Status,
+    _kind: SavedKind,
+    spec: SavedSpec,
+    status: SavedStatus,
 }
 
 #[derive(Deserialize)]
-enum ReportKind {
+enum SavedKind {
     OwnershipReport,
     ClusterOwnershipReport,
 }
 
 #[derive(Deserialize)]
-struct Spec {
+struct SavedSpec {
     subject: Option<ObjectReference>,
 }
 
 #[derive(Deserialize)]
-struct Status {
+struct SavedStatus {
     #[serde(default)]
     findings: Vec<Finding>,
 }
@@ -50,7 +50,7 @@ impl Baseline {
         let file = File::open(path).with_context(|| format!("baseline {}", path.display()))?;
         let text = BufReader::new(encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file));
         // The decoder's own message could quote a dump that was given by mistake.
-        let list: List = serde_json::from_reader(text).map_err(|error| match error.io_error_kind() {
+        let list: SavedList = serde_json::from_reader(text).map_err(|error| match error.io_error_kind() {
             Some(cause) => anyhow::anyhow!("baseline {}: {cause}", path.display()),
             None => anyhow::anyhow!(
                 "baseline {} isn't the whole output of `scan -o json` (line {})",

@@ -2,8 +2,8 @@
 
 use crate::{
     api::Finding,
-    model::{FindingType, FindingTypes, ManagerFilter, ObjectId},
-    report::{Snapshot, object_id},
+    model::{self, FindingType, FindingTypes, ManagerFilter, ObjectId},
+    report::{AllReports, object_id},
     tools::short_name,
 };
 
@@ -49,7 +49,7 @@ impl Filter {
     }
 
     /// Whether it would show a finding that no report has.
-    pub fn shows(&self, finding: &crate::model::Finding) -> bool {
+    pub fn shows(&self, finding: &model::Finding) -> bool {
         (self.types.is_empty() || self.types().has(finding.finding_type()))
             && self.shows_manager(&finding.subject)
             && [finding.object.namespace(), finding.subject.namespace()]
@@ -67,7 +67,7 @@ impl Filter {
     }
 
     /// Drops reports and findings. A report's counts and conditions still describe the whole of it.
-    pub fn apply(&self, snapshot: &mut Snapshot) {
+    pub fn apply(&self, snapshot: &mut AllReports) {
         let types = self.types();
         let is_in = |namespace: &str| self.shows_namespace(namespace);
         let keep = |findings: &mut Vec<Finding>, is_at_home: bool| {

@@ -8,27 +8,27 @@ use super::shown::{Object, Shown, details, sections};
 use crate::{
     api::{ClusterOwnershipReport, Finding, ObjectReference, OwnershipReport},
     cli::terminal,
-    report::Snapshot,
+    report::AllReports,
 };
 
-pub fn list(Snapshot { reports, cluster }: &Snapshot) -> impl Serialize {
+pub fn list(AllReports { reports, cluster }: &AllReports) -> impl Serialize {
     #[derive(Serialize)]
     #[serde(untagged)]
-    enum Item<'a> {
+    enum AnyReport<'a> {
         Subject(&'a OwnershipReport),
         Cluster(&'a ClusterOwnershipReport),
     }
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct List<'a> {
+    struct ReportList<'a> {
         api_version: &'static str,
         kind: &'static str,
-        items: Vec<Item<'a>>,
+        items: Vec<AnyReport<'a>>,
     }
-    List {
+    ReportList {
         api_version: "v1",
         kind: "List",
-        items: reports.iter().map(Item::Subject).chain([Item::Cluster(cluster)]).collect(),
+        items: reports.iter().map(AnyReport::Subject).chain([AnyReport::Cluster(cluster)]).collect(),
     }
 }
 

@@ -54,12 +54,12 @@ fn xml(text: &str) -> String {
 }
 
 /// A name, and unless it passed, its element and message.
-type Case = (String, Option<(&'static str, String)>);
+type TestCase = (String, Option<(&'static str, String)>);
 
 /// A suite for each subject and a case for each finding. What `--fail-on` matches fails, or without that each problem.
 pub fn junit(out: &mut dyn Write, shown: &Shown, fail_on: FindingTypes) -> io::Result<()> {
     let fails = |kind: FindingType| if fail_on == FindingTypes::NONE { kind.is_problem() } else { fail_on.has(kind) };
-    let case = |subject: Option<&ObjectReference>, finding: &Finding| -> Case {
+    let case = |subject: Option<&ObjectReference>, finding: &Finding| -> TestCase {
         let message = format!("{}: {}", finding.reason, finding.message);
         let result = match (shown.baseline.knows(subject, finding), fails(type_of(finding))) {
             (true, _) => ("skipped", format!("Known. {message}")),
@@ -84,7 +84,7 @@ pub fn junit(out: &mut dyn Write, shown: &Shown, fail_on: FindingTypes) -> io::R
         (xml(&title(subject)), cases)
     });
     let suites: Vec<_> = suites.collect();
-    let counts = |cases: &[&Case]| {
+    let counts = |cases: &[&TestCase]| {
         let with = |element| {
             cases.iter().filter(|(_, result)| result.as_ref().is_some_and(|(own, _)| *own == element)).count()
         };

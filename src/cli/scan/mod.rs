@@ -19,8 +19,8 @@ use self::{
 };
 use super::{input::Input, terminal};
 use crate::{
-    model::{FindingTypes, Settings},
-    report::{ReportNamer, Snapshot},
+    model::{FindingType, FindingTypes, Settings},
+    report::{AllReports, ReportNamer},
     source::{KubeconfigArgs, files::Depth, once::Extent},
 };
 
@@ -64,7 +64,7 @@ enum Output {
 
 pub async fn run(options: Options, mut settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
-    settings.unmanaged |= (fail_on | options.filter.types()).has(crate::model::FindingType::Unmanaged);
+    settings.unmanaged |= (fail_on | options.filter.types()).has(FindingType::Unmanaged);
     let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
     let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
     inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
@@ -73,7 +73,7 @@ pub async fn run(options: Options, mut settings: Settings, kubeconfig: Kubeconfi
     let inspection = std::mem::ManuallyDrop::new(inspection);
     let (index, now) = (&inspection.index, Timestamp::now());
     let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), ..ReportNamer::default() };
-    let mut snapshot = Snapshot::take(index, &inspection.cache, &namer, now);
+    let mut snapshot = AllReports::take(index, &inspection.cache, &namer, now);
     options.filter.apply(&mut snapshot);
     let ignored = if options.show_ignored { ignored(index, &inspection.cache, &options.filter) } else { Vec::new() };
     let shown = Shown { snapshot, index, filter: &options.filter, baseline, ignored };

@@ -8,13 +8,13 @@ use crate::{
     api::{Finding, ObjectReference},
     index::Index,
     model::ObjectId,
-    report::{self, Snapshot, object_id},
+    report::{self, AllReports, object_id},
     verdict::{FindingCache, Graph, Published, ignored_by},
 };
 
 /// All that any format shows.
 pub struct Shown<'a> {
-    pub snapshot: Snapshot,
+    pub snapshot: AllReports,
     pub index: &'a Index,
     pub filter: &'a Filter,
     pub baseline: Baseline,
@@ -43,7 +43,7 @@ pub fn ignored(index: &Index, cache: &FindingCache, filter: &Filter) -> Vec<Igno
 }
 
 /// Each report's subject and findings. The cluster report has no subject.
-pub fn sections(snapshot: &Snapshot) -> impl Iterator<Item = (Option<&ObjectReference>, &[Finding])> {
+pub fn sections(snapshot: &AllReports) -> impl Iterator<Item = (Option<&ObjectReference>, &[Finding])> {
     let reports = snapshot
         .reports
         .iter()

@@ -20,7 +20,7 @@ use self::{
 pub use self::{pacing::Digest, state::ReportMetrics};
 use super::{
     Report, ReportKey, ReportNamer,
-    budget::{Admission, Budget},
+    budget::{Admission, Applicant, Budget},
     cluster::Share,
     conditions::Transitions,
     convert, placement,
@@ -29,7 +29,7 @@ use super::{
 use crate::{
     index::{GapRecord, Index},
     model::{Gap, ObjectId, Subject},
-    verdict::{Answer, Check, Clock, FindingCache, Presence, Scope, Track, presence},
+    verdict::{Check, Clock, Confirmation, FindingCache, Presence, Scope, Track, presence},
 };
 
 /// Every report that should be stored, and when each must be looked at again.
@@ -96,14 +96,14 @@ impl DesiredReports {
             share: if let Report::Subject(stored) = report { Share::of(stored) } else { Share::default() },
             ..ReportState::default()
         };
-        index.set_anchor(&subject, true);
+        index.set_reported(&subject, true);
         self.keys.insert(report.key(), subject.clone());
         self.states.insert(subject, Box::new(state));
     }
 
-    /// Takes the reports' anchors out of the index, when leadership ends.
+    /// Has the index forget which subjects have a report, when leadership ends.
     pub fn abandon(&self, index: &mut Index) {
-        self.states.keys().for_each(|subject| index.set_anchor(subject, false));
+        self.states.keys().for_each(|subject| index.set_reported(subject, false));
     }
 
     /// Has the next round look at every subject, after changes were taken from the index without it.
@@ -111,7 +111,7 @@ impl DesiredReports {
         self.revises_everything = true;
     }
 
-    pub fn checked(&mut self, check: &Check, answer: &Answer, clock: &Clock) {
+    pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
         if let Some(state) = self.states.get_mut(&check.subject) {
             state.track.checked(check, answer, clock);
             self.due.insert(check.subject.clone());
@@ -138,7 +138,7 @@ impl DesiredReports {
             );
         } else if !dirty.namespaces.is_empty() {
             let is_touched = |subject: &Subject, state: &ReportState| {
-                let places = [placement::home(subject), state.destination.clone()]
+                let places = [placement::subject_namespace(subject), state.destination.clone()]
                     .into_iter()
                     .chain(state.key.iter().map(|key| key.namespace.clone()));
                 places.into_iter().any(|namespace| dirty.namespaces.contains(&namespace))
@@ -221,7 +221,7 @@ impl DesiredReports {
             Some(Presence::LabelOnly(_)) => {
                 let mut findings = verdict.iter().flat_map(|verdict| &verdict.findings);
                 let has_problem = findings.any(|finding| finding.finding_type().is_problem()) || track.has_problem();
-                match self.budget.admit(index, subject, has_problem, is_known) {
+                match self.budget.admit(index, Applicant { subject, has_problem, has_report: is_known }) {
                     Admission::Admitted => {}
                     Admission::Replaces(other) => {
                         let mut state = self.take_state(&other);
@@ -266,7 +266,7 @@ impl DesiredReports {
             self.keys.remove(&old);
             round.changed.push(old);
         }
-        index.set_anchor(subject, key.is_some());
+        index.set_reported(subject, key.is_some());
         self.keys.extend(key.map(|key| (key, subject.clone())));
         state.pacing = Pacing::default();
     }

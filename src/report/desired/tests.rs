@@ -15,7 +15,7 @@ use crate::{
         objects::{With, config_map, namespace, object},
     },
     tools::new_index,
-    verdict::{Answer, Clock, FindingCache},
+    verdict::{Clock, Confirmation, FindingCache},
 };
 
 const SETTLE: u64 = 30;
@@ -98,7 +98,7 @@ impl Leader {
                 None => self.stored.remove(&key),
             };
         }
-        let answer = if self.confirms { Answer::Confirmed } else { Answer::Contradicted };
+        let answer = if self.confirms { Confirmation::Confirmed } else { Confirmation::Contradicted };
         round.checks.iter().for_each(|check| self.desired.checked(check, &answer, &clock));
         if !round.checks.is_empty() || self.index.has_changes() {
             self.round();

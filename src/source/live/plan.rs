@@ -6,7 +6,7 @@ use crate::{
     index::{Dependency, Index},
     model::{ClusterKind, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Subject, kinds},
     source::Query,
-    tools::Standing,
+    tools::ClaimedState,
     verdict::assess,
 };
 
@@ -99,7 +99,7 @@ impl Plan {
             for claim in claims {
                 self.add(index, &claim.manager);
                 // Finding a name in every namespace is dear, and needed only to show that it is in none.
-                if stamp.namespace.is_none() && matches!(claim.standing, Standing::Absent(_)) {
+                if stamp.namespace.is_none() && matches!(claim.claimed_state, ClaimedState::Absent(_)) {
                     self.add(index, &claim.manager.in_namespace(""));
                 }
             }

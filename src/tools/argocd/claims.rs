@@ -12,7 +12,7 @@ use crate::{
         Candidates, ClusterKind, Gap, InstallationGroup, InstallationId, ManagerState, Marks, Name, ObjectId, Pair,
         Stamps, kinds,
     },
-    tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing},
+    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped},
 };
 
 fn candidates<'a>(object: &Stamped<'a>) -> &'a Candidates {
@@ -110,7 +110,7 @@ fn is_namespace_metadata(object: &Stamped, stamp: &Stamp) -> bool {
 
 pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
     let (candidates, nobody) = (candidates(object), InstallationGroup::default());
-    let mut homes = object.reader.homes(object.id.cluster(), &APPLICATION);
+    let mut manager_clusters = object.reader.manager_clusters(object.id.cluster(), &APPLICATION);
 
     let group = match installation_id(object) {
         None if stamp.is_label && *stamp.source.key != *INSTANCE_LABEL => candidates.tracking_with(&stamp.source.key),
@@ -120,39 +120,39 @@ pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
     if let Some(id) = installation_id(object)
         && candidates.gap.is_none()
     {
-        homes.retain(|home| group.in_cluster(home).next().is_some());
-        if homes.is_empty() {
+        manager_clusters.retain(|cluster| group.in_cluster(cluster).next().is_some());
+        if manager_clusters.is_empty() {
             let manager = ClusterKind::new(object.id.cluster(), &APPLICATION)
                 .id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);
             let absence = candidates.unproven_ids.get(id).map_or(Absence::External, |&gap| Absence::Unknown(gap));
-            return vec![Claim { manager, standing: Standing::Absent(absence) }];
+            return vec![Claim { manager, claimed_state: ClaimedState::Absent(absence) }];
         }
     }
     let found = if stamp.namespace.is_some() {
-        object.named_by(stamp, &homes)
+        object.named_by(stamp, &manager_clusters)
     } else {
-        by_bare_name(object, stamp, &homes, group)
+        by_bare_name(object, stamp, &manager_clusters, group)
     };
     if !found.is_empty() {
         return object.claims_on(found);
     }
-    let holder = homes
+    let holder = manager_clusters
         .iter()
-        .map(|home| InstallationId::new(home, object.id.namespace()))
+        .map(|cluster| InstallationId::new(cluster, object.id.namespace()))
         .find(|place| group.places.contains(place));
     let stamp = &Stamp { namespace: stamp.namespace.clone().or(holder.map(|place| place.namespace)), ..stamp.clone() };
-    let only_installation = |home: &Name| {
-        let mut here = group.in_cluster(home);
+    let only_installation = |cluster: &Name| {
+        let mut here = group.in_cluster(cluster);
         if let (Some(only), None) = (here.next(), here.next()) { only.clone() } else { Name::default() }
     };
-    vec![object.absent(stamp, &homes, |id| group.places.contains(&place_of(id)), only_installation)]
+    vec![object.absent(stamp, &manager_clusters, |id| group.places.contains(&place_of(id)), only_installation)]
 }
 
 /// The Applications that a name without a namespace may mean. Each installation can have one of that name.
 fn by_bare_name<'a>(
     object: &Stamped<'a>,
     stamp: &Stamp,
-    homes: &[Name],
+    manager_clusters: &[Name],
     group: &InstallationGroup,
 ) -> Vec<(ObjectId, &'a ManagerState)> {
     let takes_bare_name = |id: &ObjectId, state: &ManagerState| {
@@ -162,8 +162,9 @@ fn by_bare_name<'a>(
             && candidates(object).all.places.contains(&place);
         state.controller_namespace.as_ref().is_none_or(|own| own == id.namespace()) && !is_in_another
     };
-    let is_namesake =
-        |id: &ObjectId| *id.kind() == *APPLICATION && id.name() == &*stamp.name && homes.contains(id.cluster());
+    let is_namesake = |id: &ObjectId| {
+        *id.kind() == *APPLICATION && id.name() == &*stamp.name && manager_clusters.contains(id.cluster())
+    };
     let listing = object
         .listings
         .iter()
@@ -172,7 +173,7 @@ fn by_bare_name<'a>(
     if !listing.is_empty() {
         return listing;
     }
-    let ats: Vec<_> = homes.iter().map(|home| ClusterKind::new(home, &APPLICATION)).collect();
+    let ats: Vec<_> = manager_clusters.iter().map(|cluster| ClusterKind::new(cluster, &APPLICATION)).collect();
     let named = ats.iter().flat_map(|at| object.reader.managers_named(at, &stamp.name));
     let mut found: Vec<_> = named.filter(|(id, state)| takes_bare_name(id, state)).collect();
     let namespace = if *object.id.kind() == *kinds::NAMESPACE { object.id.name() } else { object.id.namespace() };

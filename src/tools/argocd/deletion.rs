@@ -138,7 +138,8 @@ pub fn delete_project(lookup: &Lookup, id: &ObjectId) -> Consequences {
     for application in index.objects(&ClusterKind::new(id.cluster(), &APPLICATION)) {
         let Some(state) = index.manager(application).map(|record| record.state()) else { continue };
         let names_it = state.project.as_deref().unwrap_or("default") == id.name();
-        let is_of_its_installation = state.controller_namespace.as_ref().is_none_or(|home| home == id.namespace());
+        let is_of_its_installation =
+            state.controller_namespace.as_ref().is_none_or(|namespace| namespace == id.namespace());
         if names_it && is_of_its_installation && may_admit(application.namespace()) {
             result.waits_for.push(application.clone());
         }

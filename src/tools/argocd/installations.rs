@@ -122,14 +122,14 @@ impl Installations {
     ) -> Candidates {
         let mut found = Candidates::default();
         let mut unconfigured = InstallationGroup::default();
-        for home in TrackedReader::new(index).homes(cluster, &APPLICATION) {
-            let status = |kind| index.evidence_status(&ClusterKind::new(&home, kind), "");
+        for manager_cluster in TrackedReader::new(index).manager_clusters(cluster, &APPLICATION) {
+            let status = |kind| index.evidence_status(&ClusterKind::new(&manager_cluster, kind), "");
             if status(&APPLICATION) != ReadStatus::NotServed {
-                let key = CONFIG.key(&home);
+                let key = CONFIG.key(&manager_cluster);
                 found.gap = found.gap.or(index.watch_status(&key.at, key.name.as_ref(), "").gap());
             }
             let hidden = status(&APPLICATION).gap().or(status(&PROJECT).gap());
-            let here = || places.iter().filter(|place| place.cluster == home);
+            let here = || places.iter().filter(|place| place.cluster == manager_cluster);
             let has_backed = here().any(&is_backed);
             for place in here() {
                 let config = self.config(place);

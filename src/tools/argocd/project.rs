@@ -42,13 +42,13 @@ impl Glob {
     }
 }
 
-struct Resource {
+struct ResourceGlobs {
     group: Glob,
     kind: Glob,
     name: Option<Glob>,
 }
 
-impl Resource {
+impl ResourceGlobs {
     fn new(ResourceRule { group, kind, name }: &ResourceRule) -> Self {
         Self { group: Glob::new(group), kind: Glob::new(kind), name: name.as_deref().map(Glob::new) }
     }
@@ -60,7 +60,7 @@ impl Resource {
     }
 }
 
-struct Destination {
+struct DestinationGlobs {
     name: Glob,
     server: Glob,
     namespace: Glob,
@@ -76,30 +76,30 @@ pub struct DestinationCluster<'a> {
 /// An AppProject's rules, with those of its global projects.
 #[derive(Default)]
 pub struct Project {
-    cluster_allowed: Vec<Resource>,
-    cluster_denied: Vec<Resource>,
-    namespaced_allowed: Option<Vec<Resource>>,
-    namespaced_denied: Vec<Resource>,
-    destinations: Vec<Destination>,
+    cluster_allowed: Vec<ResourceGlobs>,
+    cluster_denied: Vec<ResourceGlobs>,
+    namespaced_allowed: Option<Vec<ResourceGlobs>>,
+    namespaced_denied: Vec<ResourceGlobs>,
+    destinations: Vec<DestinationGlobs>,
 }
 
 impl Project {
     /// Argo CD joins a global project's lists to the project's own.
     pub fn add(&mut self, spec: &ProjectSpec) {
-        self.cluster_allowed.extend(spec.cluster_allowed.iter().map(Resource::new));
-        self.cluster_denied.extend(spec.cluster_denied.iter().map(Resource::new));
+        self.cluster_allowed.extend(spec.cluster_allowed.iter().map(ResourceGlobs::new));
+        self.cluster_denied.extend(spec.cluster_denied.iter().map(ResourceGlobs::new));
         if let Some(allowed) = &spec.namespaced_allowed {
-            self.namespaced_allowed.get_or_insert_default().extend(allowed.iter().map(Resource::new));
+            self.namespaced_allowed.get_or_insert_default().extend(allowed.iter().map(ResourceGlobs::new));
         }
-        self.namespaced_denied.extend(spec.namespaced_denied.iter().map(Resource::new));
+        self.namespaced_denied.extend(spec.namespaced_denied.iter().map(ResourceGlobs::new));
         self.destinations.extend(spec.destinations.iter().map(|DestinationRule { name, server, namespace }| {
-            Destination { name: Glob::new(name), server: Glob::new(server), namespace: Glob::new(namespace) }
+            DestinationGlobs { name: Glob::new(name), server: Glob::new(server), namespace: Glob::new(namespace) }
         }));
     }
 
     /// `None` if it rests on the half of the cluster that isn't known.
     pub fn permits(&self, id: &ObjectId, cluster: DestinationCluster) -> Option<bool> {
-        let is_in = |list: &[Resource]| list.iter().any(|resource| resource.matches(id));
+        let is_in = |list: &[ResourceGlobs]| list.iter().any(|resource| resource.matches(id));
         if id.namespace().is_empty() {
             return Some(is_in(&self.cluster_allowed) && !is_in(&self.cluster_denied));
         }
@@ -116,7 +116,7 @@ impl Project {
             None => matches!(glob.form, Form::Any) || guess && !glob.matches(""),
         };
         let mut is_permitted = false;
-        for Destination { name, server, namespace } in &self.destinations {
+        for DestinationGlobs { name, server, namespace } in &self.destinations {
             let (by_name, by_server) = (fits(name, cluster.name), fits(server, cluster.server));
             let in_namespace = namespace.matches(wanted);
             if (by_name || by_server) && in_namespace {

@@ -5,7 +5,7 @@ use crate::{
     index::{Absence, TrackedReader},
     model::{ClusterKind, Kind, Name, ObjectId, ReadStatus, Stamps},
     tools::{
-        Claim, InferredOwner, Ownership, Stamp, Stamped, Standing, field_managers::is_one_of, json::MAX_NAME,
+        Claim, ClaimedState, InferredOwner, Ownership, Stamp, Stamped, field_managers::is_one_of, json::MAX_NAME,
         traits::Releases,
     },
 };
@@ -29,14 +29,14 @@ pub fn stamps(object: &Stamped) -> Vec<Stamp> {
 }
 
 pub fn resolve(releases: &dyn Releases, object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
-    let homes = object.reader.homes(object.id.cluster(), &stamp.kind);
-    let found = object.named_by(stamp, &homes);
+    let manager_clusters = object.reader.manager_clusters(object.id.cluster(), &stamp.kind);
+    let found = object.named_by(stamp, &manager_clusters);
     if !found.is_empty() {
         return object.claims_on(found);
     }
-    let mut claim = object.absent(stamp, &homes, |_| true, |_| Name::default());
-    if stamp.kind == *HELM_RELEASE && claim.standing == Standing::Absent(Absence::Gone) {
-        claim.standing = Standing::Absent(absence_of_helm_release(releases, object, &claim.manager));
+    let mut claim = object.absent(stamp, &manager_clusters, |_| true, |_| Name::default());
+    if stamp.kind == *HELM_RELEASE && claim.claimed_state == ClaimedState::Absent(Absence::Gone) {
+        claim.claimed_state = ClaimedState::Absent(absence_of_helm_release(releases, object, &claim.manager));
     }
     vec![claim]
 }
@@ -54,7 +54,7 @@ fn absence_of_helm_release(releases: &dyn Releases, object: &Stamped, manager: &
     let Some(release) = releases.named_release(object) else {
         // A hook or a CRD from crds/ has no annotations, so its siblings must tell.
         let hidden = || releases.stored_anywhere_gap(reader, object.id.cluster());
-        return if reader.is_vouched_for(manager) {
+        return if reader.is_proven_elsewhere(manager) {
             Absence::External
         } else {
             hidden().map_or(Absence::Gone, Absence::Unknown)

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     index::{Absence, live_revisions},
     model::{Name, ObjectId, Pair, ReadStatus, Reason, Revision, Stamps},
-    tools::{Claim, IgnoredBecause, Stamp, Stamped, Standing, claim::standing, json::MAX_NAME},
+    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped, claim::claimed_state, json::MAX_NAME},
 };
 
 fn annotation<'a>(stamps: &'a Stamps, key: &str) -> Option<&'a Pair> {
@@ -71,20 +71,20 @@ pub fn resolve(object: &Stamped) -> Option<Claim> {
     let (reader, release) = (object.reader, named_release(object)?);
     let manager = reader.stamp_owner(&release).unwrap_or(&release).clone();
     if let Some(state) = reader.manager(&manager) {
-        return Some(Claim { standing: standing(reader, &manager, state), manager });
+        return Some(Claim { claimed_state: claimed_state(reader, &manager, state), manager });
     }
     // A HelmRelease that can't be seen may own it, and have a list.
     let hidden_owner = || reader.hidden_storage_owners(object.id.cluster());
-    let standing = if reader.is_live(&release) {
-        Standing::LiveRelease { doubt: hidden_owner().map(Reason::Gap) }
+    let claimed_state = if reader.is_live(&release) {
+        ClaimedState::LiveRelease { doubt: hidden_owner().map(Reason::Gap) }
     } else if reader.settings().is_external(&release) {
-        Standing::Absent(Absence::External)
+        ClaimedState::Absent(Absence::External)
     } else if storage_status(reader, &release) != ReadStatus::Read {
-        Standing::Absent(Absence::ClaimsOnly)
+        ClaimedState::Absent(Absence::ClaimsOnly)
     } else {
-        Standing::Absent(hidden_owner().map_or(Absence::Gone, Absence::Unknown))
+        ClaimedState::Absent(hidden_owner().map_or(Absence::Gone, Absence::Unknown))
     };
-    Some(Claim { manager, standing })
+    Some(Claim { manager, claimed_state })
 }
 
 /// The release whose annotations an object carries.

@@ -52,12 +52,12 @@ struct Hook {
 struct Manifest {
     api_version: Option<String>,
     kind: Option<String>,
-    metadata: Option<Metadata>,
+    metadata: Option<ManifestMetadata>,
     items: Option<Vec<Option<Manifest>>>,
 }
 
 #[derive(Deserialize)]
-struct Metadata {
+struct ManifestMetadata {
     name: Option<String>,
     namespace: Option<String>,
     annotations: Option<HashMap<String, IgnoredAny>>,
@@ -66,11 +66,11 @@ struct Metadata {
 pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
     let Release { namespace, manifest, hooks, .. } = release(store, json)?;
     // Under Flux the storage may lie in another namespace than the release.
-    let home = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
-    let Listed { mut entries, versions } = list(&manifest.unwrap_or_default(), &home)?;
+    let release = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
+    let Listed { mut entries, versions } = list(&manifest.unwrap_or_default(), &release)?;
     entries.sort();
     entries.dedup_by(|a, b| a.id == b.id);
-    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(&hook.manifest?, &home));
+    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(&hook.manifest?, &release));
     let hooks = hooks.flat_map(|hook| hook.entries).map(|entry| entry.id).collect();
     Some(Contents { entries: entries.into(), hooks, versions: versions.into_iter().collect() })
 }
@@ -96,7 +96,7 @@ struct Listed {
     versions: BTreeSet<(Kind, Name)>,
 }
 
-fn list(stream: &str, home: &ObjectId) -> Option<Listed> {
+fn list(stream: &str, release: &ObjectId) -> Option<Listed> {
     let mut listed = Listed::default();
     // As Helm splits it, which is laxer than YAML.
     for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
@@ -117,17 +117,17 @@ fn list(stream: &str, home: &ObjectId) -> Option<Listed> {
         // An uninstall reads the mark from a document's top level only, and takes any value of it for `keep`.
         let annotations = manifest.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
         let is_kept = annotations.is_some_and(|annotations| annotations.contains_key(POLICY));
-        add(manifest, home, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut listed);
+        add(manifest, release, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut listed);
     }
     Some(listed)
 }
 
-fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
+fn add(manifest: Manifest, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
     let Manifest { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
-        return items.into_iter().flatten().for_each(|item| add(item, home, flags, listed));
+        return items.into_iter().flatten().for_each(|item| add(item, release, flags, listed));
     }
-    let (Some(api_version), Some(kind), Some(Metadata { name: Some(name), namespace, .. })) =
+    let (Some(api_version), Some(kind), Some(ManifestMetadata { name: Some(name), namespace, .. })) =
         (api_version, kind, metadata)
     else {
         return;
@@ -143,8 +143,8 @@ fn add(manifest: Manifest, home: &ObjectId, flags: EntryFlags, listed: &mut List
     }
     let namespace = match builtin::is_namespaced(&kind) {
         Some(false) => "",
-        _ if namespace.is_empty() => home.namespace(),
+        _ if namespace.is_empty() => release.namespace(),
         _ => &*namespace,
     };
-    listed.entries.push(Entry { id: ClusterKind::new(home.cluster(), &kind).id(namespace, &name), flags });
+    listed.entries.push(Entry { id: ClusterKind::new(release.cluster(), &kind).id(namespace, &name), flags });
 }

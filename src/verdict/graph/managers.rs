@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     index::{Absence, Index},
     model::ObjectId,
-    tools::{Claim, Standing},
+    tools::{Claim, ClaimedState},
     verdict::object::assess,
 };
 
@@ -95,5 +95,5 @@ impl Managers {
 }
 
 fn may_exist(claims: &[Claim]) -> impl Iterator<Item = &ObjectId> {
-    claims.iter().filter(|claim| claim.standing != Standing::Absent(Absence::Gone)).map(|claim| &claim.manager)
+    claims.iter().filter(|claim| claim.claimed_state != ClaimedState::Absent(Absence::Gone)).map(|claim| &claim.manager)
 }

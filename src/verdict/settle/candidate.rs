@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::clock::{Answer, Check, Clock, Requests};
+use super::clock::{Check, Clock, Confirmation, Requests};
 use crate::model::{ClusterKind, backoff};
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -64,18 +64,20 @@ impl<T> Candidate<T> {
         false
     }
 
-    pub fn answer(&mut self, check: &Check, answer: &Answer, clock: &Clock) {
+    pub fn answer(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
         if self.stage != (Stage::Confirming { asked_at: check.asked_at }) {
             return;
         }
         let pause = backoff::after(self.attempts, FIRST_RETRY);
         self.attempts += 1;
         self.stage = match answer {
-            Answer::Confirmed => Stage::Confirmed,
-            Answer::Contradicted | Answer::Refused(_) => Stage::Holding { check_not_before: clock.steady + pause },
+            Confirmation::Confirmed => Stage::Confirmed,
+            Confirmation::Contradicted | Confirmation::Refused(_) => {
+                Stage::Holding { check_not_before: clock.steady + pause }
+            }
         };
         let since = self.refused.take().map_or(check.asked_at, |(_, since)| since);
-        if let Answer::Refused(kind) = answer {
+        if let Confirmation::Refused(kind) = answer {
             self.refused = Some((kind.clone(), since));
         }
     }

@@ -26,7 +26,7 @@ pub struct Check {
 
 /// What the live reads for a check showed.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
+pub enum Confirmation {
     Confirmed,
     /// They differ from the index, so one of the two is behind.
     Contradicted,

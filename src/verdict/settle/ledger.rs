@@ -14,7 +14,7 @@ use crate::model::{ClusterKind, FindingTypes, Gap, ObjectId, Reason};
 
 /// All that a report sums up of a finding. However many findings a subject has, they are of few classes.
 #[derive(PartialEq)]
-pub struct Class {
+pub struct FindingClass {
     pub reason: Reason,
     pub suspected: FindingTypes,
     pub is_published: bool,
@@ -23,7 +23,7 @@ pub struct Class {
     pub unconfirmable: Option<ClusterKind>,
 }
 
-impl Class {
+impl FindingClass {
     fn of(tracked: &Tracked, clock: &Clock) -> Self {
         Self {
             reason: tracked.state.finding().reason,
@@ -43,7 +43,7 @@ type ByObject = BTreeMap<ObjectId, Box<(Tracked, Option<Duration>)>>;
 #[derive(Default)]
 pub struct Ledger {
     /// None is empty.
-    classes: Vec<(Class, ByObject)>,
+    classes: Vec<(FindingClass, ByObject)>,
     timers: BTreeSet<(Duration, ObjectId)>,
 }
 
@@ -68,7 +68,7 @@ impl Ledger {
 
     pub fn put(&mut self, ObjectFindings(findings): ObjectFindings, wake_at: Option<Duration>, clock: &Clock) {
         for tracked in findings {
-            let (class, object) = (Class::of(&tracked, clock), tracked.state.finding().object.clone());
+            let (class, object) = (FindingClass::of(&tracked, clock), tracked.state.finding().object.clone());
             self.timers.extend(wake_at.map(|at| (at, object.clone())));
             let filed = Box::new((tracked, wake_at));
             if let Some((_, by_object)) = self.classes.iter_mut().find(|(known, _)| *known == class) {
@@ -81,7 +81,7 @@ impl Ledger {
     }
 
     /// Each class that has findings, and how many.
-    pub fn classes(&self) -> impl Iterator<Item = (&Class, u32)> {
+    pub fn classes(&self) -> impl Iterator<Item = (&FindingClass, u32)> {
         self.classes.iter().map(|(class, by_object)| (class, by_object.len() as u32))
     }
 

@@ -23,6 +23,6 @@ mod skipped;
 mod track;
 mod unverifiable;
 
-pub use clock::{Answer, Check, Clock};
+pub use clock::{Check, Clock, Confirmation};
 pub use finding::Published;
 pub use track::{Settled, Track};

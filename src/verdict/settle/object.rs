@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     candidate::Candidate,
-    clock::{Answer, Check, Clock, Requests},
+    clock::{Check, Clock, Confirmation, Requests},
     finding::{FindingState, Published},
     unverifiable,
 };
@@ -55,7 +55,7 @@ pub struct ObjectFindings(pub Vec<Tracked>);
 struct Withdrawal {
     has_closed: bool,
     /// A published one that is firmer than `Undetermined` stands all the same.
-    is_standing: bool,
+    is_still_shown: bool,
 }
 
 impl ObjectFindings {
@@ -63,7 +63,7 @@ impl ObjectFindings {
         self.0.iter().position(|tracked| tracked.state.finding().key() == finding.key())
     }
 
-    pub fn checked(&mut self, finding: &Finding, check: &Check, answer: &Answer, clock: &Clock) {
+    pub fn checked(&mut self, finding: &Finding, check: &Check, answer: &Confirmation, clock: &Clock) {
         if let Some(candidate) = self.position(finding).and_then(|known| self.0[known].state.candidate()) {
             candidate.answer(check, answer, clock);
         }
@@ -74,7 +74,7 @@ impl ObjectFindings {
         // Two problems can have one stand-in, and the same one must give it each time.
         self.0.sort_by_key(|tracked| tracked.state.finding().key());
         let unconfirmable = self.admit_unconfirmable(&mut given, clock);
-        let Withdrawal { has_closed, is_standing } = self.withdraw(index, &given, clock, requests);
+        let Withdrawal { has_closed, is_still_shown } = self.withdraw(index, &given, clock, requests);
         for finding in given {
             let position = self.position(&finding).unwrap_or_else(|| {
                 self.0.push(Tracked::new(FindingState::Pending(Candidate::new(finding.clone()))));
@@ -83,7 +83,7 @@ impl ObjectFindings {
             let (tracked, reason) = (&mut self.0[position], finding.reason);
             tracked.unverifiable_since = None;
             // An object isn't called undetermined while a firmer finding about it still stands.
-            let is_hidden = is_standing && reason.finding_type() == FindingType::Undetermined;
+            let is_hidden = is_still_shown && reason.finding_type() == FindingType::Undetermined;
             match (tracked.state.advance(finding, clock, requests), is_hidden, reason) {
                 (true, false, _) => {
                     if tracked.state.published().is_none() {
@@ -150,7 +150,7 @@ impl ObjectFindings {
                 return false;
             }
             if is_firm {
-                withdrawal.is_standing |= is_published;
+                withdrawal.is_still_shown |= is_published;
                 requests.wake(deadline);
             }
             tracked.state.candidate().into_iter().for_each(|candidate| candidate.pause(clock));

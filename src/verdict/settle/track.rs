@@ -7,10 +7,11 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     candidate::Candidate,
-    clock::{Answer, Check, Clock, Requests},
+    clock::{Check, Clock, Confirmation, Requests},
+    departed,
     doubt::ListDoubt,
     finding::{FindingState, Published},
-    ledger::{Class, Ledger},
+    ledger::{FindingClass, Ledger},
     object::{ObjectFindings, Tracked},
     skipped::SkippedEntries,
     unverifiable,
@@ -114,16 +115,16 @@ impl Track {
         self.unconfirmable_headline.as_ref().or(of_findings.min())
     }
 
-    fn classes(&self) -> impl Iterator<Item = &Class> {
+    fn classes(&self) -> impl Iterator<Item = &FindingClass> {
         self.findings.classes().map(|(class, _)| class)
     }
 
-    fn published(&self) -> impl Iterator<Item = &Class> {
+    fn published(&self) -> impl Iterator<Item = &FindingClass> {
         self.classes().filter(|class| class.is_published)
     }
 
     /// Takes the answer to a check. A step must follow.
-    pub fn checked(&mut self, check: &Check, answer: &Answer, clock: &Clock) {
+    pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
         match &check.finding {
             Some(finding) => {
                 let mut known = self.findings.take(&finding.object);
@@ -155,7 +156,7 @@ impl Track {
             self.doubt.step(headline.doubt.take(), clock, &mut requests);
         }
         if let Some(gone) = headline.as_mut().filter(|headline| headline.membership == Some(Membership::Gone)) {
-            super::departed::remember(index, subject, self.headline.as_ref(), gone, clock.wall);
+            departed::remember(index, subject, self.headline.as_ref(), gone, clock.wall);
         }
         self.skipped.revise(index, subject, &scope, &mut findings);
         let withdrawn = self.step_findings(index, findings, scope, clock, &mut requests);

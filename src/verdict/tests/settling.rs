@@ -8,7 +8,7 @@ use super::{Follower, model::step};
 use crate::{
     model::{ClusterKind, Subject, kinds},
     testing::seeded,
-    verdict::{Answer, Clock, RunningVerdict, Scope, Settled, Track},
+    verdict::{Clock, Confirmation, RunningVerdict, Scope, Settled, Track},
 };
 
 #[derive(Default)]
@@ -21,7 +21,14 @@ struct Settler {
 type Outcome = (Option<Settled>, Option<Duration>, Vec<String>);
 
 impl Settler {
-    fn step(&mut self, of: &Follower, subject: &Subject, mut scope: Scope, answer: &Answer, clock: &Clock) -> Outcome {
+    fn step(
+        &mut self,
+        of: &Follower,
+        subject: &Subject,
+        mut scope: Scope,
+        answer: &Confirmation,
+        clock: &Clock,
+    ) -> Outcome {
         let Self { verdict, track } = self;
         scope.add(track.due(clock).cloned());
         let verdict = verdict.revise(&of.index, &of.cache, subject, &mut scope, &|id| track.has_finding_about(id));
@@ -33,9 +40,9 @@ impl Settler {
     }
 }
 
-fn answer() -> impl Strategy<Value = Answer> {
-    let refused = Answer::Refused(ClusterKind::local(&kinds::CONFIG_MAP));
-    prop_oneof![4 => Just(Answer::Confirmed), 1 => Just(Answer::Contradicted), 2 => Just(refused)]
+fn answer() -> impl Strategy<Value = Confirmation> {
+    let refused = Confirmation::Refused(ClusterKind::local(&kinds::CONFIG_MAP));
+    prop_oneof![4 => Just(Confirmation::Confirmed), 1 => Just(Confirmation::Contradicted), 2 => Just(refused)]
 }
 
 proptest! {

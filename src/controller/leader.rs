@@ -1,4 +1,4 @@
-//! One term as leader: adopts the stored reports, then turns the index's changes into writes and confirming reads.
+//! The leader: it adopts the stored reports, then turns the index's changes into writes and confirming reads.
 
 use std::time::Duration;
 
@@ -45,14 +45,14 @@ enum Phase {
 }
 
 /// What happens to a leader, besides changes to the index.
-pub enum TermEvent {
+pub enum LeaderEvent {
     Reports(ReportEvent),
     Confirm(ConfirmEvent),
     Write(WriterEvent),
 }
 
 /// What only a leader has.
-pub struct Term {
+pub struct Leader {
     phase: Phase,
     grace: GracePeriod,
     desired: DesiredReports,
@@ -67,7 +67,7 @@ pub struct Term {
     has_answers: bool,
 }
 
-impl Term {
+impl Leader {
     pub fn begin(
         connections: &Connections,
         index: &Index,
@@ -110,19 +110,19 @@ impl Term {
         Clock { steady: now - self.epoch, wall, settle: self.settle }
     }
 
-    pub async fn next(&mut self) -> TermEvent {
+    pub async fn next(&mut self) -> LeaderEvent {
         let may_write = matches!(self.phase, Phase::Judging) && self.watchers.are_installed();
         tokio::select! {
-            event = self.watchers.next() => TermEvent::Reports(event),
-            event = self.confirmer.next() => TermEvent::Confirm(event),
-            event = self.writer.next(may_write) => TermEvent::Write(event),
+            event = self.watchers.next() => LeaderEvent::Reports(event),
+            event = self.confirmer.next() => LeaderEvent::Confirm(event),
+            event = self.writer.next(may_write) => LeaderEvent::Write(event),
         }
     }
 
-    pub fn handle(&mut self, event: TermEvent, index: &mut Index, follower: &mut Follower) {
+    pub fn handle(&mut self, event: LeaderEvent, index: &mut Index, follower: &mut Follower) {
         let clock = self.clock();
         match event {
-            TermEvent::Reports(event) => {
+            LeaderEvent::Reports(event) => {
                 match &event.event {
                     WatchEvent::Listed(reports) if matches!(self.phase, Phase::Adopting { .. }) => {
                         reports.iter().for_each(|report| self.desired.adopt(index, report, &clock));
@@ -132,13 +132,13 @@ impl Term {
                 }
                 self.writer.observe(event, &self.desired, &index.settings);
             }
-            TermEvent::Confirm(event) => {
+            LeaderEvent::Confirm(event) => {
                 for (check, answer) in self.confirmer.handle(event, index, follower) {
                     self.desired.checked(&check, &answer, &clock);
                     self.has_answers = true;
                 }
             }
-            TermEvent::Write(event) => self.writer.handle(event, &mut self.desired, index, &clock),
+            LeaderEvent::Write(event) => self.writer.handle(event, &mut self.desired, index, &clock),
         }
     }
 

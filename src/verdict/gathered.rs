@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// One identity that is to be judged.
-pub struct Case<'a> {
+pub struct Gathered<'a> {
     pub reader: &'a TrackedReader<'a>,
     pub id: &'a ObjectId,
     pub read_status: ReadStatus,
@@ -24,13 +24,13 @@ pub struct Case<'a> {
     pub stamps: Vec<(Stamp, Vec<Claim>)>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> Gathered<'a> {
     pub fn gather(reader: &'a TrackedReader<'a>, index: &'a Index, id: &'a ObjectId) -> Self {
         let others = index.other_spellings(id);
         let spellings = || [id].into_iter().chain(&others);
         // A tracking ID names one spelling, and looks like a copy on the others.
         let facts = spellings().filter_map(|id| index.facts(id)).min_by_key(|facts| facts.is(Marks::COPY));
-        let mut case = Self {
+        let mut gathered = Self {
             reader,
             id,
             read_status: index.read_status(id.at(), id.namespace()),
@@ -44,9 +44,9 @@ impl<'a> Case<'a> {
         let mut listers: Vec<_> = spellings().flat_map(|id| index.listers(id)).collect();
         listers.sort();
         listers.dedup_by_key(|(manager, _)| *manager);
-        listers.into_iter().for_each(|(manager, flags)| case.add_entry(manager, flags));
-        case.stamps = case.stamped().map(|object| resolve_stamps(&object)).unwrap_or_default();
-        case
+        listers.into_iter().for_each(|(manager, flags)| gathered.add_entry(manager, flags));
+        gathered.stamps = gathered.stamped().map(|object| resolve_stamps(&object)).unwrap_or_default();
+        gathered
     }
 
     fn add_entry(&mut self, manager: &'a ObjectId, flags: EntryFlags) {

@@ -8,6 +8,7 @@ use super::{
     ReportNamer,
     cluster::{Overview, Share},
     conditions::Transitions,
+    placement,
     render::{Rendering, propagated},
 };
 use crate::{
@@ -18,13 +19,13 @@ use crate::{
 };
 
 #[derive(Debug, PartialEq)]
-pub struct Snapshot {
+pub struct AllReports {
     /// Sorted by namespace and name.
     pub reports: Vec<OwnershipReport>,
     pub cluster: ClusterOwnershipReport,
 }
 
-impl Snapshot {
+impl AllReports {
     /// The cache must have caught up with the index.
     pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
         let rendering = Rendering { settings: &index.settings, now, capped: false };
@@ -39,7 +40,7 @@ impl Snapshot {
                 own = settled;
                 continue;
             }
-            let destination = super::placement::destination(index, &subject, &settled);
+            let destination = placement::destination(index, &subject, &settled);
             let key = namer.place(index, &subject, &destination, None, |key| taken.contains(key));
             taken.insert(key.clone());
             let labels = propagated(index, &subject, &key, &destination, &Vec::new());
