@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::{collection::vec, prelude::*};
 
 use self::model::{KINDS, Key, Kind, Step, Thing, View, step};
-use super::{FindingCache, subject::SubjectVerdict};
+use super::{Edge, FindingCache, Graph, subject::SubjectVerdict};
 use crate::{
     index::Index,
     model::{self as product, ClusterKind, FindingType, Gap, LOCAL, Settings, Subject},
@@ -132,6 +132,12 @@ impl Follower {
         lines
     }
 
+    fn edges(&self) -> BTreeSet<Edge> {
+        let mut all = self.index.subjects();
+        all.extend(self.index.all_objects().cloned());
+        all.iter().flat_map(|id| Graph(&self.index).children(id)).collect()
+    }
+
     fn problems(&self) -> BTreeSet<String> {
         let findings = self.verdicts.values().flat_map(|verdict| &verdict.findings);
         let problems = findings.filter(|finding| finding.finding_type().is_problem());
@@ -152,6 +158,16 @@ proptest! {
             prop_assert!(found == expected, "only the product says {:?}, only the oracle {:?}", &found - &expected, &expected - &found);
             // Counts, reasons and related objects too, against an index that has no history.
             prop_assert_eq!(&follower.verdicts, &Follower::of(&follower.view).verdicts);
+        }
+    }
+
+    #[test]
+    fn after_every_step_the_graph_is_the_one_built_afresh(steps in vec(step(), 1..40)) {
+        let mut follower = Follower::empty(false);
+        for step in &steps {
+            follower.take(step);
+            follower.judge();
+            prop_assert_eq!(follower.edges(), Follower::of(&follower.view).edges());
         }
     }
 
@@ -181,7 +197,7 @@ proptest! {
         prop_assert!(!follower.index.has_changes());
         things.keys().for_each(|&key| follower.take(&Step::Delete(key)));
         ["ns", "other"].iter().for_each(|name| follower.index.remove(&id(&namespace(name))));
-follower.judge();
+        follower.judge();
         prop_assert_eq!((follower.index.kinds(&LOCAL).count(), follower.index.subjects().len()), (0, 1));
     }
 }
