@@ -8,6 +8,7 @@ use std::{
 use super::terminal::{BOLD, paint, paragraph};
 use crate::{
     api::Gap,
+    index::Index,
     model::{self, ClusterKind, text::printable},
     report,
     tools::{Lookup, Unread},
@@ -15,12 +16,16 @@ use crate::{
 
 /// All that a prediction lacks. Any kind that wasn't read may hold a dependent.
 pub fn of_prediction(lookup: &Lookup) -> Vec<Gap> {
-    let excluded = lookup.index.excluded_kinds().map(|kind| {
+    of_kinds(lookup.index, |_| true).into_iter().chain(lookup.unread().into_iter().map(of_unread)).collect()
+}
+
+/// The kinds that are in a gap or excluded, of those that matter.
+pub fn of_kinds(index: &Index, matters: impl Fn(&ClusterKind) -> bool) -> Vec<Gap> {
+    let excluded = index.excluded_kinds().map(ClusterKind::local).filter(&matters).map(|at| {
         let (namespace, name) = Default::default();
-        Unread { at: ClusterKind::local(kind), namespace, name, reason: "Excluded" }
+        of_unread(Unread { at, namespace, name, reason: "Excluded" })
     });
-    let of_kinds = lookup.index.gaps();
-    of_kinds.iter().map(report::gap).chain(excluded.chain(lookup.unread()).map(of_unread)).collect()
+    index.gaps().iter().filter(|gap| matters(&gap.at)).map(report::gap).chain(excluded).collect()
 }
 
 pub fn of_unread(Unread { at, namespace, name, reason }: Unread) -> Gap {

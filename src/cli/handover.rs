@@ -115,12 +115,7 @@ fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {
         Step::Delete(ids, _) => ("delete", &ids[..], Vec::new()),
     };
     let Some(first) = objects.first() else { return String::new() };
-    let settings = &index.settings;
-    let spoke = settings.clusters.iter().find(|spoke| spoke.name == **first.cluster()).map(|spoke| &spoke.kubeconfig);
-    let flags = match spoke.or(settings.hub.as_ref().map(|hub| &hub.kubeconfig)) {
-        Some(path) if !first.is_local() => vec![shell::path_flag("kubeconfig", path)],
-        _ => shell::cluster_flags(local),
-    };
+    let flags = shell::flags_to_reach(first.cluster(), &index.settings, local);
     let kind = format!("{}.{}", first.kind().name().to_lowercase(), first.kind().group());
     let names = objects.iter().map(|id| format!("{}/{}", kind.trim_end_matches('.'), id.name()));
     let start = ["kubectl".into()].into_iter().chain(flags).chain([verb, "-n", first.namespace()].map(String::from));

@@ -10,6 +10,7 @@ mod input;
 mod logging;
 mod markdown;
 mod rbac;
+mod risks;
 mod scan;
 mod shell;
 mod target;
@@ -61,6 +62,8 @@ enum Command {
     Tree(tree::Options),
     /// Say what a deletion would remove; deletes nothing
     Impact(impact::Options),
+    /// List the data that one commit or one deletion would lose, and how to prevent that
+    Risks(risks::Options),
     /// Sort the orphans by what deleting them would risk, or print a script for that; deletes nothing
     Cleanup(cleanup::Options),
     /// Say whether a manager can be retired now that another is to hold its objects, and how
@@ -128,6 +131,7 @@ async fn execute(
     match command {
         Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
         Command::Impact(options) => return impact::run(options, settings, kubeconfig).await,
+        Command::Risks(options) => return risks::run(options, settings, kubeconfig).await,
         Command::Cleanup(options) => cleanup::run(options, settings, config, kubeconfig).await?,
         Command::Handover(options) => return handover::run(options, settings, kubeconfig).await,
         Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::{model::text::is_active, source::KubeconfigArgs};
+use crate::{
+    model::{LOCAL, Name, Settings, text::is_active},
+    source::KubeconfigArgs,
+};
 
 /// One word that a shell takes as text, and that a terminal shows as text.
 pub fn quote(text: &str) -> String {
@@ -27,4 +30,13 @@ pub fn cluster_flags(KubeconfigArgs { kubeconfig, context, user, groups }: &Kube
     let named = [("context", context.as_slice()), ("as", user.as_slice()), ("as-group", groups)];
     file.chain(named.into_iter().flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}"))))
         .collect()
+}
+
+/// The flags that point kubectl at any cluster that is read.
+pub fn flags_to_reach(cluster: &Name, settings: &Settings, local: &KubeconfigArgs) -> Vec<String> {
+    let spoke = settings.clusters.iter().find(|spoke| spoke.name == **cluster).map(|spoke| &spoke.kubeconfig);
+    match spoke.or(settings.hub.as_ref().map(|hub| &hub.kubeconfig)) {
+        Some(path) if *cluster != *LOCAL => vec![path_flag("kubeconfig", path)],
+        _ => cluster_flags(local),
+    }
 }

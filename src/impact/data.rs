@@ -1,8 +1,10 @@
 //! Which objects hold data, and whether deleting one loses it for good.
 
+use foldhash::HashMap;
+
 use crate::{
     index::Index,
-    model::{ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
+    model::{Facts, Kind, ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
     tools::{Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data},
 };
 
@@ -12,10 +14,23 @@ fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
 
 /// Whether it may hold data, whatever becomes of that.
 pub fn is_data(index: &Index, id: &ObjectId) -> bool {
-    *id.kind() == *kinds::VOLUME_CLAIM
-        || *id.kind() == *kinds::VOLUME
-        || is_data_kind(&index.settings, id.kind())
-        || mark(index, id) == Some(true)
+    holds_data(index, id.kind()) || mark(index, id) == Some(true)
+}
+
+fn holds_data(index: &Index, kind: &Kind) -> bool {
+    *kind == *kinds::VOLUME_CLAIM || *kind == *kinds::VOLUME || is_data_kind(&index.settings, kind)
+}
+
+/// Every live object that `is_data`, in order.
+pub fn all_data(index: &Index) -> Vec<ObjectId> {
+    let mut by_kind = HashMap::default();
+    let is_data = |(id, facts): &(&ObjectId, &Facts)| {
+        *by_kind.entry(id.kind().clone()).or_insert_with(|| holds_data(index, id.kind()))
+            || facts.stamps.is_marked_as_data() == Some(true)
+    };
+    let mut all: Vec<_> = index.all_facts().filter(is_data).map(|(id, _)| id.clone()).collect();
+    all.sort();
+    all
 }
 
 /// Whether nobody minds losing it. Its own annotation wins, and a volume follows its claim.

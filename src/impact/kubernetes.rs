@@ -119,7 +119,7 @@ fn claim(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequence
         result.add(volume, effect).timing = Timing::Eventually;
         result.assumptions.push("Each volume's provisioner runs, and follows its reclaim policy.");
     }
-    if lookup.has_finalizer(id, "kubernetes.io/pvc-protection") {
+    if lookup.has_finalizer(id, "kubernetes.io/pvc-protection") && !lookup.estimates() {
         match users.pods_holding(id) {
             Ok(pods) => result.waits_for = pods,
             Err(not_read) => result.hangs = Some(not_read.into()),

@@ -2,7 +2,7 @@
 //!
 //! The tools, `kubernetes` and `garbage` give each deletion's edges, and the `solver` follows them. `prediction` puts a
 //! question to it. `flags` says what deserves a second look, with `data` and `users`, and `gaps` what may be hidden.
-//! `cleanup` and `handover` are questions put to those.
+//! `cleanup`, `handover` and `risks` are questions put to those.
 
 mod cleanup;
 mod data;
@@ -12,10 +12,12 @@ mod garbage;
 mod handover;
 mod kubernetes;
 mod prediction;
+pub mod risks;
 mod solver;
 mod users;
 
 pub use cleanup::{Choice, Class, Orphan, Sorting};
+pub use data::all_data;
 pub use flags::{Flag, Flagged, flagged};
 pub use gaps::{may_hide_a_danger, read_possible_listers};
 pub use handover::{Handover, State, Step, handover};

@@ -87,7 +87,7 @@ impl<'a> Predictor<'a> {
         known.entry((id.clone(), request)).or_insert_with(|| Rc::new(self.work_out(id, request))).clone()
     }
 
-    fn work_out(&self, id: &ObjectId, request: Request) -> Consequences {
+    pub(super) fn work_out(&self, id: &ObjectId, request: Request) -> Consequences {
         let lookup = self.lookup;
         let by_a_tool = TOOLS.iter().find_map(|tool| tool.on_delete(lookup, id, request));
         if by_a_tool.is_none() && lookup.index.interests.manager(id.kind()).is_some() {
@@ -106,6 +106,10 @@ impl<'a> Predictor<'a> {
             }
         }
         result
+    }
+
+    pub(super) fn seeds(&self, question: &Question) -> Vec<Seed> {
+        self.start(question).seeds
     }
 
     fn start(&self, question: &Question) -> Start {
@@ -149,7 +153,8 @@ impl<'a> Predictor<'a> {
         let index = self.lookup.index;
         let is_sure = TrackedReader::new(index).hidden_managers(id.cluster()).is_none()
             && index.read_status(id.at(), id.namespace()) == ReadStatus::Read;
-        if is_sure { Effect::kept(Why::NoManager) } else { Effect::uncertain(Why::Unread) }
+        let is_release = index.interests.stored(id.kind()).is_some();
+        if is_sure || is_release { Effect::kept(Why::NoManager) } else { Effect::uncertain(Why::Unread) }
     }
 
     /// What else the same sync prunes is put down to the object that sets it off, or else to the manager.

@@ -17,6 +17,7 @@ impl Index {
             self.forget_contents(object);
             self.link_hooks(object, contents.as_ref(), true);
             self.storage.contents.insert(object.clone(), contents);
+            self.work.dirty.add_object(&stored);
             self.evidence.changes.stored.insert(stored);
         }
     }

@@ -29,7 +29,14 @@ impl Index {
             Some(config) => self.evidence.configs.insert(id.clone(), (config, false)),
             None => self.evidence.configs.remove(id),
         };
-        self.evidence.changes.is_any |= old.map(|(old, _)| old) != config;
+        if old.map(|(old, _)| old) != config {
+            self.configs_changed();
+        }
+    }
+
+    pub(super) fn configs_changed(&mut self) {
+        self.evidence.changes.is_any = true;
+        self.work.dirty.tool_settings = true;
     }
 
     /// Stores what a tool has derived from its evidence, for its rules to read.
@@ -38,6 +45,7 @@ impl Index {
             NewSummary::Installations(new) if new != self.evidence.summaries.installations => {
                 self.evidence.summaries.installations = new;
                 self.notify(Dependency::Installations);
+                self.work.dirty.tool_settings = true;
             }
             NewSummary::UnknownHooks(new) if new != self.evidence.summaries.unknown_hooks => {
                 self.evidence.summaries.unknown_hooks = new;
@@ -60,6 +68,7 @@ impl Index {
         if self.spec(id) == spec.as_deref() {
             return;
         }
+        self.work.dirty.add_object(id);
         let tells_version = |spec: Option<&Spec>| matches!(spec, Some(Spec::StatefulSet(set)) if set.version.is_some());
         self.evidence.changes.is_any |= tells_version(self.spec(id)) || tells_version(spec.as_deref());
         match spec {
@@ -92,6 +101,7 @@ impl Index {
     /// Announces a change of a stored manager, and gives the two keys under which it is found.
     pub(super) fn storage_changed(&mut self, stored: &ObjectId) -> [ObjectId; 2] {
         self.work.dirty.subjects.insert(stored.clone());
+        self.work.dirty.add_object(stored);
         self.evidence.changes.stored.insert(stored.clone());
         let keys = [stored.clone(), stored.in_namespace("")];
         keys.iter().for_each(|key| self.notify(Dependency::Storage(key.clone())));

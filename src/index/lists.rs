@@ -112,6 +112,7 @@ impl Index {
             self.lists.managers.insert(id.clone(), record);
         }
         self.work.dirty.subjects.insert(id.clone());
+        self.work.dirty.add_object(id);
     }
 
     fn link_state(&mut self, id: &ObjectId, old: Option<&ManagerState>, new: Option<&ManagerState>) {

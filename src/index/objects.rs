@@ -81,7 +81,9 @@ impl Index {
                 .evidence
                 .configs
                 .extract_if(.., |id, (_, unseen)| *unseen && id.at() == at && id.name() == &**name);
-            self.evidence.changes.is_any |= gone.count() > 0;
+            if gone.count() > 0 {
+                self.configs_changed();
+            }
             return;
         }
         let nodes = self.objects.nodes.get(at).into_iter().flat_map(Nodes::iter);
@@ -152,6 +154,7 @@ impl Index {
     /// Whether the index already holds exactly what was observed.
     pub fn agrees_with(&self, seen: &Observation) -> bool {
         self.facts(&seen.id) == Some(&seen.facts)
+            && self.spec(&seen.id) == seen.spec.as_deref()
             && self.revision_in(&seen.id) == seen.revision.as_deref()
             && self.observed_manager(&seen.id) == seen.manager.as_deref()
     }
@@ -174,6 +177,11 @@ impl Index {
     /// Every live object, in no order.
     pub fn all_objects(&self) -> impl Iterator<Item = &ObjectId> {
         self.objects.nodes.values().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
+    }
+
+    /// The same with their facts.
+    pub fn all_facts(&self) -> impl Iterator<Item = (&ObjectId, &Facts)> {
+        self.objects.nodes.values().flat_map(Nodes::iter).filter_map(|(id, node)| Some((id, node.facts.as_ref()?)))
     }
 
     /// The objects of a kind that are live or listed, in no order.

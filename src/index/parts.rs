@@ -19,6 +19,8 @@ use crate::model::{
     ToolConfig,
 };
 
+const MAX_DIRTY_OBJECTS: usize = 50_000;
+
 /// Which kinds each cluster serves, and how well they are read.
 #[derive(Default)]
 pub struct Clusters {
@@ -125,7 +127,7 @@ impl Worklist {
     }
 }
 
-/// The subjects whose reports may have changed.
+/// What may have changed in the reports.
 #[derive(Debug, Default)]
 pub struct Dirty {
     pub everything: bool,
@@ -134,10 +136,27 @@ pub struct Dirty {
     pub partly: HashMap<Subject, HashSet<ObjectId>>,
     /// Namespaces that came, went or changed their labels, which bears on every report in them.
     pub namespaces: HashSet<Name>,
+    /// The objects that were judged again, or whose spec, list or storage changed. Not kept up under `everything`.
+    pub objects: Vec<ObjectId>,
+    /// A tool's settings or version changed, which bears on all that it deletes.
+    pub tool_settings: bool,
 }
 
 impl Dirty {
     fn is_empty(&self) -> bool {
-        !self.everything && self.subjects.is_empty() && self.partly.is_empty() && self.namespaces.is_empty()
+        let Self { everything, subjects, partly, namespaces, objects, tool_settings } = self;
+        !(*everything || *tool_settings)
+            && subjects.is_empty()
+            && partly.is_empty()
+            && namespaces.is_empty()
+            && objects.is_empty()
+    }
+
+    pub(super) fn add_object(&mut self, id: &ObjectId) {
+        // While nobody takes them, they must not pile up.
+        self.everything |= self.objects.len() >= MAX_DIRTY_OBJECTS;
+        if !self.everything {
+            self.objects.push(id.clone());
+        }
     }
 }

@@ -87,6 +87,7 @@ impl Index {
 
     /// Stores what an object's new verdict read and touched.
     pub fn record(&mut self, id: &ObjectId, dependencies: Dependencies) {
+        self.work.dirty.add_object(id);
         let Some(nodes) = self.objects.nodes.get_mut(id.at()) else { return };
         let Some((_, node)) = nodes.get_mut(id) else { return };
         node.queued = false;

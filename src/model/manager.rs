@@ -157,3 +157,10 @@ bitflags::bitflags! {
         const KEEP = 1 << 5;
     }
 }
+
+impl ListFault {
+    /// Whether it is a release's, whose members can be estimated from their annotations.
+    pub fn leaves_an_estimate(self) -> bool {
+        matches!(self, Self::NoInventory | Self::UnreadableManifest | Self::StorageExcluded)
+    }
+}

@@ -13,6 +13,7 @@ mod interests;
 mod manager;
 mod name;
 mod pattern;
+mod risk;
 mod selector;
 mod settings;
 mod settings_error;
@@ -37,6 +38,7 @@ pub use manager::{
 };
 pub use name::{DATA_ANNOTATION, GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
 pub use pattern::Pattern;
+pub use risk::{DataEntry, DataGap, DataVerdict, RiskState};
 pub use selector::Selector;
 pub use settings::{Route, Settings, UnservedManagers};
 pub use spec::{

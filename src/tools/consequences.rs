@@ -23,6 +23,14 @@ pub enum Manner {
     ToolUninstalled,
 }
 
+/// The two ways in which a manager deletes a member.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Removal {
+    Pruning,
+    /// Along with the manager itself.
+    Deletion,
+}
+
 /// All that follows directly from one deletion or prune.
 #[derive(Debug, Default)]
 pub struct Consequences {

@@ -74,16 +74,30 @@ pub fn keeps_its_data(index: &Index, id: &ObjectId) -> bool {
     match id.kind().group() {
         ECK => index.spec(id) == Some(&Spec::KeepsData),
         STRIMZI => annotation(id, STRIMZI_MANAGED) == Some("false"),
-        // The policy is on the ObjectBucket that was made for the claim.
-        BUCKETS => {
-            let buckets = ClusterKind::new(id.cluster(), &Kind::new(BUCKETS, "ObjectBucket"));
-            index.spec(&buckets.id("", &format!("obc-{}-{}", id.namespace(), id.name()))) == Some(&Spec::KeepsData)
-        }
+        BUCKETS => policy_holder(id).is_some_and(|bucket| index.spec(&bucket) == Some(&Spec::KeepsData)),
         group if group.ends_with(CONFIG_CONNECTOR) => annotation(id, CONFIG_CONNECTOR_POLICY) == Some("abandon"),
         group if group.ends_with(ACK) => {
             let of_namespace = || annotation(&id.namespace_id()?, &format!("{group}/deletion-policy"));
             annotation(id, ACK_POLICY).or_else(of_namespace) == Some("retain")
         }
         _ => false,
+    }
+}
+
+/// A bucket claim's policy is on the ObjectBucket that was made for it.
+pub fn policy_holder(id: &ObjectId) -> Option<ObjectId> {
+    let buckets = || ClusterKind::new(id.cluster(), &Kind::new(BUCKETS, "ObjectBucket"));
+    (id.kind().group() == BUCKETS).then(|| buckets().id("", &format!("obc-{}-{}", id.namespace(), id.name())))
+}
+
+/// What to set on an object of a data kind so that it keeps its data.
+pub fn keeping_policy(kind: &Kind) -> Option<&'static str> {
+    match kind.group() {
+        ECK => Some("`spec.volumeClaimDeletePolicy: DeleteOnScaledownOnly`"),
+        group if group.ends_with(CONFIG_CONNECTOR) => {
+            Some("the annotation `cnrm.cloud.google.com/deletion-policy: abandon`")
+        }
+        group if group.ends_with(ACK) => Some("the annotation `services.k8s.aws/deletion-policy: retain`"),
+        _ => None,
     }
 }

@@ -49,6 +49,11 @@ impl<'a> Lookup<'a> {
         Self { index, documents, wanted, unread, namespaces_of }
     }
 
+    /// Whether it must do with what the index holds. It then looks at no Pod, and estimates an unread manifest.
+    pub fn estimates(&self) -> bool {
+        self.documents.is_none()
+    }
+
     pub fn take_wanted(&self) -> Wanted {
         self.wanted.take()
     }

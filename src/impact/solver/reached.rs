@@ -32,6 +32,11 @@ impl Reached {
         self.hang.unwrap_or(self.effect).why
     }
 
+    /// Whether it is reached only for want of something that wasn't read.
+    pub fn is_guessed(&self) -> bool {
+        self.effect.why == Why::Unread
+    }
+
     pub fn goes(&self) -> bool {
         self.outcome() != Outcome::Kept
     }

@@ -4,6 +4,7 @@ mod application;
 mod claims;
 mod config;
 mod deletion;
+mod influences;
 mod installations;
 mod names;
 mod project;

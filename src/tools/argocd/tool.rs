@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    application, claims, deletion,
+    application, claims, deletion, influences,
     installations::{controller_of, place_of},
     names::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
@@ -20,7 +20,7 @@ use crate::{
     },
     tools::{
         Claim, Document, Listing, Lookup, Metadata, Stamp, Stamped,
-        consequences::{Consequences, Request, Retirement},
+        consequences::{Consequences, Removal, Request, Retirement},
         traits::{Claiming, Deleting, Kept, ListRules, Reading, Retiring},
     },
 };
@@ -154,6 +154,21 @@ impl Deleting for ArgoCd {
             return Some(sets::stop_generating(lookup, manager, leaving));
         }
         pruning::prune(lookup, manager, leaving)
+    }
+
+    fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {
+        influences::bears_on(index, id)
+    }
+
+    fn placeholder_of(&self, index: &Index, id: &ObjectId) -> Option<ObjectId> {
+        influences::placeholder_of(index, id)
+    }
+
+    fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str> {
+        (*manager == *APPLICATION).then_some(match from {
+            Removal::Pruning => "argocd.argoproj.io/sync-options: Prune=false",
+            Removal::Deletion => "argocd.argoproj.io/sync-options: Delete=false",
+        })
     }
 
     fn knows_finalizer(&self, finalizer: &str) -> bool {

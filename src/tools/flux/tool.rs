@@ -13,14 +13,14 @@ use super::{
     specs,
 };
 use crate::{
-    index::TrackedReader,
+    index::{Index, TrackedReader},
     model::{
         ConfigObject, ConfigRole, Destination, Gap, Interests, Kind, Manager, ManagerKind, Name, ObjectId, Origin,
         Reason, Route, Settings, Spec, Stamps, Version, kinds,
     },
     tools::{
         Claim, Document, InferredOwner, Listing, Lookup, Metadata, Stamp, Stamped,
-        consequences::{Consequences, Request, Retirement},
+        consequences::{Consequences, Removal, Request, Retirement},
         field_managers::is_one_of,
         traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring},
     },
@@ -158,6 +158,23 @@ impl Deleting for Flux {
 
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
         FluxManager::of(lookup, self.releases, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
+    }
+
+    fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {
+        let (Some(Spec::Flux(spec)), Some(record)) = (index.spec(id), index.manager(id)) else {
+            // A release is uninstalled with the HelmRelease that runs it.
+            return TrackedReader::new(index).stamp_owner(id).cloned().into_iter().collect();
+        };
+        let release = record.state().storage.iter().map(|storage| &storage.stored_as);
+        spec.account.iter().chain(&spec.kube_config).chain(release).cloned().collect()
+    }
+
+    fn advised_mark(&self, manager: &Kind, _: Removal) -> Option<&'static str> {
+        match manager {
+            kind if *kind == *HELM_RELEASE => Some(self.releases.policy_mark()),
+            kind if *kind == *KUSTOMIZATION => Some("kustomize.toolkit.fluxcd.io/prune: disabled"),
+            kind => KINDS.iter().any(|known| **known.kind == *kind).then_some("fluxcd.controlplane.io/prune: disabled"),
+        }
     }
 
     fn knows_finalizer(&self, finalizer: &str) -> bool {

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{lists::current_revisions, names::POLICY, storage::storage_status};
+use super::{
+    lists::current_revisions,
+    names::{POLICY, RELEASE_NAME},
+    storage::storage_status,
+};
 use crate::{
     index::{Index, Tie, TrackedReader, live_revisions},
-    model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, ReadStatus, Why},
+    model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, ReadStatus, Stamps, Why, kinds},
     tools::{
-        consequences::{Consequences, doubt_if, keep_if},
+        consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::{Lookup, NotRead},
         traits::Uninstall,
     },
@@ -74,7 +78,7 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
     if is_known {
         result.keep(lookup, estimate, if revisions.is_empty() { Why::NoStorage } else { Why::NotInManifest });
     } else {
-        estimate.for_each(|id| result.delete(lookup, id, Why::Member, |_| Err(NotRead.into())));
+        estimate.for_each(|id| result.delete(lookup, id, Why::Member, |stamps| goes_by_estimate(lookup, id, stamps)));
     }
     for store in lookup.stores(release) {
         result.delete(lookup, &store, Why::Bookkeeping, |_| {
@@ -85,6 +89,18 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
     result
 }
 
+fn has_live_mark(stamps: &Stamps) -> bool {
+    stamps.annotation(POLICY).is_some_and(|policy| **policy == *"keep")
+}
+
+/// What becomes of an object that is stamped for a release, or in its inventory, if the manifest isn't read.
+fn goes_by_estimate(lookup: &Lookup, id: &ObjectId, stamps: &Stamps) -> Goes {
+    doubt_if(!lookup.estimates(), Why::Unread)?;
+    keep_if(has_live_mark(stamps), Why::KeepMark)?;
+    // An inventory also holds a chart's `crds/`, which Helm neither annotates nor deletes.
+    keep_if(*id.kind() == *kinds::CRD && stamps.annotation(RELEASE_NAME).is_none(), Why::NotInManifest)
+}
+
 /// An upgrade to a chart that lacks these objects. Here the mark is read from the live object, and must be exact.
 pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
     let mut result = Consequences::default();
@@ -93,8 +109,11 @@ pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Con
     let old: Result<BTreeSet<_>, _> = old.map(|old| members(lookup.index, old).collect());
     for id in leaving {
         result.delete(lookup, id, Why::Pruned, |stamps| {
-            keep_if(stamps.annotation(POLICY).is_some_and(|policy| **policy == *"keep"), Why::KeepMark)?;
-            keep_if(!old.as_ref().map_err(|not_read| *not_read)?.contains(id), Why::NotInManifest)
+            keep_if(has_live_mark(stamps), Why::KeepMark)?;
+            match &old {
+                Ok(old) => keep_if(!old.contains(id), Why::NotInManifest),
+                Err(NotRead) => goes_by_estimate(lookup, id, stamps),
+            }
         });
     }
     result

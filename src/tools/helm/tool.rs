@@ -12,7 +12,7 @@ use crate::{
     model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps},
     tools::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
-        consequences::{Consequences, Manner, Request, Retirement, listed},
+        consequences::{Consequences, Manner, Removal, Request, Retirement, listed},
         traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring, Uninstall},
     },
 };
@@ -109,6 +109,10 @@ impl Deleting for Helm {
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
         (*manager.kind() == *RELEASE && !leaving.is_empty()).then(|| deletion::upgrade(lookup, manager, leaving))
     }
+
+    fn advised_mark(&self, manager: &Kind, _: Removal) -> Option<&'static str> {
+        (*manager == *RELEASE).then(|| self.policy_mark())
+    }
 }
 
 impl Retiring for Helm {
@@ -127,6 +131,10 @@ impl Retiring for Helm {
 }
 
 impl Releases for Helm {
+    fn policy_mark(&self) -> &'static str {
+        "helm.sh/resource-policy: keep"
+    }
+
     fn release_id(&self, cluster: &Name, namespace: &str, name: &str) -> ObjectId {
         release_id(cluster, namespace, name)
     }

@@ -4,7 +4,7 @@ use crate::{
     index::Index,
     model::{Kind, ObjectId},
     tools::{
-        consequences::{Consequences, Request},
+        consequences::{Consequences, Removal, Request},
         lookup::Lookup,
     },
 };
@@ -16,6 +16,19 @@ pub trait Deleting {
     /// What a manager deletes once these objects have left its source; without any, on its next sync with pruning.
     /// `None` if that is no concern of its.
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
+
+    /// What may delete an object, or decide what its deletion does, although the graph has no edge between the two.
+    fn bears_on(&self, _index: &Index, _id: &ObjectId) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// The name under which `bears_on` awaits an object like this, whether or not one exists yet.
+    fn placeholder_of(&self, _index: &Index, _id: &ObjectId) -> Option<ObjectId> {
+        None
+    }
+
+    /// The annotation that keeps a member from a manager of this kind. `None` if the kind isn't its own, or has none.
+    fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str>;
 
     /// Whether `on_delete` covers all that this finalizer stands for.
     fn knows_finalizer(&self, _finalizer: &str) -> bool {

@@ -28,6 +28,9 @@ pub trait Releases: Sync {
 
     fn is_annotated(&self, stamps: &Stamps) -> bool;
 
+    /// The annotation that keeps a member from an uninstall and an upgrade.
+    fn policy_mark(&self) -> &'static str;
+
     fn is_release_hook(&self, stamps: &Stamps) -> bool;
 
     /// Whether an object's annotations name this release.

@@ -10,7 +10,10 @@ use crate::{
     index::{Index, ReportLink, Tie},
     model::{ClaimSpec, ClusterKind, ObjectId, Spec, kinds},
     tools::{claim_of, is_generator},
-    verdict::owners::{OwnerState, owners_of},
+    verdict::{
+        object::assess,
+        owners::{OwnerState, owners_of},
+    },
 };
 
 /// The index as a graph. The findings must have caught up with it.
@@ -93,6 +96,26 @@ impl<'a> Graph<'a> {
             add(relation, &mut manager.entries().iter().map(|entry| &entry.id));
         }
         edges.extend(index.dependents(id).map(|dependent| owning(id.clone(), dependent)));
+        edges.sort();
+        edges
+    }
+
+    /// All that holds an object, in order.
+    pub fn parents(self, id: &ObjectId) -> Vec<Edge> {
+        let (index, assessment) = (self.0, assess(self.0, id));
+        let mut edges: Vec<_> = self.owners(id).map(|owner| owning(owner, id)).collect();
+        let mut add = |relation, parents: &mut dyn Iterator<Item = ObjectId>| {
+            edges.extend(parents.map(|from| Edge { from, to: id.clone(), relation }));
+        };
+        add(Relation::InNamespace, &mut id.namespace_id().into_iter());
+        add(Relation::Instance, &mut index.definition_of(id.at()).into_iter());
+        add(Relation::Bound, &mut claim_of(index, id).cloned().into_iter());
+        add(Relation::InferredDependent, &mut assessment.inferred_owner.clone().into_iter());
+        add(Relation::Annotated, &mut assessment.annotated_for().cloned().into_iter());
+        add(Relation::Claimant, &mut assessment.claims().map(|claim| claim.manager.clone()));
+        let spellings = index.other_spellings(id);
+        let listers = spellings.iter().chain([id]).flat_map(|id| index.listers(id));
+        add(Relation::Member, &mut listers.map(|(manager, _)| manager.clone()));
         edges.sort();
         edges
     }

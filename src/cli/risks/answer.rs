@@ -1,0 +1,83 @@
+//! The data at risk in the shape of `risks`' JSON.
+
+use serde::Serialize;
+
+use crate::{
+    api::{Gap, ObjectReference},
+    cli::{gaps, shell},
+    impact::risks::{self, Action, Detail, Risk, Trigger, volume_to_retain},
+    index::Index,
+    model::{ObjectId, RiskState},
+    report,
+    source::KubeconfigArgs,
+    tools::Lookup,
+};
+
+const RETAIN: &str = r#"--type=merge -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
+
+#[derive(Serialize)]
+pub struct Risks {
+    /// The gravest first.
+    pub items: Vec<RiskItem>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Serialize)]
+pub struct RiskItem {
+    #[serde(skip)]
+    pub id: ObjectId,
+    object: ObjectReference,
+    pub state: RiskState,
+    pub triggers: Vec<TriggerItem>,
+    pub fix: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TriggerItem {
+    #[serde(skip)]
+    pub id: ObjectId,
+    pub action: Action,
+    object: ObjectReference,
+    pub advice: String,
+}
+
+impl Risks {
+    pub fn of(index: &Index, data: &[ObjectId], kubeconfig: &KubeconfigArgs, shows: impl Fn(&Risk) -> bool) -> Self {
+        let (lookup, mut items, mut unread) = (Lookup::new(index, None), Vec::new(), risks::unread_kinds(index));
+        let mut is_all_proven = true;
+        risks::find(&lookup, data, Detail::Whole, |risk| {
+            unread.extend(risk.unread.clone());
+            is_all_proven &= risk.triggers.iter().all(|trigger| trigger.is_proven || trigger.action == Action::Delete);
+            items.extend(shows(&risk).then(|| RiskItem::of(&lookup, risk, kubeconfig)));
+        });
+        items.sort_by_key(|item| item.state);
+        // What a trigger was guessed for, such as an unread project, is among the other gaps.
+        let mut gaps = gaps::of_kinds(index, |at| !is_all_proven || unread.contains(at));
+        gaps.extend(risks::unread_lists(index).into_iter().map(gaps::of_unread));
+        Self { items, gaps }
+    }
+}
+
+impl RiskItem {
+    fn of(lookup: &Lookup, Risk { object, state, triggers, .. }: Risk, kubeconfig: &KubeconfigArgs) -> Self {
+        let index = lookup.index;
+        let trigger = |Trigger { action, object, advice, .. }| TriggerItem {
+            object: report::live_reference(index, &object),
+            id: object,
+            action,
+            advice,
+        };
+        let retain = |volume: ObjectId| {
+            let name = shell::quote(&format!("persistentvolume/{}", volume.name()));
+            let flags = shell::line(shell::flags_to_reach(volume.cluster(), &index.settings, kubeconfig));
+            format!("kubectl patch {name} {RETAIN} {flags}").trim_end().to_owned()
+        };
+        Self {
+            object: report::live_reference(index, &object),
+            fix: volume_to_retain(lookup, &object).map(retain).into_iter().collect(),
+            id: object,
+            state,
+            triggers: triggers.into_iter().map(trigger).collect(),
+        }
+    }
+}

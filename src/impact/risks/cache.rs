@@ -1,0 +1,197 @@
+//! Keeps each report's data current, working out again only the objects that a change bears on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    ancestors::{is_unread, policies_of},
+    gaps::unread_kinds,
+    search::{Detail, Risk, find, volume_to_retain},
+};
+use crate::{
+    impact::data::{all_data, is_data},
+    index::{Dirty, Index, Links},
+    model::{ClusterKind, DataEntry, DataGap, DataVerdict, Finding, HUB, LOCAL, Name, ObjectId, RiskState, Subject},
+    tools::{Lookup, TOOLS},
+    verdict::{Graph, presence},
+};
+
+/// What is known of one object that holds data.
+#[derive(Default)]
+struct Known {
+    reads: Box<[ObjectId]>,
+    shares: Box<[Share]>,
+    /// Something wasn't read, so it may be at risk in more ways than are proven.
+    is_in_doubt: bool,
+}
+
+/// What one subject's report would say of it.
+#[derive(PartialEq)]
+struct Share {
+    subject: Subject,
+    /// `None` if it can't be proved.
+    entry: Option<DataEntry>,
+}
+
+/// Every report's data, before any settling.
+#[derive(Default)]
+pub struct RiskCache {
+    known: HashMap<ObjectId, Known>,
+    /// From each object to the data whose triggers it bears on.
+    readers: Links<ObjectId, ObjectId>,
+    by_subject: Links<Subject, ObjectId>,
+    /// The data with an ancestor whose kind isn't read.
+    under_unread: BTreeMap<ObjectId, ClusterKind>,
+    unread_kinds: Vec<ClusterKind>,
+    /// By cluster.
+    gaps: BTreeMap<Name, DataGap>,
+}
+
+/// The reports that a refresh has changed.
+#[derive(Default)]
+pub struct ChangedReports {
+    pub all: bool,
+    pub subjects: HashSet<Subject>,
+}
+
+impl RiskCache {
+    /// The findings must have caught up with the index.
+    pub fn of(index: &Index) -> Self {
+        let mut cache = Self::default();
+        cache.refresh(index, &Dirty { everything: true, ..Dirty::default() });
+        cache
+    }
+
+    pub fn refresh(&mut self, index: &Index, dirty: &Dirty) -> ChangedReports {
+        let (outdated, mut changed) = (self.outdated(index, dirty), ChangedReports::default());
+        if dirty.everything {
+            self.unread_kinds = unread_kinds(index);
+        } else if outdated.is_empty() {
+            return changed;
+        }
+        let (lookup, mut rest) = (Lookup::new(index, None), BTreeSet::from_iter(&outdated));
+        find(&lookup, &outdated, Detail::ForReports, |risk| {
+            rest.remove(&risk.object);
+            self.add_risk(&lookup, risk, &mut changed);
+        });
+        for id in rest {
+            let is_live_data = index.facts(id).is_some() && is_data(index, id);
+            let known = is_live_data.then(|| Known { reads: policies_of(index, id).into(), ..Known::default() });
+            self.replace(id, known, &mut changed);
+        }
+        let gap_of =
+            |at: &ClusterKind| (at.cluster.clone(), DataGap::of(index.read_status(at, "")).unwrap_or(DataGap::Unread));
+        let gaps = self.under_unread.values().chain(&self.unread_kinds).map(gap_of).collect();
+        changed.all |= std::mem::replace(&mut self.gaps, gaps) != self.gaps;
+        changed
+    }
+
+    /// In order.
+    fn outdated(&self, index: &Index, dirty: &Dirty) -> Vec<ObjectId> {
+        let mut outdated = BTreeSet::new();
+        if dirty.everything || dirty.tool_settings {
+            outdated.extend(all_data(index).into_iter().chain(self.known.keys().cloned()));
+        }
+        for id in &dirty.objects {
+            let placeholder = TOOLS.iter().find_map(|tool| tool.placeholder_of(index, id));
+            outdated.extend(placeholder.iter().chain([id]).flat_map(|id| self.readers.get(id)).cloned());
+            if self.known.contains_key(id) || is_data(index, id) {
+                outdated.insert(id.clone());
+            }
+        }
+        outdated.into_iter().collect()
+    }
+
+    fn add_risk(&mut self, lookup: &Lookup, risk: Risk, changed: &mut ChangedReports) {
+        let (index, id) = (lookup.index, &risk.object);
+        let own: Vec<_> = volume_to_retain(lookup, id).into_iter().chain([id.clone()]).collect();
+        let is_read = !own.iter().any(|id| is_unread(index, id));
+        let shares = match risk.state {
+            RiskState::Deleting => deleting_shares(index, &risk, &own, is_read),
+            RiskState::Exposed => exposed_shares(index, &risk, &own, is_read && risk.unread.is_none()),
+            RiskState::Manual => Box::default(),
+        };
+        let is_in_doubt = !is_read || risk.unread.is_some() || risk.triggers.iter().any(|trigger| !trigger.is_proven);
+        let reads: BTreeSet<_> =
+            risk.reads.iter().cloned().chain(policies_of(index, id)).filter(|read| read != id).collect();
+        self.replace(id, Some(Known { reads: reads.into_iter().collect(), shares, is_in_doubt }), changed);
+        self.under_unread.extend(risk.unread.clone().map(|at| (id.clone(), at)));
+    }
+
+    fn replace(&mut self, id: &ObjectId, new: Option<Known>, changed: &mut ChangedReports) {
+        self.under_unread.remove(id);
+        let old = self.known.remove(id).unwrap_or_default();
+        let (is_kept, new) = (new.is_some(), new.unwrap_or_default());
+        let is_changed = old.shares != new.shares || old.is_in_doubt != new.is_in_doubt;
+        for (known, linked) in [(&old, false), (&new, true)] {
+            known.reads.iter().for_each(|read| _ = self.readers.set(read.clone(), id.clone(), linked));
+            for Share { subject, .. } in &known.shares {
+                self.by_subject.set(subject.clone(), id.clone(), linked);
+                changed.subjects.extend(is_changed.then(|| subject.clone()));
+            }
+        }
+        // A report may still show what was in doubt, whichever that is.
+        changed.all |= old.is_in_doubt && !new.is_in_doubt;
+        self.known.extend(is_kept.then(|| (id.clone(), new)));
+    }
+
+    /// Each subject that has data, perhaps several times.
+    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.by_subject.keys()
+    }
+
+    pub fn has_data(&self, subject: &Subject) -> bool {
+        self.by_subject.get(subject).next().is_some()
+    }
+
+    pub fn verdict(&self, index: &Index, subject: &Subject) -> DataVerdict {
+        let shares = self.by_subject.get(subject).flat_map(|id| &self.known[id].shares);
+        let entries: Vec<_> =
+            shares.filter(|share| share.subject == *subject).map(|share| share.entry.as_ref()).collect();
+        let target = index.manager(subject).and_then(|record| record.state().target.as_ref());
+        let of_clusters = [&*LOCAL, &*HUB].into_iter().chain(target).find_map(|cluster| self.gaps.get(cluster));
+        let gap = of_clusters.copied().or(entries.contains(&None).then_some(DataGap::Unread));
+        DataVerdict { proven: entries.into_iter().flatten().cloned().collect(), gap }
+    }
+
+    /// Whether an object that a verdict lacks may be at risk all the same.
+    pub fn is_in_doubt(&self, index: &Index, id: &ObjectId) -> bool {
+        is_unread(index, id) || self.known.get(id).is_some_and(|known| known.is_in_doubt)
+    }
+}
+
+fn entry(index: &Index, risk: &Risk, through: Vec<ObjectId>, rests_on: BTreeSet<&ObjectId>) -> DataEntry {
+    DataEntry {
+        object: risk.object.clone(),
+        uid: index.facts(&risk.object).map(|facts| facts.uid.clone()).unwrap_or_default(),
+        state: risk.state,
+        through: through.into_iter().take(Finding::MAX_RELATED).collect(),
+        rests_on: rests_on.into_iter().cloned().collect(),
+    }
+}
+
+/// On the reports of the managers that hold it or its owner, or else on its namespace's.
+fn deleting_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_proven: bool) -> Box<[Share]> {
+    let mut subjects = Graph(index).holders_through_owners(&risk.object);
+    subjects.retain(|holder| presence(index, holder).is_some());
+    if subjects.is_empty() {
+        subjects.extend(risk.object.namespace_id().filter(ObjectId::is_local));
+    }
+    let entry = is_proven.then(|| entry(index, risk, Vec::new(), own.iter().collect()));
+    subjects.into_iter().map(|subject| Share { subject, entry: entry.clone() }).collect()
+}
+
+/// On the report of each manager whose source a trigger would leave.
+fn exposed_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_read: bool) -> Box<[Share]> {
+    let subjects: BTreeSet<_> = risk.triggers.iter().flat_map(|trigger| &trigger.sources).collect();
+    let share = |subject: &Subject| {
+        let triggers = risk.triggers.iter().filter(|trigger| trigger.is_proven && trigger.sources.contains(subject));
+        let triggers: Vec<_> = triggers.take(Finding::MAX_RELATED).collect();
+        let through = triggers.iter().map(|trigger| trigger.object.clone()).collect();
+        let rests_on = triggers.iter().flat_map(|trigger| &trigger.chain).chain(own).collect();
+        let entry = (is_read && !triggers.is_empty()).then(|| entry(index, risk, through, rests_on));
+        Share { subject: subject.clone(), entry }
+    };
+    subjects.into_iter().map(share).collect()
+}

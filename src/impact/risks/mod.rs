@@ -1,0 +1,18 @@
+//! Data at risk: which single acts would lose each object's data.
+//!
+//! Asking `impact` about every object would cost the whole cluster many times over. So `ancestors` finds what could
+//! reach an object, and `search` predicts each of those with the edges `narrowed` to them. `advice` finds the marks that
+//! cut those edges. `cache` keeps the reports' share current as events come, and `gaps` says what may be hidden.
+
+mod advice;
+mod ancestors;
+mod cache;
+mod gaps;
+mod narrowed;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use cache::RiskCache;
+pub use gaps::{unread_kinds, unread_lists};
+pub use search::{Action, Detail, Risk, Trigger, find, volume_to_retain};

@@ -1,0 +1,73 @@
+//! Predictions that follow only the edges among some objects' ancestors, and so cost no more than those.
+
+use std::{cell::RefCell, rc::Rc};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{
+    impact::{
+        prediction::{Predictor, Question},
+        solver::{Outcomes, solve},
+    },
+    model::{ObjectId, Outcome},
+    tools::{
+        Lookup,
+        consequences::{Consequences, Request, Timing},
+    },
+};
+
+/// A predictor for the objects of a scope, which must hold all their ancestors.
+pub struct Narrowed<'a> {
+    pub predictor: Predictor<'a>,
+    scope: HashSet<ObjectId>,
+    edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
+    /// The owners whose deletion may hang on something outside the scope, which would keep their dependents.
+    waiting_owners: RefCell<HashSet<ObjectId>>,
+}
+
+impl<'a> Narrowed<'a> {
+    pub fn new(lookup: &'a Lookup<'a>, scope: HashSet<ObjectId>) -> Self {
+        Self { predictor: Predictor::new(lookup), scope, edges: RefCell::default(), waiting_owners: RefCell::default() }
+    }
+
+    /// An object of the scope goes if and only if it does in the whole prediction, though perhaps more surely.
+    pub fn predict(&self, question: &Question) -> Outcomes {
+        let outcomes = solve(&self.predictor.seeds(question), &|id, request| self.consequences(id, request));
+        let is_enough = outcomes.going().all(|(id, _)| !self.waiting_owners.borrow().contains(id));
+        if is_enough { outcomes } else { Predictor::new(self.predictor.lookup).predict(question).outcomes }
+    }
+
+    /// `follows` is asked about each edge, from its cause if it isn't where the question begins.
+    pub fn predict_along(
+        &self,
+        question: &Question,
+        follows: &dyn Fn(Option<&ObjectId>, &ObjectId) -> bool,
+    ) -> Outcomes {
+        let mut seeds = self.predictor.seeds(question);
+        seeds.retain(|seed| seed.effect.outcome != Outcome::Kept && follows(None, &seed.object));
+        // So that each chain ends at what is pruned, and not at the sibling that sets that off.
+        seeds.iter_mut().for_each(|seed| seed.cause = None);
+        solve(&seeds, &|id, request| {
+            let all = self.consequences(id, request);
+            let deletes = all.deletes.iter().filter(|edge| follows(Some(id), &edge.object)).cloned().collect();
+            Rc::new(Consequences { deletes, hangs: all.hangs, ..Consequences::default() })
+        })
+    }
+
+    fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {
+        let mut known = self.edges.borrow_mut();
+        known.entry((id.clone(), request)).or_insert_with(|| Rc::new(self.narrow(id, request))).clone()
+    }
+
+    fn narrow(&self, id: &ObjectId, request: Request) -> Consequences {
+        let Consequences { mut deletes, waits_for, hangs, .. } = self.predictor.work_out(id, request);
+        let waits = !waits_for.is_empty() || deletes.iter().any(|edge| edge.holds_up.is_some());
+        deletes.retain(|edge| self.scope.contains(&edge.object));
+        deletes.shrink_to_fit();
+        if waits && deletes.iter().any(|edge| edge.timing == Timing::Afterwards) {
+            self.waiting_owners.borrow_mut().insert(id.clone());
+        }
+        // Otherwise waits and races only make an outcome less sure.
+        Consequences { deletes, hangs, ..Consequences::default() }
+    }
+}

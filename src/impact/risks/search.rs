@@ -1,0 +1,168 @@
+//! Finds the triggers of each object that holds data.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::{
+    advice::advice,
+    ancestors::{Ancestors, Ancestry, siblings_that_set_off_a_prune},
+    narrowed::Narrowed,
+};
+use crate::{
+    impact::{data::loses_data, prediction::Question, solver::Outcomes},
+    model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, kinds},
+    tools::{
+        Lookup, binding_of, claim_of,
+        consequences::{Manner, Request},
+        is_data_kind, is_driven_by_hand,
+    },
+};
+
+/// Objects share the predictions of their common ancestors, which are all in memory at once.
+const OBJECTS_AT_ONCE: usize = 100;
+
+/// What is done to a trigger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+pub enum Action {
+    LeavesSource,
+    Delete,
+}
+
+impl Action {
+    pub(super) fn question(self, object: &ObjectId) -> Question {
+        let manner = if is_driven_by_hand(object.kind()) { Manner::ViaTool } else { Manner::Plain };
+        match self {
+            Self::LeavesSource => Question::LeaveSource(vec![object.clone()]),
+            Self::Delete => Question::Delete(vec![object.clone()], Request { manner, ..Request::default() }),
+        }
+    }
+}
+
+/// One act that would lose an object's data.
+#[derive(Debug)]
+pub struct Trigger {
+    pub action: Action,
+    pub object: ObjectId,
+    /// The managers whose source it would leave. A generated Application is its own.
+    pub sources: Vec<ObjectId>,
+    /// From the object with the data up to the trigger.
+    pub chain: Vec<ObjectId>,
+    /// No link of the chain stands in for something that wasn't read.
+    pub is_proven: bool,
+    /// Empty unless it was asked for.
+    pub advice: String,
+}
+
+/// An object whose data some single act would lose.
+pub struct Risk {
+    pub object: ObjectId,
+    pub state: RiskState,
+    /// Sorted.
+    pub triggers: Vec<Trigger>,
+    /// All whose change could change its triggers.
+    pub reads: Vec<ObjectId>,
+    /// A kind that isn't read, and may hold more triggers.
+    pub unread: Option<ClusterKind>,
+}
+
+/// How much to find out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// Only the triggers that leave a source.
+    ForReports,
+    /// Every trigger, with advice.
+    Whole,
+}
+
+/// Gives `each` those of some objects that are at risk, in their order.
+pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &[ObjectId], detail: Detail, mut each: impl FnMut(Risk)) {
+    for objects in objects.chunks(OBJECTS_AT_ONCE) {
+        let mut ancestry = Ancestry::new(lookup.index);
+        let listed = objects.iter().filter(|id| is_listed(lookup, id));
+        let listed: Vec<_> = listed.map(|id| (id, ancestry.of(id))).collect();
+        let scope = listed.iter().flat_map(|(_, ancestors)| &ancestors.all).cloned().collect();
+        let mut search = Search { narrowed: Narrowed::new(lookup, scope), detail, predictions: HashMap::default() };
+        listed.into_iter().for_each(|(id, ancestors)| each(search.risk(id, ancestors)));
+    }
+}
+
+/// A bound volume is listed as its claim.
+fn is_listed(lookup: &Lookup, id: &ObjectId) -> bool {
+    let index = lookup.index;
+    index.facts(id).is_some()
+        && index.judged_as(id) == *id
+        && loses_data(lookup, id)
+        && !claim_of(index, id).is_some_and(|claim| loses_data(lookup, claim))
+}
+
+/// The volume whose policy decides whether an object's data outlives it.
+pub fn volume_to_retain(lookup: &Lookup, id: &ObjectId) -> Option<ObjectId> {
+    if *id.kind() == *kinds::VOLUME {
+        return Some(id.clone());
+    }
+    Some(binding_of(lookup, id).ok()??.volume.clone())
+}
+
+struct Search<'a> {
+    narrowed: Narrowed<'a>,
+    detail: Detail,
+    predictions: HashMap<(Action, ObjectId), Outcomes>,
+}
+
+impl Search<'_> {
+    fn risk(&mut self, id: &ObjectId, ancestors: Ancestors) -> Risk {
+        let index = self.narrowed.predictor.lookup.index;
+        let mut reads: BTreeSet<_> = ancestors.all.iter().cloned().collect();
+        reads.extend(siblings_that_set_off_a_prune(index, &ancestors));
+        let leaving = reads.iter().map(|object| (Action::LeavesSource, object));
+        let deleted =
+            reads.iter().filter(|object| ancestors.all.contains(object)).map(|object| (Action::Delete, object));
+        let wants_all = self.detail == Detail::Whole;
+        let acts = leaving.chain(deleted.filter(|_| wants_all));
+        let mut triggers: Vec<_> = acts.filter_map(|(action, object)| self.trigger(id, action, object)).collect();
+        for trigger in triggers.iter_mut().filter(|_| wants_all) {
+            trigger.advice = advice(&self.narrowed, id, &ancestors, trigger);
+        }
+        let state = if self.can_still_be_saved(id) {
+            RiskState::Deleting
+        } else if triggers.iter().any(|trigger| trigger.action == Action::LeavesSource) {
+            RiskState::Exposed
+        } else {
+            RiskState::Manual
+        };
+        Risk { object: id.clone(), state, triggers, reads: reads.into_iter().collect(), unread: ancestors.unread }
+    }
+
+    /// Once a volume or an operator's object is terminating, its controller is already erasing the data.
+    fn can_still_be_saved(&self, id: &ObjectId) -> bool {
+        let index = self.narrowed.predictor.lookup.index;
+        index.facts(id).is_some_and(|facts| facts.is(Marks::DELETING))
+            && *id.kind() != *kinds::VOLUME
+            && !is_data_kind(&index.settings, id.kind())
+    }
+
+    fn trigger(&mut self, data: &ObjectId, action: Action, object: &ObjectId) -> Option<Trigger> {
+        let Self { narrowed, predictions, .. } = self;
+        let index = narrowed.predictor.lookup.index;
+        let may_be_installed = || index.is_installed(object) || index.is_storage_unseen(object);
+        let is_release = index.interests.stored(object.kind()).is_some() && may_be_installed();
+        if index.facts(object).is_none() && !(is_release && action == Action::Delete) {
+            return None;
+        }
+        let outcomes =
+            predictions.entry((action, object.clone())).or_insert_with(|| narrowed.predict(&action.question(object)));
+        if outcomes.of(data) == Outcome::Kept {
+            return None;
+        }
+        let chain: Vec<_> = outcomes.chain(data).cloned().collect();
+        let is_proven = chain.iter().filter_map(|id| outcomes.get(id)).all(|reached| !reached.is_guessed());
+        let mut sources =
+            if action == Action::LeavesSource { narrowed.predictor.sources_of(object) } else { Vec::new() };
+        let generators = sources.iter_mut().filter(|source| !index.interests.is_manager(source.kind()));
+        generators.for_each(|set| *set = object.clone());
+        sources.sort();
+        sources.dedup();
+        Some(Trigger { action, object: object.clone(), sources, chain, is_proven, advice: String::new() })
+    }
+}

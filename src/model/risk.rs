@@ -1,0 +1,89 @@
+//! Data that one act would lose, as a report shows it.
+
+use super::{
+    catalog::{Gap, ReadStatus},
+    id::{ObjectId, Uid},
+};
+
+/// How near data is to being lost. The gravest first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[strum(ascii_case_insensitive)]
+pub enum RiskState {
+    /// It is terminating, and its data can still be saved.
+    Deleting,
+    /// One commit loses it.
+    Exposed,
+    /// Only somebody's deletion loses it.
+    Manual,
+}
+
+/// One object's data on one report.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DataEntry {
+    pub object: ObjectId,
+    pub uid: Uid,
+    pub state: RiskState,
+    /// The first few objects whose leaving this subject's source would lose it.
+    pub through: Box<[ObjectId]>,
+    /// What must be read again to confirm it. No report shows that.
+    pub rests_on: Box<[ObjectId]>,
+}
+
+impl DataEntry {
+    pub fn reads_as(&self, other: &Self) -> bool {
+        (&self.object, self.state, &self.through) == (&other.object, other.state, &other.through)
+            && self.uid.may_be(&other.uid)
+    }
+}
+
+/// Why data may be at risk unseen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DataGap {
+    Kind(Gap),
+    Excluded,
+    /// Something else that decides it, such as a project or a tool's settings.
+    Unread,
+}
+
+impl DataGap {
+    pub fn of(status: ReadStatus) -> Option<Self> {
+        match status {
+            ReadStatus::Gap(gap) => Some(Self::Kind(gap)),
+            ReadStatus::Excluded => Some(Self::Excluded),
+            ReadStatus::Read | ReadStatus::NotServed => None,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Kind(gap) => gap.into(),
+            Self::Excluded => "Excluded",
+            Self::Unread => "Unread",
+        }
+    }
+
+    pub fn parse(reason: &str) -> Option<Self> {
+        let other = || [Self::Excluded, Self::Unread].into_iter().find(|gap| gap.as_str() == reason);
+        reason.parse().ok().map(Self::Kind).or_else(other)
+    }
+}
+
+/// What the rules say of one subject's data now.
+#[derive(Default)]
+pub struct DataVerdict {
+    /// Sorted by object.
+    pub proven: Vec<DataEntry>,
+    pub gap: Option<DataGap>,
+}
