@@ -34,7 +34,9 @@ use serde::{Deserialize, Serialize};
     printcolumn = r#"{"name":"Undetermined","type":"integer","priority":1,"jsonPath":".status.summary.undetermined"}"#,
     printcolumn = r#"{"name":"Retained","type":"integer","priority":1,"jsonPath":".status.summary.retained"}"#,
     printcolumn = r#"{"name":"Unmanaged","type":"integer","priority":1,"jsonPath":".status.summary.unmanaged"}"#,
-    printcolumn = r#"{"name":"Ignored","type":"integer","priority":1,"jsonPath":".status.summary.ignored"}"#
+    printcolumn = r#"{"name":"Ignored","type":"integer","priority":1,"jsonPath":".status.summary.ignored"}"#,
+    printcolumn = r#"{"name":"Exposed","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"DataExposed\")].status"}"#,
+    printcolumn = r#"{"name":"Deleting","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"DataDeleting\")].status"}"#
 )]
 #[serde(default)]
 #[non_exhaustive]
@@ -100,9 +102,25 @@ pub struct OwnershipReportStatus {
     pub findings: Vec<Finding>,
     /// How many findings are counted but not listed. `kube-ownership scan` lists them all.
     pub omitted_findings: u32,
-    /// Orphaned, Missing, Contested and Remote for a manager; DanglingOwner and Unmanaged for a namespace; Complete and Clean for both.
+    /// Data that is being deleted, then data that one commit would lose: the first 25. `kube-ownership risks` lists all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub data: Vec<DataAtRisk>,
+    /// Orphaned, Missing, Contested, Remote and DataExposed for a manager; DanglingOwner and Unmanaged for a namespace; Complete, Clean and DataDeleting for both.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+}
+
+/// An object whose data is about to be lost, or is one commit from that.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct DataAtRisk {
+    /// A volume claim, or another object that holds data.
+    pub object: ObjectReference,
+    /// Deleting: it is terminating, and its data can still be saved. Exposed: one commit would lose it.
+    pub state: String,
+    /// The objects whose removal from this manager's source would lose it: the first five. Empty if it is Deleting.
+    pub through: Vec<ObjectReference>,
 }
 
 /// Where a deleted manager's objects came from. Only goneSince is known if it was deleted while no controller ran.

@@ -99,7 +99,7 @@ impl Confirmer {
         // A batch is answered as a whole, so checks that need another cluster share none with those that don't.
         let mut batches = BTreeMap::<(BTreeSet<Name>, Option<Subject>), Vec<Check>>::new();
         for (subject, checks) in by_subject {
-            let objects = checks.iter().filter_map(|check| check.finding.as_ref()).map(|finding| &finding.object);
+            let objects = checks.iter().filter_map(|check| check.allegation.object());
             let clusters = objects.chain([&subject]).map(|id| id.cluster().clone()).collect();
             batches
                 .entry((clusters, (checks.len() > MAX_SHARED_CHECKS).then_some(subject)))
@@ -108,7 +108,7 @@ impl Confirmer {
         }
         for checks in batches.into_values() {
             let plan = |check: Check| {
-                let Plan(reads) = Plan::to_confirm(index, &check.subject, check.finding.as_ref());
+                let Plan(reads) = Plan::for_check(index, &check);
                 (check, reads)
             };
             let checks: Vec<_> = checks.into_iter().map(plan).collect();

@@ -203,6 +203,10 @@ impl Collector for MetricsSnapshot {
                 (subject_labels(report, [("type", reason.finding_type().into()), ("reason", reason.as_str())]), count)
             })
         });
-        gauges(&mut encoder, "findings", "A report's published findings.", findings)
+        gauges(&mut encoder, "findings", "A report's published findings.", findings)?;
+        let data = metrics.iter().flat_map(|report| {
+            report.data.iter().map(move |(&state, &count)| (subject_labels(report, [("state", state.into())]), count))
+        });
+        gauges(&mut encoder, "data_at_risk", "A report's objects whose data is Exposed or Deleting.", data)
     }
 }

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     api::{ClusterOwnershipReport, OwnershipReport},
+    impact::risks::RiskCache,
     index::Index,
-    model::ObjectId,
-    verdict::{FindingCache, Settled, for_one_look},
+    model::{ObjectId, kinds},
+    verdict::{FindingCache, Settled, SettledData, for_one_look},
 };
 
 #[derive(Debug, PartialEq)]
@@ -30,12 +31,18 @@ impl AllReports {
     pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
         let rendering = Rendering { settings: &index.settings, now, capped: false };
         let (mut own, mut reports) = (Settled::default(), Vec::new());
-        let mut taken = BTreeSet::new();
+        let (mut taken, risks) = (BTreeSet::new(), RiskCache::of(index));
         // In order, so that of two subjects that want one name the same one always gets it.
-        for subject in BTreeSet::from_iter(index.subjects()) {
-            let Some(mut verdict) = cache.verdict(index, &subject, &|_| true) else { continue };
+        for subject in BTreeSet::from_iter(index.subjects().into_iter().chain(risks.subjects().cloned())) {
+            let verdict = cache.verdict(index, &subject, &|_| true);
+            let for_data_alone =
+                || (*subject.kind() == *kinds::NAMESPACE && risks.has_data(&subject)).then(Default::default);
+            let Some(mut verdict) = verdict.or_else(for_data_alone) else { continue };
             verdict.findings = verdict.findings.into_iter().map(|finding| for_one_look(index, finding)).collect();
-            let settled = Settled::at_once(verdict, now);
+            let settled = Settled {
+                data: SettledData::at_once(risks.verdict(index, &subject)),
+                ..Settled::at_once(verdict, now)
+            };
             if subject == ObjectId::cluster_report() {
                 own = settled;
                 continue;

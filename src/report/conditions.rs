@@ -12,6 +12,8 @@ use crate::{
 
 pub const COMPLETE: &str = "Complete";
 pub const CLEAN: &str = "Clean";
+pub const DATA_EXPOSED: &str = "DataExposed";
+pub const DATA_DELETING: &str = "DataDeleting";
 pub const SETTLING: &str = "Settling";
 
 /// A condition without its time. `status` is `None` for `Unknown`.
@@ -63,7 +65,11 @@ pub struct Transitions(Vec<(&'static str, &'static str, Timestamp)>);
 impl Transitions {
     pub fn adopt(conditions: &[Condition]) -> Self {
         let known = |text: &str, among: &[&'static str]| among.iter().copied().find(|known| *known == text);
-        let kinds: Vec<_> = FindingTypes::ALL.iter().map(<&str>::from).chain([COMPLETE, CLEAN, "Ready"]).collect();
+        let kinds: Vec<_> = FindingTypes::ALL
+            .iter()
+            .map(<&str>::from)
+            .chain([COMPLETE, CLEAN, DATA_EXPOSED, DATA_DELETING, "Ready"])
+            .collect();
         let parsed = conditions.iter().filter_map(|condition| {
             let status = known(&condition.status, &["True", "False", "Unknown"])?;
             Some((known(&condition.type_, &kinds)?, status, condition.last_transition_time.0))

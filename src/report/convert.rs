@@ -138,6 +138,7 @@ pub fn summary(settled: &Settled) -> Summary {
     summary
 }
 
+/// All but its data.
 pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
     let name = |text: &String| Name::from(&**text);
     let reason =
@@ -172,7 +173,14 @@ pub fn settled(subject: &ObjectId, status: &OwnershipReportStatus) -> Settled {
         let named = findings.iter().filter(|published| published.finding.finding_type() == kind).count();
         counts.more[kind] = status.summary.count(kind).saturating_sub(named as u32);
     }
-    Settled { headline, counts, findings, settling: settling(&status.conditions), doubt_has_lasted: true }
+    Settled {
+        headline,
+        counts,
+        findings,
+        settling: settling(&status.conditions),
+        doubt_has_lasted: true,
+        ..Settled::default()
+    }
 }
 
 fn settling(conditions: &[Condition]) -> FindingTypes {

@@ -6,8 +6,8 @@ mod cluster;
 mod conditions;
 mod convert;
 mod crds;
+mod data;
 mod desired;
-
 mod placement;
 mod render;
 

@@ -8,7 +8,7 @@ use kube::core::ObjectMeta;
 use super::{
     ReportKey,
     conditions::{self, CLEAN, Transitions, status_of},
-    convert, placement,
+    convert, data, placement,
 };
 use crate::{
     api::{self, ClusterOwnershipReport, OwnershipReport, OwnershipReportSpec, OwnershipReportStatus, Summary},
@@ -126,6 +126,8 @@ impl Rendering<'_> {
         let headline = &settled.headline;
         let summary = convert::summary(settled);
         let (findings, omitted_findings) = self.findings(&settled.findings, &summary);
+        let mut states = conditions::of_subject(settled, self.settings.unmanaged);
+        states.extend(data::conditions(settled));
         let status = OwnershipReportStatus {
             membership: headline.membership.map(|membership| <&str>::from(membership).into()),
             membership_reason: headline.reason.map(|reason| reason.as_str().into()),
@@ -138,7 +140,8 @@ impl Rendering<'_> {
             summary,
             findings,
             omitted_findings,
-            conditions: transitions.stamp(conditions::of_subject(settled, self.settings.unmanaged), self.now),
+            data: settled.data.entries.iter().map(data::stored).collect(),
+            conditions: transitions.stamp(states, self.now),
         };
         OwnershipReport {
             metadata: metadata(key, subject.kind().name(), status_of(&status.conditions, CLEAN), labels),

@@ -150,7 +150,7 @@ pub async fn confirm(connections: &Connections, index: &mut Index, cache: &mut F
         let verdicts = index.subjects().into_iter().filter_map(|subject| cache.verdict(index, &subject, &|_| false));
         let problems =
             verdicts.flat_map(|verdict| verdict.findings).filter(|finding| finding.finding_type().is_problem());
-        problems.flat_map(|problem| Plan::to_confirm(index, &problem.subject, Some(&problem)).0).collect()
+        problems.flat_map(|problem| Plan::for_finding(index, &problem).0).collect()
     })
     .await;
     cache.refresh(index);

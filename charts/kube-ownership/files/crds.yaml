@@ -402,6 +402,14 @@ spec:
       name: Ignored
       priority: 1
       type: integer
+    - jsonPath: .status.conditions[?(@.type=="DataExposed")].status
+      name: Exposed
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="DataDeleting")].status
+      name: Deleting
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -444,8 +452,8 @@ spec:
             properties:
               conditions:
                 description: >-
-                  Orphaned, Missing, Contested and Remote for a manager; DanglingOwner and
-                  Unmanaged for a namespace; Complete and Clean for both.
+                  Orphaned, Missing, Contested, Remote and DataExposed for a manager;
+                  DanglingOwner and Unmanaged for a namespace; Complete, Clean and DataDeleting for both.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -495,6 +503,67 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              data:
+                description: "Data that is being deleted, then data that one commit would lose: the first 25. `kube-ownership risks` lists all."
+                items:
+                  description: An object whose data is about to be lost, or is one commit from that.
+                  properties:
+                    object:
+                      description: A volume claim, or another object that holds data.
+                      properties:
+                        cluster:
+                          description: Absent in this cluster; otherwise a name from the clusters setting, or hub.
+                          type: string
+                        group:
+                          description: The API group; empty for the core group. A plain Helm release has helm.sh.
+                          type: string
+                        kind:
+                          description: The kind. A plain Helm release has Release.
+                          type: string
+                        name:
+                          description: The name.
+                          type: string
+                        namespace:
+                          description: >-
+                            Absent for a cluster-scoped object, and for a manager whose namespace isn't
+                            known.
+                          type: string
+                        uid:
+                          description: The UID of a live object. Use it as a precondition when you delete.
+                          type: string
+                      type: object
+                    state:
+                      description: "Deleting: it is terminating, and its data can still be saved. Exposed: one commit would lose it."
+                      type: string
+                    through:
+                      description: "The objects whose removal from this manager's source would lose it: the first five. Empty if it is Deleting."
+                      items:
+                        description: An object, by group and kind rather than by version.
+                        properties:
+                          cluster:
+                            description: Absent in this cluster; otherwise a name from the clusters setting, or hub.
+                            type: string
+                          group:
+                            description: The API group; empty for the core group. A plain Helm release has helm.sh.
+                            type: string
+                          kind:
+                            description: The kind. A plain Helm release has Release.
+                            type: string
+                          name:
+                            description: The name.
+                            type: string
+                          namespace:
+                            description: >-
+                              Absent for a cluster-scoped object, and for a manager whose namespace isn't
+                              known.
+                            type: string
+                          uid:
+                            description: The UID of a live object. Use it as a precondition when you delete.
+                            type: string
+                        type: object
+                      type: array
+                  type: object
+                type: array
               destination:
                 description: Where the manager applies.
                 nullable: true

@@ -90,7 +90,10 @@ impl Filter {
             let applies_there = status.membership.as_deref() != Some("Remote")
                 && status.destination.as_ref().is_some_and(|destination| is_in(&destination.namespace));
             status.omitted_findings = keep(&mut status.findings, is_at_home);
-            !status.findings.is_empty() || types == FindingTypes::NONE && (is_at_home || applies_there)
+            status.data.retain(|entry| types == FindingTypes::NONE && (is_at_home || is_in(&entry.object.namespace)));
+            !status.findings.is_empty()
+                || !status.data.is_empty()
+                || types == FindingTypes::NONE && (is_at_home || applies_there)
         });
         if let Some(status) = &mut snapshot.cluster.status {
             let all = status.findings.len() as u32;

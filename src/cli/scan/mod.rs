@@ -1,6 +1,7 @@
 //! `scan`: one look, in the same reports that the controller writes.
 
 mod baseline;
+mod data;
 pub(super) mod filter;
 mod json;
 mod markup;

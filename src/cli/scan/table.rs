@@ -5,7 +5,10 @@ use std::{
     io::{self, Write},
 };
 
-use super::shown::{Shown, details, sections};
+use super::{
+    data,
+    shown::{Shown, details, sections},
+};
 use crate::{
     api::{Finding, ObjectReference},
     cli::{
@@ -202,6 +205,8 @@ pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, bas
     let memberships = if memberships.is_empty() { String::new() } else { format!(" ({})", memberships.join(", ")) };
     let managers = counted(by_membership.values().sum::<usize>(), "manager", "managers");
     paragraph(out, "Read:     ", 10, &format!("{}, {managers}{memberships}", counted(objects, "object", "objects")))?;
+
+    data::write_section(out, snapshot)?;
 
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for (subject, status) in statuses() {

@@ -23,13 +23,14 @@ use super::{
     budget::{Admission, Applicant, Budget},
     cluster::Share,
     conditions::Transitions,
-    convert, placement,
+    convert, data, placement,
     render::propagated,
 };
 use crate::{
+    impact::risks::RiskCache,
     index::{GapRecord, Index},
-    model::{Gap, ObjectId, Subject},
-    verdict::{Check, Clock, Confirmation, FindingCache, Presence, Scope, Track, presence},
+    model::{Gap, ObjectId, Subject, kinds},
+    verdict::{Check, Clock, Confirmation, FindingCache, Presence, Scope, Settled, SubjectVerdict, Track, presence},
 };
 
 /// Every report that should be stored, and when each must be looked at again.
@@ -38,6 +39,7 @@ pub struct DesiredReports {
     states: HashMap<Subject, Box<ReportState>>,
     keys: HashMap<ReportKey, Subject>,
     budget: Budget,
+    risks: RiskCache,
     cluster: ClusterReportState,
     timers: BTreeSet<(Duration, Subject)>,
     due: HashSet<Subject>,
@@ -62,6 +64,7 @@ impl DesiredReports {
             states,
             keys,
             budget: Budget::default(),
+            risks: RiskCache::default(),
             cluster: ClusterReportState::default(),
             timers,
             due,
@@ -77,7 +80,7 @@ impl DesiredReports {
                 let (subject, Some(status)) = (convert::object_id(&stored.spec.subject), &stored.status) else {
                     return;
                 };
-                let settled = convert::settled(&subject, status);
+                let settled = Settled { data: data::adopted(status), ..convert::settled(&subject, status) };
                 (subject, settled)
             }
             Report::Cluster(stored) => (ObjectId::cluster_report(), self.cluster.adopt(stored, clock)),
@@ -129,10 +132,13 @@ impl DesiredReports {
             .settings
             .next_expiry(clock.wall)
             .map(|end| clock.steady + end.duration_since(clock.wall).unsigned_abs());
-        let dirty = cache.refresh(index);
-        let mut whole = dirty.subjects;
-        let everything = dirty.everything | std::mem::take(&mut self.revises_everything);
+        let mut dirty = cache.refresh(index);
+        dirty.everything |= std::mem::take(&mut self.revises_everything);
+        let of_data = self.risks.refresh(index, &dirty);
+        let (mut whole, everything) = (dirty.subjects, dirty.everything || of_data.all);
+        whole.extend(of_data.subjects);
         if everything {
+            whole.extend(self.risks.subjects().cloned());
             whole.extend(
                 index.subjects().into_iter().chain(self.states.keys().cloned()).chain(self.budget.waiting().cloned()),
             );
@@ -215,8 +221,15 @@ impl DesiredReports {
     ) {
         let (is_known, mut state) = (self.states.contains_key(subject), self.take_state(subject));
         let ReportState { verdict, track, .. } = &mut *state;
+        let mut data_checks = Vec::new();
+        if matches!(scope, Scope::Whole) || track.data.is_due(clock) {
+            let is_in_doubt = |object: &ObjectId| self.risks.is_in_doubt(index, object);
+            data_checks = track.data.step(subject, self.risks.verdict(index, subject), &is_in_doubt, clock);
+        }
         scope.add(track.due(clock).cloned());
+        let is_for_data_alone = *subject.kind() == *kinds::NAMESPACE && !track.data.is_empty();
         let verdict = verdict.revise(index, cache, subject, &mut scope, &|object| track.has_finding_about(object));
+        let verdict = verdict.or_else(|| is_for_data_alone.then(SubjectVerdict::default));
         match presence(index, subject) {
             Some(Presence::LabelOnly(_)) => {
                 let mut findings = verdict.iter().flat_map(|verdict| &verdict.findings);
@@ -230,11 +243,11 @@ impl DesiredReports {
                     Admission::Waitlisted => return,
                 }
             }
-            None if !is_known => return self.budget.release(subject),
+            None if !is_known && !is_for_data_alone => return self.budget.release(subject),
             None | Some(Presence::Real) => self.budget.release(subject),
         }
         let requests = track.step(index, subject, verdict, scope, clock);
-        round.checks.extend(requests.checks);
+        round.checks.extend(requests.checks.into_iter().chain(data_checks));
         state.wake_at = requests.wake_at;
         if *subject != ObjectId::cluster_report() {
             self.publish(index, subject, &mut state, clock, round);

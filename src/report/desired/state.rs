@@ -6,7 +6,7 @@ use super::pacing::Pacing;
 use crate::{
     api::OwnershipReport,
     index::Index,
-    model::{Name, Reason, Subject},
+    model::{Name, Reason, RiskState, Subject},
     report::{
         ReportKey,
         cluster::Share,
@@ -39,6 +39,7 @@ pub struct ReportMetrics {
     pub labels: Labels,
     pub conditions: Vec<(&'static str, &'static str)>,
     pub findings: Vec<(Reason, u32)>,
+    pub data: BTreeMap<RiskState, u32>,
 }
 
 impl ReportState {
@@ -69,7 +70,10 @@ impl ReportState {
             let last = &of_type[of_type.len() - 1].finding;
             *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
         }
+        let mut data = BTreeMap::new();
+        self.track.data.shown().for_each(|entry| *data.entry(entry.state).or_default() += 1);
         Some(ReportMetrics {
+            data,
             subject: subject.clone(),
             headline,
             labels: self.labels.clone(),

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::{
     index::{Dependency, Index},
-    model::{ClusterKind, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Subject, kinds},
+    model::{ClusterKind, DataEntry, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Spec, Subject, kinds},
     source::Query,
     tools::ClaimedState,
-    verdict::assess,
+    verdict::{Allegation, Check, assess},
 };
 
 /// One thing to ask the API server, past the watches.
@@ -22,8 +22,18 @@ pub enum LiveRead {
     Unserved(ClusterKind),
 }
 
-/// What the index holds of the objects that a read is about: their facts, and a manager's resourceVersion.
-pub type View = Vec<(ObjectId, Option<Facts>, Option<Box<str>>)>;
+/// What the index holds of the objects that a read is about.
+pub type View = Vec<Held>;
+
+/// What the index holds of one object.
+#[derive(PartialEq)]
+pub struct Held {
+    id: ObjectId,
+    facts: Option<Facts>,
+    spec: Option<Box<Spec>>,
+    /// A manager's resourceVersion.
+    version: Option<Box<str>>,
+}
 
 impl LiveRead {
     pub fn at(&self) -> &ClusterKind {
@@ -66,8 +76,12 @@ impl LiveRead {
     }
 
     pub fn view(&self, index: &Index) -> View {
-        let held =
-            |id: ObjectId| (id.clone(), index.facts(&id).cloned(), index.manager(&id).map(|m| m.version.clone()));
+        let held = |id: ObjectId| Held {
+            facts: index.facts(&id).cloned(),
+            spec: index.spec(&id).cloned().map(Box::new),
+            version: index.manager(&id).map(|manager| manager.version.clone()),
+            id,
+        };
         self.expected(index).into_iter().map(held).collect()
     }
 }
@@ -77,13 +91,29 @@ impl LiveRead {
 pub struct Plan(pub BTreeSet<LiveRead>);
 
 impl Plan {
-    /// To confirm a finding: its object and its managers or owners. Without one: that the subject is gone.
-    pub fn to_confirm(index: &Index, subject: &Subject, finding: Option<&Finding>) -> Self {
+    pub fn for_check(index: &Index, Check { subject, allegation, .. }: &Check) -> Self {
+        match allegation {
+            Allegation::IsGone => Self::for_subject(index, subject),
+            Allegation::Finding(finding) => Self::for_finding(index, finding),
+            Allegation::Data(DataEntry { rests_on, .. }) => {
+                let mut plan = Self::for_subject(index, subject);
+                rests_on.iter().for_each(|id| plan.add(index, id));
+                plan
+            }
+        }
+    }
+
+    fn for_subject(index: &Index, subject: &Subject) -> Self {
         let mut plan = Self::default();
         if *subject.kind() != *kinds::NAMESPACE {
             plan.add(index, subject);
         }
-        let Some(finding) = finding else { return plan };
+        plan
+    }
+
+    /// Its object, and its managers or owners.
+    pub fn for_finding(index: &Index, finding: &Finding) -> Self {
+        let mut plan = Self::for_subject(index, &finding.subject);
         [&finding.object].into_iter().chain(&finding.related).for_each(|id| plan.add(index, id));
         if finding.reason.rests_on_a_claim() {
             index.listers(&finding.object).take(Finding::MAX_RELATED).for_each(|(manager, _)| plan.add(index, manager));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 
-use crate::model::{ClusterKind, Finding, Subject};
+use crate::model::{ClusterKind, DataEntry, Finding, ObjectId, Subject};
 
 /// The time, as the rules are told it.
 #[derive(Clone, Copy, Debug)]
@@ -15,11 +15,29 @@ pub struct Clock {
     pub settle: Duration,
 }
 
-/// A request to confirm a finding by live reads; without one, to confirm that the subject is gone.
+/// What must be confirmed by live reads before it is published.
+#[derive(Clone, Debug)]
+pub enum Allegation {
+    /// The subject no longer exists.
+    IsGone,
+    Finding(Finding),
+    Data(DataEntry),
+}
+
+impl Allegation {
+    pub fn object(&self) -> Option<&ObjectId> {
+        match self {
+            Self::IsGone => None,
+            Self::Finding(Finding { object, .. }) | Self::Data(DataEntry { object, .. }) => Some(object),
+        }
+    }
+}
+
+/// A request to confirm something by live reads.
 #[derive(Clone, Debug)]
 pub struct Check {
     pub subject: Subject,
-    pub finding: Option<Finding>,
+    pub allegation: Allegation,
     /// Tells this request's answer from that to an earlier one.
     pub(super) asked_at: Duration,
 }

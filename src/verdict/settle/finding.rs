@@ -4,7 +4,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     candidate::Candidate,
-    clock::{Check, Clock, Requests},
+    clock::{Allegation, Check, Clock, Requests},
 };
 use crate::model::Finding;
 
@@ -57,7 +57,7 @@ impl FindingState {
         let is_problem = finding.finding_type().is_problem();
         let check = is_problem.then(|| Check {
             subject: finding.subject.clone(),
-            finding: Some(finding.clone()),
+            allegation: Allegation::Finding(finding.clone()),
             asked_at: clock.steady,
         });
         match self {

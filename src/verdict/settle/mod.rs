@@ -14,6 +14,7 @@
 
 mod candidate;
 mod clock;
+mod data;
 mod departed;
 mod doubt;
 mod finding;
@@ -23,6 +24,7 @@ mod skipped;
 mod track;
 mod unverifiable;
 
-pub use clock::{Check, Clock, Confirmation};
+pub use clock::{Allegation, Check, Clock, Confirmation};
+pub use data::SettledData;
 pub use finding::Published;
 pub use track::{Settled, Track};

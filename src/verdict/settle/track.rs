@@ -7,7 +7,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     candidate::Candidate,
-    clock::{Check, Clock, Confirmation, Requests},
+    clock::{Allegation, Check, Clock, Confirmation, Requests},
+    data::{DataTrack, SettledData},
     departed,
     doubt::ListDoubt,
     finding::{FindingState, Published},
@@ -39,13 +40,21 @@ pub struct Settled {
     pub settling: FindingTypes,
     /// Whether the headline's doubt is known to have lasted, which one look can't tell.
     pub doubt_has_lasted: bool,
+    pub data: SettledData,
 }
 
 impl Settled {
     /// A verdict taken as it is, for a command that looks once.
     pub fn at_once(SubjectVerdict { headline, counts, findings }: SubjectVerdict, since: Timestamp) -> Self {
         let findings = findings.into_iter().map(|finding| Published { finding, since }).collect();
-        Self { headline, counts, findings, settling: FindingTypes::NONE, doubt_has_lasted: false }
+        Self {
+            headline,
+            counts,
+            findings,
+            settling: FindingTypes::NONE,
+            doubt_has_lasted: false,
+            data: SettledData::default(),
+        }
     }
 }
 
@@ -64,11 +73,13 @@ pub struct Track {
     unconfirmable_headline: Option<ClusterKind>,
     doubt: ListDoubt,
     skipped: SkippedEntries,
+    /// Its step comes first, since data alone gives a namespace a report.
+    pub data: DataTrack,
 }
 
 impl Track {
     /// Goes on from a stored report.
-    pub fn adopt(Settled { mut headline, counts, findings, settling, .. }: Settled, clock: &Clock) -> Self {
+    pub fn adopt(Settled { mut headline, counts, findings, settling, data, .. }: Settled, clock: &Clock) -> Self {
         let (doubt, skipped) = (
             ListDoubt::adopt(headline.doubt.take()),
             SkippedEntries::adopt(&findings, counts.more[FindingType::Undetermined]),
@@ -87,6 +98,7 @@ impl Track {
             carried: counts.more,
             doubt,
             skipped,
+            data: DataTrack::adopt(data),
             ..Self::default()
         }
     }
@@ -101,12 +113,15 @@ impl Track {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.headline.is_none() && self.next_headline.is_none() && self.classes().next().is_none()
+        self.headline.is_none()
+            && self.next_headline.is_none()
+            && self.classes().next().is_none()
+            && self.data.is_empty()
     }
 
     /// Whether a problem is published, or on its way there.
     pub fn has_problem(&self) -> bool {
-        self.classes().any(|class| class.reason.finding_type().is_problem())
+        self.classes().any(|class| class.reason.finding_type().is_problem()) || self.data.has_deleting()
     }
 
     /// A kind whose confirming reads have failed for a settle period.
@@ -125,13 +140,14 @@ impl Track {
 
     /// Takes the answer to a check. A step must follow.
     pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
-        match &check.finding {
-            Some(finding) => {
+        match &check.allegation {
+            Allegation::Finding(finding) => {
                 let mut known = self.findings.take(&finding.object);
                 known.checked(finding, check, answer, clock);
                 self.findings.put(known, Some(clock.steady), clock);
             }
-            None => self.next_headline.iter_mut().for_each(|next| next.answer(check, answer, clock)),
+            Allegation::Data(entry) => self.data.checked(&entry.object, check, answer, clock),
+            Allegation::IsGone => self.next_headline.iter_mut().for_each(|next| next.answer(check, answer, clock)),
         }
     }
 
@@ -144,7 +160,7 @@ impl Track {
         scope: Scope,
         clock: &Clock,
     ) -> Requests {
-        let mut requests = Requests::default();
+        let mut requests = Requests { wake_at: self.data.wake_at, ..Requests::default() };
         let (mut headline, counts, mut findings) = match verdict {
             Some(SubjectVerdict { headline, counts, findings }) => (Some(headline), counts, findings),
             None if self.headline.is_some() => {
@@ -207,7 +223,7 @@ impl Track {
 
     fn step_headline(&mut self, subject: &Subject, current: Option<&Headline>, clock: &Clock, requests: &mut Requests) {
         self.unconfirmable_headline = None;
-        let has_published = self.published().next().is_some();
+        let has_published = self.published().next().is_some() || self.data.shown().next().is_some();
         let mut wanted = match current {
             Some(current) if has_published || *subject.kind() != *kinds::NAMESPACE => current.clone(),
             _ => {
@@ -240,7 +256,11 @@ impl Track {
             let next = self.next_headline.take().filter(|next| next.value.membership == wanted.membership);
             let next = self.next_headline.insert(next.unwrap_or_else(|| Candidate::new(wanted.clone())));
             let hold = if must_hold { clock.settle } else { Duration::ZERO };
-            let check = is_gone.then(|| Check { subject: subject.clone(), finding: None, asked_at: clock.steady });
+            let check = is_gone.then(|| Check {
+                subject: subject.clone(),
+                allegation: Allegation::IsGone,
+                asked_at: clock.steady,
+            });
             if !next.is_settled(hold, check, clock, requests) {
                 if let Some(kind) = next.unconfirmable(clock, requests) {
                     self.unconfirmable_headline = Some(kind.clone());
@@ -286,6 +306,13 @@ impl Track {
         findings.iter().for_each(|published| unsampled[published.finding.finding_type()] -= 1);
         let mut counts = self.counts;
         FindingTypes::ALL.iter().for_each(|kind| counts.more[kind] = counts.more[kind].saturating_add(unsampled[kind]));
-        Some(Settled { headline, counts, findings, settling: self.settling, doubt_has_lasted: true })
+        Some(Settled {
+            headline,
+            counts,
+            findings,
+            settling: self.settling,
+            doubt_has_lasted: true,
+            data: self.data.settled(),
+        })
     }
 }

@@ -1,0 +1,155 @@
+//! One subject's data at risk over time. An entry settles and is confirmed as a problem is, and goes once disproved.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{
+    candidate::Candidate,
+    clock::{Allegation, Check, Clock, Confirmation, Requests},
+};
+use crate::model::{ClusterKind, DataEntry, DataGap, DataVerdict, ObjectId, RiskState, Subject};
+
+/// What a report may say of data now.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SettledData {
+    /// The first few, the gravest first. Every state that some entry has is among them.
+    pub entries: Vec<DataEntry>,
+    pub gap: Option<DataGap>,
+    /// The states that can't be ruled out yet.
+    pub settling: Vec<RiskState>,
+}
+
+impl SettledData {
+    pub const MAX_ENTRIES: usize = 25;
+
+    /// A verdict taken as it is, for a command that looks once.
+    pub fn at_once(DataVerdict { mut proven, gap }: DataVerdict) -> Self {
+        proven.sort_by_key(|entry| entry.state);
+        Self { entries: proven, gap, settling: Vec::new() }
+    }
+}
+
+/// What is shown of one object, and what is about to be.
+#[derive(Default)]
+struct EntryState {
+    shown: Option<DataEntry>,
+    next: Option<Box<Candidate<DataEntry>>>,
+}
+
+/// Turns one subject's verdicts on data into what its report may say.
+#[derive(Default)]
+pub struct DataTrack {
+    /// Sorted by object.
+    entries: Box<[(ObjectId, EntryState)]>,
+    gap: Option<DataGap>,
+    next_gap: Option<Box<Candidate<DataGap>>>,
+    /// Whether the report has an answer that it can keep while an entry settles. A new report has none.
+    has_answered: bool,
+    has_stepped: bool,
+    pub(super) wake_at: Option<Duration>,
+}
+
+impl DataTrack {
+    pub(super) fn adopt(SettledData { entries, gap, settling }: SettledData) -> Self {
+        let shown = |entry: DataEntry| (entry.object.clone(), EntryState { shown: Some(entry), next: None });
+        let entries = BTreeMap::from_iter(entries.into_iter().map(shown)).into_iter().collect();
+        Self { entries, gap, has_answered: settling.is_empty(), has_stepped: true, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn is_due(&self, clock: &Clock) -> bool {
+        !self.has_stepped || self.wake_at.is_some_and(|at| at <= clock.steady)
+    }
+
+    pub fn shown(&self) -> impl Iterator<Item = &DataEntry> {
+        self.entries.iter().filter_map(|(_, state)| state.shown.as_ref())
+    }
+
+    fn pending(&self) -> impl Iterator<Item = &DataEntry> {
+        self.entries.iter().filter_map(|(_, state)| Some(&state.next.as_ref()?.value))
+    }
+
+    pub(super) fn has_deleting(&self) -> bool {
+        self.shown().chain(self.pending()).any(|entry| entry.state == RiskState::Deleting)
+    }
+
+    pub(super) fn checked(&mut self, object: &ObjectId, check: &Check, confirmation: &Confirmation, clock: &Clock) {
+        let Ok(position) = self.entries.binary_search_by(|(known, _)| known.cmp(object)) else { return };
+        self.entries[position].1.next.iter_mut().for_each(|next| next.answer(check, confirmation, clock));
+        self.wake_at = Some(clock.steady);
+    }
+
+    /// `is_in_doubt` says whether an object that the verdict lacks may be at risk all the same.
+    pub fn step(
+        &mut self,
+        subject: &Subject,
+        DataVerdict { proven, gap }: DataVerdict,
+        is_in_doubt: &dyn Fn(&ObjectId) -> bool,
+        clock: &Clock,
+    ) -> Vec<Check> {
+        let (mut requests, mut known) = (Requests::default(), BTreeMap::from_iter(std::mem::take(&mut self.entries)));
+        let mut entries = BTreeMap::new();
+        for entry in proven {
+            let mut state = known.remove(&entry.object).unwrap_or_default();
+            let object = entry.object.clone();
+            state.advance(subject, entry, clock, &mut requests);
+            entries.insert(object, state);
+        }
+        for (object, mut state) in known {
+            if is_in_doubt(&object) {
+                state.next.iter_mut().for_each(|next| next.pause(clock));
+                entries.insert(object, state);
+            } else {
+                self.has_answered &= state.shown.is_none();
+            }
+        }
+        self.entries = entries.into_iter().collect();
+        let unconfirmable = self.unconfirmable(clock, &mut requests).map(|_| DataGap::Unread);
+        self.step_gap(gap.or(unconfirmable), clock, &mut requests);
+        self.has_answered = self.gap.is_none() && (self.has_answered || self.pending().next().is_none());
+        (self.wake_at, self.has_stepped) = (requests.wake_at, true);
+        requests.checks
+    }
+
+    fn unconfirmable(&self, clock: &Clock, requests: &mut Requests) -> Option<&ClusterKind> {
+        self.entries.iter().find_map(|(_, state)| state.next.as_ref()?.unconfirmable(clock, requests))
+    }
+
+    /// A gap must last before it replaces an answer, or every relist would write every report.
+    fn step_gap(&mut self, gap: Option<DataGap>, clock: &Clock, requests: &mut Requests) {
+        if let Some(gap) = gap.filter(|_| self.has_stepped && gap != self.gap) {
+            let next = self.next_gap.get_or_insert_with(|| Candidate::new(gap));
+            if !next.is_settled(clock.settle, None, clock, requests) {
+                return;
+            }
+        }
+        (self.gap, self.next_gap) = (gap, None);
+    }
+
+    pub(super) fn settled(&self) -> SettledData {
+        let with = |state| self.shown().filter(move |entry| entry.state == state);
+        let room_for_exposed = with(RiskState::Exposed).take(1).count();
+        let deleting = with(RiskState::Deleting).take(SettledData::MAX_ENTRIES - room_for_exposed);
+        let entries = deleting.chain(with(RiskState::Exposed)).take(SettledData::MAX_ENTRIES).cloned().collect();
+        let is_settling = |state: &RiskState| !self.has_answered && self.pending().any(|entry| entry.state == *state);
+        let settling = [RiskState::Deleting, RiskState::Exposed].into_iter().filter(is_settling).collect();
+        SettledData { entries, gap: self.gap, settling }
+    }
+}
+
+impl EntryState {
+    fn advance(&mut self, subject: &Subject, entry: DataEntry, clock: &Clock, requests: &mut Requests) {
+        if self.shown.as_ref().is_some_and(|shown| shown.reads_as(&entry)) {
+            self.next = None;
+            return;
+        }
+        let next = self.next.take().filter(|next| next.value.reads_as(&entry));
+        let next = self.next.insert(next.unwrap_or_else(|| Candidate::new(entry.clone())));
+        let check = Check { subject: subject.clone(), allegation: Allegation::Data(entry), asked_at: clock.steady };
+        if next.is_settled(clock.settle, Some(check), clock, requests) {
+            self.shown = self.next.take().map(|next| next.value);
+        }
+    }
+}
