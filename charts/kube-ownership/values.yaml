@@ -118,6 +118,8 @@ prometheusRule:
     missing: {enabled: true, for: 30m, severity: warning}
     contested: {enabled: true, for: 15m, severity: warning}
     danglingOwner: {enabled: true, for: 1h, severity: info}
+    dataExposed: {enabled: true, for: 1h, severity: info}
+    dataDeleting: {enabled: true, for: 2m, severity: critical}
     listUnreadable: {enabled: true, for: 2h, severity: info}
     listInDoubt: {enabled: true, for: 1h, severity: info}
     gap: {enabled: true, for: 30m, severity: warning}

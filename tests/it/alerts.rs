@@ -8,12 +8,12 @@ use crate::support::{
     argo, chart,
     cluster::Cluster,
     eventually, fetch, flux,
-    objects::{With, config_map},
-    objects::{binding, namespace},
-    process::{Process, free_port},
+    objects::{With, binding, config_map, crd, namespace, volume_claim},
+    process::{Process, free_port, run},
     programs::{in_repository, program},
-    reports::Reports,
+    reports::{Reports, expect},
     until,
+    volumes::{CONTROLLERS, Disk, bound, mount},
 };
 
 struct Prometheus {
@@ -89,6 +89,12 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     [&apps, &rival].iter().for_each(|manager| flux::record(api, manager, &[config_map("default", "absent")]));
     let mut firing = vec!["ClusterUnreadable edge", "ListUnreadable never-applied", "DanglingOwner default"];
     firing.extend(["Missing apps payments", "Missing rival", "Contested apps payments", "Contested rival"]);
+    let [claim, volume] = bound(volume_claim("default", "db"), "Delete");
+    let disk =
+        json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/absent"}});
+    api.create(&volume.with(json!({"spec": disk})));
+    flux::deploy(api, flux::kustomization("db").with(json!({"spec": {"prune": true}})), &[claim]);
+    firing.push("DataExposed db");
     prometheus.expect(&firing);
 
     let dashboard = fs::read_to_string(in_repository("charts/kube-ownership/files/dashboard.json")).unwrap();
@@ -124,7 +130,7 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     prometheus.expect(&[&firing[..], &["ReportsOmitted"]].concat());
 
     cluster.kubectl(&["delete", "clusterrolebinding", "kube-ownership"]);
-    api.install(&crate::support::objects::crd("example.com/v1", "Widget", "Cluster"));
+    api.install(&crd("example.com/v1", "Widget", "Cluster"));
     api.create(&flux::helm_release("unwritable"));
     until("a gap and failing writes", || {
         prometheus.query(r#"ALERTS{alertname=~".*(Gap|WritesFailing)"}"#).unwrap().len() == 2
@@ -171,7 +177,7 @@ fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
         alerts["data"]["alerts"].items().iter().find(|alert| alert["labels"]["subject_name"] == "shop").unwrap();
     assert_eq!([&alert["labels"]["project"], &alert["labels"]["destination_namespace"]], ["retail", "shop"]);
     let (_, command) = alert["annotations"]["description"].as_str().unwrap().split_once("To see them: ").unwrap();
-    assert!(crate::support::process::run(cluster.shell("sh").args(["-c", command])).contains("ConfigMap shop/a"));
+    assert!(run(cluster.shell("sh").args(["-c", command])).contains("ConfigMap shop/a"));
     assert_eq!(controller.process.log().matches("finding opened").count(), 3);
 
     let as_developer = || {
@@ -208,10 +214,56 @@ fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
 }
 
 #[test]
+fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
+    let mut cluster = Cluster::bare();
+    cluster.start_controller_manager(CONTROLLERS);
+    let (argo, api) = (argo::Argo::start(&cluster), &cluster.api);
+    api.namespaces(&["shop"]);
+    let disks = ["listed", "by-hand"].map(|name| Disk::create(api, "shop", name, "Delete"));
+    argo.deploy("shop", "shop", &[disks[0].claim.clone()]);
+    api.create(&disks[1].claim);
+    disks.iter().for_each(|disk| disk.wait_until_bound(api));
+    let pods = disks.each_ref().map(|disk| mount(api, &disk.claim));
+    let values = json!({"settle": "1s", "config": {"ignore": [{"types": ["Missing"]}]}});
+    chart::install(&cluster, &values);
+    let (controller, _) = chart::run_as_deployed(&cluster);
+    let mut rules = rules(values);
+    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
+    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+
+    disks.iter().for_each(|disk| api.delete(&disk.claim));
+    prometheus.expect(&["DataDeleting shop"]);
+    let deleting =
+        ["Application/shop DataDeleting=True", "Application/shop Clean=True", "Namespace/shop DataDeleting=True"];
+    expect(api, &deleting);
+    let alerts = eventually("both alerts", || {
+        let all: Value =
+            serde_json::from_str(&fetch(&format!("http://{}/api/v1/alerts", prometheus.address))?).unwrap();
+        Some(all["data"]["alerts"].items().to_vec()).filter(|alerts| alerts.len() == 2).ok_or(all.to_string())
+    });
+    for alert in alerts {
+        assert_eq!(alert["labels"]["severity"], "critical");
+        let (_, command) = alert["annotations"]["description"].as_str().unwrap().split_once("To see them: ").unwrap();
+        let risks: Value =
+            serde_json::from_str(&run(cluster.shell("sh").args(["-c", &format!("{command} -o json")]))).unwrap();
+        for fix in risks["items"].items().iter().flat_map(|item| item["fix"].items()) {
+            run(cluster.shell("sh").args(["-c", fix.as_str().unwrap()]));
+        }
+    }
+    prometheus.expect(&[]);
+    expect(api, &["Application/shop DataDeleting=False", "no Namespace/shop"]);
+    pods.iter().for_each(|pod| api.delete(pod));
+    for disk in &disks {
+        until("the volume to be released", || api.live(&disk.volume).unwrap()["status"]["phase"] == "Released");
+        assert!(disk.has_its_file());
+    }
+}
+
+#[test]
 fn every_alert_waits_and_has_a_severity_and_a_runbook() {
     let runbooks = fs::read_to_string(in_repository("docs/alerting.md")).unwrap().to_lowercase();
     let rules = rules(json!({}));
-    assert_eq!(rules["groups"][0]["rules"].items().len(), 11);
+    assert_eq!(rules["groups"][0]["rules"].items().len(), 13);
     for rule in rules["groups"][0]["rules"].items() {
         let (_, anchor) = rule["annotations"]["runbook_url"].as_str().unwrap().split_once('#').unwrap();
         assert!(runbooks.contains(&format!("### {anchor}\n")), "no runbook for {anchor}");

@@ -72,6 +72,42 @@ danglingOwner:
       {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
       objects with a dangling owner reference. To see them:
       kube-ownership scan --type DanglingOwner{{ if eq $labels.subject_kind "Namespace" }} -n {{ $labels.subject_name }}{{ end }}
+dataExposed:
+  alert: KubeOwnershipDataExposed
+  expr: |-
+    label_replace(
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        kube_ownership_data_at_risk{state="Exposed"}
+      ),
+      "team", "$1", "label_team", "(.+)"
+    )
+  annotations:
+    summary: One commit would lose data for good.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      objects whose data one commit would lose. To see them:
+      kube-ownership risks {{ if eq $labels.subject_kind "Namespace" }}-n {{ $labels.subject_name }}{{ else
+      }}--manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'{{ end }}
+dataDeleting:
+  alert: KubeOwnershipDataDeleting
+  expr: |-
+    label_replace(
+      max without (instance, pod, membership, membership_reason, doubt_reason) (
+        kube_ownership_report_info
+        * on (cluster, instance, remote_cluster, subject_kind, subject_namespace, subject_name) group_left ()
+        kube_ownership_data_at_risk{state="Deleting"}
+      ),
+      "team", "$1", "label_team", "(.+)"
+    )
+  annotations:
+    summary: Data is being deleted, and can still be saved.
+    description: >-
+      {{ $labels.subject_kind }} {{ $labels.subject_namespace }}/{{ $labels.subject_name }} has {{ $value }}
+      objects with data that are being deleted. Restart no Pod that mounts them. To see them:
+      kube-ownership risks {{ if eq $labels.subject_kind "Namespace" }}-n {{ $labels.subject_name }}{{ else
+      }}--manager '{{ $labels.subject_kind }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_namespace }}/{{ reReplaceAll "[^A-Za-z0-9._-]" "?" $labels.subject_name }}'{{ end }}
 listUnreadable:
   alert: KubeOwnershipListUnreadable
   # A HelmRelease last released before Flux 2.8 has no inventory, and nothing is wrong with it.
