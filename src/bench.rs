@@ -4,11 +4,16 @@
 use std::time::Duration;
 
 use crate::{
+    impact::{Predictor, Question, flagged},
     index::Index,
     model::{ClusterKind, Kind, LOCAL, Resource, builtin},
     report::{DesiredReports, ReportNamer},
     source::{ListFramer, decode},
-    tools::new_index,
+    tools::{
+        Lookup,
+        consequences::{Manner, Request},
+        new_index,
+    },
     verdict::{Clock, Confirmation, FindingCache},
 };
 
@@ -19,23 +24,25 @@ pub struct Replay {
 }
 
 impl Default for Replay {
-    /// The built-in kinds and Applications, all read and empty.
+    /// The built-in kinds and Argo CD's, all read and empty.
     fn default() -> Self {
         let (mut index, mut catalog) = (new_index(Default::default()), builtin::catalog().clone());
-        let (version, plural, short_names) = ("v1alpha1", "applications", Vec::new());
-        catalog.add(
-            Kind::new("argoproj.io", "Application"),
-            Resource {
-                version,
-                plural,
-                short_names,
-                namespaced: true,
-                listable: true,
-                watchable: true,
-                deletable: true,
-                fresh: true,
-            },
-        );
+        for (kind, plural) in [("Application", "applications"), ("AppProject", "appprojects")] {
+            let (version, short_names) = ("v1alpha1", Vec::new());
+            catalog.add(
+                Kind::new("argoproj.io", kind),
+                Resource {
+                    version,
+                    plural,
+                    short_names,
+                    namespaced: true,
+                    listable: true,
+                    watchable: true,
+                    deletable: true,
+                    fresh: true,
+                },
+            );
+        }
         index.set_catalog(&LOCAL, catalog);
         index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
         let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), ..Default::default() });
@@ -61,6 +68,16 @@ impl Replay {
 
     fn apply(&mut self, at: &ClusterKind, json: &[u8]) {
         self.index.apply(decode(&self.index.interests.key(at), json, &self.index.settings).expect("an object"));
+    }
+
+    /// How many objects `argocd app delete` would take, predicted and flagged on this same index.
+    pub fn predict(&self, application: &str) -> usize {
+        let target = ClusterKind::local(&Kind::new("argoproj.io", "Application")).id("argocd", application);
+        let lookup = Lookup::new(&self.index, None);
+        let predictor = Predictor::new(&lookup);
+        let prediction = predictor
+            .predict(&Question::Delete(vec![target], Request { manner: Manner::ViaTool, ..Request::default() }));
+        flagged(&predictor, &prediction).iter().filter(|item| item.reached.goes()).count()
     }
 
     /// Gives `write` the JSON of each report that changed, with no settling and every problem taken as confirmed.

@@ -33,7 +33,7 @@ pub fn run() {
     let mut cluster = loaded();
     let sizes = (0..100).map(|slot| estate::member(0, slot)["metadata"].to_string().len());
     heading(&format!(
-        "A real API server: 100,000 objects with {} bytes of metadata each, 1,000 Applications",
+        "A real API server: 100,000 objects with {} bytes of metadata each, 1,000 Applications, 1,000 claims and volumes",
         sizes.sum::<usize>() / 100
     ));
     commands(&cluster);
@@ -67,7 +67,7 @@ fn controller(cluster: &Cluster, kubeconfig: &Path, arguments: &[&str]) -> Contr
 }
 
 fn commands(cluster: &Cluster) {
-    crate::commands::compare(cluster, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
+    crate::commands::compare(cluster, 1, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
 
     let (pod, mut output) = (identity(0, 90), String::new());
     let time = seconds(|| {
@@ -81,7 +81,9 @@ fn wait_for_the_verdicts(cluster: &Cluster) {
     let expected = estate::problems(APPS);
     until("the right verdicts", || {
         sleep(Duration::from_secs(2));
-        Reports::stored(&cluster.api).unwrap().findings(is_problem) == expected
+        let reports = Reports::stored(&cluster.api).unwrap();
+        let exposed = reports.0.iter().filter(|report| report["status"]["data"][0]["state"] == "Exposed");
+        reports.findings(is_problem) == expected && exposed.count() == APPS
     });
 }
 

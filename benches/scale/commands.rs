@@ -14,21 +14,24 @@ use crate::{
     },
 };
 
-/// `check` is given each scan's reports.
-pub fn compare(cluster: &Cluster, check: impl Fn(Reports)) {
+/// `check` is given each scan's reports. Each namespace has so many claims.
+pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
     let (paths, target) = (peers::lists(&cluster.api), format!("namespace/{}", app_name(0)));
     let scan = || run(cluster.product().args(["scan", "-o=json"]));
     let discard = || assert!(peers::discard(&cluster.api, &paths, 1) > 20_000_000);
-    let impact = || assert!(run(cluster.product().args(["impact", &target])).starts_with("This deletes 101 objects"));
+    let headline = format!("This deletes {} objects", 101 + 2 * claims);
+    let impact = || assert!(run(cluster.product().args(["impact", &target])).starts_with(&headline));
+    let risks = || assert_eq!(run(cluster.product().arg("risks")).matches("[Exposed]").count(), 1000 * claims);
     check(Reports::parse(&scan()));
     let measure = |work: &dyn Fn()| {
         let before = cluster.cpu_seconds();
         let (time, after) = (seconds(work), cluster.cpu_seconds());
         [time, after[0] - before[0], after[1] - before[1]]
     };
-    let runs: Vec<_> = (0..3).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact)]).collect();
-    let [scan, peer, impact] =
-        [0, 1, 2].map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
+    let runs: Vec<_> =
+        (0..3).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact), measure(&risks)]).collect();
+    let [scan, peer, impact, risks] = [0, 1, 2, 3]
+        .map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
     let against = |own: f64, other: f64| format!("{own:.1} s against {other:.1} s, {:.2} times", own / other);
     row(
         "`scan`, against a client that discards the same lists in turn",
@@ -44,6 +47,7 @@ pub fn compare(cluster: &Cluster, check: impl Fn(Reports)) {
         "1.2 times",
         impact[0] <= 1.2 * scan[0],
     );
+    row("`risks`, against `scan`", against(risks[0], scan[0]), "1.2 times", risks[0] <= 1.2 * scan[0]);
 }
 
 /// Little metadata and much data, so that a request which makes etcd send every ConfigMap shows.
@@ -67,5 +71,5 @@ pub fn on_config_maps() {
     };
     etcd::load(&mut cluster, (0..1000).flat_map(of), 400);
     heading("A real API server: 100,000 ConfigMaps with 1.2 KB of data each, 1,000 healthy Applications");
-    compare(&cluster, |reports| reports.assert(&["cluster Clean=True"]));
+    compare(&cluster, 0, |reports| reports.assert(&["cluster Clean=True"]));
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::{
     argo::{self, application, tracked},
-    objects::{With, deployment, namespace, object},
+    objects::{With, deployment, namespace, object, volume_claim, with_finalizers},
+    volumes::bound,
 };
 
 pub struct Kind {
@@ -151,10 +152,35 @@ pub fn its_application(app: usize) -> Value {
     }))
 }
 
+/// A bound claim, and its volume.
+fn its_disk(app: usize) -> [Value; 2] {
+    let claim = with_finalizers(
+        tracked(volume_claim(&app_name(app), "data"), &app_name(app)),
+        &["kubernetes.io/pvc-protection"],
+    );
+    let [claim, volume] = bound(claim, "Delete").map(identified);
+    let spec = json!({"claimRef": {"uid": claim["metadata"]["uid"]}, "hostPath": {"path": "/data"}});
+    let volume = with_finalizers(volume, &["kubernetes.io/pv-protection"]).with(json!({"spec": spec}));
+    [claim, volume.annotated("pv.kubernetes.io/provisioned-by", "disks.example.com")]
+}
+
+/// Here each Application also lists a claim, and prunes by itself, so that all the data is exposed.
 pub fn everything(apps: usize) -> impl Iterator<Item = Value> {
-    (0..apps).flat_map(|app| {
-        [its_namespace(app), its_application(app)].into_iter().chain((0..100).map(move |slot| whole_member(app, slot)))
-    })
+    let of = |app| {
+        let mut application =
+            its_application(app).with(json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}}));
+        let entry =
+            json!({"kind": "PersistentVolumeClaim", "namespace": app_name(app), "name": "data", "status": "Synced"});
+        application["status"]["resources"].as_array_mut().unwrap().push(entry);
+        let members = (0..100).map(move |slot| whole_member(app, slot));
+        [its_namespace(app), application].into_iter().chain(its_disk(app)).chain(members)
+    };
+    (0..apps).flat_map(of).chain([identified(project())])
+}
+
+pub fn project() -> Value {
+    let spec = json!({"destinations": [{"server": "*", "namespace": "*"}]});
+    object(argo::API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": spec}))
 }
 
 /// The right answer, in the notation of `support::reports`.

@@ -35,6 +35,15 @@ pub fn run() {
     let [small, large] = median("event");
     let measured = format!("{large:.0} µs against {small:.0} µs, {:.2} times", large / small);
     row("One event that changes a report, against 100,000", measured, "1.5 times", large <= 1.5 * small);
+    let [small, large] = median("prediction");
+    let measured = format!("{large:.2} ms against {small:.2} ms, {:.2} times", large / small);
+    let is_met = large < 5.0 && large <= 1.5 * small;
+    row(
+        "Predicting the deletion of an Application of 100 objects, against 100,000",
+        measured,
+        "5 ms, and 1.5 times",
+        is_met,
+    );
     let [first, last] = ["first_flood", "last_flood"].map(|key| median(key)[0]);
     note(
         "RSS at 100,000 after one flood of 50,000 invented managers, and after five",
@@ -63,12 +72,19 @@ pub fn child(objects: usize) {
         total += list(&mut replay, items, estate::identity(0, kind.slots.start).group(), kind.name);
     }
     total += list(&mut replay, (0..apps).map(estate::its_application), "argoproj.io", "Application");
+    total += list(&mut replay, once(estate::project()), "argoproj.io", "AppProject");
     let (mut found, mut checking) = (BTreeSet::new(), 0.0);
     let check = |json: &[u8]| {
         checking += seconds(|| found.extend(Reports(vec![serde_json::from_slice(json).unwrap()]).findings(|_| true)))
     };
     total += seconds(|| replay.publish(check));
     assert_eq!(found, estate::problems(apps));
+
+    let predictions = (0..500).map(|number| {
+        let name = estate::app_name(number * 7919 % apps);
+        1000.0 * seconds(|| assert!(replay.predict(&name) >= 100))
+    });
+    let prediction = quantile(predictions.collect(), 0.5);
 
     // Each makes an orphan, in an Application that wasn't touched lately.
     let events = (0..2000).map(|number| {
@@ -85,7 +101,7 @@ pub fn child(objects: usize) {
     let floods: Vec<_> = (0..5).map(|round| flood(&mut replay, round)).collect();
     println!(
         "{}",
-        json!({"peak": peak, "total": total - checking, "event": event, "first_flood": floods[0], "last_flood": floods[4]})
+        json!({"peak": peak, "total": total - checking, "event": event, "prediction": prediction, "first_flood": floods[0], "last_flood": floods[4]})
     );
 }
 
