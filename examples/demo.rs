@@ -10,9 +10,10 @@ use support::{
     cluster::Cluster,
     controller::Controller,
     flux,
-    objects::{cluster_role, config_map, deployment, service, stateful_set},
+    objects::{With, cluster_role, config_map, deployment, namespace, service, stateful_set},
     programs::product_path,
     reports::expect,
+    volumes::Disk,
 };
 
 fn main() {
@@ -26,6 +27,12 @@ fn main() {
     let mut source = vec![deployment("shop", "web"), service("shop", "web"), stateful_set("shop", "db")];
     source.extend([flags.clone(), config_map("shop", "old-settings")]);
     let shop = argo.deploy("shop", "shop", &source);
+    eprintln!("Deploying a claim marked Prune=false, whose Namespace is in Git.");
+    let disk = Disk::create(api, "billing", "invoices", "Delete");
+    let claim = disk.claim.clone().annotated("argocd.argoproj.io/sync-options", "Prune=false");
+    let billing = argo.deploy("billing", "billing", &[namespace("billing"), claim]);
+    api.patch(&billing, json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}}));
+    disk.wait_until_bound(api);
     argo.deploy("search", "search", &[deployment("search", "index"), service("search", "index")]);
     let coupons =
         argo.deploy("coupons", "shop", &[deployment("shop", "coupons"), cluster_role("coupons:reader", json!([]))]);
@@ -52,6 +59,7 @@ fn main() {
             "Application/coupons Orphaned ManagerGone Deployment/shop/coupons",
             "Application/coupons Orphaned ManagerGone ClusterRole//coupons:reader",
             "Application/search Clean=True",
+            "Application/billing DataExposed=True",
             "Kustomization/platform Contested SharedMember ConfigMap/shop/flags",
             "Kustomization/platform Missing Absent ConfigMap/shop/quotas",
             "Release/cache Clean=True",
@@ -61,7 +69,7 @@ fn main() {
         print!("\n$ kubectl {command}\n{}", cluster.kubectl(&command.split(' ').collect::<Vec<_>>()));
     }
 
-    for command in ["impact --via argocd application/shop -n argocd", "cleanup"] {
+    for command in ["risks", "impact --via argocd application/shop -n argocd", "cleanup"] {
         print!("\n$ kube-ownership {command}\n{}", support::process::run(cluster.product().args(command.split(' '))));
     }
 

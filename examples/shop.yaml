@@ -1,4 +1,4 @@
-# The cluster of `make demo`, from `kubectl get --show-managed-fields -o yaml`, without what no rule reads.
+# The shop of `make demo`, from `kubectl get --show-managed-fields -o yaml`, without what no rule reads.
 apiVersion: v1
 items:
 - apiVersion: v1
