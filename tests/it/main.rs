@@ -21,6 +21,7 @@ mod multi_cluster;
 mod output;
 mod owners;
 mod pod;
+mod risks;
 mod rules;
 mod stamps;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]
