@@ -45,7 +45,8 @@ impl Follower {
         follower.discover();
         ["ns", "other"].iter().for_each(|name| apply(&mut follower.index, &namespace(name)));
         follower.index.set_kind_gap(&ClusterKind::local(&product::kinds::NAMESPACE), None);
-        follower.index.set_gap(&follower.index.interests.configs[0].key(&LOCAL), None);
+        let argocd_cm = follower.index.interests.settings().next().unwrap().key(&LOCAL);
+        follower.index.set_gap(&argocd_cm, None);
         view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
         view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
         follower.judge();
