@@ -27,6 +27,8 @@ const FIRST_REST: Duration = Duration::from_millis(100);
 const MAX_REST: Duration = Duration::from_secs(8);
 /// A subject with more checks gets a batch of its own, so that it delays no other.
 const MAX_SHARED_CHECKS: usize = 16;
+/// A read under way takes over a KiB, and a first publication has thousands.
+const CHECKS_AT_ONCE: usize = 300;
 /// How often a kind's failing reads are logged, and have it listed again.
 const COMPLAINT_INTERVAL: Duration = Duration::from_secs(60);
 /// A read that is older than the watch proves nothing. But on a busy kind every read is, so this many in a row do.
@@ -45,6 +47,8 @@ enum Progress {
 /// Checks that are answered together.
 struct Batch {
     checks: Vec<(Check, BTreeSet<LiveRead>)>,
+    /// Those that are sent once these are answered.
+    later: Vec<Check>,
     /// What the index held, and how far its watch was, when each read was sent.
     before: HashMap<LiveRead, (View, Option<u64>)>,
     started: Instant,
@@ -106,19 +110,24 @@ impl Confirmer {
                 .or_default()
                 .extend(checks);
         }
-        for checks in batches.into_values() {
-            let plan = |check: Check| {
-                let Plan(reads) = Plan::for_check(index, &check);
-                (check, reads)
-            };
-            let checks: Vec<_> = checks.into_iter().map(plan).collect();
-            let reads: BTreeSet<_> = checks.iter().flat_map(|(_, reads)| reads).cloned().collect();
-            let before =
-                reads.iter().map(|read| (read.clone(), (read.view(index), follower.revision(read.at())))).collect();
-            let batch = Batch { checks, before, started: Instant::now() };
-            self.pending
-                .push(self.reader.read(index, reads).map(|results| Progress::Read(batch, results)).boxed_local());
-        }
+        batches.into_values().for_each(|checks| self.start(checks, index, follower));
+    }
+
+    /// The checks are in the order of their subjects, and a subject's stay together.
+    fn start(&mut self, mut checks: Vec<Check>, index: &Index, follower: &Follower) {
+        let is_first_of_its_subject = |&position: &usize| checks[position].subject != checks[position - 1].subject;
+        let later =
+            checks.split_off((CHECKS_AT_ONCE..checks.len()).find(is_first_of_its_subject).unwrap_or(checks.len()));
+        let plan = |check: Check| {
+            let Plan(reads) = Plan::for_check(index, &check);
+            (check, reads)
+        };
+        let checks: Vec<_> = checks.into_iter().map(plan).collect();
+        let reads: BTreeSet<_> = checks.iter().flat_map(|(_, reads)| reads).cloned().collect();
+        let before =
+            reads.iter().map(|read| (read.clone(), (read.view(index), follower.revision(read.at())))).collect();
+        let batch = Batch { checks, later, before, started: Instant::now() };
+        self.pending.push(self.reader.read(index, reads).map(|results| Progress::Read(batch, results)).boxed_local());
     }
 
     /// Returns the checks that the event answers.
@@ -129,7 +138,14 @@ impl Confirmer {
         follower: &mut Follower,
     ) -> Vec<(Check, Confirmation)> {
         match event {
-            Progress::Read(batch, results) => return self.answer(batch, results, index, follower),
+            Progress::Read(mut batch, results) => {
+                let later = std::mem::take(&mut batch.later);
+                let answers = self.answer(batch, results, index, follower);
+                if !later.is_empty() {
+                    self.start(later, index, follower);
+                }
+                return answers;
+            }
             Progress::Rested(subjects) => {
                 let mut due = BTreeMap::new();
                 for subject in subjects {

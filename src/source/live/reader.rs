@@ -170,7 +170,10 @@ impl LiveReader {
             let Some(seen) = decode(&kind.key, json, &self.settings) else { return };
             let named = has_named.then(|| LiveRead::Named(seen.id.in_namespace("")));
             for read in named.into_iter().chain([LiveRead::Object(seen.id.clone())]) {
-                found.get_mut(&read).into_iter().for_each(|objects| objects.push(seen.clone()));
+                let Some(objects) = found.get_mut(&read) else { continue };
+                // Nearly every read finds one object.
+                objects.reserve_exact(1);
+                objects.push(seen.clone());
             }
         };
         let result = self.list(&kind.key.at, kind.narrowest_list(), keep).await;
