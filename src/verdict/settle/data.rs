@@ -45,6 +45,8 @@ pub struct DataTrack {
     /// Whether the report has an answer that it can keep while an entry settles. A new report has none.
     has_answered: bool,
     has_stepped: bool,
+    /// A kind whose confirming reads have failed for a settle period.
+    pub(super) unconfirmable: Option<ClusterKind>,
     pub(super) wake_at: Option<Duration>,
 }
 
@@ -106,15 +108,12 @@ impl DataTrack {
             }
         }
         self.entries = entries.into_iter().collect();
-        let unconfirmable = self.unconfirmable(clock, &mut requests).map(|_| DataGap::Unread);
-        self.step_gap(gap.or(unconfirmable), clock, &mut requests);
+        let mut candidates = self.entries.iter().filter_map(|(_, state)| state.next.as_ref());
+        self.unconfirmable = candidates.find_map(|next| next.unconfirmable(clock, &mut requests)).cloned();
+        self.step_gap(gap.or(self.unconfirmable.as_ref().map(|_| DataGap::Unread)), clock, &mut requests);
         self.has_answered = self.gap.is_none() && (self.has_answered || self.pending().next().is_none());
         (self.wake_at, self.has_stepped) = (requests.wake_at, true);
         requests.checks
-    }
-
-    fn unconfirmable(&self, clock: &Clock, requests: &mut Requests) -> Option<&ClusterKind> {
-        self.entries.iter().find_map(|(_, state)| state.next.as_ref()?.unconfirmable(clock, requests))
     }
 
     /// A gap must last before it replaces an answer, or every relist would write every report.

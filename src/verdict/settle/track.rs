@@ -127,7 +127,7 @@ impl Track {
     /// A kind whose confirming reads have failed for a settle period.
     pub fn unconfirmable(&self) -> Option<&ClusterKind> {
         let of_findings = self.classes().filter_map(|class| class.unconfirmable.as_ref());
-        self.unconfirmable_headline.as_ref().or(of_findings.min())
+        self.unconfirmable_headline.as_ref().or(of_findings.min()).or(self.data.unconfirmable.as_ref())
     }
 
     fn classes(&self) -> impl Iterator<Item = &FindingClass> {

@@ -9,7 +9,7 @@ use crate::support::{
     controller::{Controller, QUIET},
     flux,
     objects::With,
-    proxy::{Fault, Proxy},
+    proxy::{Fault, Proxy, Request},
     reports::{Reports, expect, versions},
     stays,
     volumes::{CONTROLLERS, Disk, mount},
@@ -83,6 +83,19 @@ fn volumes_that_cannot_be_read_give_unknown_and_a_gap_and_withdraw_nothing() {
     proxy.fail("persistentvolumes", Fault::Status(403));
     proxy.cut("persistentvolumes");
     expect(api, &[&unknown[..], &["Kustomization/db DataExposed=True"]].concat());
+}
+
+#[test]
+fn data_whose_confirming_reads_fail_is_unknown_and_a_gap() {
+    let (cluster, _disks) = cluster(1);
+    let proxy = Proxy::start(&cluster);
+    let is_confirming =
+        |request: &Request| request.is_for("persistentvolumes") && request.path.contains("metadata.name");
+    proxy.set(move |request| if is_confirming(request) { Fault::Status(500) } else { Fault::None });
+    let _controller = Controller::with(&cluster, &proxy.kubeconfig, &[]);
+    expect(&cluster.api, &["Kustomization/db DataExposed=Unknown", "cluster gap ReadError PersistentVolume"]);
+    proxy.heal();
+    expect(&cluster.api, &["Kustomization/db DataExposed=True", "cluster Complete=True"]);
 }
 
 #[test]
