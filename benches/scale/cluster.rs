@@ -75,6 +75,11 @@ fn commands(cluster: &Cluster) {
     });
     assert!(output.contains(&format!("Application argocd/{}", app_name(0))), "{output}");
     note("`explain` on one Pod", format!("{time:.1} s"));
+
+    let time = seconds(|| output = process::run(cluster.product().args(["cleanup", "-o=json"])));
+    let orphans = serde_json::from_str::<Value>(&output).unwrap()["items"].take();
+    let unused = orphans.items().iter().filter(|orphan| orphan["class"] == "Unused").count();
+    note("`cleanup`", format!("{time:.1} s; {unused} of {} orphans are `Unused`", orphans.items().len()));
 }
 
 fn wait_for_the_verdicts(cluster: &Cluster) {
