@@ -9,7 +9,7 @@ use crate::{
     index::{Index, ReportLink},
     model::{ClusterKind, FindingType, Name, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
-        Connections, KubeconfigArgs,
+        Buffers, Connections, KubeconfigArgs,
         files::{Depth, Dump, FileDetails, Loaded},
         once::{self, Extent},
         read_documents,
@@ -50,7 +50,7 @@ impl Input {
     ) -> anyhow::Result<Inspection> {
         if self.files.is_empty() {
             let (connections, mut index) =
-                (Connections::new(&settings, kubeconfig), tools::new_index(Arc::new(settings)));
+                (Connections::new(&settings, kubeconfig, Buffers::Large), tools::new_index(Arc::new(settings)));
             index.keep_creation_times();
             index.set_time(Timestamp::now());
             once::discover(&connections, &mut index).await?;

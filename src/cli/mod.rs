@@ -26,7 +26,7 @@ use crate::{
     controller,
     model::{Settings, text::escaped},
     report::crds_yaml,
-    source::{Connections, KubeconfigArgs},
+    source::{Buffers, Connections, KubeconfigArgs},
     tools::is_tracking_label,
 };
 
@@ -137,7 +137,7 @@ async fn execute(
         Command::Explain(options) => explain::run(options, settings, kubeconfig).await?,
         Command::Tree(options) => tree::run(options, settings, kubeconfig).await?,
         Command::Run { options, .. } => {
-            controller::run(Connections::new(&settings, kubeconfig), settings, options).await?
+            controller::run(Connections::new(&settings, kubeconfig, Buffers::Small), settings, options).await?
         }
         Command::Crds => terminal::print(|out| Ok(out.write_all(crds_yaml()?.as_bytes())?))?,
         Command::Rbac(options) => rbac::run(options, settings, kubeconfig).await?,

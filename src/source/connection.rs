@@ -20,13 +20,13 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 use tokio::{
-    sync::{Mutex, Notify, OnceCell},
+    sync::{Mutex, Notify},
     time::{Instant, timeout},
 };
 
 use super::{
     error::{NO_ANSWER, ReadError},
-    watch_client::{self, ByWatcher},
+    lean_client,
 };
 use crate::model::{HUB, LOCAL, Name, Settings};
 
@@ -52,18 +52,28 @@ pub struct KubeconfigArgs {
     pub groups: Vec<String>,
 }
 
+/// What a connection's buffers are sized for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Buffers {
+    /// A command's speed.
+    Large,
+    /// The controller's memory.
+    Small,
+}
+
 /// A connection for each cluster that the settings name, and one for the local cluster.
 #[derive(Clone)]
 pub struct Connections(Arc<BTreeMap<Name, Arc<Connection>>>);
 
 impl Connections {
     /// Connects to nothing yet.
-    pub fn new(settings: &Settings, local: KubeconfigArgs) -> Self {
+    pub fn new(settings: &Settings, local: KubeconfigArgs, buffers: Buffers) -> Self {
         let spokes = settings.clusters.iter().map(|spoke| (Name::from(&*spoke.name), &spoke.kubeconfig));
         let others = spokes.chain(settings.hub.iter().map(|hub| (HUB.clone(), &hub.kubeconfig)));
         let others = others
             .map(|(name, path)| (name, KubeconfigArgs { kubeconfig: Some(path.clone()), ..KubeconfigArgs::default() }));
-        others.chain([(LOCAL.clone(), local)]).map(|(name, kubeconfig)| Connection::new(name, kubeconfig)).collect()
+        let all = others.chain([(LOCAL.clone(), local)]);
+        all.map(|(name, kubeconfig)| Connection::new(name, kubeconfig, buffers)).collect()
     }
 
     pub fn local(&self) -> &Arc<Connection> {
@@ -93,9 +103,6 @@ pub fn request(path: &str, accept: &str) -> Builder {
 #[derive(Clone)]
 struct Session {
     client: Client,
-    /// What a client for watchers would be made of, and that client once one has asked. `None` behind a proxy,
-    /// which only kube's own client can go through.
-    for_watches: Option<Arc<(Config, OnceCell<Client>)>>,
     /// The server's host and port, for messages.
     address: Name,
     /// When the kubeconfig was read; `None` for a client that came from none.
@@ -106,6 +113,7 @@ struct Session {
 pub struct Connection {
     pub cluster: Name,
     kubeconfig: KubeconfigArgs,
+    buffers: Buffers,
     session: Mutex<Option<Session>>,
     failing: AtomicBool,
     /// Wakes whoever is backing off, when a request succeeds after an outage.
@@ -113,10 +121,11 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(cluster: Name, kubeconfig: KubeconfigArgs) -> Self {
+    pub fn new(cluster: Name, kubeconfig: KubeconfigArgs, buffers: Buffers) -> Self {
         Self {
             cluster,
             kubeconfig,
+            buffers,
             session: Mutex::default(),
             failing: AtomicBool::new(false),
             recovered: Notify::new(),
@@ -126,8 +135,8 @@ impl Connection {
     /// A connection to a mock service.
     #[cfg(test)]
     pub fn over(cluster: Name, client: Client) -> Self {
-        let session = Mutex::new(Some(Session { client, for_watches: None, address: "mock".into(), since: None }));
-        Self { session, ..Self::new(cluster, KubeconfigArgs::default()) }
+        let session = Mutex::new(Some(Session { client, address: "mock".into(), since: None }));
+        Self { session, ..Self::new(cluster, KubeconfigArgs::default(), Buffers::Small) }
     }
 
     async fn load(&self) -> Result<Config, Box<dyn Error + Send + Sync>> {
@@ -162,9 +171,13 @@ impl Connection {
         let config = self.load().await.map_err(|error| ReadError::caused_by(&*error, unusable))?;
         let address = config.cluster_url.authority().and_then(|address| address.as_str().rsplit('@').next());
         let address = address.unwrap_or_default().into();
-        let for_watches = config.proxy_url.is_none().then(|| Arc::new((config.clone(), OnceCell::new())));
-        let client = Client::try_from(config).map_err(|error| ReadError::caused_by(&error, unusable))?;
-        Ok(session.insert(Session { client, for_watches, address, since: Some(Instant::now()) }).clone())
+        // Only kube's own client can go through a proxy.
+        let client = if self.buffers == Buffers::Small && config.proxy_url.is_none() {
+            lean_client::client(&config).map_err(|error| ReadError::caused_by(&*error, unusable))?
+        } else {
+            Client::try_from(config).map_err(|error| ReadError::caused_by(&error, unusable))?
+        };
+        Ok(session.insert(Session { client, address, since: Some(Instant::now()) }).clone())
     }
 
     pub async fn default_namespace(&self) -> Result<Name, ReadError> {
@@ -203,17 +216,7 @@ impl Connection {
 
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ReadError> {
         let exchange = async {
-            let Session { mut client, for_watches, address, .. } = self.session().await?;
-            if request.extensions().get::<ByWatcher>().is_some()
-                && let Some((config, made)) = for_watches.as_deref()
-            {
-                let made = made.get_or_try_init(async || watch_client::client(config)).await;
-                client = made
-                    .map_err(|error| {
-                        ReadError::caused_by(&*error, |cause| ReadError::NoKubeconfig(format!("({cause})")))
-                    })?
-                    .clone();
-            }
+            let Session { client, address, .. } = self.session().await?;
             let unreachable = |why: &str| ReadError::Unreachable(format!("{address}: {why}"));
             let response = timeout(PATIENCE, client.send(request)).await.map_err(|_| unreachable(NO_ANSWER))?;
             let response = response.map_err(|error| ReadError::caused_by(&error, unreachable))?;

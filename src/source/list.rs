@@ -15,7 +15,7 @@ use super::{
     Connection, ReadError,
     connection::{ResponseBody, request},
     framing::ListFramer,
-    watch_client::ByWatcher,
+    lean_client::IsWatch,
 };
 use crate::{
     index::Index,
@@ -136,7 +136,7 @@ impl Query {
         let parameters = [("limit", &*self.page_size.to_string()), ("continue", token), ("resourceVersion", version)];
         let mut request = self.request("PartialObjectMetadataList", &parameters);
         if self.is_by_watcher {
-            request = request.header(header::CONNECTION, "close").extension(ByWatcher::List);
+            request = request.header(header::CONNECTION, "close");
         }
         connection.open(request).await
     }
@@ -164,7 +164,7 @@ impl Query {
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        connection.open(self.request("PartialObjectMetadata", &parameters).extension(ByWatcher::Watch)).await
+        connection.open(self.request("PartialObjectMetadata", &parameters).extension(IsWatch)).await
     }
 }
 

@@ -9,15 +9,15 @@ mod error;
 pub mod files;
 mod follow;
 mod framing;
+mod lean_client;
 mod list;
 pub mod live;
 pub mod once;
 mod rate_limit;
 mod rediscovery;
-mod watch_client;
 mod watcher;
 
-pub use connection::{Connection, Connections, KubeconfigArgs, PATIENCE};
+pub use connection::{Buffers, Connection, Connections, KubeconfigArgs, PATIENCE};
 #[cfg(any(test, feature = "bench"))]
 pub use decode::decode;
 pub use documents::read_documents;

@@ -1,5 +1,5 @@
-//! A client for the watchers. kube's own speaks HTTP/1, which costs a socket and its buffers for each kind, and gives
-//! each list over a MiB of them.
+//! The controller's client. kube's own speaks HTTP/1, which costs a socket for each kind, and lets each socket's
+//! buffers grow to over a MiB.
 
 use std::{
     sync::{Arc, Mutex, PoisonError},
@@ -25,17 +25,14 @@ const STREAMS_PER_CONNECTION: usize = 80;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Marks a watcher's requests, which have a client of their own.
+/// Marks a watch's request.
 #[derive(Clone)]
-pub enum ByWatcher {
-    List,
-    Watch,
-}
+pub struct IsWatch;
 
 /// One connection, which is made again when it breaks. Each open stream holds a clone.
 type Lane = Arc<legacy::Client<HttpsConnector<HttpConnector>, Body>>;
 
-/// Watches go over HTTP/2 if the server offers it. Lists don't: its small windows would slow them from far away.
+/// Watches go over HTTP/2 if the server offers it. Other requests don't: its small windows would slow a list from far away.
 pub fn client(config: &Config) -> Result<Client, BoxError> {
     let tls = || {
         let builder = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
@@ -45,12 +42,12 @@ pub fn client(config: &Config) -> Result<Client, BoxError> {
         })
     };
     let (connector, lanes) = (tls()?.enable_all_versions().build(), Arc::new(Mutex::new(Vec::new())));
-    let mut for_lists = legacy::Client::builder(TokioExecutor::new());
-    let for_lists = Arc::new(for_lists.http1_max_buf_size(LIST_BUFFER).build(tls()?.enable_http1().build()));
+    let mut for_others = legacy::Client::builder(TokioExecutor::new());
+    let for_others = Arc::new(for_others.http1_max_buf_size(LIST_BUFFER).build(tls()?.enable_http1().build()));
     let send = tower::service_fn(move |request: http::Request<Body>| {
         let lane = match request.extensions().get() {
-            Some(ByWatcher::List) => for_lists.clone(),
-            _ => free_lane(&mut lanes.lock().unwrap_or_else(PoisonError::into_inner), &connector),
+            None => for_others.clone(),
+            Some(IsWatch) => free_lane(&mut lanes.lock().unwrap_or_else(PoisonError::into_inner), &connector),
         };
         async move {
             let response = lane.request(request).await?;
