@@ -4,10 +4,10 @@
 
 use std::{num::NonZeroU32, sync::Arc};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use slab::Slab;
 
-use super::links::Links;
+use super::{links::Links, members::Members};
 use crate::model::{ClusterKind, Gap, Name, ObjectId, Subject};
 
 /// Something that a verdict read, besides its own object and that object's listers.
@@ -84,7 +84,7 @@ impl GroupId {
 
 pub struct DependencyGroup {
     pub dependencies: Arc<Dependencies>,
-    pub members: HashSet<ObjectId>,
+    pub members: Members,
 }
 
 /// Every verdict's dependencies, by what they read and by whom they bear on.
@@ -106,20 +106,20 @@ impl DependencyGroups {
         let id = self.by_footprint.get(&dependencies).copied().unwrap_or_else(|| {
             let dependencies = Arc::new(dependencies);
             let slot =
-                self.all.insert(DependencyGroup { dependencies: dependencies.clone(), members: HashSet::default() });
+                self.all.insert(DependencyGroup { dependencies: dependencies.clone(), members: Members::default() });
             let id = GroupId(NonZeroU32::MIN.saturating_add(slot as u32));
             self.link(id, &dependencies, true);
             self.by_footprint.insert(dependencies, id);
             id
         });
-        self.all[id.slot()].members.insert(object);
+        self.all[id.slot()].members.add(object);
         id
     }
 
     pub fn leave(&mut self, object: &ObjectId, id: GroupId) {
         let members = &mut self.all[id.slot()].members;
         members.remove(object);
-        if members.is_empty() {
+        if members.len() == 0 {
             let DependencyGroup { dependencies, .. } = self.all.remove(id.slot());
             self.by_footprint.remove(&dependencies);
             self.link(id, &dependencies, false);
@@ -139,14 +139,14 @@ impl DependencyGroups {
     }
 
     pub fn readers(&self, of: &Dependency) -> impl Iterator<Item = &ObjectId> {
-        self.readers.get(of).flat_map(|id| &self.all[id.slot()].members)
+        self.readers.get(of).flat_map(|id| self.all[id.slot()].members.iter())
     }
 
     pub fn tied(&self, by: &Tie) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.tied.get(by).flat_map(|id| &self.all[id.slot()].members)
+        self.tied.get(by).flat_map(|id| self.all[id.slot()].members.iter())
     }
 
-    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &Members)> + use<'_> {
         self.linked.get(subject).map(|(id, link)| (*link, &self.all[id.slot()].members))
     }
 

@@ -18,6 +18,7 @@ mod evidence;
 mod groups;
 mod links;
 mod lists;
+mod members;
 mod node;
 mod nodes;
 mod objects;

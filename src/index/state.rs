@@ -7,6 +7,7 @@ use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{
     groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink, Tie},
+    members::Members,
     node::Node,
     nodes::Nodes,
     parts::{Clusters, Dirty, Lists, Objects, Revisions, Spellings, ToolEvidence, Worklist},
@@ -120,7 +121,7 @@ impl Index {
     }
 
     /// The objects that bear on a subject, in groups.
-    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &Members)> + use<'_> {
         self.groups.linked_to(subject)
     }
 

@@ -76,7 +76,7 @@ impl Budget {
     /// The claiming namespace with most room pays, so that a full one can't hide a manager by claiming it too.
     fn payer(&self, index: &Index, subject: &Subject) -> Name {
         let claimants = index.linked_to(subject).filter(|(link, _)| matches!(link, ReportLink::ImpliesReport(_)));
-        let namespaces = claimants.flat_map(|(_, objects)| objects).map(|object| object.namespace());
+        let namespaces = claimants.flat_map(|(_, objects)| objects.iter()).map(|object| object.namespace());
         namespaces.min_by_key(|&namespace| (self.spent(namespace), namespace)).unwrap_or(subject.namespace()).clone()
     }
 

@@ -181,7 +181,7 @@ impl FindingCache {
 
 /// The objects that have a finding on a subject's report.
 pub(super) fn with_findings<'a>(index: &'a Index, subject: &Subject) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-    index.linked_to(subject).filter(|(link, _)| *link == ReportLink::HasFinding).flat_map(|(_, objects)| objects)
+    index.linked_to(subject).filter(|(link, _)| *link == ReportLink::HasFinding).flat_map(|(_, objects)| objects.iter())
 }
 
 pub(super) fn claimants(index: &Index, subject: &Subject) -> u32 {

@@ -72,7 +72,10 @@ impl<'a> Graph<'a> {
 
     /// The live objects whose stamps claim a manager, in no order.
     pub fn claimants(self, manager: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-        self.0.linked_to(manager).filter(|(link, _)| *link == ReportLink::Claims).flat_map(|(_, objects)| objects)
+        self.0
+            .linked_to(manager)
+            .filter(|(link, _)| *link == ReportLink::Claims)
+            .flat_map(|(_, objects)| objects.iter())
     }
 
     /// All that an object holds, in order. Two objects can have several edges.
