@@ -190,7 +190,7 @@ impl Collector for MetricsSnapshot {
             report
                 .conditions
                 .iter()
-                .map(move |&(kind, status)| (subject_labels(report, [("type", kind), ("status", status)]), 1))
+                .map(move |(kind, status)| (subject_labels(report, [("type", &**kind), ("status", status)]), 1))
         });
         gauges(
             &mut encoder,

@@ -6,7 +6,7 @@ use k8s_openapi::{
 };
 
 use crate::{
-    model::{Finding, FindingType, FindingTypes, ListFault, Membership, Reason},
+    model::{Finding, FindingType, FindingTypes, ListFault, Membership, Name, Reason},
     verdict::{Headline, MembershipReason, Settled, messages},
 };
 
@@ -60,35 +60,46 @@ pub fn status_of<'a>(conditions: &'a [Condition], kind: &str) -> Option<&'a str>
 
 /// When each condition took its present status.
 #[derive(Clone, Default)]
-pub struct Transitions(Vec<(&'static str, &'static str, Timestamp)>);
+pub struct Transitions(Vec<Transition>);
+
+#[derive(Clone)]
+struct Transition {
+    kind: Name,
+    status: Option<bool>,
+    /// Seconds since 1970.
+    since: i64,
+}
+
+fn status_text(status: Option<bool>) -> &'static str {
+    status.map_or("Unknown", |status| if status { "True" } else { "False" })
+}
 
 impl Transitions {
     pub fn adopt(conditions: &[Condition]) -> Self {
-        let known = |text: &str, among: &[&'static str]| among.iter().copied().find(|known| *known == text);
-        let kinds: Vec<_> = FindingTypes::ALL
-            .iter()
-            .map(<&str>::from)
-            .chain([COMPLETE, CLEAN, DATA_EXPOSED, DATA_DELETING, "Ready"])
-            .collect();
-        let parsed = conditions.iter().filter_map(|condition| {
-            let status = known(&condition.status, &["True", "False", "Unknown"])?;
-            Some((known(&condition.type_, &kinds)?, status, condition.last_transition_time.0))
+        let kinds = FindingTypes::ALL.iter().map(<&str>::from);
+        let kinds: Vec<_> = kinds.chain([COMPLETE, CLEAN, DATA_EXPOSED, DATA_DELETING, "Ready"]).collect();
+        let known = conditions.iter().filter(|condition| kinds.contains(&&*condition.type_));
+        let parsed = known.filter_map(|condition| {
+            let status =
+                [Some(true), Some(false), None].into_iter().find(|&one| status_text(one) == condition.status)?;
+            let since = condition.last_transition_time.0.as_second();
+            Some(Transition { kind: (*condition.type_).into(), status, since })
         });
         Self(parsed.collect())
     }
 
-    pub fn statuses(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.0.iter().map(|&(kind, status, _)| (kind, status))
+    pub fn statuses(&self) -> impl Iterator<Item = (Name, &'static str)> {
+        self.0.iter().map(|known| (known.kind.clone(), status_text(known.status)))
     }
 
     /// Gives each state its time, which moves only with its status.
     pub fn stamp(&mut self, states: Vec<(&'static str, ConditionState)>, now: Timestamp) -> Vec<Condition> {
         let before = std::mem::replace(&mut self.0, Vec::with_capacity(states.len()));
         let conditions = states.into_iter().map(|(kind, ConditionState { status, reason, message })| {
-            let status = status.map_or("Unknown", |status| if status { "True" } else { "False" });
-            let since = before.iter().find(|known| (known.0, known.1) == (kind, status)).map_or(now, |known| known.2);
-            self.0.push((kind, status, since));
-            let (type_, status) = (kind.into(), status.into());
+            let unchanged = before.iter().find(|known| *known.kind == *kind && known.status == status);
+            let since = unchanged.and_then(|known| Timestamp::from_second(known.since).ok()).unwrap_or(now);
+            self.0.push(Transition { kind: kind.into(), status, since: since.as_second() });
+            let (type_, status) = (kind.into(), status_text(status).into());
             Condition { type_, status, reason, message, last_transition_time: Time(since), observed_generation: None }
         });
         conditions.collect()

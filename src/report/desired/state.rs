@@ -37,7 +37,7 @@ pub struct ReportMetrics {
     pub headline: Headline,
     pub destination: Name,
     pub labels: Labels,
-    pub conditions: Vec<(&'static str, &'static str)>,
+    pub conditions: Vec<(Name, &'static str)>,
     pub findings: Vec<(Reason, u32)>,
     pub data: BTreeMap<RiskState, u32>,
 }
