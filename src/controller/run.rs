@@ -18,6 +18,8 @@ use crate::{model::Settings, source::Connections};
 
 /// Runs until SIGTERM or SIGINT.
 pub async fn run(connections: Connections, settings: Settings, options: Options) -> anyhow::Result<()> {
+    // What one burst freed would otherwise still be resident during the next.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let stop = stop_signal().context("can't handle signals")?;
     let listener = tokio::net::TcpListener::bind(options.listen).await;
     let listener = listener.with_context(|| format!("can't listen on {}; pass another --listen", options.listen))?;
