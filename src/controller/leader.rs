@@ -144,7 +144,12 @@ impl Leader {
 
     /// Judges what has changed, if it may. Returns when to step again even if nothing happens.
     pub fn step(&mut self, index: &mut Index, cache: &mut FindingCache, follower: &Follower) -> Option<Instant> {
-        let (resumes, grace) = (self.next_phase(index), self.grace.until(follower.interruptions()));
+        let resumes = self.next_phase(index, follower);
+        if resumes {
+            // An outage uses up a grace period, and a server that has just started is the likeliest to break a watch.
+            self.grace = GracePeriod::new(follower.interruptions());
+        }
+        let grace = self.grace.until(follower.interruptions());
         if !matches!(self.phase, Phase::Judging) {
             // Another cluster may go on changing.
             cache.forget_if_piled_up(index);
@@ -153,7 +158,7 @@ impl Leader {
                 Phase::Judging | Phase::Outage { .. } => None,
             };
         }
-        if grace.is_some() && !resumes && index.is_catching_up() {
+        if grace.is_some() && index.is_catching_up() {
             return grace;
         }
         let clock = self.clock();
@@ -173,14 +178,16 @@ impl Leader {
     }
 
     /// Returns whether judging starts or resumes.
-    fn next_phase(&mut self, index: &Index) -> bool {
+    fn next_phase(&mut self, index: &Index, follower: &Follower) -> bool {
         // The reports alone prove no outage: their CRDs may be gone, or the right to watch them.
         let namespaces = || index.evidence_status(&ClusterKind::local(&kinds::NAMESPACE), "").gap();
         let is_away = !self.watchers.are_current() && namespaces().is_some_and(Gap::is_passing);
         let is_catching_up = || !self.watchers.are_current() || index.is_catching_up();
+        // An outage that outlasts the Lease is followed by a new term, which begins before the watches are back.
+        let is_recovering = || follower.last_outage().is_some_and(|at| at.elapsed() < MAX_WAIT) && is_catching_up();
         let (now, before) = (Instant::now(), self.phase);
         self.phase = match before {
-            Phase::Adopting { .. } if self.watchers.have_listed() => Phase::Judging,
+            Phase::Adopting { .. } if self.watchers.have_listed() && !is_recovering() => Phase::Judging,
             Phase::Adopting { .. } if is_away => Phase::Adopting { until: now + MAX_WAIT },
             Phase::Adopting { until } if until <= now => Phase::Judging,
             Phase::Judging if is_away => Phase::Outage { since: now },

@@ -97,6 +97,7 @@ pub struct Follower {
     /// When the local cluster last sent part of a list.
     last_listed: Instant,
     interruptions: u64,
+    last_outage: Option<Instant>,
 }
 
 impl Follower {
@@ -129,6 +130,7 @@ impl Follower {
             max_watchers,
             last_listed,
             interruptions: 0,
+            last_outage: None,
         }
     }
 
@@ -213,6 +215,11 @@ impl Follower {
             WatchEvent::Interrupted(gap, error) => {
                 let was_current = index.watch_status(at, key.name.as_ref(), "") == ReadStatus::Read;
                 self.interruptions += u64::from(was_current && at.cluster == *LOCAL);
+                // One kind alone can time out.
+                if at.cluster == *LOCAL && error.as_ref().is_some_and(|error| error.is_outage() && !error.is_timeout())
+                {
+                    self.last_outage = Some(Instant::now());
+                }
                 index.set_gap(key, Some(gap));
                 self.set_revision(key, None);
                 match error {
@@ -233,6 +240,11 @@ impl Follower {
     /// How often a watch of the local cluster has stopped being current.
     pub fn interruptions(&self) -> u64 {
         self.interruptions
+    }
+
+    /// When a watch last failed to reach the local cluster.
+    pub fn last_outage(&self) -> Option<Instant> {
+        self.last_outage
     }
 
     /// The revision up to which the index holds a kind's changes.

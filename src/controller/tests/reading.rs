@@ -92,6 +92,27 @@ async fn a_restored_cluster_is_listed_again(#[values(false, true)] was_away: boo
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_term_that_follows_an_outage_waits_for_the_watches_before_it_judges() {
+    let mut scene = Scene::set();
+    scene.start(&["--leader-elect"]).await;
+    scene.fail(Fault::Status(401), |_| true);
+    scene.pass(60).await;
+    assert_eq!(scene.metric("leader", "").await, 0.0);
+    let rounds = async || scene.metric("evaluation_duration_seconds_count", "").await;
+    let before = rounds().await;
+
+    scene.fail(Fault::Slow(Duration::from_secs(20)), |request| request.is_list() && request.plural == "configmaps");
+    while scene.metric("leader", "").await == 0.0 {
+        scene.pass(1).await;
+    }
+    scene.pass(1).await;
+    assert!(scene.metric("gaps", "ConfigMap").await > 0.0);
+    assert_eq!(rounds().await, before);
+    scene.pass(SETTLE).await;
+    assert!(rounds().await > before);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_rebuilt_spoke_is_listed_again() {
     let mut scene = Scene::set();
     scene.settings = "clusters: [{name: edge, kubeconfig: mock, fluxKubeConfigs: [ns/edge]}]";
