@@ -163,9 +163,7 @@ impl Index {
 
     /// Whether a stored manager may have revisions that aren't seen, because their kind is in a gap or excluded.
     pub fn is_storage_unseen(&self, stored: &ObjectId) -> bool {
-        let is_unseen = |store: &ClusterKind| {
-            matches!(self.read_status(store, stored.namespace()), ReadStatus::Gap(_) | ReadStatus::Excluded)
-        };
+        let is_unseen = |store: &ClusterKind| self.read_status(store, stored.namespace()).is_unseen();
         self.kinds_that_show(stored).iter().any(is_unseen)
     }
 

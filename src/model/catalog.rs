@@ -34,6 +34,11 @@ pub enum ReadStatus {
 }
 
 impl ReadStatus {
+    /// Whether there may be objects that aren't seen.
+    pub fn is_unseen(self) -> bool {
+        matches!(self, Self::Gap(_) | Self::Excluded)
+    }
+
     pub fn gap(self) -> Option<Gap> {
         if let Self::Gap(gap) = self { Some(gap) } else { None }
     }

@@ -82,8 +82,7 @@ impl Targets {
         let at = ClusterKind::new(&cluster, &find_kind(index, &cluster, named.kind)?);
         let namespace = self.place.namespace.as_deref().unwrap_or_default();
         // Choosing among those that happen to be seen would predict another deletion than the one that is meant.
-        let is_unseen =
-            |at: &ClusterKind| matches!(index.read_status(at, namespace), ReadStatus::Gap(_) | ReadStatus::Excluded);
+        let is_unseen = |at: &ClusterKind| index.read_status(at, namespace).is_unseen();
         if index.kinds_that_show(&at.id(namespace, "")).iter().any(is_unseen) {
             bail!("{} can't all be listed, so name each one", printable(named.kind));
         }

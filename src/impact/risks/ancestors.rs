@@ -1,12 +1,10 @@
 //! All that could reach an object in a deletion, or decide whether that does.
 
-use std::rc::Rc;
-
 use foldhash::{HashMap, HashSet};
 
 use crate::{
     index::Index,
-    model::{ClaimSpec, ClusterKind, DataGap, EntryFlags, ObjectId, Spec, VolumeSpec},
+    model::{ClaimSpec, ClusterKind, EntryFlags, Marks, ObjectId, Spec, VolumeSpec},
     tools::{TOOLS, policy_holder, token_account},
     verdict::{Graph, owners_of},
 };
@@ -27,7 +25,7 @@ struct Parents {
 /// Works out each object's parents once.
 pub struct Ancestry<'a> {
     index: &'a Index,
-    known: HashMap<ObjectId, Rc<Parents>>,
+    known: HashMap<ObjectId, Parents>,
 }
 
 impl<'a> Ancestry<'a> {
@@ -39,7 +37,7 @@ impl<'a> Ancestry<'a> {
         let (index, mut found, mut queue) = (self.index, Ancestors::default(), vec![id.clone()]);
         while let Some(id) = queue.pop() {
             if found.all.insert(id.clone()) {
-                let parents = self.known.entry(id).or_insert_with_key(|id| Rc::new(parents(index, id)));
+                let parents = self.known.entry(id).or_insert_with_key(|id| parents(index, id));
                 queue.extend(parents.all.iter().cloned());
                 found.unread = found.unread.or(parents.unread.clone());
             }
@@ -59,7 +57,9 @@ fn parents(index: &Index, id: &ObjectId) -> Parents {
 
 /// A release whose storage is unread is estimated instead.
 pub fn is_unread(index: &Index, id: &ObjectId) -> bool {
-    index.interests.stored(id.kind()).is_none() && DataGap::of(index.read_status(id.at(), id.namespace())).is_some()
+    let is_undecoded = index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE));
+    is_undecoded
+        || index.interests.stored(id.kind()).is_none() && index.read_status(id.at(), id.namespace()).is_unseen()
 }
 
 /// What decides whether deleting an object loses data, besides the object itself.

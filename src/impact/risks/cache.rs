@@ -166,7 +166,7 @@ fn entry(index: &Index, risk: &Risk, through: Vec<ObjectId>, rests_on: BTreeSet<
         object: risk.object.clone(),
         uid: index.facts(&risk.object).map(|facts| facts.uid.clone()).unwrap_or_default(),
         state: risk.state,
-        through: through.into_iter().take(Finding::MAX_RELATED).collect(),
+        through: through.into(),
         rests_on: rests_on.into_iter().cloned().collect(),
     }
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Effect, ObjectId, Propagation, ReadStatus, SetSpec, Spec, Why, kinds},
+    model::{ClusterKind, Effect, ObjectId, Propagation, SetSpec, Spec, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, Request, Timing, keep_if},
         lookup::{Lookup, NotRead},
@@ -71,7 +71,7 @@ pub fn may_read(index: &Index, set: &ObjectId, secret: &ObjectId) -> bool {
 pub fn delete_cluster_secret(lookup: &Lookup, secret: &ObjectId) -> Consequences {
     let (index, mut result) = (lookup.index, Consequences::default());
     let sets = ClusterKind::new(secret.cluster(), &APPLICATION_SET);
-    if matches!(index.read_status(&sets, ""), ReadStatus::Gap(_) | ReadStatus::Excluded) {
+    if index.read_status(&sets, "").is_unseen() {
         lookup.note_unread(&sets.id("", ""), "UnreadableManager");
     }
     for set in index.objects(&sets).filter(|set| may_read(index, set, secret)) {

@@ -48,10 +48,7 @@ pub fn storage_status(reader: &TrackedReader, release: &ObjectId) -> ReadStatus 
     }
     let statuses = [&kinds::SECRET, &kinds::CONFIG_MAP]
         .map(|store| reader.read_status(&ClusterKind::new(release.cluster(), store), release.namespace()));
-    statuses
-        .into_iter()
-        .find(|status| matches!(status, ReadStatus::Gap(_) | ReadStatus::Excluded))
-        .unwrap_or(ReadStatus::Read)
+    statuses.into_iter().find(|status| status.is_unseen()).unwrap_or(ReadStatus::Read)
 }
 
 /// Why some release of a cluster may be live unseen.

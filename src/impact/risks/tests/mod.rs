@@ -5,14 +5,19 @@ mod cluster;
 use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::{collection::vec, option, prelude::*};
+use serde_json::json;
 
 use self::cluster::{shells, variant};
 use super::{Action, Detail, Risk, RiskCache, find};
 use crate::{
     impact::{Flag, Predictor, all_data, flagged},
     index::Index,
-    model::{Finding, LOCAL, ObjectId, RiskState, Subject},
-    testing::{apply, catalog, id, objects::With, seeded},
+    model::{DataGap, Finding, LOCAL, ObjectId, RiskState, Subject},
+    testing::{
+        apply, catalog, id,
+        objects::{With, object},
+        seeded,
+    },
     tools::{Lookup, claim_of, new_index},
     verdict::{FindingCache, Graph, presence},
 };
@@ -140,6 +145,21 @@ fn the_random_clusters_have_every_sort_of_trigger() {
     for (action, kind) in kinds.iter().flat_map(|kind| [(Action::LeavesSource, kind), (Action::Delete, kind)]) {
         assert!(sorts.contains(&(action, (*kind).into())), "{action:?} {kind}");
     }
+}
+
+#[test]
+fn a_claim_whose_volume_cannot_be_decoded_is_in_doubt_and_not_exposed() {
+    let mut followers =
+        (0..100).map(|first| Follower::of(&(0..shells().len() as u64).map(|slot| Some(first * 100 + slot)).collect()));
+    let is_claim = |id: &ObjectId| id.name() == "files" && **id.namespace() == *"shop";
+    let entry_of_claim = |follower: &Follower| follower.as_the_controller().into_keys().find(|(_, id)| is_claim(id));
+    let mut follower = followers.find(|follower| entry_of_claim(follower).is_some()).unwrap();
+    let (subject, _) = entry_of_claim(&follower).unwrap();
+
+    apply(&mut follower.index, &object("v1", "PersistentVolume", "", "files").with(json!({"metadata": {"labels": 3}})));
+    follower.judge();
+    assert_eq!(entry_of_claim(&follower), None);
+    assert_eq!(follower.risks.verdict(&follower.index, &subject).gap, Some(DataGap::Unread));
 }
 
 proptest! {
