@@ -60,7 +60,8 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         .with_reads(|lookup| lookup.index.stored_managers().filter(|_| has_data).for_each(|id| lookup.request(id)))
         .await;
     // Freeing the index object by object would only delay the exit.
-    let index = &Box::leak(Box::new(inspection)).index;
+    let inspection = std::mem::ManuallyDrop::new(inspection);
+    let index = &inspection.index;
     let risks = Risks::of(index, &data, &kubeconfig, |risk| options.shows(index, risk));
     terminal::print(|out| match options.output {
         Output::Table => Ok(text::table(out, &risks)?),
