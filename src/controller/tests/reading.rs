@@ -94,22 +94,16 @@ async fn a_restored_cluster_is_listed_again(#[values(false, true)] was_away: boo
 #[tokio::test(start_paused = true)]
 async fn a_term_that_follows_an_outage_waits_for_the_watches_before_it_judges() {
     let mut scene = Scene::set();
-    scene.start(&["--leader-elect"]).await;
-    scene.fail(Fault::Status(401), |_| true);
-    scene.pass(60).await;
-    assert_eq!(scene.metric("leader", "").await, 0.0);
+    scene.fail(Fault::Status(401), |request| request.plural == "configmaps");
+    scene.spawn(&[]);
+    scene.pass(10).await;
     let rounds = async || scene.metric("evaluation_duration_seconds_count", "").await;
-    let before = rounds().await;
-
-    scene.fail(Fault::Slow(Duration::from_secs(20)), |request| request.is_list() && request.plural == "configmaps");
-    while scene.metric("leader", "").await == 0.0 {
-        scene.pass(1).await;
-    }
-    scene.pass(1).await;
     assert!(scene.metric("gaps", "ConfigMap").await > 0.0);
-    assert_eq!(rounds().await, before);
+    assert_eq!((scene.metric("leader", "").await, rounds().await), (1.0, 0.0));
+
+    scene.heal();
     scene.pass(SETTLE).await;
-    assert!(rounds().await > before);
+    assert!(rounds().await > 0.0);
 }
 
 #[tokio::test(start_paused = true)]

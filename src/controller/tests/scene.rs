@@ -97,6 +97,11 @@ impl Scene {
 
     /// Starts a controller, beside any that runs already, and lets it come to rest.
     pub async fn start(&mut self, arguments: &[&str]) {
+        self.spawn(arguments);
+        self.pass(3 * SETTLE).await;
+    }
+
+    pub fn spawn(&mut self, arguments: &[&str]) {
         let matches = Options::augment_args(clap::Command::new("run").no_binary_name(true)).get_matches_from(arguments);
         let (options, settings) = (
             Options::from_arg_matches(&matches).unwrap(),
@@ -107,7 +112,6 @@ impl Scene {
         let (routes, work) = start(connections, settings, options, self.open_files, std::future::pending());
         self.routes = routes;
         self.controllers.spawn_local(async { work.await.unwrap() });
-        self.pass(3 * SETTLE).await;
     }
 
     pub fn stop(&mut self) {
