@@ -10,33 +10,9 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{Marks, ObjectId, Outcome, Reason, Why, kinds},
+    model::{Flag, Marks, ObjectId, Outcome, Reason, Why, kinds},
     verdict::{Graph, InheritedManagers, ObjectStatus, Status, status},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]
-#[strum(ascii_case_insensitive)]
-pub enum Flag {
-    /// A manager that survives lists or claims it, or its owner.
-    Foreign,
-    Data,
-    /// Something that survives refers to it.
-    InUse,
-    /// An unknown controller acts on its deletion.
-    Finalizer,
-    /// Stored data goes for good.
-    DataLoss,
-    /// It is somebody else's than the target's.
-    Collateral,
-    /// It goes with its Namespace, and nothing will bring it back.
-    Unmanaged,
-}
-
-impl Flag {
-    pub fn is_danger(self) -> bool {
-        self >= Self::DataLoss
-    }
-}
 
 /// An object of a prediction, with what is known around it.
 pub struct Flagged<'a> {

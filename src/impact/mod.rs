@@ -18,7 +18,7 @@ mod users;
 
 pub use cleanup::{Choice, Class, Orphan, Sorting};
 pub use data::all_data;
-pub use flags::{Flag, Flagged, flagged};
+pub use flags::{Flagged, flagged};
 pub use gaps::{may_hide_a_danger, read_possible_listers};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Predictor, Question};

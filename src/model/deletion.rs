@@ -51,6 +51,31 @@ pub enum Propagation {
     Foreground,
 }
 
+/// What deserves a second look in an object that a deletion reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]
+#[strum(ascii_case_insensitive)]
+pub enum Flag {
+    /// A manager that survives lists or claims it, or its owner.
+    Foreign,
+    Data,
+    /// Something that survives refers to it.
+    InUse,
+    /// An unknown controller acts on its deletion.
+    Finalizer,
+    /// Stored data goes for good.
+    DataLoss,
+    /// It is somebody else's than the target's.
+    Collateral,
+    /// It goes with its Namespace, and nothing will bring it back.
+    Unmanaged,
+}
+
+impl Flag {
+    pub fn is_danger(self) -> bool {
+        self >= Self::DataLoss
+    }
+}
+
 macro_rules! reasons {
     ($($name:ident: $message:literal,)*) => {
         /// The reason for an outcome.

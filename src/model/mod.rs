@@ -22,7 +22,7 @@ pub mod text;
 mod version;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
-pub use deletion::{Effect, Outcome, Propagation, Why};
+pub use deletion::{Effect, Flag, Outcome, Propagation, Why};
 pub use evidence::{
     ArgoConfig, Candidates, GlobalProject, InstallationGroup, InstallationId, Installations, NewSummary,
     ResourceFilter, Summaries, ToolConfig,

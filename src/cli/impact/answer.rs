@@ -5,8 +5,8 @@ use serde::Serialize;
 use crate::{
     api::{Gap, ObjectReference},
     cli::gaps,
-    impact::{Flag, Flagged, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
-    model::{ObjectId, Outcome, Why, kinds, text::printable},
+    impact::{Flagged, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
+    model::{Flag, ObjectId, Outcome, Why, kinds, text::printable},
     report,
     tools::Lookup,
     verdict::messages::name_some,

@@ -16,8 +16,8 @@ use super::{
     terminal,
 };
 use crate::{
-    impact::{Flag, Question},
-    model::{ObjectId, Outcome, Propagation, Settings, Why},
+    impact::Question,
+    model::{Flag, ObjectId, Outcome, Propagation, Settings, Why},
     report::object_id,
     source::{KubeconfigArgs, files::Depth, once::Extent},
     tools::{

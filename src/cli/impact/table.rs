@@ -11,8 +11,7 @@ use crate::{
         gaps,
         terminal::{BOLD, DIM, counted, paint, paragraph},
     },
-    impact::Flag,
-    model::{ObjectId, Outcome, kinds, text::printable},
+    model::{Flag, ObjectId, Outcome, kinds, text::printable},
     report::object_id,
     verdict::messages::name_some,
 };

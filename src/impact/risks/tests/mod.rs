@@ -10,9 +10,9 @@ use serde_json::json;
 use self::cluster::{shells, variant};
 use super::{Action, Detail, Risk, RiskCache, find};
 use crate::{
-    impact::{Flag, Predictor, all_data, flagged},
+    impact::{Predictor, all_data, flagged},
     index::Index,
-    model::{DataGap, Finding, LOCAL, ObjectId, RiskState, Subject},
+    model::{DataGap, Finding, Flag, LOCAL, ObjectId, RiskState, Subject},
     testing::{
         apply, catalog, id,
         objects::{With, object},
