@@ -10,9 +10,9 @@ use anyhow::bail;
 use serde::Serialize;
 
 use super::{
+    flags::flags_to_reach,
     gaps,
     input::Input,
-    shell,
     target::{Output, find_kind},
     terminal::{self, BOLD, paint, paragraph},
 };
@@ -20,7 +20,7 @@ use crate::{
     api::{Gap, ObjectReference},
     impact::{Handover, State, Step, handover},
     index::Index,
-    model::{LOCAL, ObjectId, Propagation, Settings, text::printable},
+    model::{LOCAL, ObjectId, Propagation, Settings, shell, text::printable},
     report,
     source::{KubeconfigArgs, files::Depth, once::Extent},
     verdict::messages::name_some,
@@ -115,7 +115,7 @@ fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {
         Step::Delete(ids, _) => ("delete", &ids[..], Vec::new()),
     };
     let Some(first) = objects.first() else { return String::new() };
-    let flags = shell::flags_to_reach(first.cluster(), &index.settings, local);
+    let flags = flags_to_reach(first.cluster(), &index.settings, local);
     let kind = format!("{}.{}", first.kind().name().to_lowercase(), first.kind().group());
     let names = objects.iter().map(|id| format!("{}/{}", kind.trim_end_matches('.'), id.name()));
     let start = ["kubectl".into()].into_iter().chain(flags).chain([verb, "-n", first.namespace()].map(String::from));

@@ -3,6 +3,7 @@
 mod cleanup;
 mod diagram;
 mod explain;
+mod flags;
 mod gaps;
 mod handover;
 mod impact;
@@ -12,7 +13,6 @@ mod markdown;
 mod rbac;
 mod risks;
 mod scan;
-mod shell;
 mod target;
 mod terminal;
 mod tree;

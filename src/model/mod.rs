@@ -17,6 +17,7 @@ mod risk;
 mod selector;
 mod settings;
 mod settings_error;
+pub mod shell;
 mod spec;
 pub mod text;
 mod version;

@@ -16,9 +16,8 @@ use self::{
     script::Script,
 };
 use super::{
-    gaps,
+    flags, gaps,
     input::Input,
-    shell,
     terminal::{self, BOLD, counted, paint, paragraph},
 };
 use crate::{
@@ -110,11 +109,11 @@ pub async fn run(
             terminal::json(out, &CleanupOutput { items, gaps: &gaps }, true)
         }
         Output::Script => {
-            let mut plan_flags = Vec::from_iter(config.iter().map(|path| shell::path_flag("config", path)));
+            let mut plan_flags = Vec::from_iter(config.iter().map(|path| flags::path_flag("config", path)));
             plan_flags.extend(options.filter.flags());
             plan_flags.extend(options.include.iter().map(|class| format!("--include={class}")));
             plan_flags.extend(index.settings.unmanaged.then(|| "--unmanaged".into()));
-            Script { planned, versions, cluster_flags: shell::cluster_flags(&kubeconfig), plan_flags }.write(out, index)
+            Script { planned, versions, cluster_flags: flags::cluster_flags(&kubeconfig), plan_flags }.write(out, index)
         }
         Output::Uids => {
             Ok(planned.iter().try_for_each(|orphan| writeln!(out, "{}", script::uid(index, &orphan.id)))?)

@@ -6,10 +6,13 @@ use anyhow::Context;
 use serde_json::json;
 
 use crate::{
-    cli::shell::{line, quote},
     impact::Orphan,
     index::Index,
-    model::{ClusterKind, ObjectId, kinds, text::printable},
+    model::{
+        ClusterKind, ObjectId, kinds,
+        shell::{line, quote},
+        text::printable,
+    },
     source::Query,
     tools::Lookup,
 };

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::{
     api::{Gap, ObjectReference},
-    cli::{gaps, shell},
+    cli::{flags::flags_to_reach, gaps},
     impact::risks::{self, Action, Detail, Risk, Trigger, volume_to_retain},
     index::Index,
-    model::{ObjectId, RiskState},
+    model::{ObjectId, RiskState, shell},
     report,
     source::KubeconfigArgs,
     tools::Lookup,
@@ -69,7 +69,7 @@ impl RiskItem {
         };
         let retain = |volume: ObjectId| {
             let name = shell::quote(&format!("persistentvolume/{}", volume.name()));
-            let flags = shell::line(shell::flags_to_reach(volume.cluster(), &index.settings, kubeconfig));
+            let flags = shell::line(flags_to_reach(volume.cluster(), &index.settings, kubeconfig));
             format!("kubectl patch {name} {RETAIN} {flags}").trim_end().to_owned()
         };
         Self {

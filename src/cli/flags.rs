@@ -1,23 +1,11 @@
-//! Words for a shell, and the flags that point another command at the same cluster.
+//! The flags that point another command at the same cluster.
 
 use std::path::Path;
 
 use crate::{
-    model::{LOCAL, Name, Settings, text::is_active},
+    model::{LOCAL, Name, Settings},
     source::KubeconfigArgs,
 };
-
-/// One word that a shell takes as text, and that a terminal shows as text.
-pub fn quote(text: &str) -> String {
-    if text.contains(is_active) {
-        return format!("$'{}'", text.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>());
-    }
-    shlex::try_quote(text).unwrap_or_default().into_owned()
-}
-
-pub fn line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
-}
 
 /// `--NAME=PATH`, which holds in any folder.
 pub fn path_flag(name: &str, path: &Path) -> String {
