@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::{
     index::Index,
-    model::{Facts, Kind, ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
-    tools::{Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data},
+    model::{ClaimSpec, Facts, Kind, ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
+    tools::{Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data, policy_holder},
 };
 
 fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
@@ -79,4 +79,14 @@ pub fn loses_data(lookup: &Lookup, id: &ObjectId) -> bool {
     } else {
         !keeps_its_data(index, id)
     }
+}
+
+/// What decides whether deleting an object loses data, besides the object itself.
+pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
+    let other_half = match index.spec(id) {
+        Some(Spec::Claim(ClaimSpec { volume: other }) | Spec::Volume(VolumeSpec { claim: other, .. })) => other.clone(),
+        _ => policy_holder(id),
+    };
+    let namespaces = other_half.iter().chain([id]).filter_map(ObjectId::namespace_id);
+    namespaces.chain(other_half.clone()).collect()
 }

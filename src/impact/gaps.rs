@@ -20,6 +20,13 @@ pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
     unread
 }
 
+/// Whether an object's kind isn't read, or it can't be decoded. A release whose storage is unread is estimated instead.
+pub fn is_unread(index: &Index, id: &ObjectId) -> bool {
+    let is_undecoded = index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE));
+    is_undecoded
+        || index.interests.stored(id.kind()).is_none() && index.read_status(id.at(), id.namespace()).is_unseen()
+}
+
 fn has_helms_annotations(index: &Index, id: &ObjectId) -> bool {
     index.facts(id).is_some_and(|facts| RELEASES.is_annotated(&facts.stamps))
 }

@@ -3,9 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::{
+    impact::gaps::is_unread,
     index::Index,
-    model::{ClaimSpec, ClusterKind, EntryFlags, Marks, ObjectId, Spec, VolumeSpec},
-    tools::{TOOLS, policy_holder, token_account},
+    model::{ClusterKind, EntryFlags, ObjectId},
+    tools::{TOOLS, token_account},
     verdict::{Graph, owners_of},
 };
 
@@ -53,23 +54,6 @@ fn parents(index: &Index, id: &ObjectId) -> Parents {
     all.extend(index.facts(id).and_then(|facts| token_account(id, &facts.stamps)));
     all.extend(TOOLS.iter().flat_map(|tool| tool.bears_on(index, id)));
     Parents { all, unread }
-}
-
-/// A release whose storage is unread is estimated instead.
-pub fn is_unread(index: &Index, id: &ObjectId) -> bool {
-    let is_undecoded = index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE));
-    is_undecoded
-        || index.interests.stored(id.kind()).is_none() && index.read_status(id.at(), id.namespace()).is_unseen()
-}
-
-/// What decides whether deleting an object loses data, besides the object itself.
-pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
-    let other_half = match index.spec(id) {
-        Some(Spec::Claim(ClaimSpec { volume: other }) | Spec::Volume(VolumeSpec { claim: other, .. })) => other.clone(),
-        _ => policy_holder(id),
-    };
-    let namespaces = other_half.iter().chain([id]).filter_map(ObjectId::namespace_id);
-    namespaces.chain(other_half.clone()).collect()
 }
 
 /// If one of the ancestors awaits pruning, any other member that leaves that source sets off the sync which prunes it.

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    ancestors::{is_unread, policies_of},
     gaps::unread_kinds,
     search::{Detail, Risk, find, volume_to_retain},
 };
 use crate::{
-    impact::data::{all_data, is_data},
+    impact::{
+        data::{all_data, is_data, policies_of},
+        gaps::is_unread,
+    },
     index::{Dirty, Index, Links},
     model::{ClusterKind, DataEntry, DataGap, DataVerdict, Finding, HUB, LOCAL, Name, ObjectId, RiskState, Subject},
     tools::{Lookup, TOOLS},
