@@ -64,8 +64,3 @@ pub fn yaml(out: &mut dyn Write, value: &impl Serialize) -> anyhow::Result<()> {
     }
     Ok(out.write_all(text.as_bytes())?)
 }
-
-pub fn counted(count: impl TryInto<u64>, one: &str, many: &str) -> String {
-    let count = count.try_into().unwrap_or_default();
-    format!("{count} {}", if count == 1 { one } else { many })
-}

@@ -25,8 +25,21 @@ pub fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+pub fn counted(count: impl TryInto<u64>, one: &str, many: &str) -> String {
+    let count = count.try_into().unwrap_or_default();
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 pub fn is_namespace_name(text: &str) -> bool {
-    (1..=63).contains(&text.len()) && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    (1..=63).contains(&text.len()) && text.bytes().all(is_name_byte)
+}
+
+pub fn is_object_name(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(|part| !part.is_empty() && part.bytes().all(is_name_byte))
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')
 }
 
 #[cfg(test)]

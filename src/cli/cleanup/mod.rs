@@ -18,13 +18,13 @@ use self::{
 use super::{
     flags, gaps,
     input::Input,
-    terminal::{self, BOLD, counted, paint, paragraph},
+    terminal::{self, BOLD, paint, paragraph},
 };
 use crate::{
     api::{Gap, ObjectReference},
     impact::{Class, Orphan, Sorting},
     index::Index,
-    model::Settings,
+    model::{Settings, text::counted},
     report,
     source::{KubeconfigArgs, files::Depth, once::Extent},
 };

@@ -9,9 +9,12 @@ use super::answer::{Impact, ImpactItem};
 use crate::{
     cli::{
         gaps,
-        terminal::{BOLD, DIM, counted, paint, paragraph},
+        terminal::{BOLD, DIM, paint, paragraph},
     },
-    model::{Flag, ObjectId, Outcome, kinds, text::printable},
+    model::{
+        Flag, ObjectId, Outcome, kinds,
+        text::{counted, printable},
+    },
     report::object_id,
     verdict::messages::name_some,
 };

@@ -7,10 +7,10 @@ use crate::{
     cli::{
         gaps::{self, kind_of_gap},
         markdown::{code, prose, sentence},
-        terminal::{BOLD, DIM, counted, paint, paragraph},
+        terminal::{BOLD, DIM, paint, paragraph},
     },
     impact::risks::Action,
-    model::RiskState,
+    model::{RiskState, text::counted},
 };
 
 /// So that it fits into a comment. JSON has them all.

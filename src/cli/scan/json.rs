@@ -8,6 +8,7 @@ use super::shown::{Object, Shown, details, sections};
 use crate::{
     api::{ClusterOwnershipReport, Finding, ObjectReference, OwnershipReport},
     cli::terminal,
+    model::text::counted,
     report::AllReports,
 };
 
@@ -81,7 +82,7 @@ pub fn lines(out: &mut dyn Write, Shown { snapshot, index, baseline, ignored, ..
     if gaps > 0 {
         tracing::warn!(
             "{} not read, so findings and dependents may be incomplete; -o table says which",
-            terminal::counted(gaps, "kind was", "kinds were")
+            counted(gaps, "kind was", "kinds were")
         );
     }
     Ok(())

@@ -13,9 +13,12 @@ use crate::{
     api::{Finding, ObjectReference},
     cli::{
         gaps,
-        terminal::{BOLD, DIM, GOOD, counted, paint, paragraph, style_of},
+        terminal::{BOLD, DIM, GOOD, paint, paragraph, style_of},
     },
-    model::{FindingType, FindingTypes, text::printable},
+    model::{
+        FindingType, FindingTypes,
+        text::{counted, printable},
+    },
     report::object_id,
     verdict::{headline, messages},
 };
