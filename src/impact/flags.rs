@@ -51,8 +51,7 @@ impl<'a> Flagger<'_, 'a> {
             item.flags.extend((reached.why() == Why::VolumeRecycled).then_some(Flag::Data));
             return item;
         }
-        let is_bystander =
-            |manager: &&ObjectId| outcomes.of(manager) == Outcome::Kept && !self.prediction.pruning.contains(manager);
+        let is_bystander = |manager: &&ObjectId| self.survives(manager) && !self.prediction.pruning.contains(manager);
         item.foreign = item.managers.iter().filter(is_bystander).cloned().collect();
         item.users = self.predictor.users.that_survive(id, outcomes).users;
         item.finalizers = unknown_finalizers(lookup, id).collect();
@@ -70,6 +69,13 @@ impl<'a> Flagger<'_, 'a> {
         ];
         item.flags = flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect();
         item
+    }
+
+    /// A release is no object, but ends with the Namespace that stores it.
+    fn survives(&self, manager: &ObjectId) -> bool {
+        let is_stored = self.predictor.lookup.index.interests.stored(manager.kind()).is_some();
+        let home = manager.namespace_id().filter(|_| is_stored);
+        home.iter().chain([manager]).all(|id| self.prediction.outcomes.of(id) == Outcome::Kept)
     }
 
     fn is_collateral(&self, item: &Flagged) -> bool {
