@@ -27,6 +27,7 @@ mod parts;
 mod reader;
 mod spellings;
 mod state;
+mod substitute;
 
 pub use coverage::GapRecord;
 pub use documents::{DocumentRead, Documents, ReducedDocument};

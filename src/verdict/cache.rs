@@ -22,6 +22,12 @@ pub struct FindingCache {
 impl FindingCache {
     /// Catches up with the index, and says which subjects that touched.
     pub fn refresh(&mut self, index: &mut Index) -> Dirty {
+        self.catch_up(index);
+        index.take_dirty()
+    }
+
+    /// Makes the graph current, and leaves what that touched for the next `refresh`.
+    pub fn catch_up(&mut self, index: &mut Index) {
         tools::derive(index);
         // One verdict can outdate another, so the queue can fill again.
         while let queue = index.take_queue()
@@ -40,7 +46,6 @@ impl FindingCache {
         if self.findings.len() < self.findings.capacity() / 4 {
             self.findings.shrink_to_fit();
         }
-        index.take_dirty()
     }
 
     /// Stands in for `refresh` while nobody needs the verdicts. Under a gap nearly every object has a finding, which

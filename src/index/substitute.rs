@@ -1,0 +1,47 @@
+//! Puts an object into the index for a moment. Only the watches may change it for good: what another source says would
+//! never be withdrawn if they had already passed it.
+
+use super::Index;
+use crate::model::{ManagerState, ObjectId, Observation, Origin};
+
+/// What the index held of an object before another version took its place.
+#[must_use]
+pub struct Displaced {
+    id: ObjectId,
+    held: Option<Observation>,
+    unseen: bool,
+    departed: Option<(ManagerState, Origin)>,
+}
+
+impl Index {
+    pub fn substitute(&mut self, seen: Observation) -> Displaced {
+        let id = seen.id.clone();
+        let held = self.facts(&id).map(|facts| Observation {
+            id: id.clone(),
+            facts: facts.clone(),
+            manager: self.observed_manager(&id).cloned().map(Box::new),
+            spec: self.spec(&id).cloned().map(Box::new),
+            version: self.manager(&id).map(|record| record.version.clone()).unwrap_or_default(),
+            origin: self.lists.origins.get(&id).cloned().map(Box::new),
+            created: self.created(&id),
+            revision: self.revision_in(&id).cloned().map(Box::new),
+            misread_as: self.spellings.misread_as.get(&id).cloned(),
+            config: None,
+        });
+        let (unseen, departed) = (self.node(&id).is_some_and(|node| node.unseen), self.departed(&id).cloned());
+        self.apply(seen);
+        Displaced { id, held, unseen, departed }
+    }
+
+    pub fn restore(&mut self, Displaced { id, held, unseen, departed }: Displaced) {
+        match held {
+            Some(held) => self.apply(held),
+            None => self.remove(&id),
+        }
+        self.node_or_new(&id).1.unseen = unseen;
+        match departed {
+            Some(departed) => self.lists.departed.insert(id, departed),
+            None => self.lists.departed.remove(&id),
+        };
+    }
+}
