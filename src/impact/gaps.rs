@@ -58,8 +58,11 @@ pub fn may_hide_a_danger(lookup: &Lookup, prediction: &Prediction) -> bool {
     let targeted = acting().filter_map(|id| index.manager(id)?.state().target.as_ref());
     let clusters: BTreeSet<&Name> = acting().map(ObjectId::cluster).chain(targeted).chain([&*HUB]).collect();
     let has_storage = |id: &ObjectId| index.manager(id).is_some_and(|record| record.state().storage.is_some());
-    let involves_helm = going()
-        .any(|id| index.interests.stored(id.kind()).is_some() || has_storage(id) || has_helms_annotations(index, id));
+    let is_helms = |id: &ObjectId| {
+        index.interests.stored(id.kind()).is_some() || has_storage(id) || has_helms_annotations(index, id)
+    };
+    // An estimate does without Helm's storage.
+    let involves_helm = !lookup.estimates() && going().any(is_helms);
     let is_store = |kind: &Kind| index.interests.stored.iter().any(|stored| stored.stores.contains(kind));
     let kind_matters = |at: &ClusterKind| {
         clusters.contains(&at.cluster)

@@ -2,13 +2,14 @@
 //!
 //! The tools, `kubernetes` and `garbage` give each deletion's edges, and the `solver` follows them. `prediction` puts a
 //! question to it. `flags` says what deserves a second look, with `data` and `users`, and `gaps` what may be hidden.
-//! `cleanup`, `handover` and `risks` are questions put to those.
+//! `cleanup`, `handover`, `risks` and `guard` are questions put to those.
 
 mod cleanup;
 mod data;
 mod flags;
 mod gaps;
 mod garbage;
+pub mod guard;
 mod handover;
 mod kubernetes;
 mod prediction;

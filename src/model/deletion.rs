@@ -52,7 +52,19 @@ pub enum Propagation {
 }
 
 /// What deserves a second look in an object that a deletion reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(ascii_case_insensitive)]
 pub enum Flag {
     /// A manager that survives lists or claims it, or its owner.

@@ -37,7 +37,7 @@ pub use manager::{
     Apply, Contents, Destination, Entry, EntryFlags, ListFault, Manager, ManagerState, Membership, Origin, Revision,
     RevisionStatus, Storage,
 };
-pub use name::{DATA_ANNOTATION, GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
+pub use name::{ALLOW_DELETION_ANNOTATION, DATA_ANNOTATION, GROUP, HUB, IGNORE_ANNOTATION, Kind, LOCAL, Name, kinds};
 pub use pattern::Pattern;
 pub use risk::{DataEntry, DataGap, DataVerdict, RiskState};
 pub use selector::Selector;

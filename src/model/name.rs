@@ -10,6 +10,8 @@ pub const GROUP: &str = "kube-ownership.dev";
 pub const IGNORE_ANNOTATION: &str = "kube-ownership.dev/ignore";
 /// The annotation that says whether an object holds data that matters.
 pub const DATA_ANNOTATION: &str = "kube-ownership.dev/data";
+/// The annotation that lets an object be deleted past the guard, if it holds that object's UID.
+pub const ALLOW_DELETION_ANNOTATION: &str = "kube-ownership.dev/allow-deletion";
 
 /// The cluster that the program was pointed at.
 pub static LOCAL: LazyLock<Name> = LazyLock::new(Name::default);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{
-    GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId, Version,
+    Flag, GROUP, HUB, IgnoreRule, Kind, LOCAL, Name, ObjectId, Version,
     pattern::{ManagerPattern, Pattern},
     settings_error,
 };
@@ -28,6 +28,7 @@ pub struct Settings {
     pub argocd: ArgoSettings,
     pub flux: FluxSettings,
     pub helm: HelmSettings,
+    pub guard: GuardSettings,
     pub other_deployers: Vec<Pattern>,
     pub clusters: Vec<Spoke>,
     pub hub: Option<Hub>,
@@ -50,6 +51,7 @@ impl Default for Settings {
             argocd: ArgoSettings::default(),
             flux: FluxSettings::default(),
             helm: HelmSettings::default(),
+            guard: GuardSettings::default(),
             other_deployers: Vec::new(),
             clusters: Vec::new(),
             hub: None,
@@ -86,6 +88,29 @@ pub struct FluxSettings {
 pub struct HelmSettings {
     pub field_managers: Vec<Pattern>,
     pub read_manifests: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardSettings {
+    #[serde(deserialize_with = "flags_known_from_the_index")]
+    pub refuse: Vec<Flag>,
+    /// Users and groups.
+    pub exempt: Vec<Pattern>,
+}
+
+impl Default for GuardSettings {
+    fn default() -> Self {
+        Self { refuse: vec![Flag::DataLoss, Flag::Collateral], exempt: Vec::new() }
+    }
+}
+
+fn flags_known_from_the_index<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Flag>, D::Error> {
+    let flags = Vec::deserialize(deserializer)?;
+    if flags.contains(&Flag::InUse) {
+        return Err(D::Error::custom("the guard reads no Pod, so it can't tell InUse"));
+    }
+    Ok(flags)
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -268,6 +293,8 @@ mod tests {
     #[case("ignore: []\n---\nignore: []", &["document"])]
     #[case("honorIgnoreAnnotation: yes", &["true", "line 1"])]
     #[case("clusters: [{name: , kubeconfig: k}]", &["line 1"])]
+    #[case("guard: {refuse: [Loss]}", &["guard.refuse[0]", "DataLoss"])]
+    #[case("guard: {refuse: [InUse]}", &["guard.refuse", "reads no Pod"])]
     fn a_bad_file_is_refused_with_its_cause(#[case] yaml: &str, #[case] expected: &[&str]) {
         let error = Settings::parse(yaml.as_bytes(), |key| key.starts_with("argocd.")).unwrap_err();
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");

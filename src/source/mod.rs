@@ -18,8 +18,7 @@ mod rediscovery;
 mod watcher;
 
 pub use connection::{Buffers, Connection, Connections, KubeconfigArgs, PATIENCE};
-#[cfg(any(test, feature = "bench"))]
-pub use decode::decode;
+pub use decode::{decode, identify};
 pub use documents::read_documents;
 pub use error::ReadError;
 pub use follow::{Follower, Update};

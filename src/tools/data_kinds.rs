@@ -41,8 +41,11 @@ const DATA_KINDS: &[(&str, &[&str])] = &[
 ];
 
 pub fn is_data_kind(settings: &Settings, kind: &Kind) -> bool {
+    is_built_in_data_kind(kind) || settings.data_kinds.iter().any(|pattern| pattern.matches(kind))
+}
+
+pub fn is_built_in_data_kind(kind: &Kind) -> bool {
     DATA_KINDS.iter().any(|(group, names)| *group == kind.group() && names.contains(&kind.name()))
-        || settings.data_kinds.iter().any(|pattern| pattern.matches(kind))
 }
 
 pub fn is_group_with_data(settings: &Settings, group: &str) -> bool {
@@ -99,5 +102,20 @@ pub fn keeping_policy(kind: &Kind) -> Option<&'static str> {
         }
         group if group.ends_with(ACK) => Some("the annotation `services.k8s.aws/deletion-policy: retain`"),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DATA_KINDS;
+
+    #[test]
+    fn the_chart_has_the_guard_asked_about_each() {
+        let chart = include_str!("../../charts/kube-ownership/files/guard.yaml");
+        for (group, names) in DATA_KINDS {
+            let plural = |name: &&str| name.to_lowercase() + if name.ends_with("ch") { "es" } else { "s" };
+            let line = format!("  {group}: [{}]\n", names.iter().map(plural).collect::<Vec<_>>().join(", "));
+            assert!(chart.contains(&line), "it lacks {line}");
+        }
     }
 }

@@ -23,7 +23,9 @@ mod volumes;
 
 pub use claim::{Claim, ClaimedState, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, list_doubt};
 pub use control_plane::{AUTOMANAGED, token_account};
-pub use data_kinds::{is_data_kind, is_group_with_data, keeping_policy, keeps_its_data, policy_holder};
+pub use data_kinds::{
+    is_built_in_data_kind, is_data_kind, is_group_with_data, keeping_policy, keeps_its_data, policy_holder,
+};
 pub use json::{items, text};
 pub use lookup::{Lookup, NotRead, Unread, Wanted};
 pub use metadata::{Document, Metadata};

@@ -6,9 +6,9 @@ use super::{
     search::{Action, Trigger, volume_to_retain},
 };
 use crate::{
-    impact::{prediction::Predictor, solver::Outcomes},
+    impact::{guard::extra_resource, prediction::Predictor, solver::Outcomes},
     index::TrackedReader,
-    model::{ObjectId, Outcome},
+    model::{ObjectId, Outcome, text::printable},
     tools::{Lookup, TOOLS, consequences::Removal, keeping_policy, stateful_set_of},
     verdict::Graph,
 };
@@ -23,6 +23,16 @@ struct Cut {
 }
 
 pub fn advice(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
+    let marks = marks(narrowed, data, ancestors, trigger);
+    match extra_resource(narrowed.predictor.lookup.index, trigger.object.at()) {
+        Some(resource) => {
+            format!("{marks} For the guard to refuse it, add `{}` to `guard.extraResources`.", printable(&resource))
+        }
+        None => marks,
+    }
+}
+
+fn marks(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
     let (question, mut cuts) = (trigger.action.question(&trigger.object), Vec::<Cut>::new());
     loop {
         let follows = |cause: Option<&ObjectId>, object: &ObjectId| {

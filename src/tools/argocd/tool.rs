@@ -164,6 +164,11 @@ impl Deleting for ArgoCd {
         influences::placeholder_of(index, id)
     }
 
+    /// Its chart may put the release's name in front.
+    fn acts_for_people(&self, account: &str) -> bool {
+        ["argocd-server", "argocd-manager"].iter().any(|name| account.ends_with(name))
+    }
+
     fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str> {
         (*manager == *APPLICATION).then_some(match from {
             Removal::Pruning => "argocd.argoproj.io/sync-options: Prune=false",

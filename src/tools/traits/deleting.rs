@@ -45,6 +45,11 @@ pub trait Deleting {
         false
     }
 
+    /// Whether a ServiceAccount of this name carries out what people ask of it.
+    fn acts_for_people(&self, _account: &str) -> bool {
+        false
+    }
+
     /// Whether it runs in this object's namespace, and so may read anything there by name.
     fn lives_beside(&self, _index: &Index, _object: &ObjectId) -> bool {
         false
