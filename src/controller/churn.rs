@@ -26,7 +26,8 @@ pub fn note(were_irrelevant: bool) {
 pub fn gather_events(runtime: &mut tokio::runtime::Builder) {
     runtime.on_thread_park(|| {
         if (MIN_WAIT..MAX_WAIT).contains(&LAST_WAIT.take()) && WAS_IRRELEVANT.take() {
-            std::thread::sleep(NAP);
+            // The guard unparks the thread when it needs a ruling.
+            std::thread::park_timeout(NAP);
         }
         PARKED_AT.set(Some(Instant::now()));
     });

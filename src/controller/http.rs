@@ -6,13 +6,22 @@ use axum::{Router, body::Body, http::StatusCode, http::header::CONTENT_TYPE, rou
 use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::metrics::{Instruments, Scrape};
+use super::{
+    guard::GuardStatus,
+    metrics::{Instruments, Scrape},
+};
 
-pub fn routes(instruments: Instruments, scrapes: mpsc::Sender<Scrape>, is_ready: watch::Receiver<bool>) -> Router {
+pub fn routes(
+    instruments: Instruments,
+    guard: Option<GuardStatus>,
+    scrapes: mpsc::Sender<Scrape>,
+    is_ready: watch::Receiver<bool>,
+) -> Router {
     let metrics = async move || {
         let (reply, snapshot) = oneshot::channel();
         scrapes.send(reply).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
-        let registry = instruments.registry(snapshot.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?);
+        let mut registry = instruments.registry(snapshot.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?);
+        guard.into_iter().for_each(|status| registry.register_collector(Box::new(status)));
         Ok::<_, StatusCode>((
             [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
             streamed(registry),

@@ -23,8 +23,8 @@ use crate::{
     report::{self, ReportMetrics},
 };
 
-const ERROR_CATEGORIES: [&str; 8] =
-    ["confirm", "discovery", "event", "lease", "overwritten", "read", "report_watch", "write"];
+const ERROR_CATEGORIES: [&str; 9] =
+    ["certificate", "confirm", "discovery", "event", "lease", "overwritten", "read", "report_watch", "write"];
 
 type Counters = Family<[(&'static str, &'static str); 1], Counter>;
 

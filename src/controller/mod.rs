@@ -3,12 +3,14 @@
 //! One loop, in `state`, owns all that changes. Watches, reads, writes and scrapes get copies and send messages, so
 //! each verdict reads one state of the index and there is no lock to take.
 
+mod address;
 pub mod churn;
 mod confirm;
 mod contention;
 mod election;
 mod events;
 mod grace;
+mod guard;
 mod http;
 mod leader;
 mod metrics;

@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, time::Duration};
 
+use super::{address::address, guard::GuardOptions};
 use crate::model::text::is_namespace_name;
 
 #[derive(Debug, clap::Args)]
@@ -27,6 +28,8 @@ pub struct Options {
     /// The most live reads a second, to confirm problems
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
     pub(super) read_rate: u32,
+    #[command(flatten)]
+    pub(super) guard: GuardOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -38,11 +41,6 @@ pub(super) enum Placement {
 fn settle_period(text: &str) -> Result<Duration, String> {
     let period = humantime::parse_duration(text).map_err(|error| error.to_string())?;
     if period <= Duration::from_secs(24 * 3600) { Ok(period) } else { Err("the longest is 24h".into()) }
-}
-
-/// Also takes `:8080`, as Go programs do.
-fn address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
-    if text.starts_with(':') { format!("0.0.0.0{text}").parse() } else { text.parse() }
 }
 
 fn namespace(text: &str) -> Result<String, &'static str> {

@@ -8,13 +8,14 @@ use tokio::sync::{mpsc, watch};
 
 use super::{
     election::Election,
+    guard::{self, Guard},
     http,
     metrics::{Instruments, MetricsSnapshot, Scrape},
     options::Options,
     preflight,
     state::Controller,
 };
-use crate::{model::Settings, source::Connections};
+use crate::{model::Settings, source::Connections, tools::new_index};
 
 /// Runs until SIGTERM or SIGINT.
 pub async fn run(connections: Connections, settings: Settings, options: Options) -> anyhow::Result<()> {
@@ -26,7 +27,7 @@ pub async fn run(connections: Connections, settings: Settings, options: Options)
     let options = Options { listen: listener.local_addr()?, ..options };
     // Each watch takes a socket, and the usual soft limit of 1,024 is less than some clusters have kinds.
     let open_files = rlimit::increase_nofile_limit(1 << 20).context("can't raise the limit on open files")?;
-    let (routes, work) = start(connections, settings, options, open_files as usize, stop);
+    let (routes, work) = start(connections, settings, options, open_files as usize, stop)?;
     tokio::select! {
         result = work => result.inspect(|()| tracing::info!("stopped")),
         result = axum::serve(listener, routes) => result.context("can't serve metrics"),
@@ -40,10 +41,15 @@ pub(super) fn start(
     options: Options,
     open_files: usize,
     stop: impl Future<Output = ()>,
-) -> (Router, impl Future<Output = anyhow::Result<()>>) {
+) -> anyhow::Result<(Router, impl Future<Output = anyhow::Result<()>>)> {
+    let index = new_index(Arc::new(settings));
+    let (guard_status, reviewer, chores) = match guard::start(&options.guard, &connections, &index)? {
+        Some(Guard { status, reviewer, chores }) => (Some(status), Some(reviewer), Some(chores)),
+        None => (None, None, None),
+    };
     let (instruments, (is_ready, mut readiness)) = (Instruments::default(), watch::channel(false));
     let (scrape, mut scrapes) = mpsc::channel(1);
-    let routes = http::routes(instruments.clone(), scrape, readiness.clone());
+    let routes = http::routes(instruments.clone(), guard_status, scrape, readiness.clone());
     let work = async move {
         let mut stop = std::pin::pin!(stop);
         let namespace = tokio::select! {
@@ -59,16 +65,24 @@ pub(super) fn start(
             drop(readiness.wait_for(|is_ready| *is_ready).await);
             election.campaign().await;
         };
-        let controller = Controller::new(connections, Arc::new(settings), options, namespace, instruments, open_files);
+        let chores = async {
+            match chores {
+                Some(chores) => chores.run(&namespace, &instruments).await,
+                None => std::future::pending().await,
+            }
+        };
+        let controller =
+            Controller::new(connections, index, options, namespace.clone(), instruments.clone(), reviewer, open_files);
         tokio::select! {
             () = controller.run(is_ready, leadership, scrapes) => {}
             () = campaign => {}
+            () = chores => {}
             () = stop => {}
         }
         election.resign().await;
         Ok(())
     };
-    (routes, work)
+    Ok((routes, work))
 }
 
 async fn answer_before_start(scrapes: &mut mpsc::Receiver<Scrape>) {

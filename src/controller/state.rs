@@ -1,6 +1,6 @@
 //! The one owner of the controller's state, and its loop.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use tokio::{
     sync::{mpsc, watch},
@@ -10,15 +10,16 @@ use tokio::{
 use super::{
     churn,
     election::Leadership,
+    guard::{Hearing, Reviewer},
     leader::{Leader, LeaderEvent},
     metrics::{Instruments, MetricsSnapshot, Scrape},
     options::Options,
 };
 use crate::{
     index::Index,
-    model::{Name, Settings},
+    model::Name,
     source::{Connections, Follower, Update},
-    tools::{derive, new_index},
+    tools::derive,
     verdict::FindingCache,
 };
 
@@ -35,6 +36,8 @@ pub struct Controller {
     cache: FindingCache,
     follower: Follower,
     role: Role,
+    /// Set if the guard is on.
+    reviewer: Option<Reviewer>,
 }
 
 enum Role {
@@ -48,13 +51,14 @@ enum Role {
 impl Controller {
     pub fn new(
         connections: Connections,
-        settings: Arc<Settings>,
+        index: Index,
         options: Options,
         own_namespace: Name,
         instruments: Instruments,
+        reviewer: Option<Reviewer>,
         open_files: usize,
     ) -> Self {
-        let (index, follower) = (new_index(settings), Follower::start(connections.clone(), open_files));
+        let follower = Follower::start(connections.clone(), open_files);
         Self {
             connections,
             options,
@@ -64,6 +68,7 @@ impl Controller {
             cache: FindingCache::default(),
             follower,
             role: Role::Looking,
+            reviewer,
         }
     }
 
@@ -81,6 +86,10 @@ impl Controller {
                 event = next_event(&mut self.role) => if let Role::Leader(leader) = &mut self.role {
                     leader.handle(event, &mut self.index, &mut self.follower);
                 },
+                hearing = next_hearing(&mut self.reviewer) => if let Some(reviewer) = &mut self.reviewer {
+                    reviewer.hear(hearing, &mut self.index, &mut self.cache);
+                    churn::note(false);
+                },
                 Some(reply) = scrapes.recv() => {
                     drop(reply.send(self.snapshot()));
                     continue;
@@ -92,6 +101,9 @@ impl Controller {
                 tracing::info!(objects = self.index.live_objects(), "first look done");
                 is_ready.send_replace(true);
                 self.role = Role::Standby;
+            }
+            if let Some(reviewer) = self.reviewer.as_ref().filter(|_| !matches!(self.role, Role::Looking)) {
+                reviewer.follow(&self.index);
             }
             self.take_role(leadership.is_leading());
             wake_at = self.step();
@@ -123,7 +135,7 @@ impl Controller {
             self.follower.apply(&mut self.index, update);
             next = self.follower.try_next();
         }
-        churn::note(!is_partial && !self.index.has_changes());
+        churn::note(!is_partial && !self.index.has_changes() && !self.reviewer.as_ref().is_some_and(Reviewer::is_busy));
         !is_partial && self.index.has_changes() && !matches!(self.role, Role::Looking)
     }
 
@@ -176,5 +188,12 @@ async fn next_event(role: &mut Role) -> LeaderEvent {
     match role {
         Role::Leader(leader) => leader.next().await,
         Role::Looking | Role::Standby => std::future::pending().await,
+    }
+}
+
+async fn next_hearing(reviewer: &mut Option<Reviewer>) -> Hearing {
+    match reviewer {
+        Some(reviewer) => reviewer.next().await,
+        None => std::future::pending().await,
     }
 }

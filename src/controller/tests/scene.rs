@@ -109,7 +109,7 @@ impl Scene {
         );
         let spokes = settings.clusters.iter().map(|spoke| Connection::over((*spoke.name).into(), self.spoke.client()));
         let connections = spokes.chain([Connection::over(LOCAL.clone(), self.server.client())]).collect();
-        let (routes, work) = start(connections, settings, options, self.open_files, std::future::pending());
+        let (routes, work) = start(connections, settings, options, self.open_files, std::future::pending()).unwrap();
         self.routes = routes;
         self.controllers.spawn_local(async { work.await.unwrap() });
     }

@@ -1,0 +1,109 @@
+//! Starts the guard's parts.
+
+use std::{net::TcpListener, sync::Arc, thread};
+
+use anyhow::Context;
+use tokio::{
+    runtime,
+    sync::{mpsc, watch},
+    task::LocalSet,
+};
+
+use super::{
+    announcer::{MAX_IN_A_WINDOW, Notice, announce},
+    certificate::{Certificate, Folder},
+    gate::Gate,
+    issuer::Issuer,
+    options::GuardOptions,
+    reviewer::Reviewer,
+    server::serve,
+    status::GuardStatus,
+};
+use crate::{
+    controller::metrics::Instruments,
+    index::Index,
+    model::Name,
+    source::{Connection, Connections, live::LiveReader},
+};
+
+/// Apart from `--read-rate`, so that a first publication's thousands of reads hold up no refusal.
+const READS_PER_SECOND: u32 = 500;
+const WAITING_INQUIRIES: usize = 64;
+
+/// The parts of a guard that the controller's thread must run.
+pub struct Guard {
+    pub status: GuardStatus,
+    pub reviewer: Reviewer,
+    pub chores: Chores,
+}
+
+/// What the guard writes to the cluster.
+pub struct Chores {
+    connection: Arc<Connection>,
+    issuer: Option<Issuer>,
+    notices: mpsc::Receiver<Notice>,
+}
+
+/// Listens from now on, and lets everything through until the reviewer has an index. `None` if the guard is off.
+pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -> anyhow::Result<Option<Guard>> {
+    let (Some(mode), Some(address)) = (options.mode, options.guard_listen) else { return Ok(None) };
+    let (status, connection) = (GuardStatus::default(), connections.local().clone());
+    let (certificate, issuer) = match &options.guard_tls_dir {
+        Some(path) => {
+            let folder = Folder::open(path).with_context(|| format!("--guard-tls-dir {}", path.display()))?;
+            status.set_has_certificate(true);
+            (Certificate::Folder(folder), None)
+        }
+        None => {
+            let ((latest, issued), name) = (watch::channel(None), options.guard_name.clone());
+            (
+                Certificate::Issued(issued),
+                Some(Issuer { connection: connection.clone(), name, latest, status: status.clone() }),
+            )
+        }
+    };
+    let (inquiries, for_reviewer) = mpsc::channel(WAITING_INQUIRIES);
+    let (notices, for_announcer) = mpsc::channel(MAX_IN_A_WINDOW);
+    let (settings, interests) = (index.settings.clone(), index.interests.clone());
+    let reader = LiveReader::new(connections.clone(), settings.clone(), READS_PER_SECOND);
+    let gate = Gate {
+        mode,
+        settings,
+        interests,
+        status: status.clone(),
+        inquiries,
+        notices,
+        reviewers_thread: thread::current(),
+    };
+
+    let listener = TcpListener::bind(address);
+    let listener = listener.with_context(|| format!("can't listen on {address}; pass another --guard-listen"))?;
+    tracing::info!(guard_listen = %listener.local_addr()?, ?mode, "guarding");
+    serve_on_a_thread(listener, certificate, gate).context("can't start the guard")?;
+    let reviewer = Reviewer::new(for_reviewer, reader, status.clone());
+    Ok(Some(Guard { status, reviewer, chores: Chores { connection, issuer, notices: for_announcer } }))
+}
+
+/// The thread ends with the process.
+fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gate) -> std::io::Result<()> {
+    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    listener.set_nonblocking(true)?;
+    let listener = {
+        let _inside = runtime.enter();
+        tokio::net::TcpListener::from_std(listener)?
+    };
+    let work = move || LocalSet::new().block_on(&runtime, serve(listener, certificate, gate));
+    thread::Builder::new().name("guard".into()).spawn(work).map(drop)
+}
+
+impl Chores {
+    /// For ever.
+    pub async fn run(self, namespace: &Name, instruments: &Instruments) {
+        let issuing = async {
+            if let Some(issuer) = self.issuer {
+                issuer.run(namespace, instruments).await;
+            }
+        };
+        tokio::join!(issuing, announce(self.notices, &self.connection, instruments));
+    }
+}
