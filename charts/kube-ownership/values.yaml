@@ -42,6 +42,28 @@ hub: {}
 #  kubeconfigSecret: {name: hub-kubeconfig, key: config}
 #  argocdDestinations: [edge]
 
+# A webhook that refuses the DELETE which would destroy data; see docs/guard.md.
+guard:
+  enabled: false
+  # `audit` only warns and records; `deny` refuses.
+  mode: audit
+  # The flags that are refused. Empty means DataLoss and Collateral.
+  refuse: []
+  # Users and groups that are never refused, as globs.
+  exempt: []
+  # More to be asked about, as kubectl names it: configmaps, databases.example.com.
+  extraResources: []
+  port: 9443
+  # Without any of these, the guard issues and renews its own certificate.
+  tls:
+    # A Secret with tls.crt and tls.key, and in PEM the authority that signed them.
+    secretName: ""
+    caBundle: ""
+    certManager:
+      enabled: false
+      # Empty means a self-signed Issuer.
+      issuerRef: {}
+
 crds:
   # They are templates, so they upgrade with the chart.
   install: true
@@ -127,6 +149,8 @@ prometheusRule:
     writesFailing: {enabled: true, for: 15m, severity: warning}
     reportsOmitted: {enabled: true, for: 1h, severity: info}
     noLeader: {enabled: true, for: 10m, severity: warning}
+    # Only with the guard.
+    guardDown: {enabled: true, for: 5m, severity: warning}
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

@@ -172,3 +172,12 @@ noLeader:
   annotations:
     summary: No replica of kube-ownership is leading.
     description: Reports aren't being updated, and no other kube-ownership alert can fire.
+guardDown:
+  alert: KubeOwnershipGuardDown
+  # A guard that is ready may still be out of the API server's reach, or not trusted by it.
+  expr: |-
+    absent(kube_ownership_guard_ready == 1)
+    or sum by (cluster) (increase(apiserver_admission_webhook_fail_open_count{name="guard.kube-ownership.dev"}[10m])) > 0
+  annotations:
+    summary: Deletions go through without the guard's being asked.
+    description: No replica's guard is ready, or the API server couldn't reach one. Its log and the controller's say why.

@@ -42,7 +42,7 @@ metadata:
   {{- end }}
 {{- end }}
 
-{{/* The settings file: config, with clusters and hub pointed at their mounted Secrets. */}}
+{{/* The settings file: config, with clusters and hub pointed at their mounted Secrets, and the guard's rules. */}}
 {{- define "kube-ownership.settings" -}}
 {{- $settings := deepCopy .Values.config -}}
 {{- range .Values.clusters -}}
@@ -52,5 +52,24 @@ metadata:
 {{- with .Values.hub -}}
 {{- $_ := set $settings "hub" (set (omit . "kubeconfigSecret") "kubeconfig" "/etc/kube-ownership/clusters/hub/config") -}}
 {{- end -}}
+{{- range $key, $value := pick (.Values.guard | default dict) "refuse" "exempt" -}}
+{{- if $value -}}
+{{- $_ := set $settings "guard" (set ($settings.guard | default dict) $key $value) -}}
+{{- end -}}
+{{- end -}}
 {{- toYaml $settings -}}
+{{- end }}
+
+{{/*
+The guard's values as YAML, or nothing if it is off. `helm upgrade --reuse-values` brings none of their defaults.
+It adds name, and mountedSecret unless the guard issues its own certificate.
+*/}}
+{{- define "kube-ownership.guard" -}}
+{{- $given := deepCopy (.Values.guard | default dict) -}}
+{{- if $given.enabled -}}
+{{- $guard := mergeOverwrite (dict "mode" "audit" "port" 9443 "tls" (dict "certManager" dict)) $given -}}
+{{- $_ := set $guard "name" (printf "%s-guard" (include "kube-ownership.fullname" .)) -}}
+{{- $ofCertManager := ternary (printf "%s-tls" $guard.name) "" ($guard.tls.certManager.enabled | default false) -}}
+{{- set $guard "mountedSecret" ($guard.tls.secretName | default $ofCertManager) | toYaml -}}
+{{- end -}}
 {{- end }}

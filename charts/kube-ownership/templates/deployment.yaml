@@ -1,3 +1,4 @@
+{{- $guard := include "kube-ownership.guard" . | fromYaml }}
 {{- $others := .Values.clusters }}
 {{- with .Values.hub }}
 {{- $others = append $others (dict "name" "hub" "kubeconfigSecret" .kubeconfigSecret) }}
@@ -48,6 +49,15 @@ spec:
             {{- if .Values.unmanaged }}
             - --unmanaged
             {{- end }}
+            {{- with $guard }}
+            - --guard={{ .mode }}
+            - --guard-listen=:{{ int .port }}
+            {{- if .mountedSecret }}
+            - --guard-tls-dir=/etc/kube-ownership/guard
+            {{- else }}
+            - --guard-name={{ .name }}
+            {{- end }}
+            {{- end }}
           env:
             - name: RUST_LOG
               value: {{ .Values.logLevel }}
@@ -56,6 +66,15 @@ spec:
             {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
+            {{- with $guard }}
+            - {name: guard, containerPort: {{ int .port }}}
+            {{- end }}
+          {{- if and $guard (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+          # It goes on answering until the API server has stopped sending it requests.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 20
@@ -75,6 +94,9 @@ spec:
             {{- range $others }}
             - {name: cluster-{{ .name }}, mountPath: /etc/kube-ownership/clusters/{{ .name }}, readOnly: true}
             {{- end }}
+            {{- if $guard.mountedSecret }}
+            - {name: guard, mountPath: /etc/kube-ownership/guard, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -90,6 +112,11 @@ spec:
               - {key: {{ .kubeconfigSecret.key | default "config" | quote }}, path: config}
             # One cluster's missing credentials are a gap, and don't keep the Pod from starting.
             optional: true
+        {{- end }}
+        {{- with $guard.mountedSecret }}
+        - name: guard
+          secret:
+            secretName: {{ quote . }}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -14,6 +14,11 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- with include "kube-ownership.guard" . | fromYaml }}
+    # From anywhere: the API server is no Pod, so no selector can name it.
+    - ports:
+        - {port: {{ int .port }}, protocol: TCP}
+    {{- end }}
   egress:
     {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
 {{- end }}

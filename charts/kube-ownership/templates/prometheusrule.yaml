@@ -4,6 +4,10 @@
 {{- range $key, $rule := .Files.Get "files/alerts.yaml" | fromYaml }}
 {{- /* `helm upgrade --reuse-values` has no values for an alert that is new. */}}
 {{- $chosen := index $options.alerts $key | default dict }}
+{{- if eq $key "guardDown" }}
+{{- $chosen = mergeOverwrite (dict "enabled" true "for" "5m" "severity" "warning") $chosen }}
+{{- $_ := set $chosen "enabled" (and $chosen.enabled (include "kube-ownership.guard" $)) }}
+{{- end }}
 {{- if $chosen.enabled }}
 {{- $_ := set $rule "for" $chosen.for }}
 {{- $_ := set $rule "labels" (merge (dict "severity" $chosen.severity) $options.alertLabels) }}

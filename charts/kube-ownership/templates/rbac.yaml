@@ -1,5 +1,7 @@
 {{- if .Values.rbac.create }}
 {{- $name := include "kube-ownership.fullname" . }}
+{{- $guard := include "kube-ownership.guard" . | fromYaml }}
+{{- $issuesItsOwn := and $guard (not $guard.mountedSecret) }}
 {{- $subjects := list (dict "kind" "ServiceAccount" "name" (include "kube-ownership.serviceAccountName" .) "namespace" .Release.Namespace) }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -28,6 +30,12 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+  {{- if $issuesItsOwn }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $guard.name }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -51,6 +59,12 @@ rules:
     resources: [leases]
     resourceNames: [kube-ownership]
     verbs: [get, patch]
+  {{- if $issuesItsOwn }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $guard.name }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

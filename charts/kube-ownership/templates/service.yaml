@@ -6,3 +6,6 @@ spec:
     {{- include "kube-ownership.selectorLabels" . | nindent 4 }}
   ports:
     - {name: metrics, port: {{ .Values.service.port }}, targetPort: metrics}
+    {{- with include "kube-ownership.guard" . | fromYaml }}
+    - {name: guard, port: {{ int .port }}, targetPort: guard}
+    {{- end }}
