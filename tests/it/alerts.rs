@@ -1,6 +1,6 @@
 //! The chart's alert rules and dashboard, in a real Prometheus.
 
-use std::{collections::BTreeSet, fs};
+use std::fs;
 
 use serde_json::{Value, json};
 
@@ -9,58 +9,13 @@ use crate::support::{
     cluster::Cluster,
     eventually, fetch, flux,
     objects::{With, binding, config_map, crd, namespace, volume_claim},
-    process::{Process, free_port, run},
-    programs::{in_repository, program},
+    process::run,
+    programs::in_repository,
+    prometheus::{Prometheus, rules},
     reports::{Reports, expect},
     until,
     volumes::{CONTROLLERS, Disk, bound, mount},
 };
-
-struct Prometheus {
-    process: Process,
-    address: String,
-}
-
-impl Prometheus {
-    fn start(cluster: &Cluster, target: &str, rules: &Value) -> Self {
-        let config = json!({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [cluster.write("rules.yaml", &rules.to_string())],
-            "scrape_configs": [{"job_name": "kube-ownership", "static_configs": [{"targets": [target]}]}],
-        });
-        let address = format!("127.0.0.1:{}", free_port());
-        let mut command = program("prometheus");
-        command.current_dir(cluster.folder.path()).args(["--web.listen-address", &address, "--config.file"]);
-        command.arg(cluster.write("prometheus.yaml", &config.to_string()));
-        Self { process: Process::start(&mut command, &cluster.file("prometheus.log")), address }
-    }
-
-    /// The labels of each series.
-    fn query(&self, expression: &str) -> Result<Vec<Value>, String> {
-        let query: String = form_urlencoded::byte_serialize(expression.as_bytes()).collect();
-        let answer = fetch(&format!("http://{}/api/v1/query?query={query}", self.address));
-        let answer: Value = serde_json::from_str(&answer.map_err(|error| error + &self.process.log())?).unwrap();
-        Ok(answer["data"]["result"].items().iter().map(|series| series["metric"].clone()).collect())
-    }
-
-    /// Waits until exactly these alerts fire, each as `NAME SUBJECT TEAM`.
-    #[track_caller]
-    fn expect(&self, expected: &[&str]) {
-        eventually("the alerts", || {
-            let line = |labels: &Value| {
-                let parts = ["alertname", "subject_name", "remote_cluster", "team"].map(|key| labels[key].as_str());
-                parts.into_iter().flatten().collect::<Vec<_>>().join(" ").replace("KubeOwnership", "")
-            };
-            let firing: BTreeSet<_> = self.query(r#"ALERTS{alertstate="firing"}"#)?.iter().map(line).collect();
-            (firing == expected.iter().map(|&line| line.into()).collect()).then_some(()).ok_or(format!("{firing:?}"))
-        });
-    }
-}
-
-fn rules(values: Value) -> Value {
-    let objects = chart::render(&json!({"prometheusRule": {"enabled": true}}).with(values));
-    objects.iter().find(|object| object.kind() == "PrometheusRule").unwrap()["spec"].clone()
-}
 
 #[test]
 fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
@@ -73,9 +28,8 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     let apps = flux::deploy(api, flux::kustomization("apps").labelled("team", "payments"), &[]);
     api.create(&flux::helm_release("before-inventories"));
     let (controller, _) = chart::run_as_deployed(&cluster);
-    let mut rules = rules(values);
-    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
-    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+    let rules = rules(values);
+    let prometheus = Prometheus::start(&cluster, &controller.address, rules.clone());
     prometheus.expect(&["ClusterUnreadable edge"]);
 
     let left = flux::apply(api, &apps, &config_map("default", "left"));
@@ -164,9 +118,7 @@ fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
     api.create(&argo::tracked(config_map("shop", "a"), "shop"));
     api.create(&argo::tracked(config_map("shop", "b"), "never-seen"));
     let (controller, _) = chart::run_as_deployed(&cluster);
-    let mut rules = rules(values);
-    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
-    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+    let prometheus = Prometheus::start(&cluster, &controller.address, rules(values));
     prometheus.expect(&["Orphaned never-seen payments"]);
 
     api.delete(&shop);
@@ -227,9 +179,7 @@ fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
     let values = json!({"settle": "1s", "config": {"ignore": [{"types": ["Missing"]}]}});
     chart::install(&cluster, &values);
     let (controller, _) = chart::run_as_deployed(&cluster);
-    let mut rules = rules(values);
-    rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
-    let prometheus = Prometheus::start(&cluster, &controller.address, &rules);
+    let prometheus = Prometheus::start(&cluster, &controller.address, rules(values));
 
     disks.iter().for_each(|disk| api.delete(&disk.claim));
     prometheus.expect(&["DataDeleting shop"]);
@@ -262,8 +212,9 @@ fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
 #[test]
 fn every_alert_waits_and_has_a_severity_and_a_runbook() {
     let runbooks = fs::read_to_string(in_repository("docs/alerting.md")).unwrap().to_lowercase();
-    let rules = rules(json!({}));
-    assert_eq!(rules["groups"][0]["rules"].items().len(), 13);
+    assert_eq!(rules(json!({}))["groups"][0]["rules"].items().len(), 13);
+    let rules = rules(json!({"guard": {"enabled": true}}));
+    assert_eq!(rules["groups"][0]["rules"].items().len(), 14);
     for rule in rules["groups"][0]["rules"].items() {
         let (_, anchor) = rule["annotations"]["runbook_url"].as_str().unwrap().split_once('#').unwrap();
         assert!(runbooks.contains(&format!("### {anchor}\n")), "no runbook for {anchor}");

@@ -3,7 +3,8 @@
 use std::{
     fs,
     net::TcpStream,
-    path::PathBuf,
+    path::{Path, PathBuf},
+    process::Command,
     time::{Duration, Instant},
 };
 
@@ -12,9 +13,10 @@ use serde_json::{Value, json};
 use super::{
     cluster::{Api, Cluster},
     eventually,
+    git::commit_all,
     objects::{With, config_map, crd, object, secret},
     process::{Process, free_port, run},
-    programs::{isolated, program},
+    programs::{path_with_programs, program},
 };
 
 pub const API_VERSION: &str = "argoproj.io/v1alpha1";
@@ -47,6 +49,16 @@ pub fn tracked(object: Value, app: &str) -> Value {
     object.annotated(TRACKING_ID, &id)
 }
 
+/// One of Argo CD's programs, under a ServiceAccount of its own name as in a real installation.
+fn as_its_account(cluster: &Cluster, name: &str) -> Command {
+    let mut command = cluster.tool("argocd");
+    command
+        .env("PATH", path_with_programs())
+        .env("ARGOCD_BINARY_NAME", name)
+        .env("KUBECONFIG", cluster.administrator("argocd", name));
+    command
+}
+
 impl Argo {
     pub fn start(cluster: &Cluster) -> Self {
         Self::with_settings(cluster, json!({"application.resourceTrackingMethod": "annotation"}))
@@ -58,16 +70,13 @@ impl Argo {
         fs::create_dir_all(&scratch).unwrap();
         let [redis, repo_server] = [(); 2].map(|()| free_port().to_string());
         let (redis_address, repo_address) = (format!("127.0.0.1:{redis}"), format!("127.0.0.1:{repo_server}"));
+        api.namespaces(&["argocd"]);
         let start = |name: &str, arguments: &[&str]| {
-            let mut command = cluster.tool("argocd");
+            let mut command = as_its_account(cluster, name);
             for variable in ["TMPDIR", "ARGOCD_TLS_DATA_PATH", "ARGOCD_SSH_DATA_PATH", "ARGOCD_PLUGINSOCKFILEPATH"] {
                 command.env(variable, &scratch);
             }
-            command.envs([
-                ("ARGOCD_BINARY_NAME", name),
-                ("ARGOCD_FAKE_IN_CLUSTER", "true"),
-                ("ARGOCD_GPG_ENABLED", "false"),
-            ]);
+            command.envs([("ARGOCD_FAKE_IN_CLUSTER", "true"), ("ARGOCD_GPG_ENABLED", "false")]);
             command.args(["--redis", &redis_address, "--metrics-port", &free_port().to_string()]).args(arguments);
             Process::start(&mut command, &cluster.file(&format!("{name}.log")))
         };
@@ -82,7 +91,6 @@ impl Argo {
         );
 
         install_crds(&api);
-        api.namespaces(&["argocd"]);
         let part_of = |object: Value| object.labelled("app.kubernetes.io/part-of", "argocd");
         api.create(&part_of(config_map("argocd", "argocd-cm")).with(json!({"data": settings})));
         api.create(
@@ -99,8 +107,8 @@ impl Argo {
     }
 
     pub fn start_application_sets(&mut self, cluster: &Cluster) {
-        let mut command = cluster.tool("argocd");
-        command.env("ARGOCD_BINARY_NAME", "argocd-applicationset-controller").env("TMPDIR", cluster.file("argocd"));
+        let mut command = as_its_account(cluster, "argocd-applicationset-controller");
+        command.env("TMPDIR", cluster.file("argocd"));
         command.args(["--namespace=argocd", "--argocd-repo-server", &self.repo_address, "--repo-server-plaintext"]);
         command
             .args(["metrics", "probe", "webhook"].map(|server| format!("--{server}-addr=127.0.0.1:{}", free_port())));
@@ -139,14 +147,15 @@ impl Argo {
             let yaml: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
             fs::write(repository.join(folder).join("all.yaml"), yaml).unwrap();
         }
-        for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]] {
-            let mut git = isolated("git");
-            git.current_dir(&repository)
-                .env("GIT_CONFIG_GLOBAL", "/dev/null")
-                .env_remove("GIT_DIR")
-                .env_remove("GIT_INDEX_FILE");
-            run(git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(arguments));
-        }
+        commit_all(&repository);
+    }
+
+    /// Makes a copy of a folder the source of an Application.
+    pub fn commit_copy(&self, app: &str, folder: &Path) {
+        let repository = self.repositories.join(app);
+        fs::create_dir_all(&repository).unwrap();
+        run(Command::new("cp").arg("-r").arg(folder).arg(repository.join("manifests")));
+        commit_all(&repository);
     }
 
     /// An ApplicationSet that generates an Application from each folder of the repository that has its name.
@@ -160,8 +169,15 @@ impl Argo {
     }
 
     /// Has an ApplicationSet read its repository now, as a webhook would.
+    pub fn ask_set_to_refresh(&self, set: &Value) {
+        for value in [Value::Null, "true".into()] {
+            self.api.patch(set, json!({"metadata": {"annotations": {SET_REFRESH: value}}}));
+        }
+    }
+
+    /// The same, and waits until it has succeeded.
     pub fn refresh_set(&self, set: &Value) {
-        self.api.patch(set, json!({}).annotated(SET_REFRESH, "true"));
+        self.ask_set_to_refresh(set);
         self.wait("a set to generate", set, |live| live["metadata"]["annotations"][SET_REFRESH].is_null());
     }
 

@@ -1,6 +1,6 @@
 //! The project's own chart.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::Command};
 
 use serde_json::Value;
 
@@ -15,6 +15,8 @@ use super::{
 };
 
 pub const NAMESPACE: &str = "kube-ownership";
+/// The folder `tls` in the cluster's own stands in for it.
+const GUARD_MOUNT: &str = "/etc/kube-ownership/guard";
 
 pub fn path() -> String {
     in_repository("charts/kube-ownership").display().to_string()
@@ -38,6 +40,12 @@ pub fn install(cluster: &Cluster, values: &Value) -> String {
 
 /// Stands in for the kubelet: runs the installed Deployment's arguments and settings, with its account's token.
 pub fn run_as_deployed(cluster: &Cluster) -> (Controller, PathBuf) {
+    let (mut command, kubeconfig) = as_deployed(cluster);
+    (Controller::spawn(cluster, &mut command).ready(), kubeconfig)
+}
+
+/// The Deployment's command without the addresses that it listens on, and its kubeconfig.
+pub fn as_deployed(cluster: &Cluster) -> (Command, PathBuf) {
     let [deployment, settings] =
         [deployment, config_map].map(|object| cluster.api.live(&object(NAMESPACE, "kube-ownership")).unwrap());
     let pod = &deployment["spec"]["template"]["spec"];
@@ -45,7 +53,10 @@ pub fn run_as_deployed(cluster: &Cluster) -> (Controller, PathBuf) {
     cluster.write("settings.yaml", settings["data"]["settings.yaml"].as_str().unwrap());
     let mount = pod["containers"][0]["volumeMounts"][0]["mountPath"].as_str().unwrap();
     let arguments = pod["containers"][0]["args"].items().iter().filter_map(Value::as_str);
-    let arguments = arguments.filter(|argument| !argument.starts_with("--listen"));
+    let arguments = arguments.filter(|argument| !argument.contains("-listen="));
+    let arguments = arguments.map(|argument| argument.replace(GUARD_MOUNT, cluster.file("tls").to_str().unwrap()));
     let arguments = arguments.map(|argument| argument.replace(mount, cluster.folder.path().to_str().unwrap()));
-    (Controller::spawn(cluster, product_with(&kubeconfig).args(arguments)).ready(), kubeconfig)
+    let mut command = product_with(&kubeconfig);
+    command.args(arguments);
+    (command, kubeconfig)
 }

@@ -12,9 +12,9 @@ use tempfile::TempDir;
 
 use super::{
     eventually, http,
-    objects::{collection, path},
+    objects::{With, binding, collection, path, service_account},
     process::{Process, free_port, run, run_with_input},
-    programs::{in_repository, product, program},
+    programs::{in_repository, path_with_programs, product, program},
 };
 
 pub struct Cluster {
@@ -202,8 +202,16 @@ impl Cluster {
 
     /// A kubeconfig with a service account's token.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
-        let token = self.kubectl(&["create", "token", "-n", namespace, account]);
+        let token = self.kubectl(&["create", "token", "--duration=24h", "-n", namespace, account]);
         self.write_kubeconfig(&format!("{account}.kubeconfig"), &self.api.url, token.trim(), namespace)
+    }
+
+    /// The kubeconfig of a new ServiceAccount that may do anything.
+    pub fn administrator(&self, namespace: &str, account: &str) -> PathBuf {
+        self.api.create(&service_account(namespace, account));
+        let subject = json!({"kind": "ServiceAccount", "namespace": namespace, "name": account});
+        self.api.create(&binding("", "cluster-admin", subject).with(json!({"metadata": {"name": account}})));
+        self.kubeconfig_of(namespace, account)
     }
 
     pub fn start_api_server(&mut self) {
@@ -219,7 +227,8 @@ impl Cluster {
             "--service-account-key-file=signing.key",
             "--service-account-signing-key-file=signing.key",
             "--service-account-issuer=https://kubernetes.default.svc",
-            "--service-cluster-ip-range=10.96.0.0/16",
+            // On loopback, so that a webhook can listen at its Service's address.
+            "--service-cluster-ip-range=127.96.0.0/16",
             "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
         ]);
         let server = Process::start(&mut server, &self.file("kube-apiserver.log"));
@@ -252,6 +261,7 @@ impl Cluster {
             "--leader-elect=false",
             "--secure-port=0",
             "--service-account-private-key-file=signing.key",
+            "--use-service-account-credentials",
             "--root-ca-file=apiserver.crt",
             "--flex-volume-plugin-dir=plugins",
         ]);
@@ -270,12 +280,8 @@ impl Cluster {
 
     /// A shell in the cluster's folder, with kubectl, Helm and the product on its PATH.
     pub fn shell(&self, name: &str) -> Command {
-        let programs = [product(), program("kubectl"), program("helm")];
-        let folders =
-            programs.iter().filter_map(|program| Path::new(program.get_program()).parent().map(Path::to_owned));
-        let path = std::env::var_os("PATH").unwrap();
         let mut shell = self.tool(name);
-        shell.env("PATH", std::env::join_paths(folders.chain(std::env::split_paths(&path))).unwrap());
+        shell.env("PATH", path_with_programs());
         shell.current_dir(self.folder.path());
         shell
     }

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     fs::{self, File},
     path::PathBuf,
     process::Command,
@@ -90,6 +91,12 @@ pub fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
 
 pub fn program(name: &str) -> Command {
     isolated(find(name))
+}
+
+/// PATH, with the product, kubectl and Helm in front.
+pub fn path_with_programs() -> OsString {
+    let folders = [product_path(), find("kubectl"), find("helm")].map(|program| program.parent().unwrap().to_owned());
+    env::join_paths(folders.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap()
 }
 
 /// Cargo tells tests and benchmarks where the binary is. An example finds it beside its own folder.
