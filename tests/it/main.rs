@@ -12,6 +12,7 @@ mod faults;
 mod files;
 mod flux;
 mod gates;
+mod guard;
 mod handover;
 mod helm;
 mod lifecycle;
