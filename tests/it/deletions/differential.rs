@@ -1,4 +1,4 @@
-//! Predict, really delete, wait for rest, and compare by UID. `make deletions` runs many more estates.
+//! Predict, really delete, wait for rest, and compare by UID; the guard audits meanwhile. `make deletions` runs many more estates.
 
 use std::{
     collections::BTreeMap,
@@ -7,13 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Answer, estate::Estate};
+use super::{Answer, audit::Audit, estate::Estate};
 use crate::support::{
     argo::Argo,
     at_rest,
     cluster::Cluster,
+    guard,
     objects::{With, object},
     until,
 };
@@ -30,6 +31,7 @@ struct Tally {
     by_form: BTreeMap<&'static str, usize>,
     by_outcome: BTreeMap<String, usize>,
     mistakes: Vec<String>,
+    audit: Audit,
 }
 
 fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
@@ -57,6 +59,7 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
     cluster.start_controller_manager("*");
     let mut argo = Argo::start(&cluster);
     argo.start_application_sets(&cluster);
+    let auditor = guard::start(&cluster, json!({"mode": "audit"}));
     let mut estates = in_parallel(seeds, |seed| Estate::build(&cluster, &argo, seed));
     // The garbage collector looks for new kinds only every 30 seconds.
     until("the garbage collector to know every kind", || {
@@ -66,6 +69,9 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
     let mut before = at_rest(REST, || cluster.uids());
     for round in 1..=DELETIONS_PER_ESTATE {
         let is_last = round == DELETIONS_PER_ESTATE;
+        let with_file: Vec<_> =
+            estates.iter().filter(|estate| estate.has_its_file()).map(|estate| estate.prefix.clone()).collect();
+        let earlier_refusals = guard::refusals(&auditor).len();
         let chosen =
             in_parallel(&mut estates, |estate| Some((estate.choose(&cluster, &argo, is_last)?, estate.prefix.clone())));
         let planned = in_parallel(chosen.into_iter().flatten(), |(deletion, prefix)| {
@@ -99,15 +105,17 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
         predicted.values().for_each(|&outcome| *tally.by_outcome.entry(outcome.into()).or_default() += 1);
         tally.deletions += planned.len();
         planned.iter().for_each(|(_, deletion, _)| *tally.by_form.entry(deletion.into()).or_default() += 1);
-        for (answer, _, prefix) in &planned {
-            let pod = estates.iter().find(|estate| estate.prefix == *prefix).and_then(|estate| estate.pod.as_ref());
-            pod.into_iter().for_each(|pod| replace_pod(&cluster, pod, answer, tally));
+        let refusals = guard::refusals(&auditor).split_off(earlier_refusals);
+        for (answer, deletion, prefix) in &planned {
+            let estate = estates.iter().find(|estate| estate.prefix == *prefix).unwrap();
+            estate.pod.iter().for_each(|pod| replace_pod(&cluster, pod, answer, tally));
+            let its_own: Vec<_> = refusals.iter().filter(|line| line["object"].to_string().contains(prefix)).collect();
+            let has_erased = with_file.contains(prefix) && !estate.has_its_file();
+            tally.audit.note(&deletion.arguments(prefix).join(" "), answer, &its_own, has_erased);
         }
         // A deletion that hangs may go on with the next one, which no prediction claims to foresee.
-        let hangs = |answer: &Answer| {
-            !answer.with(|item| item["outcome"] == "Blocked" || item["outcome"] == "Uncertain").is_empty()
-        };
-        estates.retain(|estate| planned.iter().all(|(answer, _, prefix)| *prefix != estate.prefix || !hangs(answer)));
+        estates
+            .retain(|estate| planned.iter().all(|(answer, _, prefix)| *prefix != estate.prefix || !answer.may_hang()));
         before = after;
     }
 }
@@ -122,7 +130,7 @@ fn what_is_predicted_is_what_goes() {
         run_estates(first..end.min(first + ESTATES_PER_CLUSTER), &mut tally);
         println!("{tally:#?}");
     }
-    assert_eq!(tally.mistakes, [""; 0]);
+    assert_eq!([&tally.mistakes[..], &tally.audit.mistakes].concat(), [""; 0]);
     assert!(tally.deletions as u64 >= count * 4, "too many estates ended early");
     let uncertain = tally.by_outcome.get("Uncertain").copied().unwrap_or_default();
     assert!(uncertain * 20 <= tally.by_outcome.values().sum());

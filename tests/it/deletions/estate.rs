@@ -12,7 +12,7 @@ use crate::support::{
         stateful_set, volume_claim, with_finalizers,
     },
     process::run,
-    volumes::mount,
+    volumes::{Disk, mount},
 };
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
@@ -46,12 +46,14 @@ pub struct Estate {
     release_in: Option<String>,
     /// The Pod that mounts its claim.
     pub pod: Option<Value>,
+    disk: Option<Disk>,
 }
 
 impl Estate {
     pub fn build(cluster: &Cluster, argo: &Argo, seed: u64) -> Self {
         let (prefix, random) = (format!("e{seed}x"), Rng::with_seed(seed));
-        let mut estate = Self { prefix, random, source: None, targets: Vec::new(), release_in: None, pod: None };
+        let mut estate =
+            Self { prefix, random, source: None, targets: Vec::new(), release_in: None, pod: None, disk: None };
         cluster.api.namespaces(&[&estate.named("a")]);
         estate.targets.extend([namespace(&estate.named("a")), namespace(&estate.named("b"))]);
         estate.applications(cluster, argo);
@@ -60,6 +62,10 @@ impl Estate {
         estate.by_hand(cluster);
         estate.restrict(cluster, argo);
         estate
+    }
+
+    pub fn has_its_file(&self) -> bool {
+        self.disk.as_ref().is_some_and(Disk::has_its_file)
     }
 
     fn named(&self, name: &str) -> String {
@@ -94,15 +100,9 @@ impl Estate {
     }
 
     fn applications(&mut self, cluster: &Cluster, argo: &Argo) {
-        let (a, b, volume) = (&self.named("a"), &self.named("b"), self.named("volume"));
-        // The controller manager reclaims such a volume only in /tmp. Nothing makes this folder.
-        let spec = json!({
-            "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "storageClassName": volume,
-            "hostPath": {"path": format!("/tmp/kube-ownership-{:032x}", fastrand::u128(..))},
-            "persistentVolumeReclaimPolicy": self.random.choice(["Delete", "Retain"]),
-        });
-        cluster.api.create(&object("v1", "PersistentVolume", "", &volume).with(json!({"spec": spec})));
-        let claim = volume_claim(b, "files").with(json!({"spec": {"storageClassName": volume}}));
+        let (a, b) = (&self.named("a"), &self.named("b"));
+        let disk = Disk::create(&cluster.api, b, "files", self.random.choice(["Delete", "Retain"]).unwrap());
+        let claim = disk.claim.clone();
         let retention =
             json!({"persistentVolumeClaimRetentionPolicy": {"whenDeleted": self.random.choice(["Delete", "Retain"])}});
         let definition = crd(&format!("{}.example.com/v1", self.prefix), "Widget", "Namespaced");
@@ -130,8 +130,8 @@ impl Estate {
             argo.sync(&main, false);
         }
         self.source = Some(source);
-        let is_bound = |live: Value| (live["status"]["phase"] == "Bound").then_some(()).ok_or(live.to_string());
-        eventually("a claim to be bound", || cluster.api.live(&claim).and_then(is_bound));
+        disk.wait_until_bound(&cluster.api);
+        self.disk = Some(disk);
     }
 
     fn nested(&mut self, cluster: &Cluster, argo: &Argo) {

@@ -1,5 +1,6 @@
 //! `impact` against what is really deleted: by the real Argo CD, Helm and Kubernetes, and in recordings of Flux.
 
+mod audit;
 mod data;
 mod differential;
 mod estate;
@@ -28,6 +29,10 @@ impl Answer {
 
     pub fn with(&self, wanted: impl Fn(&Value) -> bool) -> BTreeSet<String> {
         self.0["objects"].items().iter().filter(|item| wanted(item)).map(Self::name).collect()
+    }
+
+    pub fn may_hang(&self) -> bool {
+        !self.with(|item| item["outcome"] == "Blocked" || item["outcome"] == "Uncertain").is_empty()
     }
 
     /// Each object as `Kind/namespace/name OUTCOME REASON FLAGS…`.

@@ -324,15 +324,17 @@ impl Cluster {
         self.file(folder).display().to_string()
     }
 
-    /// Every object but Events and Leases, as `Kind/namespace/name` by its UID.
+    /// Every object but Events, Leases and reports, as `Kind/namespace/name` by its UID.
     pub fn uids(&self) -> std::collections::BTreeMap<String, String> {
         let template =
             r#"jsonpath={range .items[*]}{.metadata.uid} {.kind}/{.metadata.namespace}/{.metadata.name}{"\t"}{end}"#;
         // A CRD may go between the two requests.
         let listed = eventually("a list of everything", || {
             let kinds = self.kubectl(&["api-resources", "--verbs=list,delete", "-o", "name"]);
-            let kinds: Vec<_> =
-                kinds.lines().filter(|kind| !kind.starts_with("events") && !kind.starts_with("leases")).collect();
+            let kinds: Vec<_> = kinds
+                .lines()
+                .filter(|kind| !["events", "leases", "ownershipreports"].iter().any(|part| kind.contains(part)))
+                .collect();
             let output = self.tool("kubectl").args(["get", &kinds.join(","), "-A", "-o", template]).output().unwrap();
             let [out, error] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
             if output.status.success() { Ok(out) } else { Err(error) }
