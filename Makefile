@@ -19,7 +19,7 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 
-# `make bench ONLY=cluster` runs one part: cluster, configmaps, kinds, releases, growth, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, guard, configmaps, kinds, releases, growth, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 

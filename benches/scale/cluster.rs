@@ -27,7 +27,7 @@ use crate::{
     },
 };
 
-const APPS: usize = 1000;
+pub const APPS: usize = 1000;
 
 pub fn run() {
     let mut cluster = loaded();
@@ -53,7 +53,7 @@ pub fn run() {
     );
 }
 
-fn loaded() -> Cluster {
+pub fn loaded() -> Cluster {
     let mut cluster = Cluster::start();
     argo::install_crds(&cluster.api);
     cluster.api.namespaces(&["argocd"]);
@@ -82,7 +82,7 @@ fn commands(cluster: &Cluster) {
     note("`cleanup`", format!("{time:.1} s; {unused} of {} orphans are `Unused`", orphans.items().len()));
 }
 
-fn wait_for_the_verdicts(cluster: &Cluster) {
+pub fn wait_for_the_verdicts(cluster: &Cluster) {
     let expected = estate::problems(APPS);
     until("the right verdicts", || {
         sleep(Duration::from_secs(2));
@@ -112,7 +112,7 @@ fn first_publication(cluster: &Cluster) -> Controller {
 }
 
 /// Calls `each` on its own thread's share of `count` evenly spaced moments.
-fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
+pub fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
     const THREADS: usize = 8;
     let (started, each) = (Instant::now(), &each);
     thread::scope(|scope| {
@@ -127,14 +127,19 @@ fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
     });
 }
 
+/// Makes updates that change no fact, 500 a second.
+pub fn touch(cluster: &Cluster, updates: usize) {
+    let (etcd, run) = (Etcd::of(cluster), fastrand::u32(..));
+    let touched = |number: usize| {
+        estate::whole_member(number % APPS, number % 99).annotated("example.com/seen", &format!("{run}-{number}"))
+    };
+    paced(updates, 500, |number| etcd.put([touched(number)].into_iter()));
+}
+
 fn irrelevant_updates(cluster: &Cluster, controller: &Controller) {
     const UPDATES: usize = 15_000;
-    let etcd = Etcd::of(cluster);
     let (writes, cpu) = (controller.writes(), controller.process.cpu_seconds());
-    let touched = |number: usize| {
-        estate::whole_member(number % APPS, number % 99).annotated("example.com/seen", &number.to_string())
-    };
-    let time = seconds(|| paced(UPDATES, 500, |number| etcd.put([touched(number)].into_iter())));
+    let time = seconds(|| touch(cluster, UPDATES));
     let (share, rate) = (100.0 * (controller.process.cpu_seconds() - cpu) / time, UPDATES as f64 / time);
     let writes = at_rest(QUIET, || controller.writes()) - writes;
     let measured = format!("{writes} writes, {share:.1}% of a core, at {rate:.0} a second");

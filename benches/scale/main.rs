@@ -1,11 +1,13 @@
 //! `make bench`: the figures of docs/performance.md, with their peers measured in the same run. Linux only.
 
+mod allow_all;
 mod cluster;
 mod commands;
 mod dump;
 mod estate;
 mod etcd;
 mod growth;
+mod guard;
 mod kinds;
 mod peers;
 mod releases;
@@ -37,8 +39,9 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 7] = [
+    let parts: [(_, fn()); 8] = [
         ("cluster", cluster::run),
+        ("guard", guard::run),
         ("configmaps", commands::on_config_maps),
         ("kinds", kinds::run),
         ("releases", releases::run),
