@@ -7,9 +7,9 @@ mod support;
 use serde_json::json;
 use support::{
     argo::Argo,
+    chart,
     cluster::Cluster,
-    controller::Controller,
-    flux,
+    flux, guard,
     objects::{With, cluster_role, config_map, deployment, namespace, service, stateful_set},
     programs::product_path,
     reports::expect,
@@ -18,7 +18,7 @@ use support::{
 
 fn main() {
     eprintln!("Starting etcd, the API server, the controller manager and Argo CD on loopback.");
-    let mut cluster = Cluster::start();
+    let mut cluster = Cluster::bare();
     cluster.start_controller_manager("*");
     let (argo, api) = (Argo::start(&cluster), &cluster.api);
 
@@ -49,8 +49,9 @@ fn main() {
     flux::record(api, &platform, &[quotas.clone(), flags]);
     api.delete(&quotas);
 
-    eprintln!("Running kube-ownership.");
-    let controller = Controller::start(&cluster);
+    eprintln!("Installing kube-ownership's chart, and running it with the guard on.");
+    chart::install(&cluster, &json!({"settle": "3s", "guard": {"enabled": true, "mode": "deny"}}));
+    let controller = guard::replica(&cluster, &guard::address(api));
     expect(
         api,
         &[
@@ -72,6 +73,11 @@ fn main() {
     for command in ["risks", "impact --via argocd application/shop -n argocd", "cleanup"] {
         print!("\n$ kube-ownership {command}\n{}", support::process::run(cluster.product().args(command.split(' '))));
     }
+
+    guard::wait_until_guarded(api, &namespace("billing"));
+    let refused = cluster.tool("kubectl").args(["delete", "namespace", "billing"]).output().unwrap();
+    print!("\n$ kubectl delete namespace billing\n{}", String::from_utf8_lossy(&refused.stderr));
+    assert!(!refused.status.success() && disk.has_its_file());
 
     if std::env::args().any(|argument| argument == "--stay") {
         println!("\nIn another terminal:\n  export KUBECONFIG={}", cluster.kubeconfig().display());
