@@ -85,7 +85,10 @@ fn retain_volumes(cluster: &Cluster) {
         let is_its = |volume: &&Value| volume["spec"]["claimRef"]["namespace"] == app_name(app);
         let path =
             format!("/api/v1/persistentvolumes/{}", volumes["items"].items().iter().find(is_its).unwrap().name());
-        cluster.api.call("PATCH", &path, &json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}}));
+        // It was loaded past the server's validation, which wants these.
+        let required = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}});
+        let spec = required.with(json!({"persistentVolumeReclaimPolicy": "Retain"}));
+        cluster.api.call("PATCH", &path, &json!({"spec": spec}));
         if app % 2 == 1 {
             cluster.api.patch(&application(&app_name(app)), json!({}).labelled(LABEL, "true"));
         }
