@@ -12,6 +12,7 @@ mod controller;
 mod impact;
 mod index;
 mod model;
+mod render;
 mod report;
 mod source;
 #[cfg(test)]

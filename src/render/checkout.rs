@@ -1,0 +1,164 @@
+//! The two trees that a plan compares: the base, and what merging the head into it gives.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use anyhow::{Context, bail};
+
+use super::{
+    failure::{Failure, Rendered},
+    git::{Blobs, Git},
+    repository,
+    tree::Tree,
+};
+use crate::model::text::printable;
+
+/// What is to be merged, as the command line gives it.
+pub struct Proposed<'a> {
+    pub folder: &'a Path,
+    pub base: Option<&'a str>,
+    /// `None` for the work tree.
+    pub head: Option<&'a str>,
+    pub repositories: &'a [String],
+}
+
+pub struct Checkout {
+    /// The base's branch, as managers name it.
+    pub branch: String,
+    /// Whether managers that name no branch follow it too.
+    is_default_branch: bool,
+    /// By their `repository::name`.
+    pub repositories: BTreeSet<String>,
+    pub changed: BTreeSet<String>,
+    pub(super) base: Arc<Tree>,
+    pub(super) merged: Arc<Tree>,
+    pinned: Mutex<HashMap<String, Rendered<Arc<Tree>>>>,
+    /// `origin` first.
+    remotes: Vec<String>,
+    blobs: Arc<Blobs>,
+    git: Git,
+}
+
+impl Checkout {
+    pub fn open(proposed: &Proposed) -> anyhow::Result<Self> {
+        let git = Git::open(proposed.folder)?;
+        let mut remotes: Vec<String> = git.run(&["remote"])?.lines().map(Into::into).collect();
+        remotes.sort_by_key(|remote| remote != "origin");
+        let default_branch = default_branch(&git, &remotes);
+        let base = match proposed.base {
+            Some(given) => git.commit(given).or_else(|| find_branch(&git, &remotes, given)),
+            None => find_branch(&git, &remotes, default_branch.as_deref().unwrap_or("main")),
+        };
+        let base = base.with_context(|| {
+            let name = printable(proposed.base.or(default_branch.as_deref()).unwrap_or("main")).into_owned();
+            format!("this checkout has no `{name}`; fetch the whole history (in GitHub Actions: fetch-depth: 0), or pass --base")
+        })?;
+        let branch = proposed.base.and_then(|given| branch_named(&git, &remotes, given));
+        let branch = branch.or(default_branch.clone()).unwrap_or("main".into());
+
+        let merged = merge(&git, &base, &head(&git, proposed.head)?)?;
+        let blobs = Arc::new(git.blobs()?);
+        let (base, merged) = (Tree::of_commit(&git, &blobs, &base)?, Tree::of_commit(&git, &blobs, &merged)?);
+        Ok(Self {
+            is_default_branch: default_branch.is_none_or(|default| default == branch),
+            repositories: repositories(&git, proposed.repositories),
+            changed: base.differences(&merged),
+            base: Arc::new(base),
+            merged: Arc::new(merged),
+            pinned: Mutex::default(),
+            branch,
+            remotes,
+            blobs,
+            git,
+        })
+    }
+
+    pub(super) fn is_base(&self, revision: &str) -> bool {
+        revision.strip_prefix("refs/heads/").unwrap_or(revision) == self.branch
+            || self.is_default_branch && ["", "HEAD"].contains(&revision)
+    }
+
+    /// Another branch, a tag or a commit.
+    pub(super) fn at(&self, revision: &str) -> Rendered<Arc<Tree>> {
+        let read = || {
+            let branch = if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
+            let of_a_remote =
+                self.remotes.iter().find_map(|remote| self.git.commit(&format!("refs/remotes/{remote}/{branch}")));
+            let is_plain = branch != "HEAD" && !branch.contains(['^', '~', ':', '@', '*', ' ']);
+            let commit = of_a_remote.or_else(|| self.git.commit(revision).filter(|_| is_plain)).ok_or_else(|| {
+                Failure::not_rendered(format!(
+                    "this checkout has no revision `{revision}`; fetch it, unless it is a range"
+                ))
+            })?;
+            Tree::of_commit(&self.git, &self.blobs, &commit).map(Arc::new).map_err(Failure::not_rendered)
+        };
+        self.pinned.lock().unwrap_or_else(PoisonError::into_inner).entry(revision.into()).or_insert_with(read).clone()
+    }
+}
+
+/// A remote's is the newer, as a rule.
+fn find_branch(git: &Git, remotes: &[String], branch: &str) -> Option<String> {
+    let of_remotes = remotes.iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
+    of_remotes.chain([format!("refs/heads/{branch}")]).find_map(|reference| git.commit(&reference))
+}
+
+/// A pipeline's checkout doesn't record the remote's, so the usual names stand in.
+fn default_branch(git: &Git, remotes: &[String]) -> Option<String> {
+    let recorded = remotes.iter().find_map(|remote| {
+        let reference = git.run(&["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")]).ok()?;
+        Some(reference.strip_prefix(&format!("refs/remotes/{remote}/"))?.to_owned())
+    });
+    recorded.or_else(|| {
+        ["main", "master"].into_iter().find(|name| find_branch(git, remotes, name).is_some()).map(Into::into)
+    })
+}
+
+/// `None` for a commit or a tag.
+fn branch_named(git: &Git, remotes: &[String], given: &str) -> Option<String> {
+    let Ok(full) = git.run(&["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", given])
+    else {
+        return Some(given.into());
+    };
+    let mut prefixes = remotes.iter().map(|remote| format!("refs/remotes/{remote}/")).chain(["refs/heads/".into()]);
+    prefixes.find_map(|prefix| full.strip_prefix(&prefix).map(Into::into))
+}
+
+fn head(git: &Git, given: Option<&str>) -> anyhow::Result<String> {
+    if let Some(given) = given {
+        return git.commit(given).with_context(|| format!("this checkout has no `{}`; fetch it", printable(given)));
+    }
+    git.run(&["add", "--all"])?;
+    let tree = git.run(&["write-tree"])?;
+    git.run(&["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "The work tree", &tree])
+}
+
+/// Returns the merged tree's ID.
+fn merge(git: &Git, base: &str, head: &str) -> anyhow::Result<String> {
+    if git.run(&["merge-base", base, head]).is_err() {
+        bail!("the head and the base have no commit in common here; in a shallow clone, run `git fetch --unshallow`");
+    }
+    let output = git.output(&["merge-tree", "--write-tree", "--name-only", "--no-messages", base, head])?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    match (output.status.code(), &text.lines().collect::<Vec<_>>()[..]) {
+        (Some(0), [tree, ..]) => Ok((*tree).into()),
+        (Some(1), [_, conflicts @ ..]) => {
+            bail!("the merge conflicts in {}; merge or rebase first", printable(&conflicts.join(", ")))
+        }
+        _ => {
+            bail!("can't merge, which takes Git 2.38 or later: {}", printable(&String::from_utf8_lossy(&output.stderr)))
+        }
+    }
+}
+
+fn repositories(git: &Git, given: &[String]) -> BTreeSet<String> {
+    // As configured and as `insteadOf` rewrites them, since a manager may name either.
+    let listings = [&["config", "--get-regexp", r"^remote\..*\.url$"][..], &["remote", "--verbose"]];
+    let listings = listings.map(|arguments| git.run(arguments).unwrap_or_default());
+    let of_remotes =
+        listings.iter().flat_map(|listing| listing.lines()).filter_map(|line| line.split_whitespace().nth(1));
+    let own = git.root.to_string_lossy();
+    of_remotes.chain(given.iter().map(|address| &**address)).chain([&*own]).map(repository::name).collect()
+}

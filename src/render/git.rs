@@ -1,0 +1,113 @@
+//! Runs Git in a checkout without changing it: new objects and the index go to a scratch folder.
+
+use std::{
+    fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    path::{Path, PathBuf},
+    process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio},
+    sync::{Mutex, PoisonError},
+};
+
+use anyhow::{Context, bail};
+use tempfile::TempDir;
+
+pub struct Git {
+    pub root: PathBuf,
+    objects: PathBuf,
+    scratch: TempDir,
+}
+
+fn command(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    // A proposal may hold the hooks, if the checkout is set up to use them.
+    git.arg("-C").arg(folder).args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    git.args(["-c", "core.splitIndex=false", "-c", "user.name=plan", "-c", "user.email=plan@example.invalid"]);
+    git.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
+    git
+}
+
+fn text_of(output: io::Result<Output>) -> anyhow::Result<String> {
+    let output = output.context("can't run git; install it")?;
+    if !output.status.success() {
+        bail!("git: {}", String::from_utf8_lossy(&output.stderr).trim());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
+}
+
+impl Git {
+    /// `folder` may be anywhere in the checkout.
+    pub fn open(folder: &Path) -> anyhow::Result<Self> {
+        let ask = |arguments: &[&str]| text_of(command(folder).arg("rev-parse").args(arguments).output());
+        let root = ask(&["--show-toplevel"]).with_context(|| format!("{} is in no Git checkout", folder.display()))?;
+        let path_of = |name| ask(&["--path-format=absolute", "--git-path", name]).map(PathBuf::from);
+        let git = Self { root: root.into(), objects: path_of("objects")?, scratch: tempfile::tempdir()? };
+        fs::create_dir(git.scratch.path().join("objects"))?;
+        // A copy of the index spares hashing every file. Git tells by its time which files may have changed since.
+        if let Ok(mut index) = fs::File::open(path_of("index")?) {
+            let mut copy = fs::File::create(git.scratch.path().join("index"))?;
+            io::copy(&mut index, &mut copy)?;
+            copy.set_modified(index.metadata()?.modified()?)?;
+        }
+        Ok(git)
+    }
+
+    fn command(&self) -> Command {
+        let (mut git, scratch) = (command(&self.root), self.scratch.path());
+        git.env("GIT_INDEX_FILE", scratch.join("index")).env("GIT_OBJECT_DIRECTORY", scratch.join("objects"));
+        git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &self.objects);
+        git
+    }
+
+    pub fn output(&self, arguments: &[&str]) -> io::Result<Output> {
+        self.command().args(arguments).output()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> anyhow::Result<String> {
+        text_of(self.output(arguments))
+    }
+
+    /// `None` if the checkout has no such commit.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]).ok()
+    }
+
+    pub fn blobs(&self) -> io::Result<Blobs> {
+        let mut command = self.command();
+        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = command.spawn()?;
+        let pipes = process.stdin.take().zip(process.stdout.take().map(BufReader::new));
+        Ok(Blobs { pipes: Mutex::new(pipes.ok_or(io::ErrorKind::BrokenPipe)?), process })
+    }
+}
+
+/// Reads files' contents by their IDs, through one process.
+pub struct Blobs {
+    pipes: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
+    process: Child,
+}
+
+impl Blobs {
+    /// `None` if it is larger than `limit`.
+    pub fn read(&self, id: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
+        let (requests, answers) = &mut *self.pipes.lock().unwrap_or_else(PoisonError::into_inner);
+        requests.write_all(format!("{id}\n").as_bytes())?;
+        let mut header = String::new();
+        answers.read_line(&mut header)?;
+        let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+        let size =
+            size.ok_or_else(|| io::Error::other("the checkout lacks a file's content; clone it without --filter"))?;
+        let (mut with_line_end, mut content) = (answers.take(size + 1), Vec::new());
+        if size > limit {
+            return io::copy(&mut with_line_end, &mut io::sink()).map(|_| None);
+        }
+        with_line_end.read_to_end(&mut content)?;
+        content.pop();
+        Ok(Some(content))
+    }
+}
+
+impl Drop for Blobs {
+    fn drop(&mut self) {
+        drop((self.process.kill(), self.process.wait()));
+    }
+}

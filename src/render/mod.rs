@@ -1,0 +1,27 @@
+//! Turns a commit's files into manifests. It knows Git, Kustomize and Helm, and no manager.
+//!
+//! A pull request is untrusted, so no renderer sees the checkout. A `tree` is read from Git's objects, through `files`,
+//! which notes what was read. What a renderer needs is checked, and copied to a `stage` of its own, where the `program`
+//! runs within limits. A tool does all this through a `workshop`.
+
+pub mod chart;
+mod checkout;
+mod failure;
+mod fetch;
+mod files;
+mod git;
+pub mod kustomize;
+pub mod manifests;
+pub mod paths;
+mod program;
+pub mod repository;
+mod stage;
+pub mod template;
+mod tree;
+mod workshop;
+
+pub use checkout::{Checkout, Proposed};
+pub use failure::{Failure, Rendered};
+pub use fetch::{Fetcher, Package};
+pub use files::{Files, Reads};
+pub use workshop::{Data, Edit, Side, Supplies, Workshop};

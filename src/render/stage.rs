@@ -1,0 +1,42 @@
+//! The only files that a renderer gets to see.
+
+use std::{collections::BTreeMap, fs, io::Write};
+
+use tempfile::TempDir;
+
+use super::failure::{Failure, Rendered};
+
+const MAX_BYTES: usize = 256 << 20;
+
+#[derive(Default)]
+pub struct Stage {
+    files: BTreeMap<String, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Stage {
+    /// `path` must be one that `paths` has cleaned.
+    pub fn put(&mut self, path: String, content: Vec<u8>) -> Rendered<()> {
+        self.bytes += content.len();
+        if self.bytes > MAX_BYTES {
+            return Err(Failure::not_rendered(format!("its files have over {} MiB", MAX_BYTES >> 20)));
+        }
+        self.files.insert(path, content);
+        Ok(())
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    pub(super) fn write(&self) -> Rendered<TempDir> {
+        let folder = tempfile::Builder::new().prefix("kube-ownership-").tempdir()?;
+        for (path, content) in &self.files {
+            let path = folder.path().join(path);
+            path.parent().map(fs::create_dir_all).transpose()?;
+            // Where names ignore case, a file that wasn't checked could otherwise replace one that was.
+            fs::File::create_new(path)?.write_all(content)?;
+        }
+        Ok(folder)
+    }
+}

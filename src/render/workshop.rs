@@ -1,0 +1,217 @@
+//! All that a tool may read and run to render one manager, on one side of the merge.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{BTreeMap, BTreeSet},
+    io::ErrorKind,
+    process::Command,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::Value;
+
+use super::{
+    checkout::Checkout,
+    failure::{Failure, Rendered},
+    fetch::{Fetcher, Package},
+    files::{Files, Reads},
+    manifests::string,
+    program::{self, MAX_TIME},
+    repository,
+    stage::Stage,
+};
+use crate::model::{ClusterKind, Kind, ObjectId, kinds};
+
+/// A Secret's or a ConfigMap's, decoded.
+pub type Data = BTreeMap<String, String>;
+
+/// What every rendering draws on.
+pub struct Supplies {
+    /// `None` if the manifests were given ready.
+    pub checkout: Option<Checkout>,
+    pub fetcher: Fetcher,
+    /// The live managers and what they refer to, without their status, or a Secret's data.
+    pub documents: BTreeMap<ObjectId, Value>,
+    /// The Secrets and ConfigMaps that have been read so far: `Ok(None)` if there is none, and `Err` if that failed.
+    pub data: BTreeMap<ObjectId, Result<Option<Value>, ()>>,
+    pub unread_kinds: BTreeSet<ClusterKind>,
+    pub kubernetes_version: Option<String>,
+    pub api_versions: Vec<String>,
+}
+
+/// An object as the merge would leave it.
+#[derive(Clone, PartialEq)]
+pub struct Edit {
+    pub document: Value,
+    /// It was rendered with a Secret, so any part of it may be one.
+    pub is_private: bool,
+    /// It is applied only when someone syncs.
+    pub awaits_sync: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Side<'a> {
+    Base,
+    Merged {
+        edits: &'a BTreeMap<ObjectId, Edit>,
+        /// What the live manager names. A proposal gets to read no other Secret.
+        named: &'a BTreeSet<ObjectId>,
+    },
+}
+
+pub struct Workshop<'a> {
+    pub supplies: &'a Supplies,
+    side: Side<'a>,
+    is_probe: bool,
+    reads: RefCell<Reads>,
+    is_private: Cell<bool>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(supplies: &'a Supplies, side: Side<'a>) -> Self {
+        Self { supplies, side, is_probe: false, reads: RefCell::default(), is_private: Cell::new(false) }
+    }
+
+    /// One that only finds out what a rendering reads: it runs no renderer, and fetches nothing.
+    pub fn probe(supplies: &'a Supplies, side: Side<'a>) -> Self {
+        Self { is_probe: true, ..Self::new(supplies, side) }
+    }
+
+    pub fn is_probe(&self) -> bool {
+        self.is_probe
+    }
+
+    /// Whether the rendering, and its errors, may hold what the proposal's author must not see.
+    pub fn is_private(&self) -> bool {
+        self.is_private.get()
+    }
+
+    pub fn note_chart(&self, name: &str) {
+        self.reads.borrow_mut().chart = Some(name.into());
+    }
+
+    pub fn into_reads(self) -> Reads {
+        self.reads.into_inner()
+    }
+
+    /// The files of a Git repository, which must be the checkout's.
+    pub fn git(&self, address: &str, revision: &str) -> Rendered<Files<'_>> {
+        self.git_on(matches!(self.side, Side::Merged { .. }), address, revision)
+    }
+
+    /// The same before the merge, whichever side this is.
+    pub fn git_before(&self, address: &str, revision: &str) -> Rendered<Files<'_>> {
+        self.git_on(false, address, revision)
+    }
+
+    fn git_on(&self, is_merged: bool, address: &str, revision: &str) -> Rendered<Files<'_>> {
+        let name = repository::name(address);
+        self.reads.borrow_mut().repositories.insert(name.clone());
+        let Some(checkout) = self.supplies.checkout.as_ref().filter(|checkout| checkout.repositories.contains(&name))
+        else {
+            return Err(Failure::not_rendered(format!("it reads {name}, which is not this checkout")));
+        };
+        if !checkout.is_base(revision) {
+            return Ok(Files::new(checkout.at(revision)?, None));
+        }
+        self.reads.borrow_mut().follows_base = true;
+        Ok(Files::new(if is_merged { &checkout.merged } else { &checkout.base }.clone(), Some(&self.reads)))
+    }
+
+    pub fn fetch(&self, package: &Package) -> Rendered<Files<'static>> {
+        if self.is_probe {
+            return Err(Failure::not_rendered("a probe fetches nothing"));
+        }
+        Ok(Files::new(self.supplies.fetcher.fetch(package)?, None))
+    }
+
+    fn edit(&self, id: &ObjectId) -> Option<&'a Value> {
+        self.reads.borrow_mut().objects.insert(id.clone());
+        let Side::Merged { edits, .. } = self.side else { return None };
+        let edit = edits.get(id)?;
+        self.is_private.set(self.is_private.get() || edit.is_private);
+        Some(&edit.document)
+    }
+
+    pub fn object(&self, id: &ObjectId) -> Rendered<&'a Value> {
+        self.edit(id).or(self.supplies.documents.get(id)).ok_or_else(|| {
+            // Another repository may bring it, or it may be withheld.
+            Failure::not_rendered(format!("it needs {id}, which isn't seen"))
+        })
+    }
+
+    /// The live objects of a kind that rendering may need.
+    pub fn live(&self, beside: &ObjectId, kind: &Kind) -> Rendered<Vec<&'a ObjectId>> {
+        let at = ClusterKind::new(beside.cluster(), kind);
+        if self.supplies.unread_kinds.contains(&at) {
+            return Err(Failure::not_rendered(format!("it needs each {}, and those can't be listed", kind.name())));
+        }
+        let all = self.supplies.documents.range(at.id("", "")..).map(|(id, _)| id);
+        Ok(all.take_while(|id| *id.at() == at).collect())
+    }
+
+    /// `Ok(None)` if there is no such Secret or ConfigMap.
+    pub fn data(&self, id: &ObjectId) -> Rendered<Option<Data>> {
+        let is_secret = *id.kind() == *kinds::SECRET;
+        let is_named = !matches!(self.side, Side::Merged { named, .. } if !named.contains(id));
+        let edit = self.edit(id);
+        self.is_private.set(self.is_private.get() || is_secret || !is_named && edit.is_none());
+        if let Some(edit) = edit {
+            let is_encrypted = edit.get("sops").is_some();
+            return if is_encrypted {
+                Err(Failure::not_rendered(format!("{id} changes, and is encrypted")))
+            } else {
+                Ok(Some(decode(edit, is_secret)))
+            };
+        }
+        if is_secret && !is_named {
+            return Err(Failure::not_rendered(
+                "it needs a Secret that the live manager doesn't name, so that isn't read",
+            ));
+        }
+        self.reads.borrow_mut().data.insert(id.clone());
+        match self.supplies.data.get(id) {
+            Some(Ok(object)) => Ok(object.as_ref().map(|object| decode(object, is_secret))),
+            _ if self.is_probe => Ok(Some(Data::new())),
+            _ => Err(Failure::not_rendered(format!("it needs {id}, which can't be read"))),
+        }
+    }
+
+    /// Runs the first of these programs, each with its subcommand, that is installed.
+    pub(super) fn run_one_of(&self, programs: &[[&str; 2]], arguments: &[String], stage: &Stage) -> Rendered<Vec<u8>> {
+        if self.is_probe {
+            return Ok(Vec::new());
+        }
+        let folder = stage.write()?;
+        for [name, subcommand] in programs {
+            let mut command = Command::new(name);
+            program::confine(command.arg(subcommand).args(arguments), folder.path());
+            match program::run(&mut command, Vec::new(), MAX_TIME) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => return Err(program::missing(name, error)),
+                Ok(Err(Failure::Fails(cause))) => {
+                    let place = format!("{}/", folder.path().display());
+                    return Err(Failure::Fails(cause.replace(&format!("{place}tree/"), "").replace(&place, "")));
+                }
+                Ok(result) => return result,
+            }
+        }
+        Err(program::missing(programs[0][0], ErrorKind::NotFound.into()))
+    }
+
+    /// Runs a filter.
+    pub fn pipe(&self, command: &mut Command, input: Vec<u8>) -> Rendered<Vec<u8>> {
+        let folder = Stage::default().write()?;
+        program::confine(command, folder.path());
+        let name = command.get_program().to_string_lossy().into_owned();
+        program::run(command, input, MAX_TIME).map_err(|error| program::missing(&name, error))?
+    }
+}
+
+fn decode(object: &Value, is_secret: bool) -> Data {
+    let pairs =
+        |key: &str| object[key].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), string(value)));
+    let decoded = |text: &str| String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default()).into_owned();
+    let stored = pairs("data").map(|(key, text)| (key, if is_secret { decoded(text) } else { text.to_owned() }));
+    stored.chain(pairs("stringData").map(|(key, text)| (key, text.to_owned()))).collect()
+}
