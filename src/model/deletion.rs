@@ -119,6 +119,8 @@ reasons! {
     Unregistered: "The API server removes it with the last CRD of its group and version.",
     AccountDeleted: "It is a token of a ServiceAccount that goes.",
     NodeDeleted: "Its Node goes, so Kubernetes deletes it.",
+    Recreated: "Its manager deletes it and makes it anew, as it is told to by force.",
+    Reinstalled: "Its release is uninstalled first, because its name, its namespace or its chart's name changes.",
     Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
 
     Pruning: "It only prunes.",
@@ -127,6 +129,7 @@ reasons! {
     Suspended: "Its manager is suspended.",
     PolicyKeeps: "Its manager is set not to delete members.",
     PruningOff: "Its manager won't prune it by itself.",
+    LeftBehind: "Its manager turns to another cluster, and prunes nothing here.",
     NoAccess: "Its manager's ServiceAccount or kubeconfig is missing.",
     NoStorage: "Its release has no storage to uninstall from.",
     KeepMark: "It is marked to be kept.",
@@ -155,5 +158,10 @@ reasons! {
     ListInDoubt: "Its manager's list may be ahead of or behind the cluster.",
     ClusterGone: "Its ApplicationSet generates from clusters, and the one that goes may be its own.",
     UnknownVersion: "Only its Application's own option would keep it, which works from Argo CD 3.4. Set argocd.version.",
+    AwaitsSync: "It goes when someone next syncs with pruning.",
+    Moved: "It moves to another manager, and is deleted unless that one applies first. Move it in two merges: first mark it not to be pruned, and then move it.",
+    OldSettings: "Its manager prunes it, if that sees the new files before its own new settings. Change the settings in a merge of their own first.",
+    ScaledDown: "Its StatefulSet gets fewer replicas, and is set to delete their volumes.",
+    RenderedOtherwise: "Its manager's source isn't rendered here as the manager last saw it, so it may not leave.",
     Unread: "Something that decides this couldn't be read.",
 }

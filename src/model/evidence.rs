@@ -38,6 +38,8 @@ pub struct ArgoConfig {
     pub has_method: bool,
     pub label_key: Option<Name>,
     pub installation_id: Option<Name>,
+    /// `kustomize.buildOptions` lets a kustomization name files outside its folder.
+    pub lifts_load_restrictions: bool,
     pub exclusions: Vec<ResourceFilter>,
     pub inclusions: Vec<ResourceFilter>,
     /// `None` if they don't parse.

@@ -44,6 +44,6 @@ pub use selector::Selector;
 pub use settings::{Route, Settings, UnservedManagers};
 pub use spec::{
     ApplicationSpec, AutomatedPruning, ClaimSpec, DestinationRule, FluxDeletion, FluxSpec, ProjectSpec, ReclaimPolicy,
-    ResourceRule, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
+    ResourceRule, SetPolicy, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
 };
 pub use version::Version;

@@ -4,6 +4,7 @@
 
 mod argocd;
 mod bulk;
+pub mod change;
 mod claim;
 pub mod consequences;
 mod control_plane;
@@ -31,6 +32,8 @@ pub use lookup::{Lookup, NotRead, Unread, Wanted};
 pub use metadata::{Document, Metadata};
 pub use reduce::{MAX_OWNERS, observe, observe_opaque};
 pub use registry::{
-    RELEASES, TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, short_name, tool_of,
+    RELEASES, TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, renderer_of, short_name,
+    tool_of,
 };
+pub use traits::{Applies, RenderJob, RenderOptions, Tool};
 pub use volumes::{Binding, binding_of, claim_of, stateful_set_of};

@@ -26,6 +26,11 @@ pub fn tool_of(kind: &Kind) -> Option<&'static dyn Tool> {
     INTERESTS.iter().position(|interests| interests.is_manager(kind)).map(|position| TOOLS[position])
 }
 
+/// The tool that has managers of a kind, or generators of them.
+pub fn renderer_of(kind: &Kind) -> Option<&'static dyn Tool> {
+    tool_of(kind).or_else(|| TOOLS.into_iter().find(|tool| tool.rendered_kinds().contains(kind)))
+}
+
 /// What a kind of manager can be called on the command line.
 pub fn short_name(kind: &Kind) -> &'static str {
     INTERESTS.iter().find_map(|interests| interests.manager(kind)).map_or("", |known| known.short_name)

@@ -25,6 +25,7 @@ impl ArgoConfig {
             has_method: setting("application.resourceTrackingMethod").is_some(),
             label_key: setting("application.instanceLabelKey").map(Name::from),
             installation_id: setting("installationID").map(Name::from),
+            lifts_load_restrictions: text(&data["kustomize.buildOptions"]).contains("LoadRestrictionsNone"),
             global_projects: yaml_list::<GlobalProject>(&data["globalProjects"]),
             is_unreadable: exclusions.is_none() || inclusions.is_none(),
             exclusions: exclusions.unwrap_or_default(),

@@ -35,8 +35,15 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
         is_emptied &= going.contains(&entry.id);
     }
     let syncs = if leaving.is_empty() { Ok(()) } else { syncs_by_itself(&application, &going, is_emptied) };
+    Some(sync(&application, going, syncs))
+}
+
+/// What one sync does with the objects that await pruning, if it takes place as `syncs` says.
+pub fn sync(application: &Application, going: BTreeSet<&ObjectId>, syncs: Goes) -> Consequences {
+    let (lookup, mut result) =
+        (application.lookup, Consequences { assumptions: vec![DEFAULTS], ..Consequences::default() });
     for object in going {
-        result.delete(lookup, object, Why::Pruned, |stamps| prunes(&application, object, stamps, syncs));
+        result.delete(lookup, object, Why::Pruned, |stamps| prunes(application, object, stamps, syncs));
     }
     if result.deletes.iter().any(|edge| edge.effect.outcome == Outcome::Blocked) {
         // The sync stops before the first prune of that wave.
@@ -44,26 +51,31 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
             edge.effect = Effect::uncertain(Why::NeedsConfirmation);
         }
     }
-    if record.state().doubt.is_some() {
-        lookup.note_unread(id, "ListInDoubt");
+    if application.state().doubt.is_some() {
+        lookup.note_unread(application.id, "ListInDoubt");
     }
     result.propagate(application.spec.prune_propagation);
-    Some(result)
+    result
 }
 
 fn syncs_by_itself(application: &Application, going: &BTreeSet<&ObjectId>, is_emptied: bool) -> Goes {
+    keep_if(!prunes_by_itself(application, is_emptied), Why::PruningOff)?;
+    doubt_if(going.iter().all(|id| is_extraneous(application.lookup, id)), Why::Order)
+}
+
+pub fn prunes_by_itself(application: &Application, is_emptied: bool) -> bool {
     let prunes = match application.spec.pruning {
         AutomatedPruning::Nothing => false,
         AutomatedPruning::UnlessEmpty => !is_emptied,
         AutomatedPruning::Always => true,
     };
-    keep_if(!prunes || application.spec.is_skipped, Why::PruningOff)?;
-    let is_extraneous = |id: &&ObjectId| {
-        let facts = application.lookup.index.facts(id);
-        facts.is_some_and(|facts| options(&facts.stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous"))
-    };
-    // Such an object sets off no sync, but goes with the next.
-    doubt_if(going.iter().all(is_extraneous), Why::Order)
+    prunes && !application.spec.is_skipped
+}
+
+/// Such an object sets off no sync, but goes with the next.
+pub fn is_extraneous(lookup: &Lookup, id: &ObjectId) -> bool {
+    let facts = lookup.index.facts(id);
+    facts.is_some_and(|facts| options(&facts.stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous"))
 }
 
 fn prunes(application: &Application, id: &ObjectId, stamps: &Stamps, syncs: Goes) -> Goes {

@@ -133,7 +133,7 @@ impl<'a> FluxManager<'a> {
         result
     }
 
-    fn delete_members(&self, members: &[&ObjectId]) -> Consequences {
+    pub fn delete_members(&self, members: &[&ObjectId]) -> Consequences {
         let (lookup, mut result) = (self.lookup, Consequences::default());
         if self.is_missing(self.spec.kube_config.as_ref()) {
             result.keep(lookup, members.iter().copied(), Why::CauseBlocked);

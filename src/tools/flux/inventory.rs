@@ -61,7 +61,7 @@ fn add_release(
     state.skips_crds = skips_on_install && (on_upgrade.is_null() || *on_upgrade == "Skip");
 }
 
-fn release_name(id: &ObjectId, spec: &Value) -> String {
+pub fn release_name(id: &ObjectId, spec: &Value) -> String {
     let name = match (text(&spec["releaseName"]), text(&spec["targetNamespace"])) {
         ("", "") => id.name().to_owned(),
         ("", target) => format!("{target}-{}", id.name()),

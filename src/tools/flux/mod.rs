@@ -3,7 +3,9 @@
 mod claims;
 mod deletion;
 mod inventory;
+mod merging;
 mod names;
+mod render;
 mod specs;
 mod status;
 mod tool;

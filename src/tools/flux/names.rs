@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use serde_json::Value;
+
 use crate::model::{Kind, ObjectId, Stamps};
 
 pub static HELM_RELEASE: LazyLock<Kind> = LazyLock::new(|| Kind::new("helm.toolkit.fluxcd.io", "HelmRelease"));
@@ -48,6 +50,8 @@ pub static KINDS: [FluxKind; 4] = [
 
 pub const HELM_RELEASE_LABELS: [&str; 2] = ["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"];
 pub const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+pub const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
 pub const OPERATOR_PRUNE: &str = "fluxcd.controlplane.io/prune";
@@ -65,6 +69,12 @@ pub fn is_labelled_for(stamps: &Stamps, manager: &ObjectId) -> bool {
 /// Flux takes a mark as a label or an annotation, in any case.
 pub fn is_marked(stamps: &Stamps, key: &str, value: &str) -> bool {
     [stamps.label(key), stamps.annotation(key)].into_iter().flatten().any(|found| found.eq_ignore_ascii_case(value))
+}
+
+/// The same of a manifest.
+pub fn is_manifest_marked(manifest: &Value, key: &str, value: &str) -> bool {
+    let mut marks = ["labels", "annotations"].into_iter().filter_map(|place| manifest["metadata"][place][key].as_str());
+    marks.any(|found| found.eq_ignore_ascii_case(value))
 }
 
 /// Whether an object is marked, with one of these `ssa` keys or otherwise, for Flux not to apply it.

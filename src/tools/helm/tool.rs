@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::{
     claims, deletion, lists, manifest,
     names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
@@ -12,8 +14,9 @@ use crate::{
     model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps},
     tools::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
+        change::Change,
         consequences::{Consequences, Manner, Removal, Request, Retirement, listed},
-        traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring, Uninstall},
+        traits::{Claiming, Deleting, Kept, ListRules, Merging, Reading, Releases, Rendering, Retiring, Uninstall},
     },
 };
 
@@ -115,6 +118,22 @@ impl Deleting for Helm {
     }
 }
 
+impl Rendering for Helm {
+    fn is_hook_manifest(&self, _: &Kind, manifest: &Value) -> bool {
+        self.is_release_hook_manifest(manifest)
+    }
+}
+
+impl Merging for Helm {
+    fn recorded_source(&self, lookup: &Lookup, release: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
+        deletion::manifest(lookup, release)
+    }
+
+    fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
+        Some(deletion::upgrade(lookup, change.manager, change.leaving))
+    }
+}
+
 impl Retiring for Helm {
     fn holds(&self, lookup: &Lookup, release: &ObjectId, object: &ObjectId) -> bool {
         lookup.index.facts(object).is_some_and(|facts| claims::names(&facts.stamps, release))
@@ -145,6 +164,10 @@ impl Releases for Helm {
 
     fn is_release_hook(&self, stamps: &Stamps) -> bool {
         claims::is_hook(stamps)
+    }
+
+    fn is_release_hook_manifest(&self, manifest: &Value) -> bool {
+        manifest["metadata"]["annotations"].get(HOOK).is_some()
     }
 
     fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool {

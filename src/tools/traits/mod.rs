@@ -4,18 +4,22 @@
 mod claiming;
 mod deleting;
 mod lists;
+mod merging;
 mod reading;
 mod releases;
+mod rendering;
 mod retiring;
 
 pub use claiming::Claiming;
 pub use deleting::Deleting;
 pub use lists::ListRules;
+pub use merging::{Applies, Merging};
 pub use reading::{Kept, Reading};
 pub use releases::{Releases, Uninstall};
+pub use rendering::{RenderJob, RenderOptions, Rendering};
 pub use retiring::Retiring;
 
 /// A deployment tool: Argo CD, Flux or Helm.
-pub trait Tool: Reading + Claiming + ListRules + Deleting + Retiring + Sync {}
+pub trait Tool: Reading + Claiming + ListRules + Deleting + Retiring + Rendering + Merging + Sync {}
 
-impl<T: Reading + Claiming + ListRules + Deleting + Retiring + Sync> Tool for T {}
+impl<T: Reading + Claiming + ListRules + Deleting + Retiring + Rendering + Merging + Sync> Tool for T {}

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use crate::{
     index::TrackedReader,
     model::{Gap, Name, ObjectId, ReadStatus, Stamps},
@@ -32,6 +34,8 @@ pub trait Releases: Sync {
     fn policy_mark(&self) -> &'static str;
 
     fn is_release_hook(&self, stamps: &Stamps) -> bool;
+
+    fn is_release_hook_manifest(&self, manifest: &Value) -> bool;
 
     /// Whether an object's annotations name this release.
     fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool;

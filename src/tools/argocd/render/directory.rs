@@ -1,0 +1,60 @@
+//! A folder of plain manifests.
+
+use serde_json::Value;
+
+use crate::{
+    model::Pattern,
+    render::{
+        Failure, Files, Rendered, Workshop,
+        manifests::{self, in_file, string},
+        paths,
+    },
+};
+
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+pub fn render(workshop: &Workshop, files: &Files, folder: &str, options: &Value) -> Rendered<Vec<Value>> {
+    let names = files.list(folder)?;
+    let pattern = |key: &str| {
+        let glob = Some(string(&options[key])).filter(|glob| !glob.is_empty());
+        glob.map(|glob| Pattern::try_from(glob.to_owned()))
+            .transpose()
+            .map_err(|_| Failure::not_rendered(format!("its `{key}` is no glob")))
+    };
+    let (include, exclude) = (pattern("include")?, pattern("exclude")?);
+    let is_chosen = |name: &&String| {
+        paths::has_extension(name, &["yaml", "yml", "json", "jsonnet"])
+            && (options["recurse"] == true || !name.contains('/'))
+            && include.as_ref().is_none_or(|include| include.matches(name))
+            && !exclude.as_ref().is_some_and(|exclude| exclude.matches(name))
+    };
+    let mut objects = Vec::new();
+    for path in names.iter().filter(is_chosen).map(|name| paths::child(folder, name)) {
+        if paths::has_extension(&path, &["jsonnet"]) {
+            return Err(Failure::not_rendered("it uses Jsonnet; pass its output with --rendered"));
+        }
+        if files.has_file(&path)? && !workshop.is_probe() {
+            objects.extend(in_file(&path, objects_in(&files.read(&path)?))?);
+        }
+    }
+    Ok(objects)
+}
+
+/// Argo CD skips a file that doesn't decode, unless it begins like a manifest or looks like one.
+fn objects_in(content: &[u8]) -> Rendered<Vec<Value>> {
+    let text = String::from_utf8_lossy(content);
+    if text.contains(SKIP_MARK) {
+        return Ok(Vec::new());
+    }
+    let has_key = |key: &&str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\":"));
+    let looks_like_a_manifest = ["apiVersion", "kind", "metadata"].iter().all(has_key);
+    let documents = match manifests::documents(content) {
+        Err(Failure::Fails(_)) if !looks_like_a_manifest => return Ok(Vec::new()),
+        other => other?,
+    };
+    match documents.iter().position(|document| string(&document["kind"]).is_empty()) {
+        None => Ok(manifests::objects(documents)),
+        Some(0) if !looks_like_a_manifest => Ok(Vec::new()),
+        Some(position) => Err(Failure::fails(format!("document {} has no kind", position + 1))),
+    }
+}

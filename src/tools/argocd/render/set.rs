@@ -1,0 +1,54 @@
+//! The Applications that an ApplicationSet generates.
+
+use serde_json::{Value, json};
+
+use super::generators::{Generators, kind_of};
+use crate::{
+    render::{
+        Failure, Rendered, Workshop,
+        manifests::{self, string, strings},
+        template::{Language, fill},
+    },
+    tools::{argocd::names::APPLICATION, json::items, traits::RenderJob},
+};
+
+pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
+    let spec = &job.document["spec"];
+    let fails_on_missing_key = strings(&spec["goTemplateOptions"]).any(|option| option == "missingkey=error");
+    let language = if spec["goTemplate"] == true { Language::Go { fails_on_missing_key } } else { Language::Tags };
+    let (generators, mut applications) = (Generators { workshop, set: job.id, language }, Vec::new());
+    items(&spec["generators"]).iter().for_each(|generator| generators.touch(generator));
+    // Each is tried, so that all the inputs are known.
+    let all_rows: Vec<_> =
+        items(&spec["generators"]).iter().map(|generator| (generator, generators.rows(generator))).collect();
+    for (generator, rows) in all_rows.into_iter().filter(|_| !workshop.is_probe()) {
+        let mut template = spec["template"].clone();
+        override_with(&mut template, kind_of(generator).map_or(&Value::Null, |(_, settings)| &settings["template"]));
+        for filled in fill(workshop, language, &json!([template, spec["templatePatch"]]), &rows?)? {
+            let mut application = filled[0].clone();
+            json_patch::merge(&mut application, &manifests::mapping(string(&filled[1]).as_bytes())?);
+            if !application["metadata"].is_object() || !application["spec"].is_object() {
+                return Err(Failure::fails("its template is no Application"));
+            }
+            application["spec"]["project"] = filled[0]["spec"]["project"].clone();
+            application["metadata"]["namespace"] = (**job.id.namespace()).into();
+            (application["apiVersion"], application["kind"]) =
+                (job.document["apiVersion"].clone(), APPLICATION.name().into());
+            applications.push(application);
+        }
+    }
+    // Of two with one name the first is made, whereas of two manifests the last counts.
+    applications.reverse();
+    Ok(applications)
+}
+
+/// A generator's template must have every required field, so its empty ones override nothing.
+fn override_with(template: &mut Value, own: &Value) {
+    match (template, own) {
+        (Value::Object(fields), Value::Object(own)) => {
+            own.iter().for_each(|(key, value)| override_with(fields.entry(key).or_insert(Value::Null), value));
+        }
+        (_, own) if own.is_null() || own == "" || *own == json!([]) => {}
+        (template, own) => *template = own.clone(),
+    }
+}

@@ -1,0 +1,70 @@
+//! What Kustomizations and HelmReleases do once their sources have changed.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{
+    deletion::FluxManager,
+    names::{FORCE, HELM_RELEASE, KUSTOMIZATION, SSA, is_manifest_marked, is_skipped},
+    render::ReleaseTarget,
+    tool::Flux,
+};
+use crate::{
+    index::Index,
+    model::{Kind, ObjectId, Observation, Spec, Why, kinds},
+    tools::{
+        change::{Change, entries_in_source},
+        consequences::{Consequences, keep_if, listed},
+        lookup::{Lookup, NotRead},
+        traits::{Applies, Merging},
+    },
+};
+
+impl Merging for Flux {
+    fn recorded_source(&self, lookup: &Lookup, manager: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
+        let storage = lookup.index.manager(manager).and_then(|record| record.state().storage.as_ref());
+        // A HelmRelease from before inventories has its list in Helm's storage.
+        entries_in_source(lookup, manager)
+            .or_else(|not_read| self.releases.manifest(lookup, &storage.ok_or(not_read)?.stored_as))
+    }
+
+    /// An inventory has a chart's `crds/`, and a stored manifest doesn't.
+    fn may_not_record(&self, _: &Index, manager: &ObjectId, object: &ObjectId) -> bool {
+        *manager.kind() == *HELM_RELEASE && *object.kind() == *kinds::CRD
+    }
+
+    fn applies(&self, _: &Kind, document: &Value) -> Applies {
+        if document["spec"]["suspend"] == true { Applies::Never } else { Applies::Promptly }
+    }
+
+    fn adopt_policy(&self, live: &mut Observation, proposed: &Observation) {
+        if let (Some(Spec::Flux(spec)), Some(Spec::Flux(new))) = (live.spec.as_deref_mut(), proposed.spec.as_deref()) {
+            (spec.is_suspended, spec.prunes) = (new.is_suspended, new.prunes);
+        }
+    }
+
+    fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
+        let (id, manager) = (change.manager, FluxManager::of(lookup, self.releases, change.manager)?);
+        if *id.kind() == *HELM_RELEASE && !manager.spec.is_suspended && ReleaseTarget::changes(change) {
+            let mut result = manager.delete_members(&Vec::from_iter(listed(lookup, id)));
+            let members = result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member);
+            members.for_each(|edge| edge.effect.why = Why::Reinstalled);
+            return Some(result);
+        }
+        let mut result = manager.prune(change.leaving);
+        if *id.kind() == *KUSTOMIZATION && !manager.spec.is_suspended {
+            for (member, manifest) in
+                change.members.iter().filter(|(id, manifest)| manifest.edits_an_immutable_field(id))
+            {
+                if change.proposed["spec"]["force"] == true || is_manifest_marked(manifest.proposed(), FORCE, "enabled")
+                {
+                    result.delete(lookup, member, Why::Recreated, |stamps| {
+                        keep_if(is_skipped(stamps, &[SSA]), Why::KeepMark)
+                    });
+                }
+            }
+        }
+        Some(result)
+    }
+}

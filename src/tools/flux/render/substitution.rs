@@ -1,0 +1,88 @@
+//! A Kustomization's `postBuild`, which can change names too.
+
+use std::{process::Command, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::{
+    model::kinds,
+    render::{
+        Data, Failure, Rendered, Workshop,
+        manifests::{self, string},
+    },
+    tools::{
+        flux::names::{SUBSTITUTE, is_manifest_marked},
+        json::items,
+        traits::RenderJob,
+    },
+};
+
+/// `flux envsubst` takes its variables from the environment, where a proposal must not set PATH or LD_PRELOAD.
+const PREFIX: &str = "KUBE_OWNERSHIP_VARIABLE_";
+
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{#?").expect("it is valid"));
+static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[_A-Za-z][_A-Za-z0-9]*$").expect("it is valid"));
+
+pub struct Variables {
+    all: Data,
+    is_on: bool,
+    is_strict: bool,
+}
+
+impl Variables {
+    pub fn of(workshop: &Workshop, job: &RenderJob) -> Rendered<Self> {
+        let (settings, mut all) = (&job.document["spec"]["postBuild"], Data::new());
+        for reference in items(&settings["substituteFrom"]) {
+            let kind = if reference["kind"] == "Secret" { &kinds::SECRET } else { &kinds::CONFIG_MAP };
+            let id = job.id.beside(kind, string(&reference["name"]));
+            match workshop.data(&id)? {
+                Some(data) => all.extend(data),
+                None if reference["optional"] == true => {}
+                None => return Err(Failure::fails(format!("it substitutes from {id}, which doesn't exist"))),
+            }
+        }
+        all.extend(
+            settings["substitute"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name.clone(), string(value).into())),
+        );
+        Ok(Self {
+            is_on: !all.is_empty() || settings["substituteStrategy"] == "Always",
+            is_strict: job.options.is_strict,
+            all,
+        })
+    }
+
+    /// Takes Kustomize's output, in which only a separator stands alone on a line.
+    pub fn substitute(&self, workshop: &Workshop, yaml: &str) -> Rendered<Vec<u8>> {
+        if !self.is_on || !yaml.contains("${") {
+            return Ok(yaml.into());
+        }
+        if !self.all.keys().all(|name| NAME.is_match(name)) {
+            return Err(Failure::fails("one of its variables has a name that isn't valid"));
+        }
+        let is_wanted = |document: &&str| {
+            let is_disabled = || {
+                manifests::mapping(document.as_bytes())
+                    .is_ok_and(|object| is_manifest_marked(&object, SUBSTITUTE, "disabled"))
+            };
+            document.contains("${") && !(document.contains(SUBSTITUTE) && is_disabled())
+        };
+        let (wanted, others): (Vec<_>, Vec<_>) = yaml.split("\n---\n").partition(is_wanted);
+        let mut flux = Command::new("flux");
+        flux.arg("envsubst").args(self.is_strict.then_some("--strict"));
+        flux.envs(self.all.iter().map(|(name, value)| (format!("{PREFIX}{name}"), value.replace('\n', ""))));
+        let input = REFERENCE.replace_all(&wanted.join("\n---\n"), format!("${{0}}{PREFIX}")).into_owned();
+        let output = workshop
+            .pipe(&mut flux, (input + "\n").into())
+            .map_err(|failure| failure.edited(|cause| cause.replace(PREFIX, "")))?;
+        Ok([&*String::from_utf8_lossy(&output).replace(PREFIX, "")]
+            .into_iter()
+            .chain(others)
+            .collect::<Vec<_>>()
+            .join("\n---\n")
+            .into())
+    }
+}

@@ -1,0 +1,65 @@
+//! How a tool turns a manager's source into manifests.
+
+use serde_json::Value;
+
+use crate::{
+    index::Index,
+    model::{Kind, ObjectId},
+    render::{Failure, Rendered, Workshop},
+};
+
+/// What an installation's version and settings decide about a rendering.
+#[derive(Default)]
+pub struct RenderOptions {
+    /// The manager's name as its tool spells it.
+    pub instance: String,
+    /// A kustomization may name files outside its folder.
+    pub is_unrestricted: bool,
+    /// A variable without a value fails the build.
+    pub is_strict: bool,
+}
+
+/// One manager, as it is or as it would be.
+pub struct RenderJob<'a> {
+    pub id: &'a ObjectId,
+    pub document: &'a Value,
+    pub options: &'a RenderOptions,
+}
+
+pub trait Rendering {
+    /// The kinds that have a source: its managers, and whatever generates them.
+    fn rendered_kinds(&self) -> Vec<Kind> {
+        Vec::new()
+    }
+
+    /// The other live objects that rendering may look up.
+    fn sources(&self, _index: &Index) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// Whether rendering may look up objects of this kind, besides Secrets and ConfigMaps.
+    fn is_source_kind(&self, _kind: &Kind) -> bool {
+        false
+    }
+
+    /// The registries and chart repositories that a live object names.
+    fn package_repositories(&self, _document: &Value) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn render_options(&self, _index: &Index, _id: &ObjectId) -> RenderOptions {
+        RenderOptions::default()
+    }
+
+    /// The parts of a manager's spec on which its rendering depends.
+    fn render_inputs(&self, _kind: &Kind, document: &Value) -> Value {
+        document["spec"].clone()
+    }
+
+    fn render(&self, _workshop: &Workshop, _job: &RenderJob) -> Rendered<Vec<Value>> {
+        Err(Failure::not_rendered("it has no source; pass --rendered"))
+    }
+
+    /// Whether a manifest is run rather than kept, and so is no member.
+    fn is_hook_manifest(&self, manager: &Kind, manifest: &Value) -> bool;
+}
