@@ -12,6 +12,7 @@ mod controller;
 mod impact;
 mod index;
 mod model;
+mod plan;
 mod render;
 mod report;
 mod source;

@@ -18,8 +18,8 @@ mod solver;
 mod users;
 
 pub use cleanup::{Choice, Class, Orphan, Sorting};
-pub use data::all_data;
+pub use data::{all_data, is_scratch};
 pub use flags::{Flagged, flagged};
 pub use gaps::{may_hide_a_danger, read_possible_listers};
 pub use handover::{Handover, State, Step, handover};
-pub use prediction::{Predictor, Question};
+pub use prediction::{Prediction, Predictor, Question};

@@ -29,6 +29,8 @@ pub enum Question {
     /// These managers' next sync with pruning.
     Prune(Vec<ObjectId>),
     LeaveSource(Vec<ObjectId>),
+    /// What each of some managers deletes once its source has changed.
+    Merge(BTreeMap<ObjectId, Consequences>),
 }
 
 /// The answer to a `Question`.
@@ -49,6 +51,8 @@ impl Prediction {
 pub struct Predictor<'a> {
     pub lookup: &'a Lookup<'a>,
     pub users: Users<'a>,
+    /// The objects that a manager is about to apply, and so may take over before their own deletes them.
+    pub arriving: BTreeSet<ObjectId>,
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
 }
 
@@ -68,7 +72,7 @@ impl Start {
 
 impl<'a> Predictor<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        Self { lookup, users: Users::new(lookup), edges: RefCell::default() }
+        Self { lookup, users: Users::new(lookup), arriving: BTreeSet::new(), edges: RefCell::default() }
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
@@ -97,6 +101,9 @@ impl<'a> Predictor<'a> {
         garbage::add_dependents(lookup, id, request.propagation, &mut result);
         for edge in &mut result.deletes {
             edge.object = lookup.index.judged_as(&edge.object);
+            if edge.effect.why == Why::Member && self.arriving.contains(&edge.object) {
+                edge.effect = edge.effect.at_most(Effect::uncertain(Why::Moved));
+            }
             if kubernetes::is_protected(&edge.object) {
                 // Whoever is refused tries again without end.
                 edge.holds_up = Some(Outcome::Blocked);
@@ -138,6 +145,16 @@ impl<'a> Predictor<'a> {
                     sources.into_iter().for_each(|manager| by_manager.entry(manager).or_default().push(id.clone()));
                 }
                 by_manager.iter().for_each(|(manager, leaving)| self.prune(manager, leaving, &mut start));
+            }
+            Question::Merge(removals) => {
+                for (manager, removal) in removals {
+                    removal
+                        .deletes
+                        .iter()
+                        .for_each(|edge| start.add_target(&index.judged_as(&edge.object), edge.effect, edge.request));
+                    start.assumptions.extend(removal.assumptions.iter().filter(|_| !removal.deletes.is_empty()));
+                    start.pruning.insert(manager.clone());
+                }
             }
         }
         start

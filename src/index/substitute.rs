@@ -14,20 +14,25 @@ pub struct Displaced {
 }
 
 impl Index {
-    pub fn substitute(&mut self, seen: Observation) -> Displaced {
-        let id = seen.id.clone();
-        let held = self.facts(&id).map(|facts| Observation {
+    /// All that is held of a live object.
+    pub fn held(&self, id: &ObjectId) -> Option<Observation> {
+        self.facts(id).map(|facts| Observation {
             id: id.clone(),
             facts: facts.clone(),
-            manager: self.observed_manager(&id).cloned().map(Box::new),
-            spec: self.spec(&id).cloned().map(Box::new),
-            version: self.manager(&id).map(|record| record.version.clone()).unwrap_or_default(),
-            origin: self.lists.origins.get(&id).cloned().map(Box::new),
-            created: self.created(&id),
-            revision: self.revision_in(&id).cloned().map(Box::new),
-            misread_as: self.spellings.misread_as.get(&id).cloned(),
+            manager: self.observed_manager(id).cloned().map(Box::new),
+            spec: self.spec(id).cloned().map(Box::new),
+            version: self.manager(id).map(|record| record.version.clone()).unwrap_or_default(),
+            origin: self.lists.origins.get(id).cloned().map(Box::new),
+            created: self.created(id),
+            revision: self.revision_in(id).cloned().map(Box::new),
+            misread_as: self.spellings.misread_as.get(id).cloned(),
             config: None,
-        });
+        })
+    }
+
+    pub fn substitute(&mut self, seen: Observation) -> Displaced {
+        let id = seen.id.clone();
+        let held = self.held(&id);
         let (unseen, departed) = (self.node(&id).is_some_and(|node| node.unseen), self.departed(&id).cloned());
         self.apply(seen);
         Displaced { id, held, unseen, departed }

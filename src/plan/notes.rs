@@ -1,0 +1,96 @@
+//! What a merge does to each manager, in a sentence.
+
+use super::{
+    delta::{After, Delta},
+    removals::{Mismatch, Removal},
+};
+use crate::{
+    model::{
+        ObjectId,
+        text::{counted, printable},
+    },
+    render::Failure,
+    tools::change::Manifest,
+    verdict::messages::name_some,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
+pub enum ManagerChange {
+    NotRendered,
+    /// Its source no longer renders, so nothing is pruned.
+    Fails,
+    Removed,
+    Added,
+    Changed,
+}
+
+pub struct Note {
+    pub manager: ObjectId,
+    pub change: ManagerChange,
+    pub message: String,
+}
+
+/// `removal` is `None` for a manager that isn't live. Gives `None` if nothing changes after all.
+pub(super) fn describe(delta: &Delta, removal: Option<&Removal>, is_edited: bool) -> Option<(ManagerChange, String)> {
+    let members = match &delta.after {
+        After::Failure(failure) => return Some(of_failure(delta, failure)),
+        After::Same => {
+            return is_edited.then(|| (ManagerChange::Changed, "Its settings change, and its source doesn't.".into()));
+        }
+        After::Renders(members) => members,
+    };
+    let Some(removal) = removal else {
+        return Some((ManagerChange::Added, format!("It has {}.", counted(members.len(), "object", "objects"))));
+    };
+    let is_added = |id: &&ObjectId| matches!(members[*id], Manifest::New(_)) && !removal.recorded.contains(id);
+    let edited = members.values().filter(|manifest| matches!(manifest, Manifest::Edited { .. })).count();
+    let counts =
+        [(removal.leaving.len(), "removed"), (members.keys().filter(is_added).count(), "added"), (edited, "edited")];
+    let counts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if counts.is_empty() {
+        return is_edited.then(|| (ManagerChange::Changed, "Its settings change, and its objects don't.".into()));
+    }
+    let mut message = format!("Objects in its source: {}.", counts.join(", "));
+    if delta.clusters[0].is_none() && !removal.leaving.is_empty() {
+        message += " Its cluster isn't read, so what becomes of them isn't known.";
+    }
+    if let Some(mismatch) = removal.mismatch.as_ref().filter(|_| !removal.leaving.is_empty()) {
+        message += &of_mismatch(mismatch);
+    }
+    Some((ManagerChange::Changed, message))
+}
+
+fn of_failure(delta: &Delta, failure: &Failure) -> (ManagerChange, String) {
+    let cause = if delta.is_private {
+        "the cause is withheld, since it renders with a Secret".into()
+    } else {
+        printable(failure.cause())
+    };
+    let cause = cause.trim_end_matches('.');
+    match (failure, &delta.before) {
+        // The manager may well render what can't be rendered here, before the merge and after it.
+        (Failure::NotRendered(_), _) | (_, Some(Err(_))) => {
+            (ManagerChange::NotRendered, format!("It can't be rendered here: {cause}."))
+        }
+        (Failure::Fails(_), _) => {
+            (ManagerChange::Fails, format!("Its source doesn't render, so nothing is applied or pruned: {cause}."))
+        }
+    }
+}
+
+fn of_mismatch(mismatch: &Mismatch) -> String {
+    const START: &str = " That is uncertain, because the base";
+    match mismatch {
+        Mismatch::BaseNotRendered => format!("{START} doesn't render here."),
+        Mismatch::Differs { only_live, only_rendered } if only_live.is_empty() => {
+            format!(
+                "{START} renders {} that the live manager doesn't list.",
+                counted(*only_rendered, "object", "objects")
+            )
+        }
+        Mismatch::Differs { only_live, .. } => {
+            format!("{START} may be out of date here: the live manager also lists {}", name_some(only_live))
+        }
+    }
+}

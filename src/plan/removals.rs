@@ -1,0 +1,123 @@
+//! What leaves each manager's source, and what the manager then deletes.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{
+    delta::{After, Delta},
+    expansion::Expansion,
+};
+use crate::{
+    model::{Effect, ObjectId, Spec, Why, kinds},
+    tools::{
+        Applies, Lookup, Tool,
+        change::{Change, Manifest, Members},
+        consequences::Consequences,
+    },
+};
+
+/// How the base's rendering differs from what the live manager records, which it shouldn't.
+pub enum Mismatch {
+    BaseNotRendered,
+    Differs { only_live: Vec<ObjectId>, only_rendered: usize },
+}
+
+/// One live manager's share of a merge.
+#[derive(Default)]
+pub struct Removal {
+    /// What its source holds now.
+    pub recorded: BTreeSet<ObjectId>,
+    pub leaving: Vec<ObjectId>,
+    pub mismatch: Option<Mismatch>,
+    pub consequences: Consequences,
+}
+
+impl Removal {
+    pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
+        let (index, is_read) = (lookup.index, delta.clusters[0].is_some());
+        let listed = tool.recorded_source(lookup, manager).ok().filter(|_| is_read);
+        let has_list = listed.is_some();
+        // Without a list, the base's rendering stands in.
+        let recorded = listed.or_else(|| delta.before.clone()?.ok()).unwrap_or_default();
+        let unchanged: Members;
+        let members = match &delta.after {
+            After::Failure(_) => return Self { recorded, ..Self::default() },
+            After::Renders(members) => members,
+            After::Same => {
+                unchanged = recorded.iter().map(|id| (id.clone(), Manifest::Same(Value::Null))).collect();
+                &unchanged
+            }
+        };
+        let staying: BTreeSet<_> = members.keys().map(|id| index.judged_as(id)).collect();
+        let turns_away = delta.clusters[0] != delta.clusters[1];
+        let leaving: Vec<_> =
+            recorded.iter().filter(|id| turns_away || !staying.contains(&index.judged_as(id))).cloned().collect();
+        let mismatch = match &delta.before {
+            Some(Err(_)) => Some(Mismatch::BaseNotRendered),
+            Some(Ok(rendered)) => difference(&recorded, rendered, |id| tool.may_not_record(index, manager, id)),
+            None => None,
+        };
+        let mut consequences = Consequences::default();
+        if !is_read || !has_list && !matches!(delta.before, Some(Ok(_))) && matches!(delta.after, After::Renders(_)) {
+            if !leaving.is_empty() || is_read {
+                lookup.note_unread(manager, if is_read { "UnreadableManager" } else { "RemoteDestination" });
+            }
+        } else if turns_away {
+            consequences.keep(lookup, &leaving, Why::LeftBehind);
+        } else {
+            let (live, proposed) = (expansion.live(manager), expansion.proposed(manager));
+            let (has_new_revision, is_another_chart) = (delta.reads.follows_base, delta.is_another_chart);
+            let change =
+                Change { manager, live, proposed, members, leaving: &leaving, has_new_revision, is_another_chart };
+            consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
+                lookup.note_unread(manager, "UnreadableManager");
+                Consequences::default()
+            });
+            if tool.applies(manager.kind(), proposed) != Applies::Never {
+                members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut consequences));
+            }
+        }
+        for id in expansion.pruned_early.get(manager).into_iter().flatten() {
+            consequences.add(id, Effect::uncertain(Why::OldSettings));
+        }
+        if mismatch.is_some() || !has_list {
+            consequences.weaken(Effect::uncertain(Why::RenderedOtherwise));
+        }
+        if delta.awaits_sync {
+            consequences.weaken(Effect::uncertain(Why::AwaitsSync));
+        }
+        Self { recorded, leaving, mismatch, consequences }
+    }
+}
+
+fn difference(
+    recorded: &BTreeSet<ObjectId>,
+    rendered: &BTreeSet<ObjectId>,
+    is_excused: impl Fn(&ObjectId) -> bool,
+) -> Option<Mismatch> {
+    let only_live: Vec<_> = recorded.difference(rendered).filter(|id| !is_excused(id)).cloned().collect();
+    let only_rendered = rendered.difference(recorded).filter(|id| !is_excused(id)).count();
+    (!only_live.is_empty() || only_rendered > 0).then_some(Mismatch::Differs { only_live, only_rendered })
+}
+
+/// The claims of the Pods that a StatefulSet no longer has room for. An autoscaler may overrule the number.
+fn add_scaled_down(lookup: &Lookup, set: &ObjectId, manifest: &Manifest, result: &mut Consequences) {
+    let spec = &manifest.proposed()["spec"];
+    let (Some(Spec::StatefulSet(live)), Some(replicas)) = (lookup.index.spec(set), spec["replicas"].as_u64()) else {
+        return;
+    };
+    if spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] != "Delete" {
+        return;
+    }
+    let start = spec["ordinals"]["start"].as_u64().unwrap_or_default();
+    for pod in lookup.index.dependents(set).filter(|id| *id.kind() == *kinds::POD) {
+        let ordinal = pod.name().rsplit('-').next().and_then(|ordinal| ordinal.parse().ok());
+        if ordinal.is_some_and(|ordinal| !(start..start.saturating_add(replicas)).contains(&ordinal)) {
+            for template in &live.claim_templates {
+                let claim = set.beside(&kinds::VOLUME_CLAIM, &format!("{template}-{}", pod.name()));
+                result.delete(lookup, &claim, Why::ScaledDown, |_| Err(Effect::uncertain(Why::ScaledDown)));
+            }
+        }
+    }
+}
