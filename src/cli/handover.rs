@@ -1,7 +1,6 @@
 //! `handover`: whether one manager can be retired in favour of another, and the commands that do it.
 
 use std::{
-    collections::BTreeSet,
     io::{self, Write},
     process::ExitCode,
 };
@@ -13,17 +12,16 @@ use super::{
     flags::flags_to_reach,
     gaps,
     input::Input,
-    target::{Output, find_kind},
+    target::{Output, find_manager},
     terminal::{self, BOLD, paint, paragraph},
 };
 use crate::{
     api::{Gap, ObjectReference},
     impact::{Handover, State, Step, handover},
     index::Index,
-    model::{LOCAL, ObjectId, Propagation, Settings, shell, text::printable},
+    model::{ObjectId, Propagation, Settings, shell},
     report,
     source::{KubeconfigArgs, files::Depth, once::Extent},
-    verdict::messages::name_some,
 };
 
 #[derive(clap::Args)]
@@ -81,29 +79,6 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         Output::Json => terminal::json(out, &answer, true),
     })?;
     Ok(ExitCode::from(u8::from(!answer.ready)))
-}
-
-fn find_manager(index: &Index, given: &str) -> anyhow::Result<ObjectId> {
-    let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
-        [kind, name] => (kind, None, name),
-        [kind, namespace, name] => (kind, Some(namespace), name),
-        _ => bail!("name a manager as KIND/NAMESPACE/NAME or KIND/NAME, not `{}`", printable(given)),
-    };
-    let kind = find_kind(index, &LOCAL, kind)?;
-    let fits = |id: &ObjectId| {
-        (id.kind(), id.name()) == (&kind, name) && namespace.is_none_or(|wanted| **id.namespace() == *wanted)
-    };
-    let mut found: BTreeSet<_> =
-        index.subjects().into_iter().filter(|id| index.interests.is_manager(id.kind()) && fits(id)).collect();
-    let exists = |id: &ObjectId| index.manager_exists(id);
-    if found.iter().any(exists) {
-        found.retain(exists);
-    }
-    match &Vec::from_iter(found)[..] {
-        [only] => Ok(only.clone()),
-        [] => bail!("no manager `{}` was found", printable(given)),
-        several => bail!("give KIND/NAMESPACE/NAME to choose among {}", name_some(several)),
-    }
 }
 
 fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {

@@ -4,15 +4,16 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
 
 use crate::{
     index::{Index, ReportLink},
-    model::{ClusterKind, FindingType, Name, ReadStatus, Settings, Subject, kinds, text::printable},
+    model::{ClusterKind, FindingType, Name, ObjectId, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
         Buffers, Connections, KubeconfigArgs,
         files::{Depth, Dump, FileDetails, Loaded},
         once::{self, Extent},
-        read_documents,
+        read_data, read_documents,
     },
     tools::{self, Lookup, Wanted},
     verdict::{FindingCache, assess},
@@ -136,6 +137,15 @@ impl Inspection {
                     documents.into_iter().for_each(|read| self.details.documents.finish(read, Ok(())));
                 }
             }
+        }
+    }
+
+    /// A Secret or a ConfigMap, whole. `Ok(None)` if there surely is none.
+    pub async fn data(&self, id: &ObjectId) -> Result<Option<Value>, ()> {
+        match &self.connections {
+            Some(connections) => read_data(connections, &self.index, id).await,
+            None if self.index.read_status(id.at(), id.namespace()).is_unseen() => Err(()),
+            None => Ok(self.details.data.get(id).cloned()),
         }
     }
 

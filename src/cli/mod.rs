@@ -10,6 +10,7 @@ mod impact;
 mod input;
 mod logging;
 mod markdown;
+mod plan;
 mod rbac;
 mod risks;
 mod scan;
@@ -25,6 +26,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::{
     controller,
     model::{Settings, text::escaped},
+    render::template,
     report::crds_yaml,
     source::{Buffers, Connections, KubeconfigArgs},
     tools::is_tracking_label,
@@ -62,6 +64,8 @@ enum Command {
     Tree(tree::Options),
     /// Say what a deletion would remove; deletes nothing
     Impact(impact::Options),
+    /// Say what merging a branch would delete; changes neither the cluster nor the checkout
+    Plan(plan::Options),
     /// List the data that one commit or one deletion would lose, and how to prevent that
     Risks(risks::Options),
     /// Sort the orphans by what deleting them would risk, or print a script for that; deletes nothing
@@ -82,6 +86,8 @@ enum Command {
     Rbac(rbac::Options),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    #[command(name = template::COMMAND, hide = true)]
+    FillTemplate,
 }
 
 /// Runs the `kube-ownership` program on the process's arguments.
@@ -131,6 +137,7 @@ async fn execute(
     match command {
         Command::Scan(options) => return scan::run(options, settings, kubeconfig).await,
         Command::Impact(options) => return impact::run(options, settings, kubeconfig).await,
+        Command::Plan(options) => return plan::run(options, settings, kubeconfig).await,
         Command::Risks(options) => return risks::run(options, settings, kubeconfig).await,
         Command::Cleanup(options) => cleanup::run(options, settings, config, kubeconfig).await?,
         Command::Handover(options) => return handover::run(options, settings, kubeconfig).await,
@@ -139,6 +146,7 @@ async fn execute(
         Command::Run { options, .. } => {
             controller::run(Connections::new(&settings, kubeconfig, Buffers::Small), settings, options).await?
         }
+        Command::FillTemplate => std::io::stdout().write_all(&template::serve(std::io::stdin().lock())?)?,
         Command::Crds => terminal::print(|out| Ok(out.write_all(crds_yaml()?.as_bytes())?))?,
         Command::Rbac(options) => rbac::run(options, settings, kubeconfig).await?,
         Command::Completions { shell } => {

@@ -7,7 +7,7 @@ use anyhow::{anyhow, bail};
 use super::input::{Input, Inspection};
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, KindInfo, Name, ObjectId, Pattern, builtin, text::printable},
+    model::{ClusterKind, Kind, KindInfo, LOCAL, Name, ObjectId, Pattern, builtin, text::printable},
     verdict::messages::name_some,
 };
 
@@ -140,6 +140,29 @@ impl<'a> Named<'a> {
             self.name.split('*').map(|part| globset::escape(&part.replace('\\', r"\\"))).collect::<Vec<_>>().join("*");
         let pattern = Pattern::try_from(glob).map_err(anyhow::Error::msg)?;
         Ok(move |name: &str| pattern.matches(name))
+    }
+}
+
+pub fn find_manager(index: &Index, given: &str) -> anyhow::Result<ObjectId> {
+    let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
+        [kind, name] => (kind, None, name),
+        [kind, namespace, name] => (kind, Some(namespace), name),
+        _ => bail!("name a manager as KIND/NAMESPACE/NAME or KIND/NAME, not `{}`", printable(given)),
+    };
+    let kind = find_kind(index, &LOCAL, kind)?;
+    let fits = |id: &ObjectId| {
+        (id.kind(), id.name()) == (&kind, name) && namespace.is_none_or(|wanted| **id.namespace() == *wanted)
+    };
+    let mut found: BTreeSet<_> =
+        index.subjects().into_iter().filter(|id| index.interests.is_manager(id.kind()) && fits(id)).collect();
+    let exists = |id: &ObjectId| index.manager_exists(id);
+    if found.iter().any(exists) {
+        found.retain(exists);
+    }
+    match &Vec::from_iter(found)[..] {
+        [only] => Ok(only.clone()),
+        [] => bail!("no manager `{}` was found", printable(given)),
+        several => bail!("give KIND/NAMESPACE/NAME to choose among {}", name_some(several)),
     }
 }
 

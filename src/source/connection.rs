@@ -180,6 +180,11 @@ impl Connection {
         Ok(session.insert(Session { client, address, since: Some(Instant::now()) }).clone())
     }
 
+    /// The server's host and port.
+    pub async fn address(&self) -> Result<Name, ReadError> {
+        Ok(self.session().await?.address)
+    }
+
     pub async fn default_namespace(&self) -> Result<Name, ReadError> {
         Ok(self.session().await?.client.default_namespace().into())
     }

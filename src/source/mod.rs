@@ -2,6 +2,7 @@
 
 mod connection;
 mod contents;
+mod data;
 mod decode;
 mod discovery;
 mod documents;
@@ -18,6 +19,7 @@ mod rediscovery;
 mod watcher;
 
 pub use connection::{Buffers, Connection, Connections, KubeconfigArgs, PATIENCE};
+pub use data::read_data;
 pub use decode::{decode, identify};
 pub use documents::read_documents;
 pub use error::ReadError;

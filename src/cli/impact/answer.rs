@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::{
     api::{Gap, ObjectReference},
     cli::gaps,
-    impact::{Flagged, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
+    impact::{Flagged, Prediction, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
     model::{Flag, ObjectId, Outcome, Why, kinds, text::printable},
     report,
     tools::Lookup,
@@ -41,9 +41,12 @@ impl Impact {
     pub fn of<'a>(lookup: &'a Lookup<'a>, question: &Question) -> Self {
         let predictor = Predictor::new(lookup);
         let prediction = predictor.predict(question);
-        read_possible_listers(lookup, &prediction);
-        let mut objects: Vec<_> =
-            flagged(&predictor, &prediction).into_iter().map(|flagged| ImpactItem::of(lookup, flagged)).collect();
+        Self::of_prediction(lookup, &prediction, flagged(&predictor, &prediction))
+    }
+
+    pub fn of_prediction(lookup: &Lookup, prediction: &Prediction, flagged: Vec<Flagged>) -> Self {
+        read_possible_listers(lookup, prediction);
+        let mut objects: Vec<_> = flagged.into_iter().map(|flagged| ImpactItem::of(lookup, flagged)).collect();
         objects.sort_by(|a, b| (a.cause.is_some(), &a.id).cmp(&(b.cause.is_some(), &b.id)));
         let mut assumptions =
             vec!["Every deletion is allowed, no other is under way, and Kubernetes' own controllers run."];
@@ -54,7 +57,7 @@ impl Impact {
         if objects.iter().any(|item| item.has(Flag::Foreign)) {
             assumptions.push("What is still in a source comes back, empty, at its manager's next apply.");
         }
-        let may_hide_a_danger = may_hide_a_danger(lookup, &prediction);
+        let may_hide_a_danger = may_hide_a_danger(lookup, prediction);
         Self { objects, assumptions, gaps: gaps::of_prediction(lookup), may_hide_a_danger }
     }
 
@@ -105,6 +108,10 @@ impl ImpactItem {
 
     pub fn has(&self, flag: Flag) -> bool {
         self.flags.contains(&flag)
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.outcome == Outcome::Kept
     }
 
     pub fn is_a_danger(&self) -> bool {

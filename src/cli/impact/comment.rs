@@ -14,17 +14,33 @@ use crate::{
     model::Outcome,
 };
 
-/// In each section, so that it fits into a comment. JSON has them all.
+/// In each section, so that all of them fit into a comment's 60,000 characters. JSON has everything.
 const MAX_SHOWN: usize = 50;
+const MAX_CHARACTERS: usize = 6_000;
 
 pub fn write(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     writeln!(out, "## What this would delete\n\n{}", prose(&headline(impact)))?;
-    let (dangers, others): (Vec<_>, Vec<_>) = impact.needing_a_look().into_iter().partition(|item| item.is_a_danger());
-    let explained = |item: &ImpactItem| format!("{} **{}.** {}", code(&item.id), item.words(), prose(&item.message));
-    section(out, "Dangers", dangers.into_iter().map(explained).collect())?;
+    write_dangers(out, impact)?;
+    write_the_rest(out, impact)
+}
+
+fn explained(item: &ImpactItem) -> String {
+    format!("{} **{}.** {}", code(&item.id), item.words(), sentence(&item.message))
+}
+
+pub fn write_dangers(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
+    section(
+        out,
+        "Dangers",
+        impact.needing_a_look().into_iter().filter(|item| item.is_a_danger()).map(explained).collect(),
+    )?;
     let gaps = impact.gaps.iter().map(|gap| format!("{}: {}", prose(&gap.reason), code(kind_of_gap(gap))));
-    section(out, "Couldn't be read", gaps.collect())?;
-    folded(out, "Worth a look", others.into_iter().map(explained).collect())?;
+    section(out, "Couldn't be read", gaps.collect())
+}
+
+pub fn write_the_rest(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
+    let others = impact.needing_a_look().into_iter().filter(|item| !item.is_a_danger());
+    folded(out, "Worth a look", others.map(explained).collect())?;
     let plain = |outcome| impact.objects.iter().filter(move |item| !item.needs_a_look() && item.outcome == outcome);
     folded(out, "Deleted", plain(Outcome::Deleted).map(|item| code(&item.id)).collect())?;
     let staying = plain(Outcome::Kept).map(|item| format!("{} {}", code(&item.id), prose(&item.message)));
@@ -32,7 +48,7 @@ pub fn write(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     folded(out, "Assumed", impact.assumptions.iter().map(|assumption| sentence(assumption)).collect())
 }
 
-fn section(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<()> {
+pub fn section(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
@@ -40,7 +56,7 @@ fn section(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<(
     list(out, &lines)
 }
 
-fn folded(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<()> {
+pub fn folded(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
@@ -50,9 +66,11 @@ fn folded(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Result<()
 }
 
 fn list(out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
-    lines.iter().take(MAX_SHOWN).try_for_each(|line| writeln!(out, "- {line}"))?;
-    if lines.len() > MAX_SHOWN {
-        writeln!(out, "- and {} more", lines.len() - MAX_SHOWN)?;
+    let lengths = lines.iter().scan(0, |length, line| Some(*length + line.len()).inspect(|sum| *length = *sum));
+    let shown = lengths.take(MAX_SHOWN).take_while(|&length| length <= MAX_CHARACTERS).count();
+    lines[..shown].iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+    if lines.len() > shown {
+        writeln!(out, "- and {} more", lines.len() - shown)?;
     }
     Ok(())
 }

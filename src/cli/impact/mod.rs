@@ -1,8 +1,8 @@
 //! `impact`: what a deletion would remove.
 
-mod answer;
-mod comment;
-mod table;
+pub mod answer;
+pub mod comment;
+pub mod table;
 mod targets;
 
 use std::process::ExitCode;
@@ -54,7 +54,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Output {
+pub enum Output {
     Table,
     Json,
     Markdown,
@@ -62,13 +62,13 @@ enum Output {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Gate {
+pub enum Gate {
     Flag(Flag),
     Outcome(Outcome),
     Dangers,
 }
 
-fn gate(text: &str) -> Result<Gate, &'static str> {
+pub fn gate(text: &str) -> Result<Gate, &'static str> {
     let word = text.trim();
     if word.eq_ignore_ascii_case("dangers") {
         return Ok(Gate::Dangers);
@@ -80,7 +80,7 @@ fn gate(text: &str) -> Result<Gate, &'static str> {
 }
 
 impl Gate {
-    fn matches(self, impact: &Impact) -> bool {
+    pub fn matches(self, impact: &Impact) -> bool {
         let mut items = impact.objects.iter();
         match self {
             Self::Outcome(Outcome::Uncertain) if !impact.gaps.is_empty() => true,
@@ -133,7 +133,7 @@ impl Options {
     }
 }
 
-fn diagram(impact: &Impact) -> Diagram {
+pub fn diagram(impact: &Impact) -> Diagram {
     let mut diagram = Diagram::default();
     for item in &impact.objects {
         let tone = match item.outcome {

@@ -24,6 +24,11 @@ const MAX_SHOWN: usize = 10;
 
 pub fn write(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     paragraph(out, "", 0, &headline(answer))?;
+    write_objects(out, answer)?;
+    write_caveats(out, answer)
+}
+
+pub fn write_objects(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     let by_id: HashMap<_, _> = answer.objects.iter().map(|item| (&item.id, item)).collect();
     let (flagged, rest) = (answer.needing_a_look(), answer.objects.iter().filter(|item| !item.needs_a_look()));
     heading(out, "Look at these first", &flagged)?;
@@ -47,12 +52,16 @@ pub fn write(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
         paragraph(out, "  ", 2, reason.message())?;
         by_kind(out, "    ", items)?;
     }
+    Ok(())
+}
+
+pub fn write_caveats(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     gaps::write_section(out, &answer.gaps)?;
     heading(out, "Assumed", &answer.assumptions)?;
     answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
 }
 
-fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {
+pub fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {
     if items.is_empty() { Ok(()) } else { writeln!(out, "\n{}", paint(BOLD, title)) }
 }
 

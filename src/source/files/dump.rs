@@ -33,6 +33,7 @@ pub struct Dump {
 #[derive(Default)]
 pub struct FileDetails {
     pub documents: Documents,
+    pub data: HashMap<ObjectId, Value>,
     /// By the object that stores a revision.
     contents: HashMap<ObjectId, Option<Contents>>,
 }
@@ -56,10 +57,12 @@ pub struct Loaded {
 }
 
 /// How much of each object a command needs.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Depth {
     Facts,
     Documents,
+    /// The data of Secrets and ConfigMaps too, to render with.
+    Data,
 }
 
 fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource<'a> {
@@ -142,11 +145,14 @@ impl Dump {
         let has_namespace = !id.namespace().is_empty();
         let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
         self.index.apply(seen);
-        if self.depth == Depth::Documents {
+        if self.depth >= Depth::Documents {
             self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), object));
         }
+        if self.depth == Depth::Data && Documents::is_private(id.at()) && tool.is_none() {
+            self.details.data.insert(id.clone(), object.clone());
+        }
         if let Some(tool) = tool
-            && (self.depth == Depth::Documents || self.index.settings.helm.read_manifests)
+            && (self.depth >= Depth::Documents || self.index.settings.helm.read_manifests)
         {
             self.details.contents.insert(id.clone(), tool.read_contents(&id, object.to_string().as_bytes()));
         }

@@ -1,0 +1,140 @@
+//! A forecast in the shape of `plan`'s JSON.
+
+use serde::{Serialize, Serializer};
+
+use crate::{
+    api::ObjectReference,
+    cli::{
+        gaps,
+        impact::{answer::Impact, table::headline},
+    },
+    model::{
+        FindingType, ObjectId, kinds,
+        text::{counted, printable},
+    },
+    plan::{Expansion, Forecast, ManagerChange, Note},
+    report,
+    tools::{Lookup, Unread, renderer_of},
+    verdict::messages::name_some,
+};
+
+/// Where the merge takes place.
+#[derive(Clone, Serialize)]
+pub struct Setting {
+    pub cluster: String,
+    /// `None` with `--rendered`.
+    pub base: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    #[serde(flatten)]
+    setting: Setting,
+    #[serde(flatten)]
+    pub impact: Impact,
+    pub findings: Vec<PlanFinding>,
+    pub managers: Vec<PlanManager>,
+    /// They may be another cluster's.
+    unread_files: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct PlanFinding {
+    #[serde(rename = "type", serialize_with = "by_name")]
+    pub kind: FindingType,
+    #[serde(skip)]
+    pub id: ObjectId,
+    object: ObjectReference,
+    managers: Vec<ObjectReference>,
+    pub message: String,
+}
+
+#[derive(Serialize)]
+pub struct PlanManager {
+    #[serde(skip)]
+    pub id: ObjectId,
+    manager: ObjectReference,
+    pub change: ManagerChange,
+    pub message: String,
+}
+
+fn by_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str((*kind).into())
+}
+
+impl Plan {
+    pub fn of<'a>(lookup: &'a Lookup<'a>, expansion: &'a Expansion, setting: Setting) -> Self {
+        let forecast = Forecast::of(lookup, expansion);
+        let (mut impact, notes) =
+            (Impact::of_prediction(lookup, &forecast.prediction, forecast.flagged()), forecast.notes());
+        if impact.objects.iter().all(|item| item.is_kept()) {
+            // With nothing that goes, only an unread manager could change the answer.
+            let of_managers =
+                gaps::of_kinds(lookup.index, |at| renderer_of(&at.kind).is_some() || at.kind.name() == "*");
+            impact.gaps = of_managers.into_iter().chain(lookup.unread().into_iter().map(gaps::of_unread)).collect();
+            impact.assumptions.clear();
+        }
+        impact.may_hide_a_danger |= expansion.supplies.unread_kinds.iter().any(|at| at.kind != *kinds::SECRET);
+        for Note { manager, .. } in notes.iter().filter(|note| note.change == ManagerChange::NotRendered) {
+            let (at, namespace, name) = (manager.at().clone(), manager.namespace().clone(), manager.name().into());
+            impact.gaps.push(gaps::of_unread(Unread { at, namespace, name, reason: "NotRendered" }));
+            impact.may_hide_a_danger |= forecast.has_much_to_lose(manager);
+        }
+        let finding = |(kind, id, managers): (FindingType, ObjectId, Vec<ObjectId>)| PlanFinding {
+            message: match kind {
+                FindingType::Orphaned => format!("It stays, but is no longer wanted by {}", name_some(&managers)),
+                _ => format!("More than one manager would apply it: {}", name_some(&managers)),
+            },
+            object: report::live_reference(lookup.index, &id),
+            managers: managers.iter().map(report::reference).collect(),
+            kind,
+            id,
+        };
+        let manager = |Note { manager, change, message }| PlanManager {
+            manager: report::reference(&manager),
+            id: manager,
+            change,
+            message,
+        };
+        Self {
+            findings: forecast.findings().into_iter().map(finding).collect(),
+            managers: notes.into_iter().map(manager).collect(),
+            unread_files: expansion.unread_files(),
+            setting,
+            impact,
+        }
+    }
+
+    /// Whether one line says it all.
+    pub fn is_harmless(&self) -> bool {
+        self.impact.objects.is_empty()
+            && self.impact.gaps.is_empty()
+            && self.findings.is_empty()
+            && self.failing().next().is_none()
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &PlanManager> {
+        self.managers.iter().filter(|manager| manager.change <= ManagerChange::Fails)
+    }
+
+    pub fn others(&self) -> impl Iterator<Item = &PlanManager> {
+        self.managers.iter().filter(|manager| manager.change > ManagerChange::Fails)
+    }
+
+    pub fn headline(&self) -> String {
+        let Setting { cluster, base } = &self.setting;
+        let act =
+            base.as_ref().map_or("Applying these manifests".into(), |base| format!("Merging into {}", printable(base)));
+        let managers = counted(self.managers.len(), "manager", "managers");
+        let effect = if self.is_harmless() { "It deletes nothing.".into() } else { headline(&self.impact) };
+        let unread = match self.unread_files.len() {
+            0 => String::new(),
+            count => format!(
+                " No manager here reads {}, which may be another cluster's.",
+                counted(count, "changed file", "changed files")
+            ),
+        };
+        format!("{act} changes {managers} in {}. {effect}{unread}", printable(cluster))
+    }
+}

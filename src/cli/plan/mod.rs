@@ -1,0 +1,185 @@
+//! `plan`: what merging a branch would delete.
+
+mod answer;
+mod comment;
+mod gate;
+mod table;
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use serde_json::Value;
+
+use self::{
+    answer::{Plan, Setting},
+    gate::{Gate, gate},
+};
+use super::{
+    impact::{Output, diagram},
+    input::{Input, Inspection},
+    target::find_manager,
+    terminal,
+};
+use crate::{
+    model::{ObjectId, Settings, text::printable},
+    plan::{self, Expansion},
+    render::{Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests},
+    source::{KubeconfigArgs, files::Depth, once::Extent},
+};
+
+const MAX_RENDERED: u64 = 32 << 20;
+/// Of the repositories that were seen instead.
+const MAX_NAMED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Any folder of the Git checkout [default: this one]
+    #[arg(conflicts_with = "rendered")]
+    folder: Option<PathBuf>,
+    /// The branch that is merged into [default: the remote's default branch, or main]
+    #[arg(long, value_name = "REF", conflicts_with = "rendered")]
+    base: Option<String>,
+    /// What is merged [default: the work tree, with its uncommitted changes]
+    #[arg(long, value_name = "REF", conflicts_with = "rendered")]
+    head: Option<String>,
+    /// Another address by which managers know this repository; can be repeated
+    #[arg(long = "repo", value_name = "URL")]
+    repositories: Vec<String>,
+    /// Download charts and artifacts, with your own credentials, from the repositories that are in use already
+    #[arg(long)]
+    fetch: bool,
+    /// The manager whose manifests --rendered gives: KIND/NAME or KIND/NAMESPACE/NAME
+    #[arg(long, requires = "rendered", value_name = "MANAGER")]
+    manager: Option<String>,
+    /// All the manifests that --manager would have, or - for standard input; needs no checkout
+    #[arg(long, requires = "manager", value_name = "FILE")]
+    rendered: Option<PathBuf>,
+    /// The format of the output
+    #[arg(short, long, value_enum, default_value = "table", value_name = "FORMAT")]
+    output: Output,
+    /// Exit with 1 on these: `dangers` and impact's other words, Orphaned, Contested, Fails or NotRendered
+    #[arg(long, value_delimiter = ',', value_parser = gate, value_name = "WORD,...")]
+    fail_on: Vec<Gate>,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+    let rendered = options.rendered.as_deref().map(read_rendered).transpose()?;
+    let checkout = rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose()?;
+    let mut inspection = options.input.open(settings, kubeconfig, Depth::Data).await?;
+    inspection.list(Extent::Unconfirmed, None).await?;
+    let manager = options.manager.as_ref().map(|name| find_manager(&inspection.index, name)).transpose()?;
+
+    let expansion = expand(&mut inspection, checkout, options.fetch, manager.zip(rendered)).await?;
+    let cluster = match &inspection.connections {
+        Some(connections) => connections.local().address().await?.to_string(),
+        None => "the files' cluster".into(),
+    };
+    let setting =
+        Setting { cluster, base: expansion.supplies.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
+    let plan = inspection.with_reads(|lookup| Plan::of(lookup, &expansion, setting.clone())).await;
+    // Freeing the index object by object would only delay the exit.
+    std::mem::forget(inspection);
+    terminal::print(|out| match options.output {
+        Output::Table => Ok(table::write(out, &plan)?),
+        Output::Json => terminal::json(out, &plan, true),
+        Output::Markdown => Ok(comment::write(out, &plan)?),
+        Output::Mermaid => Ok(diagram(&plan.impact).mermaid(out)?),
+    })?;
+    if matches!(options.output, Output::Mermaid) && !plan.impact.gaps.is_empty() {
+        tracing::warn!("more may go than is drawn, since not everything could be read or rendered; -o table says what");
+    }
+    Ok(ExitCode::from(u8::from(options.fail_on.iter().any(|gate| gate.matches(&plan)))))
+}
+
+impl Options {
+    fn proposed(&self) -> Proposed<'_> {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        Proposed { folder, base: self.base.as_deref(), head: self.head.as_deref(), repositories: &self.repositories }
+    }
+}
+
+/// Leaves the index with the policies that are proposed.
+async fn expand(
+    inspection: &mut Inspection,
+    checkout: Option<Checkout>,
+    may_fetch: bool,
+    given: Option<(ObjectId, Vec<Value>)>,
+) -> anyhow::Result<Expansion> {
+    let documents = inspection.with_reads(|lookup| plan::documents(lookup)).await;
+    let index = &inspection.index;
+    let trusted =
+        || plan::package_repositories(&documents).into_iter().chain(checkout.iter().flat_map(repositories_in_base));
+    let version = match &inspection.connections {
+        Some(connections) => connections.local().get::<Value>("/version", "application/json").await.unwrap_or_default(),
+        None => Value::Null,
+    };
+    let supplies = Supplies {
+        fetcher: if may_fetch { Fetcher::trusting(trusted()) } else { Fetcher::disabled() },
+        unread_kinds: plan::unread_kinds(index),
+        kubernetes_version: version["gitVersion"].as_str().map(Into::into),
+        api_versions: plan::api_versions(index),
+        data: Default::default(),
+        checkout,
+        documents,
+    };
+    let mut expansion = Expansion::new(index, supplies, given);
+    require_followers(&expansion)?;
+    while let wanted = expansion.advance(index)
+        && !wanted.is_empty()
+    {
+        for id in wanted {
+            let data = inspection.data(&id).await;
+            expansion.supplies.data.insert(id, data);
+        }
+    }
+    let pruned_early = inspection.with_reads(|lookup| expansion.early_pruning(lookup)).await;
+    expansion.adopt_policies(&mut inspection.index, pruned_early);
+    Ok(expansion)
+}
+
+/// The wrong cluster or the wrong branch would otherwise pass for a harmless change.
+fn require_followers(expansion: &Expansion) -> anyhow::Result<()> {
+    let Some(checkout) = expansion.supplies.checkout.as_ref().filter(|_| !expansion.has_followers()) else {
+        return Ok(());
+    };
+    let named =
+        |names: Vec<&String>| names.iter().take(MAX_NAMED).map(|name| printable(name)).collect::<Vec<_>>().join(", ");
+    let seen = match named(expansion.repositories().into_iter().collect()) {
+        none if none.is_empty() => "none names a Git repository, or they can't be listed".into(),
+        seen => format!("they name {seen}"),
+    };
+    bail!(
+        "no manager in this cluster follows the branch `{}` of {}: {seen}. Check the context, or pass --base or --repo",
+        printable(&checkout.branch),
+        named(checkout.repositories.iter().collect()),
+    )
+}
+
+/// A renderer that failed upstream in a pipe leaves nothing, or its complaint, and neither is a source without objects.
+fn read_rendered(path: &Path) -> anyhow::Result<Vec<Value>> {
+    let read = || {
+        let input: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = Vec::new();
+        input.take(MAX_RENDERED + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_RENDERED, "it is larger than the limit of {} MiB", MAX_RENDERED >> 20);
+        let documents = manifests::documents(&bytes).map_err(|failure| anyhow!("{}", failure.cause()))?;
+        ensure!(!documents.is_empty(), "it holds no manifest; for a source with none, give an empty List");
+        let objects = manifests::objects(documents);
+        let is_manifest = |object: &Value| {
+            let is_named = ["name", "generateName"].iter().any(|key| object["metadata"][key].is_string());
+            object["apiVersion"].is_string() && object["kind"].is_string() && is_named
+        };
+        match objects.iter().position(|object| !is_manifest(object)) {
+            Some(position) => bail!("document {} lacks an apiVersion, a kind or a name", position + 1),
+            None => Ok(objects),
+        }
+    };
+    read().with_context(|| format!("--rendered {}", path.display()))
+}
