@@ -32,7 +32,7 @@ pub fn documents(lookup: &Lookup) -> BTreeMap<ObjectId, Value> {
 pub fn unread_kinds(index: &Index) -> BTreeSet<ClusterKind> {
     let unread: BTreeSet<_> = index.gaps().into_iter().filter(|gap| gap.name.is_none()).map(|gap| gap.at).collect();
     let managers = in_every_cluster(index, &rendered_kinds()).into_iter().filter(|at| unread.contains(at));
-    let secrets = in_every_cluster(index, &[kinds::SECRET.clone()]).into_iter();
+    let secrets = index.clusters().into_iter().map(|cluster| ClusterKind::new(&cluster, &kinds::SECRET));
     managers.chain(secrets.filter(|at| index.read_status(at, "").is_unseen())).collect()
 }
 

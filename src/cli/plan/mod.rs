@@ -112,7 +112,7 @@ async fn expand(
     may_fetch: bool,
     given: Option<(ObjectId, Vec<Value>)>,
 ) -> anyhow::Result<Expansion> {
-    let documents = inspection.with_reads(|lookup| plan::documents(lookup)).await;
+    let documents = inspection.with_reads(plan::documents).await;
     let index = &inspection.index;
     let trusted =
         || plan::package_repositories(&documents).into_iter().chain(checkout.iter().flat_map(repositories_in_base));

@@ -130,8 +130,10 @@ impl Generators<'_> {
             let metadata = &self.workshop.object(id)?["metadata"];
             let [labels, annotations] = ["labels", "annotations"]
                 .map(|key| BTreeMap::<String, String>::deserialize(&metadata[key]).unwrap_or_default());
+            // Whatever the selector says, since a proposal may change that, and gets only what is read here.
+            let data = self.workshop.data(id);
             if labels.get(SECRET_TYPE).is_some_and(|kind| kind == "cluster") && selector.matches(&labels) {
-                let data = self.workshop.data(id)?.unwrap_or_default();
+                let data = data?.unwrap_or_default();
                 let [name, server, project] =
                     ["name", "server", "project"].map(|key| data.get(key).cloned().unwrap_or_default());
                 let metadata = json!({"labels": labels, "annotations": annotations});
