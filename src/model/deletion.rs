@@ -130,6 +130,7 @@ reasons! {
     PolicyKeeps: "Its manager is set not to delete members.",
     PruningOff: "Its manager won't prune it by itself.",
     LeftBehind: "Its manager turns to another cluster, and prunes nothing here.",
+    OldNamespace: "Its release moves to another namespace, and the uninstall looks for it only there.",
     NoAccess: "Its manager's ServiceAccount or kubeconfig is missing.",
     NoStorage: "Its release has no storage to uninstall from.",
     KeepMark: "It is marked to be kept.",

@@ -21,6 +21,8 @@ pub struct Delta {
     pub before: Option<Rendered<BTreeSet<ObjectId>>>,
     /// What leaves its source if it sees the new files before its own change, which a parent applies in its own time.
     pub leaving_early: Vec<ObjectId>,
+    /// If its default namespace changes, the base's objects that are in the old one for want of their own.
+    pub in_default_namespace: BTreeSet<ObjectId>,
     /// The cluster that it applies to before and after, where that is read.
     pub clusters: [Option<Name>; 2],
     /// On both sides.
@@ -70,6 +72,16 @@ impl<'a> Place<'a> {
             None => (Some(id.cluster().clone()), id.namespace().clone()),
         };
         Self { catalog: index.catalog(cluster.as_ref().unwrap_or(&LOCAL)), cluster, namespace }
+    }
+
+    /// Those of some manifests that would land elsewhere in another place, since they name no namespace.
+    pub fn displaced_in(&self, other: &Place, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
+        let is_displaced = |(id, manifest): &(&ObjectId, &Value)| {
+            self.namespace != other.namespace
+                && !id.namespace().is_empty()
+                && string(&manifest["metadata"]["namespace"]).is_empty()
+        };
+        manifests.iter().filter(is_displaced).map(|(id, _)| id.clone()).collect()
     }
 
     /// Without hooks. Of two manifests for one object, the last counts.

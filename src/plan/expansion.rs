@@ -157,7 +157,7 @@ impl Expansion {
             let manifests = tool.render(&workshops[side], &RenderJob { id, document, options })?;
             Ok(places[side].identify(*tool, id, manifests))
         };
-        let (mut before, mut after) = (None, After::Same);
+        let (mut before, mut after, mut in_default_namespace) = (None, After::Same, BTreeSet::new());
         if let Some(manifests) = self.given_for(id) {
             after = After::Renders(compare(BTreeMap::new(), places[1].identify(*tool, id, manifests.clone())));
         } else if is_endless {
@@ -167,6 +167,7 @@ impl Expansion {
             before =
                 old.as_ref().map(|old| old.as_ref().map(|old| old.keys().cloned().collect()).map_err(Failure::clone));
             let old = old.and_then(Result::ok).unwrap_or_default();
+            in_default_namespace = places[0].displaced_in(&places[1], &old);
             after = render(1, self.proposed(id)).map_or_else(After::Failure, |new| After::Renders(compare(old, new)));
         }
         let is_private = workshops.iter().any(Workshop::is_private);
@@ -184,6 +185,7 @@ impl Expansion {
             is_private: is_private || edits().any(|edit| edit.is_private),
             awaits_sync: !self.touches_files(&reads) && edits().any(|edit| edit.awaits_sync),
             clusters: places.each_ref().map(|place| place.cluster.clone()),
+            in_default_namespace,
             is_another_chart,
             after,
             before,

@@ -66,15 +66,21 @@ impl Removal {
         } else if turns_away {
             consequences.keep(lookup, &leaving, Why::LeftBehind);
         } else {
-            let (live, proposed) = (expansion.live(manager), expansion.proposed(manager));
-            let (has_new_revision, is_another_chart) = (delta.reads.follows_base, delta.is_another_chart);
-            let change =
-                Change { manager, live, proposed, members, leaving: &leaving, has_new_revision, is_another_chart };
+            let change = Change {
+                manager,
+                live: expansion.live(manager),
+                proposed: expansion.proposed(manager),
+                members,
+                leaving: &leaving,
+                in_default_namespace: &delta.in_default_namespace,
+                has_new_revision: delta.reads.follows_base,
+                is_another_chart: delta.is_another_chart,
+            };
             consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
                 lookup.note_unread(manager, "UnreadableManager");
                 Consequences::default()
             });
-            if tool.applies(manager.kind(), proposed) != Applies::Never {
+            if tool.applies(manager.kind(), change.proposed) != Applies::Never {
                 members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut consequences));
             }
         }

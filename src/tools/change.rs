@@ -30,6 +30,8 @@ pub struct Change<'a> {
     pub members: &'a Members,
     /// What it records, and its source no longer holds.
     pub leaving: &'a [ObjectId],
+    /// If its default namespace changes, the objects that are in the old one for want of their own.
+    pub in_default_namespace: &'a BTreeSet<ObjectId>,
     /// Whether it follows the branch that is merged into.
     pub has_new_revision: bool,
     /// Whether its chart gets another name.

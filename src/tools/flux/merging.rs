@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{Kind, ObjectId, Observation, Spec, Why, kinds},
+    model::{Effect, Kind, ObjectId, Observation, Spec, Why, kinds},
     tools::{
         change::{Change, entries_in_source},
         consequences::{Consequences, keep_if, listed},
@@ -47,10 +47,7 @@ impl Merging for Flux {
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
         let (id, manager) = (change.manager, FluxManager::of(lookup, self.releases, change.manager)?);
         if *id.kind() == *HELM_RELEASE && !manager.spec.is_suspended && ReleaseTarget::changes(change) {
-            let mut result = manager.delete_members(&Vec::from_iter(listed(lookup, id)));
-            let members = result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member);
-            members.for_each(|edge| edge.effect.why = Why::Reinstalled);
-            return Some(result);
+            return Some(reinstall(lookup, &manager, change));
         }
         let mut result = manager.prune(change.leaving);
         if *id.kind() == *KUSTOMIZATION && !manager.spec.is_suspended {
@@ -67,4 +64,20 @@ impl Merging for Flux {
         }
         Some(result)
     }
+}
+
+/// helm-controller uninstalls with the new namespace as the default. So it misses what is in the old one by default, and
+/// deletes any namesake in the new one.
+fn reinstall(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequences {
+    let mut result = manager.delete_members(&Vec::from_iter(listed(lookup, change.manager)));
+    let (new_namespace, mut namesakes) = (ReleaseTarget::proposed_namespace(change), Vec::new());
+    for edge in result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member) {
+        edge.effect.why = Why::Reinstalled;
+        if change.in_default_namespace.contains(&edge.object) {
+            edge.effect = Effect::kept(Why::OldNamespace);
+            namesakes.push(edge.object.in_namespace(&*new_namespace));
+        }
+    }
+    namesakes.iter().for_each(|namesake| result.delete(lookup, namesake, Why::Reinstalled, |_| Ok(())));
+    result
 }

@@ -38,6 +38,10 @@ impl ReleaseTarget {
         }
     }
 
+    pub fn proposed_namespace(change: &Change) -> String {
+        Self::of(change.manager, &change.proposed["spec"]).namespace
+    }
+
     pub fn changes(change: &Change) -> bool {
         let (id, old, new) = (change.manager, &change.live["spec"], &change.proposed["spec"]);
         let is_another_chart = change.is_another_chart && new["upgrade"]["chartNameChangeStrategy"] != "InPlaceUpdate";
