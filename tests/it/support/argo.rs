@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{
     cluster::{Api, Cluster},
     eventually,
-    git::commit_all,
+    git::{commit_all, write_files, yaml},
     objects::{With, config_map, crd, object, secret},
     process::{Process, free_port, run},
     programs::{path_with_programs, program},
@@ -139,14 +139,8 @@ impl Argo {
     /// Makes these folders all that a repository holds.
     pub fn commit_folders(&self, repository: &str, folders: &[(&str, &[Value])]) {
         let repository = self.repositories.join(repository);
-        fs::create_dir_all(&repository).unwrap();
-        let present = fs::read_dir(&repository).unwrap().map(|entry| entry.unwrap().path());
-        present.filter(|path| !path.ends_with(".git")).for_each(|path| fs::remove_dir_all(path).unwrap());
-        for (folder, objects) in folders {
-            fs::create_dir_all(repository.join(folder)).unwrap();
-            let yaml: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
-            fs::write(repository.join(folder).join("all.yaml"), yaml).unwrap();
-        }
+        let files = folders.iter().map(|(folder, objects)| (format!("{folder}/all.yaml"), yaml(*objects)));
+        write_files(&repository, &files.collect());
         commit_all(&repository);
     }
 

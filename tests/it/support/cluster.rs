@@ -305,6 +305,13 @@ impl Cluster {
         product_with(&self.kubeconfig())
     }
 
+    /// `plan`, with the renderers on its PATH and Helm's settings in the cluster's folder.
+    pub fn plan(&self) -> Command {
+        let mut command = self.product();
+        command.arg("plan").env("PATH", path_with_programs()).env("HOME", self.folder.path());
+        command
+    }
+
     /// Every object, as a user would save it for `scan -f`.
     pub fn dump(&self, format: &str) -> String {
         let kinds = self.kubectl(&["api-resources", "--verbs=list", "-o", "name"]);

@@ -1,6 +1,8 @@
 //! Local Git repositories.
 
-use std::path::Path;
+use std::{collections::BTreeMap, fs, path::Path};
+
+use serde_json::Value;
 
 use super::{process::run, programs::isolated};
 
@@ -16,7 +18,31 @@ pub fn git(repository: &Path, arguments: &[&str]) -> String {
 
 /// Makes a folder a repository, if it isn't one, and commits all that it holds.
 pub fn commit_all(repository: &Path) {
-    for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]] {
+    for arguments in
+        [&["init", "-q", "-b", "main"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]]
+    {
         git(repository, arguments);
     }
+}
+
+/// Makes these files all that a work tree holds.
+pub fn write_files(repository: &Path, files: &BTreeMap<String, String>) {
+    fs::create_dir_all(repository).unwrap();
+    for path in
+        fs::read_dir(repository).unwrap().map(|entry| entry.unwrap().path()).filter(|path| !path.ends_with(".git"))
+    {
+        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+    }
+    files.iter().for_each(|(path, content)| write_file(repository, path, content));
+}
+
+pub fn write_file(repository: &Path, path: &str, content: &str) {
+    let path = repository.join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+/// As one file of manifests.
+pub fn yaml<'a>(objects: impl IntoIterator<Item = &'a Value>) -> String {
+    objects.into_iter().map(|object| format!("---\n{}", serde_saphyr::to_string(object).unwrap())).collect()
 }

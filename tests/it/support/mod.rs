@@ -6,6 +6,7 @@ pub mod chart;
 pub mod cluster;
 pub mod controller;
 pub mod flux;
+pub mod flux_controllers;
 pub mod git;
 pub mod guard;
 pub mod helm;
@@ -18,10 +19,11 @@ pub mod prometheus;
 pub mod proxy;
 pub mod reports;
 pub mod volumes;
+pub mod web;
 
 use std::{
     sync::LazyLock,
-    thread::sleep,
+    thread::{self, sleep},
     time::{Duration, Instant},
 };
 
@@ -42,6 +44,13 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Result<T, String>)
         }
         sleep(POLL);
     }
+}
+
+pub fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
 }
 
 #[track_caller]

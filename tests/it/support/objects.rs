@@ -76,7 +76,8 @@ pub fn collection(object: &Value) -> String {
     let root = if object.group().is_empty() { "api" } else { "apis" };
     let namespace =
         if object.namespace().is_empty() { String::new() } else { format!("/namespaces/{}", object.namespace()) };
-    format!("/{root}/{}{namespace}/{}s", object["apiVersion"].as_str().unwrap(), object.kind().to_lowercase())
+    let plural = (object.kind().to_lowercase() + "s").replace("repositorys", "repositories");
+    format!("/{root}/{}{namespace}/{plural}", object["apiVersion"].as_str().unwrap())
 }
 
 pub fn path(object: &Value) -> String {

@@ -12,7 +12,7 @@ use std::{
 /// Names a folder of programs that take precedence over PATH.
 const FOLDER_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_BIN";
 
-const PACKAGES: [&str; 13] = [
+const PACKAGES: [&str; 14] = [
     "kubernetes-server=1.34.3",
     "kubernetes-client=1.34.3",
     "etcd=3.4.16",
@@ -20,6 +20,7 @@ const PACKAGES: [&str; 13] = [
     "redis-server=8.8.0",
     "kubernetes-helm=4.2.0",
     "flux=2.8.8",
+    "kustomize=5.8.1",
     "prometheus=2.34.0",
     "shellcheck",
     "graphviz",
@@ -93,9 +94,10 @@ pub fn program(name: &str) -> Command {
     isolated(find(name))
 }
 
-/// PATH, with the product, kubectl and Helm in front.
+/// PATH, with the product, kubectl and the renderers in front.
 pub fn path_with_programs() -> OsString {
-    let folders = [product_path(), find("kubectl"), find("helm")].map(|program| program.parent().unwrap().to_owned());
+    let folders = [product_path(), find("kubectl"), find("helm"), find("kustomize"), find("flux")]
+        .map(|program| program.parent().unwrap().to_owned());
     env::join_paths(folders.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap()
 }
 
