@@ -1,7 +1,12 @@
 # Most tests start a control plane of their own, of about 500 MiB.
 THREADS ?= 4
 
-.PHONY: demo release test lint bench soak deletions crds
+.PHONY: demo release test lint bench soak deletions merges flux crds
+
+# What `deletions` and `merges` deploy with: argocd, flux and mixed. The last two need FLUX_DIR; see docs/testing.md.
+TOOLS ?= $(if $(FLUX_DIR),argocd$(COMMA)flux$(COMMA)mixed,argocd)
+COMMA := ,
+SEEDED = KUBE_OWNERSHIP_TEST_TOOLS=$(TOOLS) KUBE_OWNERSHIP_TEST_SEEDS=$(or $(SEEDS),$(1)) cargo test --locked --test it -- --nocapture
 
 # `make demo STAY=1` keeps the cluster up until you press Enter.
 demo:
@@ -19,7 +24,7 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 
-# `make bench ONLY=cluster` runs one part: cluster, guard, configmaps, kinds, releases, growth, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, guard, plan, configmaps, kinds, releases, growth, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 
@@ -28,7 +33,20 @@ soak:
 
 # Over 200 real deletions, each against its prediction. `SEEDS=25..26` repeats one estate.
 deletions:
-	KUBE_OWNERSHIP_TEST_SEEDS=$(or $(SEEDS),0..48) cargo test --locked --test it differential -- --nocapture
+ifneq (,$(findstring argocd,$(TOOLS)))
+	$(call SEEDED,0..48) deletions::differential
+endif
+ifneq (argocd,$(TOOLS))
+	$(call SEEDED,0..28) merges::deletions --ignored
+endif
+
+# Over 150 real merges, each against its plan.
+merges:
+	$(call SEEDED,0..84) merges::differential
+
+# The guard, `risks` and `handover` against Flux's controllers.
+flux:
+	cargo test --locked --test it -- --ignored --test-threads=$(THREADS) real_flux
 
 crds:
 	cargo run --locked --quiet -- crds > crds/kube-ownership.yaml

@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     ops::Range,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -14,7 +13,7 @@ use crate::support::{
     argo::Argo,
     at_rest,
     cluster::Cluster,
-    guard,
+    guard, in_parallel,
     objects::{With, object},
     until,
 };
@@ -32,13 +31,6 @@ struct Tally {
     by_outcome: BTreeMap<String, usize>,
     mistakes: Vec<String>,
     audit: Audit,
-}
-
-fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    thread::scope(|scope| {
-        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
 }
 
 /// Once the Pod that held a deleted claim has gone, the volume goes if and only if that was called `DataLoss`.

@@ -1,6 +1,6 @@
 //! `impact` against what is really deleted: by the real Argo CD, Helm and Kubernetes, and in recordings of Flux.
 
-mod audit;
+pub mod audit;
 mod data;
 mod differential;
 mod estate;
