@@ -6,6 +6,7 @@ mod chart;
 mod failing;
 mod helm;
 mod kubectl;
+mod real_flux;
 mod wire;
 
 use std::process::Command;
