@@ -27,6 +27,7 @@ pub static KINDS: [Kind; 6] = [
 ];
 /// The objects from this slot on have an owner, and are in no list.
 const OWNED: usize = 75;
+pub const REPOSITORY: &str = "https://git.example.com/estate.git";
 const TIME: &str = "2026-01-01T00:00:00Z";
 
 /// An Application's fault is in its first ConfigMap, or for `Dangling` in its last Pod.
@@ -135,8 +136,7 @@ pub fn its_application(app: usize) -> Value {
         )
     };
     let destination = json!({"server": "https://kubernetes.default.svc", "namespace": app_name(app)});
-    let source =
-        json!({"repoURL": "https://git.example.com/estate.git", "path": app_name(app), "targetRevision": "main"});
+    let source = json!({"repoURL": REPOSITORY, "path": app_name(app), "targetRevision": "main"});
     let status = json!({
         "controllerNamespace": "argocd", "reconciledAt": TIME, "health": {"status": "Healthy"},
         "sync": {"status": "Synced", "comparedTo": {"destination": destination, "source": source}},

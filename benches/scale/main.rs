@@ -10,6 +10,7 @@ mod growth;
 mod guard;
 mod kinds;
 mod peers;
+mod plan;
 mod releases;
 mod stream;
 #[allow(dead_code, reason = "most of it serves the tests")]
@@ -39,9 +40,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 8] = [
+    let parts: [(_, fn()); 9] = [
         ("cluster", cluster::run),
         ("guard", guard::run),
+        ("plan", plan::run),
         ("configmaps", commands::on_config_maps),
         ("kinds", kinds::run),
         ("releases", releases::run),
