@@ -9,7 +9,9 @@ use support::{
     argo::Argo,
     chart,
     cluster::Cluster,
-    flux, guard,
+    flux,
+    git::{write_file, yaml},
+    guard,
     objects::{With, cluster_role, config_map, deployment, namespace, service, stateful_set},
     programs::product_path,
     reports::expect,
@@ -30,7 +32,7 @@ fn main() {
     eprintln!("Deploying a claim marked Prune=false, whose Namespace is in Git.");
     let disk = Disk::create(api, "billing", "invoices", "Delete");
     let claim = disk.claim.clone().annotated("argocd.argoproj.io/sync-options", "Prune=false");
-    let billing = argo.deploy("billing", "billing", &[namespace("billing"), claim]);
+    let billing = argo.deploy("billing", "billing", &[namespace("billing"), claim.clone()]);
     api.patch(&billing, json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}}));
     disk.wait_until_bound(api);
     argo.deploy("search", "search", &[deployment("search", "index"), service("search", "index")]);
@@ -73,6 +75,11 @@ fn main() {
     for command in ["risks", "impact --via argocd application/shop -n argocd", "cleanup"] {
         print!("\n$ kube-ownership {command}\n{}", support::process::run(cluster.product().args(command.split(' '))));
     }
+
+    eprintln!("\nProposing to remove billing's Namespace from Git.");
+    let checkout = cluster.file("git/billing");
+    write_file(&checkout, "manifests/all.yaml", &yaml([&claim]));
+    print!("\n$ kube-ownership plan\n{}", support::process::run(cluster.plan().current_dir(checkout)));
 
     guard::wait_until_guarded(api, &namespace("billing"));
     let refused = cluster.tool("kubectl").args(["delete", "namespace", "billing"]).output().unwrap();
