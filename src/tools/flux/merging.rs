@@ -75,7 +75,7 @@ fn reinstall(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequ
         edge.effect.why = Why::Reinstalled;
         if change.in_default_namespace.contains(&edge.object) {
             edge.effect = Effect::kept(Why::OldNamespace);
-            namesakes.push(edge.object.in_namespace(&*new_namespace));
+            namesakes.push(edge.object.in_namespace(&new_namespace));
         }
     }
     namesakes.iter().for_each(|namesake| result.delete(lookup, namesake, Why::Reinstalled, |_| Ok(())));

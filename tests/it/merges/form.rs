@@ -311,7 +311,10 @@ impl Unit {
             Form::ReleaseValuesFrom => {
                 let name = format!("{}-{}", self.folder, self.tag);
                 written.objects.push(config_map(NAMESPACE, &name).with(json!({"data": {"tag": self.tag}})));
-                json!({"values": {"tag": "overridden"}, "valuesFrom": [{"kind": "ConfigMap", "name": name, "valuesKey": "tag", "targetPath": "tag"}]})
+                // The first path wins over the inline value, and the second loses to it.
+                self.chart("", "{{ .Values.inner.tag }}{{ .Values.tag }}", written);
+                let entry = |path| json!({"kind": "ConfigMap", "name": name, "valuesKey": "tag", "targetPath": path});
+                json!({"values": {"inner": {"tag": "overridden"}, "tag": ""}, "valuesFrom": [entry("inner.tag"), entry("tag")]})
             }
             Form::ReleaseFromRepository => {
                 written.objects.push(source(
