@@ -340,7 +340,8 @@ impl Cluster {
             let kinds = self.kubectl(&["api-resources", "--verbs=list,delete", "-o", "name"]);
             let kinds: Vec<_> = kinds
                 .lines()
-                .filter(|kind| !["events", "leases", "ownershipreports"].iter().any(|part| kind.contains(part)))
+                .filter(|kind| !["events", "leases"].contains(&kind.split('.').next().unwrap()))
+                .filter(|kind| !kind.contains("ownershipreports"))
                 .collect();
             let output = self.tool("kubectl").args(["get", &kinds.join(","), "-A", "-o", template]).output().unwrap();
             let [out, error] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
