@@ -104,7 +104,9 @@ impl<'a> Forecast<'a> {
         let mut items = flagged(&self.predictor, &self.prediction);
         for item in items.iter_mut().filter(|item| item.reached.goes()) {
             let is_nobodys_instance = item.managers.is_empty() && item.flags.contains(&Flag::Collateral);
-            item.foreign.retain(|manager| !self.awaits_pruning_by(manager, item.id));
+            // Whoever applies a set wants the set, and not what that has stopped generating.
+            let is_dropped = item.reached.why() == Why::NotGenerated;
+            item.foreign.retain(|manager| !is_dropped && !self.awaits_pruning_by(manager, item.id));
             item.foreign.extend(
                 self.with_owners(item.id)
                     .iter()
@@ -133,10 +135,13 @@ impl<'a> Forecast<'a> {
         listers.any(|(lister, flags)| lister == manager && flags.contains(EntryFlags::REQUIRES_PRUNING))
     }
 
+    /// Without a set that has stopped generating it.
     fn with_owners(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
         let (mut all, mut queue) = (BTreeSet::new(), vec![id.clone()]);
         while let Some(id) = queue.pop() {
-            if all.insert(id.clone()) {
+            let is_dropped =
+                self.prediction.outcomes.get(&id).is_some_and(|reached| reached.why() == Why::NotGenerated);
+            if all.insert(id.clone()) && !is_dropped {
                 queue.extend(Graph(self.predictor.lookup.index).owners(&id));
             }
         }
