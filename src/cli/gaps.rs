@@ -1,7 +1,7 @@
 //! What wasn't read, as every command shows it.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, Write},
 };
 
@@ -59,20 +59,22 @@ pub fn kind_of_gap(gap: &Gap) -> String {
     }
 }
 
-/// One paragraph for each reason, naming its kinds.
 pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
-    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    by_reason(gaps).iter().try_for_each(|line| paragraph(out, "  ", 4, line))
+}
+
+/// A line for each reason, naming its kinds.
+pub fn by_reason(gaps: &[Gap]) -> Vec<String> {
+    let mut by_reason = BTreeMap::<_, BTreeSet<_>>::new();
     for gap in gaps {
-        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().push(kind_of_gap(gap));
+        by_reason.entry((&gap.cluster, &gap.reason, &gap.except_namespace)).or_default().insert(kind_of_gap(gap));
     }
-    for ((cluster, reason, except), mut kinds) in by_reason {
-        kinds.sort();
-        kinds.dedup();
+    let lines = by_reason.into_iter().map(|((cluster, reason, except), kinds)| {
         let is_withheld = reason.parse() == Ok(model::Gap::Forbidden);
         let mut label = if is_withheld { format!("Withheld ({reason})") } else { reason.clone() };
         label.extend((!except.is_empty()).then(|| format!(" outside namespace {}", printable(except))));
         label.extend((!cluster.is_empty()).then(|| format!(" in cluster {}", printable(cluster))));
-        paragraph(out, "  ", 4, &format!("{label}: {}", kinds.join(", ")))?;
-    }
-    Ok(())
+        format!("{label}: {}", Vec::from_iter(kinds).join(", "))
+    });
+    lines.collect()
 }

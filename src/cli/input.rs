@@ -76,7 +76,7 @@ impl Input {
         index.set_time(Timestamp::now());
         if !has_field_managers && has_orphan_by_label(&index, &cache) {
             tracing::warn!(
-                "the input has no field managers, so a copied label can pass for a claim; use `kubectl get --show-managed-fields`"
+                "the input has no field managers, so a copied label can pass for one that a manager wrote; use `kubectl get --show-managed-fields`"
             );
         }
         if self.complete {
@@ -98,7 +98,7 @@ fn warn_of_absent_kinds(index: &Index) {
     }
     for kind in absent {
         tracing::warn!(
-            "objects claim a {kind}, but the input has none; if it was left out of the dump, drop --complete",
+            "objects are labelled for a {kind}, but the input has none; if it was left out of the dump, drop --complete",
             kind = kind.name()
         );
     }
@@ -138,6 +138,14 @@ impl Inspection {
                 }
             }
         }
+    }
+
+    /// What to call the cluster in output.
+    pub async fn cluster_name(&self) -> anyhow::Result<String> {
+        Ok(match &self.connections {
+            Some(connections) => connections.local().address().await?.to_string(),
+            None => "the files' cluster".into(),
+        })
     }
 
     /// A Secret or a ConfigMap, whole. `Ok(None)` if there surely is none.

@@ -5,7 +5,7 @@ use crate::model::text::escaped;
 /// Prose in which no character is markup, a link or a mention.
 pub fn prose(text: &str) -> String {
     let is_plain = |c: char, next: Option<char>| {
-        !c.is_ascii_punctuation() || ",'-/".contains(c) || ".:".contains(c) && next.is_none_or(|next| next == ' ')
+        !c.is_ascii_punctuation() || ",;'-/()".contains(c) || ".:".contains(c) && next.is_none_or(|next| next == ' ')
     };
     let text: Vec<_> = escaped(text).chars().collect();
     let each = text

@@ -1,5 +1,6 @@
 //! The commands.
 
+mod chosen;
 mod cleanup;
 mod diagram;
 mod explain;

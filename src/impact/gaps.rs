@@ -34,6 +34,9 @@ fn has_helms_annotations(index: &Index, id: &ObjectId) -> bool {
 /// Has the manifests read that could list something that goes. Helm's annotations name only the last release to apply
 /// an object, so any other may list that too. An object without them may have been made anew beside its release.
 pub fn read_possible_listers(lookup: &Lookup, prediction: &Prediction) {
+    if lookup.estimates() {
+        return;
+    }
     let index = lookup.index;
     let is_ownerless = |id: &&ObjectId| index.facts(id).is_some_and(|facts| !facts.is(Marks::OWNED));
     let going: Vec<_> = prediction.outcomes.going().map(|(id, _)| id).filter(is_ownerless).collect();

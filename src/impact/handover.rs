@@ -6,11 +6,11 @@ use super::prediction::{Predictor, Question};
 use crate::{
     model::{ClusterKind, EntryFlags, ObjectId, Propagation, ReadStatus},
     tools::{
-        Lookup, RELEASES, Unread,
-        consequences::{Manner, Request, Retirement},
+        Lookup, RELEASES, TOOLS, Unread,
+        consequences::{Manner, Removal, Request, Retirement},
         tool_of,
     },
-    verdict::{Graph, InheritedManagers, messages::name_some},
+    verdict::{Graph, messages::name_some},
 };
 
 /// How far one of the old manager's objects has come.
@@ -186,15 +186,30 @@ fn retire(lookup: &Lookup, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<Obj
     let groups = leftovers.chunk_by(|a, b| (a.at(), a.namespace()) == (b.at(), b.namespace()));
     result.steps.extend(groups.map(|group| Step::Delete(group.to_vec(), propagation)));
 
-    let mut parents: BTreeSet<_> = Graph(index).owners(old).collect();
-    parents.extend(InheritedManagers::new(Graph(index)).of(old).iter().cloned());
-    if !parents.is_empty() && result.obstacles.is_empty() {
-        let parents = name_some(parents);
-        result.notes.push(format!("{old} is made by {parents} Stop that first, without pruning it, or it comes back."));
+    if result.obstacles.is_empty() {
+        result.notes.extend(how_to_stop_its_return(lookup, old));
     }
     if result.items.values().any(|state| *state == State::OnlyOld) {
         result.notes.push(
             "The steps leave the OnlyOld objects in place. `kube-ownership cleanup` sorts them afterwards.".into(),
         );
     }
+}
+
+/// Whatever made the old manager makes it again, unless that is stopped in a way that doesn't delete it.
+fn how_to_stop_its_return(lookup: &Lookup, old: &ObjectId) -> Vec<String> {
+    let graph = Graph(lookup.index);
+    let of_owner = |owner: ObjectId| {
+        let how = TOOLS.iter().find_map(|tool| tool.how_to_stop_generating(owner.kind()));
+        let how = how.unwrap_or("remove its owner reference, and have that owner stop making it");
+        format!("{old} is made by {owner}, and would come back. Before the steps, {how}.")
+    };
+    let of_manager = |parent: ObjectId| {
+        let mark = TOOLS.iter().find_map(|tool| tool.advised_mark(parent.kind(), Removal::Pruning)).unwrap_or_default();
+        format!(
+            "{old} is made by {parent}, and would come back. Before the steps, annotate it in that source with `{mark}`, \
+             sync, and then remove it from the source."
+        )
+    };
+    graph.owners(old).map(of_owner).chain(graph.managers(old).all().into_iter().map(of_manager)).collect()
 }

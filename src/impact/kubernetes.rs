@@ -117,7 +117,6 @@ fn claim(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequence
         };
         // A Pod that holds the claim is replaced sooner or later.
         result.add(volume, effect).timing = Timing::Eventually;
-        result.assumptions.push("Each volume's provisioner runs, and follows its reclaim policy.");
     }
     if lookup.has_finalizer(id, "kubernetes.io/pvc-protection") && !lookup.estimates() {
         match users.pods_holding(id) {

@@ -76,11 +76,16 @@ impl<'a> Predictor<'a> {
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
-        let Start { seeds, pruning, assumptions } = self.start(question);
+        let Start { seeds, pruning, mut assumptions } = self.start(question);
+        if matches!(question, Question::Delete(..)) {
+            assumptions.extend(
+                seeds.iter().filter_map(|seed| self.consequences(&seed.object, seed.request).assumption_by_hand),
+            );
+        }
         let assumptions = RefCell::new(assumptions);
         let outcomes = solve(&seeds, &|id, request| {
             let consequences = self.consequences(id, request);
-            assumptions.borrow_mut().extend(&consequences.assumptions);
+            assumptions.borrow_mut().extend(consequences.assumptions_that_bear());
             consequences
         });
         Prediction { outcomes, pruning, assumptions: assumptions.into_inner() }
@@ -152,7 +157,7 @@ impl<'a> Predictor<'a> {
                         .deletes
                         .iter()
                         .for_each(|edge| start.add_target(&index.judged_as(&edge.object), edge.effect, edge.request));
-                    start.assumptions.extend(removal.assumptions.iter().filter(|_| !removal.deletes.is_empty()));
+                    start.assumptions.extend(removal.assumptions_that_bear());
                     start.pruning.insert(manager.clone());
                 }
             }
@@ -183,12 +188,12 @@ impl<'a> Predictor<'a> {
             result
         });
         let targets: BTreeSet<_> = leaving.iter().collect();
+        start.assumptions.extend(result.assumptions_that_bear());
         for edge in result.deletes {
             let cause = (!targets.contains(&edge.object)).then(|| leaving.first().unwrap_or(manager).clone());
             let object = lookup.index.judged_as(&edge.object);
             start.seeds.push(Seed { object, effect: edge.effect, request: edge.request, cause });
         }
-        start.assumptions.extend(result.assumptions);
         start.pruning.insert(manager.clone());
     }
 }

@@ -155,6 +155,8 @@ bitflags::bitflags! {
         const COPY = 1 << 1;
         /// Made by hand, with kubectl.
         const BY_KUBECTL = 1 << 2;
+        /// It is labelled as a part of Argo CD or Flux itself.
+        const PART_OF_A_TOOL = 1 << 3;
         /// Restored by Velero, which may have replaced its field managers.
         const RESTORED = 1 << 4;
         /// Made by Kubernetes itself.

@@ -151,6 +151,8 @@ pub struct VolumeSpec {
     pub claim: Option<ObjectId>,
     pub claim_uid: Uid,
     pub policy: ReclaimPolicy,
+    /// As it is written, such as `10Gi`.
+    pub size: Option<Name>,
 }
 
 /// What becomes of a volume when its claim has gone.

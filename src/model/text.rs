@@ -1,6 +1,6 @@
 //! Keeps text from a cluster from acting on whatever shows it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt::Display};
 
 const MAX_LENGTH: usize = 300;
 
@@ -28,6 +28,11 @@ pub fn is_active(c: char) -> bool {
 pub fn counted(count: impl TryInto<u64>, one: &str, many: &str) -> String {
     let count = count.try_into().unwrap_or_default();
     format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// An object's name, with its size if it has one.
+pub fn titled(name: impl Display, size: Option<&impl Display>) -> String {
+    size.iter().fold(name.to_string(), |name, size| format!("{name} ({})", printable(&size.to_string())))
 }
 
 pub fn is_namespace_name(text: &str) -> bool {

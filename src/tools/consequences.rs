@@ -43,6 +43,8 @@ pub struct Consequences {
     /// What becomes of its dependents, in place of garbage collection.
     pub dependents: Option<Effect>,
     pub assumptions: Vec<&'static str>,
+    /// It bears only if a person asks for this very deletion.
+    pub assumption_by_hand: Option<&'static str>,
 }
 
 /// What happens to one other object.
@@ -136,6 +138,11 @@ impl Consequences {
         for id in objects.into_iter().filter(|id| lookup.index.facts(id).is_some()) {
             self.add(id, Effect::kept(why));
         }
+    }
+
+    /// None does if no other object is reached.
+    pub fn assumptions_that_bear(&self) -> &[&'static str] {
+        if self.deletes.is_empty() { &[] } else { &self.assumptions }
     }
 
     /// Makes all that would go no surer than this.

@@ -36,4 +36,4 @@ pub use registry::{
     tool_of,
 };
 pub use traits::{Applies, RenderJob, RenderOptions, Tool};
-pub use volumes::{Binding, binding_of, claim_of, stateful_set_of};
+pub use volumes::{Binding, binding_of, claim_of, size_of, stateful_set_of};

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     index::{Index, TrackedReader},
     model::{
-        ClaimSpec, ClusterKind, Kind, ObjectId, ReadStatus, ReclaimPolicy, Spec, StatefulSetSpec, Uid, Version,
+        ClaimSpec, ClusterKind, Kind, Name, ObjectId, ReadStatus, ReclaimPolicy, Spec, StatefulSetSpec, Uid, Version,
         VolumeSpec, kinds,
     },
 };
@@ -31,6 +31,7 @@ pub fn read_spec(id: &ObjectId, spec: &Value, version: impl FnOnce() -> Option<V
             claim: named(&kinds::VOLUME_CLAIM, &claim["namespace"], &claim["name"]),
             claim_uid: Uid::parse(text(&claim["uid"])),
             policy: text(&spec["persistentVolumeReclaimPolicy"]).parse().unwrap_or_default(),
+            size: name(&spec["capacity"]["storage"]),
         }))
     } else if *id.kind() == *kinds::STATEFUL_SET {
         let templates = items(&spec["volumeClaimTemplates"]).iter();
@@ -99,4 +100,15 @@ pub fn binding_of<'a>(lookup: &Lookup<'a>, claim: &ObjectId) -> Result<Option<Bi
 pub fn claim_of<'a>(index: &'a Index, volume: &ObjectId) -> Option<&'a ObjectId> {
     let Some(Spec::Volume(VolumeSpec { claim: Some(claim), claim_uid, .. })) = index.spec(volume) else { return None };
     index.facts(claim).is_some_and(|facts| facts.uid.may_be(claim_uid)).then_some(claim)
+}
+
+/// The size of a volume, or of a claim's volume.
+pub fn size_of<'a>(index: &'a Index, id: &ObjectId) -> Option<&'a Name> {
+    match index.spec(id)? {
+        Spec::Volume(volume) => volume.size.as_ref(),
+        Spec::Claim(ClaimSpec { volume: Some(volume) }) if claim_of(index, volume) == Some(id) => {
+            size_of(index, volume)
+        }
+        _ => None,
+    }
 }

@@ -3,8 +3,8 @@
 use super::{gathered::Gathered, messages};
 use crate::{
     index::Index,
-    model::{EntryFlags, Finding, FindingType, ObjectId, Reason, kinds, text::printable},
-    tools::{Listing, RELEASES, tool_of},
+    model::{EntryFlags, Finding, FindingType, Marks, ObjectId, Reason, kinds, text::printable},
+    tools::{Listing, RELEASES, renderer_of, tool_of},
 };
 
 const TAKES_MORE: &str =
@@ -20,6 +20,7 @@ pub fn add(index: &Index, gathered: &Gathered, finding: &mut Finding) {
         Reason::ManagerGone => of_gone_manager(gathered, &finding.subject),
         Reason::SharedMember => on_its_way(gathered),
         Reason::ListInDoubt => in_doubt(gathered, finding),
+        Reason::NoManager => of_bootstrap(index, gathered).map(Into::into),
         _ => None,
     };
     let kind = gathered.id.kind();
@@ -32,6 +33,22 @@ pub fn add(index: &Index, gathered: &Gathered, finding: &mut Finding) {
         own
     };
     finding.advice = advice.map(|advice| (*advice).into());
+}
+
+/// Something must be applied by hand before anything can be applied from Git.
+fn of_bootstrap(index: &Index, gathered: &Gathered) -> Option<&'static str> {
+    let kind = gathered.id.kind();
+    if gathered.is(Marks::PART_OF_A_TOOL) || index.interests.evidence.contains(kind) {
+        Some(
+            "It is part of the GitOps tool itself, which is installed by hand as the bootstrap. Keep it, and keep its manifest in Git.",
+        )
+    } else if renderer_of(kind).is_some() {
+        Some(
+            "No other manager applies this one, as is usual for the bootstrap. Keep its manifest in Git. Before deleting it, run `kube-ownership impact` on it.",
+        )
+    } else {
+        None
+    }
 }
 
 /// Under tracking by label, a manager takes an operator's copy of its label for its own.

@@ -38,13 +38,13 @@ pub fn advice(reason: Reason) -> &'static str {
             "A list that decides this may be ahead of or behind the cluster. Look at the manager's own status."
         }
         Reason::ManagerIsRemote => {
-            "It claims a manager of another cluster: a leftover, unless that destination is this cluster. If so, name it in argocd.localDestinations."
+            "Its label or annotation names a manager of another cluster. It is a leftover, unless that destination is this cluster. If so, name it in argocd.localDestinations."
         }
         Reason::ForeignClaim => {
-            "It also claims a manager whose list can't be read here. Check that only one of them applies it."
+            "Its label or annotation also names a manager whose list can't be read here. Check that only one of them applies it."
         }
         Reason::AmbiguousClaim => {
-            "Its stamp fits managers of this name in several installations, and none lists it. Give each installation an ID."
+            "Its label or annotation fits managers of this name in several installations, and none lists it. Give each installation an ID."
         }
         Reason::NeverApplied => {
             "Listed, but a whole apply didn't create it, so its manifest is probably marked to be skipped."
@@ -111,7 +111,7 @@ pub fn of_headline(headline: &Headline) -> String {
         },
         (None, Some(Membership::Remote)) => "The manager applies to another cluster.",
         (None, Some(Membership::ClaimsOnly)) => {
-            "Only the objects that claim it are known, so none can be found missing or orphaned. --helm-manifests reads its list."
+            "Only the objects that are annotated with its name are known, so none can be found missing or orphaned. `--helm-manifests` reads its list."
         }
         (None, Some(Membership::External)) => "The manager lives in another cluster or installation.",
         (None, Some(Membership::Gone)) => "The manager doesn't exist.",

@@ -167,6 +167,6 @@ fn a_complete_dump_that_lacks_a_claimed_kind_is_warned_of(#[case] left_out: &str
         let output = output_with_input(product().args(["scan", "--complete", "-f=-"]), items.to_string().as_bytes());
         String::from_utf8(output.stderr).unwrap()
     };
-    assert!(warnings(left_out).contains(&format!("objects claim a {claimed}, but the input has none")));
+    assert!(warnings(left_out).contains(&format!("objects are labelled for a {claimed}, but the input has none")));
     assert_eq!(warnings(""), "");
 }

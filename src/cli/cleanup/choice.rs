@@ -11,7 +11,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use crate::{
     cli::{
-        scan::filter::is_chosen,
+        chosen::ChosenManagers,
         target::{Named, find_kind},
     },
     impact::Choice,
@@ -26,7 +26,7 @@ pub struct Selection {
     /// Only these objects: KIND/NAME, or KIND followed by names, with `*` for any text
     #[arg(value_name = "KIND/NAME")]
     picks: Vec<String>,
-    /// Only the orphans of these managers: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
+    /// Only the orphans of these managers, and of all under them: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
     #[arg(long = "manager", value_delimiter = ',', value_name = "MANAGER,...")]
     managers: Vec<ManagerFilter>,
     /// Only the orphans in this namespace; can be repeated
@@ -40,11 +40,8 @@ pub struct Selection {
 impl Selection {
     /// In order, and each object once.
     pub fn choose(&self, index: &Index, cache: &FindingCache) -> anyhow::Result<Vec<Choice>> {
-        let subjects: Vec<_> =
-            index.subjects().into_iter().filter(|subject| is_chosen(&self.managers, subject)).collect();
-        if subjects.is_empty() {
-            tracing::warn!("no manager matches --manager");
-        }
+        let chosen = ChosenManagers::of(index, &self.managers);
+        let subjects: Vec<_> = index.subjects().into_iter().filter(|subject| chosen.has(subject)).collect();
         let verdicts = subjects.iter().filter_map(|subject| cache.verdict(index, subject, &|_| false));
         let wanted = verdicts.flat_map(|verdict| verdict.findings).filter(|finding| self.wants(index, finding));
         let all: BTreeMap<_, _> =

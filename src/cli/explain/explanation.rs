@@ -162,8 +162,10 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<Claim>) -> V
             IgnoredBecause::HasOwner => "The object has an owner, and inherited this from it.",
             IgnoredBecause::OtherWriter => "Another program wrote this, so it is a copy.",
             IgnoredBecause::Overruled => "Argo CD tracks its objects in another way.",
-            IgnoredBecause::PartOfHelmRelease => "It is part of the HelmRelease's claim.",
-            IgnoredBecause::Secondary => "Beside another tool's claim, it matters only if the release is live.",
+            IgnoredBecause::PartOfHelmRelease => "Helm wrote this on behalf of the HelmRelease.",
+            IgnoredBecause::Secondary => {
+                "Another tool tracks the object too, so this matters only if the release is live."
+            }
         };
         let named =
             ClusterKind::new(id.cluster(), &stamp.kind).id(stamp.namespace.as_deref().unwrap_or_default(), &stamp.name);

@@ -36,14 +36,14 @@ fn sentence(explanation: &Explanation) -> String {
         Status::Managed => format!("{} by {managers}.", paint(GOOD, "is managed")),
         Status::Owned if managers.is_empty() => "has an owner, which leads to no manager that can be seen.".into(),
         Status::Owned => format!("belongs, through its owners, to {managers}."),
-        Status::Claimed => format!("claims {managers}, which has no list to check that against."),
+        Status::Claimed => format!("is labelled or annotated for {managers}, which has no list to check that against."),
         Status::Hook => "is a hook, so nothing is reported of it.".into(),
         Status::Deleting => "is being deleted, so nothing is reported of it.".into(),
         Status::BuiltIn => "has no manager and needs none: it is part of Kubernetes, or a Namespace or Lease.".into(),
         Status::Unmanaged if !explanation.listed_by.is_empty() => {
-            "is unmanaged: no manager applies it, and it has no claim and no owner.".into()
+            "is unmanaged: no manager applies it, and it has no owner and no tracking label.".into()
         }
-        Status::Unmanaged => "is unmanaged: nothing lists it, and it has no claim and no owner.".into(),
+        Status::Unmanaged => "is unmanaged: nothing lists it, and it has no owner and no tracking label.".into(),
         Status::Absent if let Some(membership) = explanation.membership => {
             format!("is a manager with no object here ({membership}). {}", explanation.meaning)
         }
@@ -96,7 +96,7 @@ pub fn write(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
         let weight = if claim.counts { "Counts." } else { "Doesn't count." };
         format!("{}, by {}. {weight} {}", claim.manager.0, printable(&claim.stamp), claim.message)
     });
-    section(out, "Claims", claims, none_if_seen)?;
+    section(out, "Tracking labels and annotations", claims, none_if_seen)?;
 
     let listers = explanation.listed_by.iter().map(|lister| {
         let notes = [

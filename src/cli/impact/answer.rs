@@ -1,15 +1,19 @@
 //! A prediction in the shape of `impact`'s JSON.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
+use super::message::message;
 use crate::{
     api::{Gap, ObjectReference},
     cli::gaps,
     impact::{Flagged, Prediction, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
-    model::{Flag, ObjectId, Outcome, Why, kinds, text::printable},
+    index::Index,
+    model::{Flag, Name, ObjectId, Outcome, Why, kinds, text::titled},
     report,
-    tools::Lookup,
-    verdict::messages::name_some,
+    tools::{Lookup, claim_of, size_of},
+    verdict::Graph,
 };
 
 #[derive(Serialize)]
@@ -33,8 +37,17 @@ pub struct ImpactItem {
     managers: Vec<ObjectReference>,
     pub flags: Vec<Flag>,
     pub message: String,
+    /// The surviving managers or sets that still want it.
     #[serde(skip)]
-    pub foreign: Vec<ObjectId>,
+    pub belongs_to: Vec<ObjectId>,
+    #[serde(skip)]
+    size: Option<Name>,
+    /// It is a volume whose claim goes too, so the two are one loss.
+    #[serde(skip)]
+    pub is_a_claims_volume: bool,
+    /// What is said of its owner or its claim covers it.
+    #[serde(skip)]
+    is_a_follower: bool,
 }
 
 impl Impact {
@@ -46,11 +59,10 @@ impl Impact {
 
     pub fn of_prediction(lookup: &Lookup, prediction: &Prediction, flagged: Vec<Flagged>) -> Self {
         read_possible_listers(lookup, prediction);
-        let mut objects: Vec<_> = flagged.into_iter().map(|flagged| ImpactItem::of(lookup, flagged)).collect();
+        let mut objects: Vec<_> = flagged.into_iter().map(|each| ImpactItem::of(lookup, prediction, each)).collect();
         objects.sort_by(|a, b| (a.cause.is_some(), &a.id).cmp(&(b.cause.is_some(), &b.id)));
-        let mut assumptions =
-            vec!["Every deletion is allowed, no other is under way, and Kubernetes' own controllers run."];
-        assumptions.extend(&prediction.assumptions);
+        mark_followers(lookup.index, &mut objects);
+        let mut assumptions = Vec::from_iter(prediction.assumptions.iter().copied());
         if objects.iter().any(|item| item.has(Flag::Finalizer)) {
             assumptions.push("Each unknown finalizer's controller runs, and deletes nothing else.");
         }
@@ -61,49 +73,75 @@ impl Impact {
         Self { objects, assumptions, gaps: gaps::of_prediction(lookup), may_hide_a_danger }
     }
 
-    /// What is flagged, hangs or is in doubt: lost data first, then the other dangers.
-    pub fn needing_a_look(&self) -> Vec<&ImpactItem> {
-        let mut items: Vec<_> = self.objects.iter().filter(|item| item.needs_a_look()).collect();
-        items.sort_by_key(|item| (!item.has(Flag::DataLoss), !item.is_a_danger()));
+    /// Lost data first.
+    pub fn dangers(&self) -> Vec<&ImpactItem> {
+        let mut items: Vec<_> = self.objects.iter().filter(|item| item.needs_a_look() && item.is_a_danger()).collect();
+        items.sort_by_key(|item| !item.has(Flag::DataLoss));
         items
+    }
+
+    /// What is flagged, hangs or is in doubt, but is no danger.
+    pub fn worth_a_look(&self) -> Vec<&ImpactItem> {
+        self.objects.iter().filter(|item| item.needs_a_look() && !item.is_a_danger()).collect()
+    }
+
+    /// The rest, with one outcome.
+    pub fn plain(&self, outcome: Outcome) -> Vec<&ImpactItem> {
+        self.objects.iter().filter(|item| !item.needs_a_look() && item.outcome == outcome).collect()
+    }
+}
+
+/// A Pod's Deployment, or a volume's claim, says all that there is to say of both.
+fn mark_followers(index: &Index, items: &mut [ImpactItem]) {
+    let by_id: HashMap<_, _> = items.iter().map(|item| (&item.id, item)).collect();
+    let follows = |item: &ImpactItem| {
+        let says_as_much =
+            |leader: &ImpactItem| leader.outcome == item.outcome && item.flags.iter().all(|&flag| leader.has(flag));
+        if let Some(claim) = claim_of(index, &item.id) {
+            return by_id.get(claim).is_some_and(|claim| says_as_much(claim));
+        }
+        let has_its_own = [Flag::Data, Flag::InUse, Flag::Finalizer].iter().any(|&flag| item.has(flag));
+        let owners = Graph(index).owners(&item.id).chain(Graph(index).managers(&item.id).inferred_owner);
+        !has_its_own && owners.filter_map(|owner| by_id.get(&owner).copied()).any(says_as_much)
+    };
+    let followers: Vec<_> =
+        items.iter().map(|item| item.needs_a_look() && item.cause.is_some() && follows(item)).collect();
+    // In a ring of owners each follows another.
+    let has_a_leading_danger = items.iter().zip(&followers).any(|(item, follows)| item.is_a_danger() && !follows);
+    for (item, follows) in items.iter_mut().zip(followers) {
+        item.is_a_follower = follows && (has_a_leading_danger || !item.is_a_danger());
     }
 }
 
 impl ImpactItem {
-    fn of(lookup: &Lookup, Flagged { id, reached, managers, foreign, users, finalizers, flags }: Flagged) -> Self {
-        let mut item = Self {
-            object: report::live_reference(lookup.index, id),
+    fn of(lookup: &Lookup, prediction: &Prediction, mut flagged: Flagged) -> Self {
+        let (index, id, reached) = (lookup.index, flagged.id, flagged.reached);
+        let is_still_generated = |set: &ObjectId| {
+            reached.goes() && reached.why() != Why::NotGenerated && prediction.outcomes.of(set) == Outcome::Kept
+        };
+        let generators: Vec<_> = Graph(index).generators(id).filter(is_still_generated).collect();
+        // Whoever applies its set has no more use for it either.
+        flagged.foreign.retain(|_| reached.why() != Why::NotGenerated);
+        let message = message(lookup, &flagged, &generators);
+        Self {
+            object: report::live_reference(index, id),
             id: id.clone(),
             outcome: reached.outcome(),
             reason: reached.why(),
             cause: reached.cause.as_ref().map(report::reference),
-            managers: managers.iter().map(report::reference).collect(),
-            flags,
-            message: String::new(),
-            foreign,
-        };
-        let mut sentences = vec![item.reason.message().to_owned()];
-        if item.is_only_held_by_a_pod() {
-            sentences.push("Its data goes for good when the Pod is next replaced.".into());
-        } else if item.has(Flag::DataLoss) && item.reason != Why::Reclaimed {
-            sentences.push("Nothing is seen to keep its data.".into());
+            managers: flagged.managers.iter().map(report::reference).collect(),
+            flags: flagged.flags,
+            message,
+            belongs_to: if generators.is_empty() { flagged.foreign } else { generators },
+            size: size_of(index, id).cloned(),
+            is_a_claims_volume: claim_of(index, id).is_some_and(|claim| prediction.outcomes.of(claim) != Outcome::Kept),
+            is_a_follower: false,
         }
-        if !item.foreign.is_empty() {
-            sentences.push(format!("It belongs to {}", name_some(&item.foreign)));
-        } else if item.has(Flag::Collateral) || item.has(Flag::Unmanaged) {
-            sentences.push("Nothing manages it, so nothing will bring it back.".into());
-        }
-        if !users.is_empty() {
-            sentences.push(format!("It is used by {}", name_some(&users)));
-        }
-        if !finalizers.is_empty() {
-            sentences.push(format!(
-                "A controller may delete more, through {}",
-                name_some(finalizers.into_iter().map(printable))
-            ));
-        }
-        item.message = sentences.join(" ");
-        item
+    }
+
+    /// With its size, if it has one.
+    pub fn title(&self) -> String {
+        titled(&self.id, self.size.as_ref())
     }
 
     pub fn has(&self, flag: Flag) -> bool {
@@ -119,7 +157,7 @@ impl ImpactItem {
     }
 
     pub fn needs_a_look(&self) -> bool {
-        !self.flags.is_empty() || matches!(self.outcome, Outcome::Blocked | Outcome::Uncertain)
+        !self.is_a_follower && (!self.flags.is_empty() || matches!(self.outcome, Outcome::Blocked | Outcome::Uncertain))
     }
 
     /// A claim whose deletion hangs, which makes it look safe.

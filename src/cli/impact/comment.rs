@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::{
     answer::{Impact, ImpactItem},
-    table::headline,
+    headline::headline,
+    table::GOING,
 };
 use crate::{
     cli::{
@@ -25,25 +26,22 @@ pub fn write(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
 }
 
 fn explained(item: &ImpactItem) -> String {
-    format!("{} **{}.** {}", code(&item.id), item.words(), sentence(&item.message))
+    format!("{} **{}.** {}", code(item.title()), item.words(), sentence(&item.message))
 }
 
 pub fn write_dangers(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
-    section(
-        out,
-        "Dangers",
-        impact.needing_a_look().into_iter().filter(|item| item.is_a_danger()).map(explained).collect(),
-    )?;
+    section(out, "Dangers", impact.dangers().into_iter().map(explained).collect())?;
     let gaps = impact.gaps.iter().map(|gap| format!("{}: {}", prose(&gap.reason), code(kind_of_gap(gap))));
     section(out, "Couldn't be read", gaps.collect())
 }
 
 pub fn write_the_rest(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
-    let others = impact.needing_a_look().into_iter().filter(|item| !item.is_a_danger());
-    folded(out, "Worth a look", others.map(explained).collect())?;
-    let plain = |outcome| impact.objects.iter().filter(move |item| !item.needs_a_look() && item.outcome == outcome);
-    folded(out, "Deleted", plain(Outcome::Deleted).map(|item| code(&item.id)).collect())?;
-    let staying = plain(Outcome::Kept).map(|item| format!("{} {}", code(&item.id), prose(&item.message)));
+    folded(out, "Worth a look", impact.worth_a_look().into_iter().map(explained).collect())?;
+    for (outcome, title) in GOING {
+        folded(out, title, impact.plain(outcome).iter().map(|item| code(item.title())).collect())?;
+    }
+    let staying = impact.plain(Outcome::Kept).into_iter();
+    let staying = staying.map(|item| format!("{} {}", code(item.title()), sentence(&item.message)));
     folded(out, "Stays", staying.collect())?;
     folded(out, "Assumed", impact.assumptions.iter().map(|assumption| sentence(assumption)).collect())
 }

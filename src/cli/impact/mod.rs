@@ -2,6 +2,8 @@
 
 pub mod answer;
 pub mod comment;
+pub mod headline;
+mod message;
 pub mod table;
 mod targets;
 

@@ -6,7 +6,7 @@ use crate::{
     api::ObjectReference,
     cli::{
         gaps,
-        impact::{answer::Impact, table::headline},
+        impact::{answer::Impact, headline::headline},
     },
     model::{
         FindingType, ObjectId, kinds,

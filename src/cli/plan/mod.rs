@@ -77,10 +77,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let manager = options.manager.as_ref().map(|name| find_manager(&inspection.index, name)).transpose()?;
 
     let expansion = expand(&mut inspection, checkout, options.fetch, manager.zip(rendered)).await?;
-    let cluster = match &inspection.connections {
-        Some(connections) => connections.local().address().await?.to_string(),
-        None => "the files' cluster".into(),
-    };
+    let cluster = inspection.cluster_name().await?;
     let setting =
         Setting { cluster, base: expansion.supplies.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
     let plan = inspection.with_reads(|lookup| Plan::of(lookup, &expansion, setting.clone())).await;

@@ -7,10 +7,10 @@ use crate::{
     cli::{flags::flags_to_reach, gaps},
     impact::risks::{self, Action, Detail, Risk, Trigger, volume_to_retain},
     index::Index,
-    model::{ObjectId, RiskState, shell},
+    model::{ObjectId, RiskState, shell, text::titled},
     report,
     source::KubeconfigArgs,
-    tools::Lookup,
+    tools::{Lookup, size_of},
 };
 
 const RETAIN: &str = r#"--type=merge -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
@@ -26,6 +26,9 @@ pub struct Risks {
 pub struct RiskItem {
     #[serde(skip)]
     pub id: ObjectId,
+    /// With its size, if it has one.
+    #[serde(skip)]
+    pub title: String,
     object: ObjectReference,
     pub state: RiskState,
     pub triggers: Vec<TriggerItem>,
@@ -75,6 +78,7 @@ impl RiskItem {
         Self {
             object: report::live_reference(index, &object),
             fix: volume_to_retain(lookup, &object).map(retain).into_iter().collect(),
+            title: titled(&object, size_of(index, &object)),
             id: object,
             state,
             triggers: triggers.into_iter().map(trigger).collect(),

@@ -1,12 +1,12 @@
 //! `risks`: the data that one commit or one deletion would lose.
 
-mod answer;
-mod text;
+pub mod answer;
+pub mod text;
 
 use std::process::ExitCode;
 
 use self::answer::Risks;
-use super::{input::Input, scan::filter::is_chosen, terminal};
+use super::{chosen::ChosenManagers, input::Input, terminal};
 use crate::{
     impact::{all_data, risks::Risk},
     index::Index,
@@ -23,7 +23,7 @@ pub struct Options {
     /// Show every namespace, as is the default
     #[arg(short = 'A', long, conflicts_with = "namespaces")]
     all_namespaces: bool,
-    /// Show only the data that these managers hold or could lose: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
+    /// Show only the data that these managers, or any under them, hold or could lose: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
     #[arg(long = "manager", value_delimiter = ',', value_name = "MANAGER,...")]
     managers: Vec<ManagerFilter>,
     /// The format of the output
@@ -51,7 +51,6 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
     inspection.list(Extent::Unconfirmed, options.namespaces.first().map(String::as_str)).await?;
     inspection.warn_of_unknown(&options.namespaces);
-    options.warn_of_unknown_managers(&inspection.index);
     let mut data = all_data(&inspection.index);
     data.retain(|id| options.namespaces.is_empty() || options.namespaces.iter().any(|name| *name == **id.namespace()));
     // Any release may list data, or a Namespace that holds some.
@@ -62,7 +61,8 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);
     let index = &inspection.index;
-    let risks = Risks::of(index, &data, &kubeconfig, |risk| options.shows(index, risk));
+    let chosen = ChosenManagers::of(index, &options.managers);
+    let risks = Risks::of(index, &data, &kubeconfig, |risk| concerns(index, &chosen, risk));
     terminal::print(|out| match options.output {
         Output::Table => Ok(text::table(out, &risks)?),
         Output::Json => terminal::json(out, &risks, true),
@@ -74,19 +74,10 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     Ok(ExitCode::from(u8::from(risks.items.iter().any(|item| options.fail_on.contains(&item.state)))))
 }
 
-impl Options {
-    fn shows(&self, index: &Index, risk: &Risk) -> bool {
-        let is_wanted = |id: &_| is_chosen(&self.managers, id);
-        let mut involved = risk.triggers.iter().flat_map(|trigger| trigger.sources.iter().chain([&trigger.object]));
-        self.managers.is_empty()
-            || involved.any(|id| index.interests.is_manager(id.kind()) && is_wanted(id))
-            || Graph(index).holders_through_owners(&risk.object).iter().any(is_wanted)
-    }
-
-    /// A mistyped name would otherwise look like a manager with nothing at risk.
-    fn warn_of_unknown_managers(&self, index: &Index) {
-        if !self.managers.is_empty() && !index.subjects().iter().any(|subject| is_chosen(&self.managers, subject)) {
-            tracing::warn!("no manager matches --manager");
-        }
-    }
+/// Whether a chosen manager holds the data, or could lose it.
+fn concerns(index: &Index, chosen: &ChosenManagers, risk: &Risk) -> bool {
+    let mut involved = risk.triggers.iter().flat_map(|trigger| trigger.sources.iter().chain([&trigger.object]));
+    chosen.is_all()
+        || involved.any(|id| index.interests.is_manager(id.kind()) && chosen.has(id))
+        || Graph(index).holders_through_owners(&risk.object).iter().any(|id| chosen.has(id))
 }

@@ -16,11 +16,11 @@ use crate::{
 /// So that it fits into a comment. JSON has them all.
 const MAX_IN_MARKDOWN: usize = 40;
 
-fn meaning(state: RiskState) -> &'static str {
+pub fn meaning(state: RiskState) -> &'static str {
     match state {
         RiskState::Deleting => "It is being deleted. Save its data now: that goes when nothing holds it any more.",
-        RiskState::Exposed => "One commit loses its data.",
-        RiskState::Manual => "One deletion loses its data, but no commit does.",
+        RiskState::Exposed => "One commit would lose its data.",
+        RiskState::Manual => "One deletion would lose its data, but no commit would.",
     }
 }
 
@@ -53,20 +53,20 @@ fn condition(group: &[&TriggerItem], name: impl Fn(&TriggerItem) -> String) -> S
     format!("If {} {verb}:", names.join(" or "))
 }
 
+/// Each condition that loses the data, with what disarms it.
+pub fn warnings(item: &RiskItem) -> Vec<[String; 2]> {
+    let groups = groups(item).into_iter().filter(|_| item.state != RiskState::Deleting);
+    groups.map(|group| [condition(&group, |trigger| trigger.id.to_string()), group[0].advice.clone()]).collect()
+}
+
 pub fn table(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
     paragraph(out, "", 0, &headline(risks))?;
     for item in &risks.items {
-        writeln!(
-            out,
-            "
-{} {}",
-            item.id,
-            paint(BOLD, format!("[{}]", item.state))
-        )?;
+        writeln!(out, "\n{} {}", item.title, paint(BOLD, format!("[{}]", item.state)))?;
         paragraph(out, "  ", 2, meaning(item.state))?;
-        for group in groups(item).into_iter().filter(|_| item.state != RiskState::Deleting) {
-            paragraph(out, "  ", 4, &condition(&group, |trigger| trigger.id.to_string()))?;
-            paragraph(out, "    ", 4, &paint(DIM, &group[0].advice))?;
+        for [condition, advice] in warnings(item) {
+            paragraph(out, "  ", 4, &condition)?;
+            paragraph(out, "    ", 4, &paint(DIM, advice))?;
         }
         // Unwrapped, so that it can be pasted.
         item.fix.iter().try_for_each(|command| writeln!(out, "  To keep the data in every case:\n    {command}"))?;
@@ -77,7 +77,7 @@ pub fn table(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
 pub fn markdown(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
     writeln!(out, "## Data at risk\n\n{}", prose(&headline(risks)))?;
     for item in risks.items.iter().take(MAX_IN_MARKDOWN) {
-        writeln!(out, "\n### {}\n\n**{}.** {}\n", code(&item.id), item.state, meaning(item.state))?;
+        writeln!(out, "\n### {}\n\n**{}.** {}\n", code(&item.title), item.state, meaning(item.state))?;
         for group in groups(item).into_iter().filter(|_| item.state != RiskState::Deleting) {
             writeln!(out, "- {} {}", condition(&group, |trigger| code(&trigger.id)), sentence(&group[0].advice))?;
         }

@@ -2,9 +2,10 @@
 
 use crate::{
     api::Finding,
-    model::{self, FindingType, FindingTypes, ManagerFilter, ObjectId},
+    cli::chosen::ChosenManagers,
+    index::Index,
+    model::{self, FindingType, FindingTypes, ManagerFilter},
     report::{AllReports, object_id},
-    tools::short_name,
 };
 
 #[derive(clap::Args)]
@@ -18,9 +19,11 @@ pub struct Filter {
     /// Show only findings of these types
     #[arg(long = "type", value_delimiter = ',', value_parser = finding_types, value_name = "TYPE,...")]
     types: Vec<FindingTypes>,
-    /// Show only these managers: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
+    /// Show only these managers or ApplicationSets, and all under them: NAME, KIND/NAME or KIND/NAMESPACE/NAME, with globs
     #[arg(long = "manager", value_delimiter = ',', value_name = "MANAGER,...")]
     managers: Vec<ManagerFilter>,
+    #[arg(skip)]
+    chosen: ChosenManagers,
 }
 
 pub fn finding_types(text: &str) -> Result<FindingTypes, String> {
@@ -34,14 +37,10 @@ pub fn finding_types(text: &str) -> Result<FindingTypes, String> {
         .map_err(|_| format!("the types are {}, or problems", all.join(", ")))
 }
 
-/// Whether `--manager` lets a subject through, as it does all when it isn't given.
-pub fn is_chosen(managers: &[ManagerFilter], subject: &ObjectId) -> bool {
-    managers.is_empty() || managers.iter().any(|filter| filter.matches(subject, short_name(subject.kind())))
-}
-
 impl Filter {
-    pub fn shows_manager(&self, subject: &ObjectId) -> bool {
-        is_chosen(&self.managers, subject)
+    /// It must precede any other use.
+    pub fn find_managers(&mut self, index: &Index) {
+        self.chosen = ChosenManagers::of(index, &self.managers);
     }
 
     fn shows_namespace(&self, namespace: &str) -> bool {
@@ -51,7 +50,7 @@ impl Filter {
     /// Whether it would show a finding that no report has.
     pub fn shows(&self, finding: &model::Finding) -> bool {
         (self.types.is_empty() || self.types().has(finding.finding_type()))
-            && self.shows_manager(&finding.subject)
+            && self.chosen.has(&finding.subject)
             && [finding.object.namespace(), finding.subject.namespace()]
                 .iter()
                 .any(|namespace| self.shows_namespace(namespace))
@@ -78,12 +77,7 @@ impl Filter {
             });
             (before - findings.len()) as u32
         };
-        if !self.managers.is_empty() {
-            snapshot.reports.retain(|report| self.shows_manager(&object_id(&report.spec.subject)));
-            if snapshot.reports.is_empty() {
-                tracing::warn!("no manager matches --manager");
-            }
-        }
+        snapshot.reports.retain(|report| self.chosen.has(&object_id(&report.spec.subject)));
         snapshot.reports.retain_mut(|report| {
             let (subject, Some(status)) = (&report.spec.subject, &mut report.status) else { return false };
             let is_at_home = is_in(if subject.kind == "Namespace" { &subject.name } else { &subject.namespace });

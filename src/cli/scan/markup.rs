@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     api::{Finding, ObjectReference},
-    cli::markdown::{code, prose},
+    cli::markdown::{code, sentence},
     model::{FindingType, FindingTypes, text::escaped},
     report::object_id,
 };
@@ -25,7 +25,7 @@ pub fn markdown(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
         writeln!(out, "\n### {}", code(title(subject)))?;
         for findings in by_message {
             let Finding { type_, reason, message, .. } = findings[0];
-            writeln!(out, "\n**{type_} {reason}.** {}\n", prose(message))?;
+            writeln!(out, "\n**{type_} {reason}.** {}\n", sentence(message))?;
             for finding in findings {
                 let related: String =
                     finding.related.iter().map(|other| format!(", with {}", code(object_id(other)))).collect();

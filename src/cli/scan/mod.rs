@@ -2,7 +2,7 @@
 
 mod baseline;
 mod data;
-pub(super) mod filter;
+mod filter;
 mod json;
 mod markup;
 mod shown;
@@ -63,11 +63,11 @@ enum Output {
     Junit,
 }
 
-pub async fn run(options: Options, mut settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
     settings.unmanaged |= (fail_on | options.filter.types()).has(FindingType::Unmanaged);
     let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
-    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
+    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Facts).await?;
     inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
     inspection.warn_of_unknown(&options.filter.namespaces);
     // Freeing the index object by object would only delay the exit.
@@ -75,6 +75,7 @@ pub async fn run(options: Options, mut settings: Settings, kubeconfig: Kubeconfi
     let (index, now) = (&inspection.index, Timestamp::now());
     let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), ..ReportNamer::default() };
     let mut snapshot = AllReports::take(index, &inspection.cache, &namer, now);
+    options.filter.find_managers(index);
     options.filter.apply(&mut snapshot);
     let ignored = if options.show_ignored { ignored(index, &inspection.cache, &options.filter) } else { Vec::new() };
     let shown = Shown { snapshot, index, filter: &options.filter, baseline, ignored };

@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::{baseline::Baseline, filter::Filter};
 use crate::{
-    api::{Finding, ObjectReference},
+    api::{Finding, ObjectReference, OwnershipReportStatus},
     index::Index,
     model::ObjectId,
     report::{self, AllReports, object_id},
-    verdict::{FindingCache, Graph, Published, ignored_by},
+    verdict::{FindingCache, Graph, Published, headline, ignored_by, messages},
 };
 
 /// All that any format shows.
@@ -49,6 +49,19 @@ pub fn sections(snapshot: &AllReports) -> impl Iterator<Item = (Option<&ObjectRe
         .iter()
         .filter_map(|report| Some((Some(&report.spec.subject), &report.status.as_ref()?.findings[..])));
     reports.chain(snapshot.cluster.status.as_ref().map(|status| (None, &status.findings[..])))
+}
+
+/// Why a manager's list wasn't checked, if it wasn't.
+pub fn why_unchecked(index: &Index, manager: &ObjectId, status: &OwnershipReportStatus) -> Option<String> {
+    let meaning = || headline(index, manager).map(|headline| messages::of_headline(&headline)).unwrap_or_default();
+    match (&status.membership_reason, &status.doubt_reason, status.membership.as_deref()) {
+        (Some(reason), ..) => Some(format!("{reason}: {}", meaning())),
+        (_, Some(code), _) => Some(format!(
+            "ListInDoubt ({code}): It is in the middle of a change, or failed at one, so its members weren't checked."
+        )),
+        (.., Some("ClaimsOnly")) => Some(format!("ClaimsOnly: {}", meaning())),
+        _ => None,
+    }
 }
 
 /// A finding's object, with what a careful clean-up needs to know of it.

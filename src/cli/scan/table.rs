@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     data,
-    shown::{Shown, details, sections},
+    shown::{Shown, details, sections, why_unchecked},
 };
 use crate::{
     api::{Finding, ObjectReference},
@@ -20,7 +20,6 @@ use crate::{
         text::{counted, printable},
     },
     report::object_id,
-    verdict::{headline, messages},
 };
 
 /// Of findings that only inform, so that they don't bury the problems.
@@ -57,7 +56,7 @@ pub fn groups<'a>(shown: &'a Shown) -> Vec<(Option<&'a ObjectReference>, Vec<Vec
 }
 
 /// Every finding, but a contested object under only one of its managers: one to which it is new, if there is any.
-fn distinct<'a>(Shown { snapshot, baseline, .. }: &'a Shown) -> Vec<(Option<&'a ObjectReference>, &'a Finding)> {
+pub fn distinct<'a>(Shown { snapshot, baseline, .. }: &'a Shown) -> Vec<(Option<&'a ObjectReference>, &'a Finding)> {
     let all =
         || sections(snapshot).flat_map(|(subject, all)| all.iter().map(move |finding| (subject, finding))).enumerate();
     let mut chosen = BTreeMap::new();
@@ -214,16 +213,9 @@ pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, bas
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for (subject, status) in statuses() {
         let id = object_id(subject);
-        let meaning = || headline(index, &id).map(|headline| messages::of_headline(&headline)).unwrap_or_default();
-        let cause = match (&status.membership_reason, &status.doubt_reason, status.membership.as_deref()) {
-            (Some(reason), ..) => format!("{reason}: {}", meaning()),
-            (_, Some(code), _) => format!(
-                "ListInDoubt ({code}): It is in the middle of a change, or failed at one, so its members weren't checked."
-            ),
-            (.., Some("ClaimsOnly")) => format!("ClaimsOnly: {}", meaning()),
-            _ => continue,
-        };
-        by_cause.entry(cause).or_default().push(id.to_string());
+        if let Some(cause) = why_unchecked(index, &id, status) {
+            by_cause.entry(cause).or_default().push(id.to_string());
+        }
     }
     if !by_cause.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Lists that weren't checked"))?;

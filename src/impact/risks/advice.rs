@@ -86,8 +86,8 @@ fn annotate(manager: &ObjectId, member: &ObjectId, from: Removal) -> Option<Stri
 
 fn without_a_mark(lookup: &Lookup, data: &ObjectId) -> String {
     match (volume_to_retain(lookup, data), keeping_policy(data.kind())) {
-        (Some(volume), _) => format!("No mark stops this. Set the reclaim policy of {volume} to `Retain`."),
-        (None, Some(policy)) => format!("No mark stops this. In its source, give {data} {policy}."),
-        (None, None) => "No mark stops this. Limit who may do it, and keep a backup.".into(),
+        (Some(volume), _) => format!("No annotation stops this. Set the reclaim policy of {volume} to `Retain`."),
+        (None, Some(policy)) => format!("No annotation stops this. In its source, give {data} {policy}."),
+        (None, None) => "No annotation stops this. Limit who may do it, and keep a backup.".into(),
     }
 }

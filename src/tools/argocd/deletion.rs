@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    names::{APPLICATION, CONFIG, CONTROLLER, FINALIZER, HELM_POLICY, WAVES, is_cascading},
+    names::{APPLICATION, CONFIG, CONTROLLER, FINALIZER, HELM_POLICY, WAVES, is_cascading, is_hook_finalizer},
     project::admits,
     selection::{Application, ProjectState},
     specs::is_among,
@@ -19,10 +19,10 @@ use crate::{
     },
 };
 
-pub const DEFAULTS: &str = "Argo CD runs and watches the Application's namespace, its destination resolves and is open \
-                            to every namespace, and its delete hooks succeed.";
-const NOT_VIA_ARGO_CD: &str =
-    "An Application without the finalizer isn't deleted with `argocd app delete`, which adds it; see --via argocd.";
+const HOOKS: &str = "The Application's delete hooks succeed.";
+const IS_WATCHED: &str = "Argo CD is set to watch the Application's namespace, which isn't its own.";
+const NOT_VIA_ARGO_CD: &str = "The Application is deleted with kubectl. Argo CD's UI and `argocd app delete` would \
+                               delete its objects too; `--via argocd` shows that.";
 
 /// `None` if it can't be read.
 pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
@@ -35,7 +35,7 @@ pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> O
     };
     let Some(finalizer) = finalizer else {
         result.keep(lookup, listed(lookup, id), Why::NoFinalizer);
-        result.assumptions.extend((request.manner != Manner::Disarmed).then_some(NOT_VIA_ARGO_CD));
+        result.assumption_by_hand = (request.manner != Manner::Disarmed).then_some(NOT_VIA_ARGO_CD);
         return Some(result);
     };
     let has_project = !matches!(application.project, ProjectState::Unusable);
@@ -57,7 +57,8 @@ pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> O
     if !lookup.finalizers(project).any(is_cascading) {
         result.need(Purpose::Finishing, [project.clone()]);
     }
-    result.assumptions.push(DEFAULTS);
+    result.assumptions.extend(lookup.finalizers(id).any(is_hook_finalizer).then_some(HOOKS));
+    result.assumptions.extend((project.namespace() != id.namespace()).then_some(IS_WATCHED));
     Some(result)
 }
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{
-    deletion::DEFAULTS,
     names::COMPARE_OPTIONS,
     selection::{Application, ProjectState},
     tracking::{effective_option, is_hook, options},
@@ -20,7 +19,6 @@ use crate::{
 pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
     let application = Application::of(lookup, id)?;
     let (record, mut result) = (application.record, Consequences::default());
-    result.assumptions.push(DEFAULTS);
     if !record.is_checked() || record.state().fault.is_some() {
         let not_read = lookup.note_unread(id, record.state().fault.map_or("RemoteDestination", Into::into));
         leaving.iter().for_each(|object| result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into())));
@@ -40,8 +38,7 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
 
 /// What one sync does with the objects that await pruning, if it takes place as `syncs` says.
 pub fn sync(application: &Application, going: BTreeSet<&ObjectId>, syncs: Goes) -> Consequences {
-    let (lookup, mut result) =
-        (application.lookup, Consequences { assumptions: vec![DEFAULTS], ..Consequences::default() });
+    let (lookup, mut result) = (application.lookup, Consequences::default());
     for object in going {
         result.delete(lookup, object, Why::Pruned, |stamps| prunes(application, object, stamps, syncs));
     }

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-const DEFAULTS: &str = "The ApplicationSet controller runs, with no --policy flag.";
+const DEFAULTS: &str = "The ApplicationSet controller has no `--policy` flag, which would override the set's own.";
 
 pub fn spec<'a>(lookup: &Lookup<'a>, set: &ObjectId) -> Result<&'a SetSpec, NotRead> {
     match lookup.spec(set) {

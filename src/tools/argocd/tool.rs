@@ -16,7 +16,8 @@ use crate::{
     index::{EvidenceChanges, Index, Tie, TrackedReader},
     model::{
         ArgoConfig, Destination, EntryFlags, Gap, Installations, Interests, Kind, Manager, ManagerKind, Marks, Name,
-        NewSummary, ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, SyncOption, ToolConfig, Version,
+        NewSummary, ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, SyncOption, ToolConfig, Version, Why,
+        kinds,
     },
     tools::{
         Claim, Document, Listing, Lookup, Metadata, Stamp, Stamped,
@@ -28,6 +29,10 @@ use crate::{
 pub struct ArgoCd;
 
 impl Reading for ArgoCd {
+    fn name(&self) -> &'static str {
+        "Argo CD"
+    }
+
     fn interests(&self) -> Interests {
         let reaches = |route: &Route| !route.argocd_destinations.is_empty();
         Interests {
@@ -45,6 +50,7 @@ impl Reading for ArgoCd {
 
     fn keep<'a>(&self, id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
         tracking::keep(id, metadata, kept);
+        kept.mark_if_part_of(metadata, "argocd");
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
@@ -176,6 +182,16 @@ impl Deleting for ArgoCd {
         })
     }
 
+    /// It puts no tracking annotation on a CRD.
+    fn why_it_keeps(&self, manager: &Kind, member: &Kind, why: Why) -> Option<&'static str> {
+        match why {
+            _ if *manager != *APPLICATION || *member != *kinds::CRD => None,
+            Why::NotStamped => Some("Argo CD doesn't prune CRDs."),
+            Why::NeverDeleted => Some("Argo CD doesn't delete CRDs with their Application."),
+            _ => None,
+        }
+    }
+
     fn knows_finalizer(&self, finalizer: &str) -> bool {
         is_cascading(finalizer) || finalizer == "argocd.argoproj.io/hook-finalizer"
     }
@@ -201,5 +217,11 @@ impl Retiring for ArgoCd {
 
     fn retirement(&self, lookup: &Lookup, application: &ObjectId) -> Retirement {
         retirement::retirement(lookup, application)
+    }
+
+    fn how_to_stop_generating(&self, generator: &Kind) -> Option<&'static str> {
+        (*generator == *APPLICATION_SET).then_some(
+            "give the set `spec.syncPolicy.applicationsSync: create-only`, sync, and then take the Application out of its generator",
+        )
     }
 }

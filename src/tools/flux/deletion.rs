@@ -16,8 +16,7 @@ use crate::{
     },
 };
 
-const DEFAULTS: &str = "Flux's controllers run, with no default ServiceAccount, and may delete what they applied.";
-const NEWEST: &str = "Flux's version can't be told, so it is taken for the newest; set flux.version if it isn't.";
+const NEWEST: &str = "Flux's version can't be told, so it is taken for the newest; set `flux.version` if it isn't.";
 /// The versions of kustomize-controller that first heeded these.
 const HAS_DELETION_POLICY: Version = Version(1, 5, 0);
 const KEEPS_WHAT_IS_IGNORED: Version = Version(1, 8, 5);
@@ -97,8 +96,8 @@ impl<'a> FluxManager<'a> {
         self.lookup.index.configs().map(|(id, _)| id).filter(is_it).cloned()
     }
 
-    fn assumptions(&self) -> impl Iterator<Item = &'static str> {
-        [DEFAULTS].into_iter().chain((self.is_kustomization() && self.version.is_none()).then_some(NEWEST))
+    fn assumption(&self) -> Option<&'static str> {
+        (self.is_kustomization() && self.version.is_none()).then_some(NEWEST)
     }
 
     pub fn delete(&self, request: Request) -> Consequences {
@@ -128,7 +127,7 @@ impl<'a> FluxManager<'a> {
         }
         if has_finalizer {
             result.need(Purpose::Finishing, self.controllers());
-            result.assumptions.extend(self.assumptions());
+            result.assumptions.extend(self.assumption());
         }
         result
     }
@@ -172,7 +171,7 @@ impl<'a> FluxManager<'a> {
                 }
             }
         }
-        result.assumptions.extend(self.assumptions());
+        result.assumptions.extend(self.assumption());
         result
     }
 

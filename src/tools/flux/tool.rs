@@ -16,7 +16,7 @@ use crate::{
     index::{Index, TrackedReader},
     model::{
         ConfigObject, ConfigRole, Destination, Gap, Interests, Kind, Manager, ManagerKind, Name, ObjectId, Origin,
-        Reason, Route, Settings, Spec, Stamps, Version, kinds,
+        Reason, Route, Settings, Spec, Stamps, Version, Why, kinds,
     },
     tools::{
         Claim, Document, InferredOwner, Listing, Lookup, Metadata, Stamp, Stamped,
@@ -36,6 +36,10 @@ fn is_own_key(key: &str) -> bool {
 }
 
 impl Reading for Flux {
+    fn name(&self) -> &'static str {
+        "Flux"
+    }
+
     fn interests(&self) -> Interests {
         let managers = KINDS.iter().map(|known| {
             let kind = Kind::clone(known.kind);
@@ -60,6 +64,7 @@ impl Reading for Flux {
     fn keep<'a>(&self, _: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
         kept.labels.extend(metadata.labels.iter().filter(|(key, _)| is_own_key(key)));
         kept.annotations_named(metadata, &MARKS);
+        kept.mark_if_part_of(metadata, "flux");
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
@@ -175,6 +180,11 @@ impl Deleting for Flux {
             kind if *kind == *KUSTOMIZATION => Some("kustomize.toolkit.fluxcd.io/prune: disabled"),
             kind => KINDS.iter().any(|known| **known.kind == *kind).then_some("fluxcd.controlplane.io/prune: disabled"),
         }
+    }
+
+    fn why_it_keeps(&self, manager: &Kind, member: &Kind, why: Why) -> Option<&'static str> {
+        let is_from_crds_folder = *manager == *HELM_RELEASE && *member == *kinds::CRD && why == Why::NotInManifest;
+        is_from_crds_folder.then_some("Helm doesn't delete the CRDs in a chart's `crds` folder.")
     }
 
     fn knows_finalizer(&self, finalizer: &str) -> bool {

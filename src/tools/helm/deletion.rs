@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     index::{Index, Tie, TrackedReader, live_revisions},
-    model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, ReadStatus, Stamps, Why, kinds},
+    model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, Outcome, ReadStatus, Stamps, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::{Lookup, NotRead},
@@ -17,7 +17,8 @@ use crate::{
     },
 };
 
-const RELEASED_HELM: &str = "Helm is a released version, up to 4.2, which deletes by name without checking ownership.";
+const RELEASED_HELM: &str =
+    "Helm deletes by name, even what another release has taken over. Every version up to 4.2 does.";
 const HOOKS: &str = "Helm's delete hooks succeed, and delete nothing.";
 
 /// A manifest's entry takes the release's namespace before it is known whether its kind has one.
@@ -58,7 +59,6 @@ fn unserved_version(index: &Index, cluster: &Name, contents: &Contents) -> Optio
 
 pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps_history }: Uninstall) -> Consequences {
     let (index, mut result) = (lookup.index, Consequences::default());
-    result.assumptions = vec![RELEASED_HELM, HOOKS];
     let revisions = index.revisions(release);
     let mut is_known = storage_status(&TrackedReader::new(index), release) == ReadStatus::Read;
     // It is the highest revision's manifest that goes, whatever its status.
@@ -68,11 +68,13 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
             continue;
         };
         result.hangs = result.hangs.max(unserved_version(index, release.cluster(), contents));
+        result.assumptions.extend((!contents.hooks.is_empty()).then_some(HOOKS));
         for entry in &contents.entries {
             let is_kept = entry.flags.contains(EntryFlags::KEEP);
             result.delete(lookup, &aligned(index, &entry.id), Why::Member, |_| keep_if(is_kept, Why::KeepMark));
         }
     }
+    note_takeovers(index, stamped_as, &mut result);
     let annotated = index.tied(&Tie::Annotated(stamped_as.clone()));
     let estimate = listed.iter().copied().chain(annotated);
     if is_known {
@@ -87,6 +89,14 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
         });
     }
     result
+}
+
+fn note_takeovers(index: &Index, release: &ObjectId, result: &mut Consequences) {
+    let mut going = result.deletes.iter().filter(|edge| edge.effect.outcome != Outcome::Kept);
+    let is_anothers = |stamps: &Stamps| stamps.annotation(RELEASE_NAME).is_none_or(|name| **name != *release.name());
+    if going.any(|edge| index.facts(&edge.object).is_some_and(|facts| is_anothers(&facts.stamps))) {
+        result.assumptions.push(RELEASED_HELM);
+    }
 }
 
 fn has_live_mark(stamps: &Stamps) -> bool {
@@ -104,7 +114,6 @@ fn goes_by_estimate(lookup: &Lookup, id: &ObjectId, stamps: &Stamps) -> Goes {
 /// An upgrade to a chart that lacks these objects. Here the mark is read from the live object, and must be exact.
 pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
     let mut result = Consequences::default();
-    result.assumptions.extend([RELEASED_HELM, "The upgrade succeeds."]);
     let old = current_revisions(lookup.index, release).first().ok_or(NotRead).and_then(|old| lookup.contents(old));
     let old: Result<BTreeSet<_>, _> = old.map(|old| members(lookup.index, old).collect());
     for id in leaving {
@@ -116,5 +125,6 @@ pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Con
             }
         });
     }
+    note_takeovers(lookup.index, release, &mut result);
     result
 }

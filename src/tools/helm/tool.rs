@@ -23,6 +23,10 @@ use crate::{
 pub struct Helm;
 
 impl Reading for Helm {
+    fn name(&self) -> &'static str {
+        "Helm"
+    }
+
     fn interests(&self) -> Interests {
         Interests { stored: vec![storage::stored_kind()], ..Interests::default() }
     }

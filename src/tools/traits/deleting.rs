@@ -2,7 +2,7 @@
 
 use crate::{
     index::Index,
-    model::{Kind, ObjectId},
+    model::{Kind, ObjectId, Why},
     tools::{
         consequences::{Consequences, Removal, Request},
         lookup::Lookup,
@@ -29,6 +29,11 @@ pub trait Deleting {
 
     /// The annotation that keeps a member from a manager of this kind. `None` if the kind isn't its own, or has none.
     fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str>;
+
+    /// Why a manager of this kind keeps a member, where the reason's usual message would puzzle.
+    fn why_it_keeps(&self, _manager: &Kind, _member: &Kind, _why: Why) -> Option<&'static str> {
+        None
+    }
 
     /// Whether `on_delete` covers all that this finalizer stands for.
     fn knows_finalizer(&self, _finalizer: &str) -> bool {

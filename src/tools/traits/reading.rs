@@ -22,12 +22,22 @@ impl<'a> Kept<'a> {
         self.labels.extend(metadata.labels.iter().filter(|(key, _)| keys.contains(key)));
     }
 
+    /// Notes whether the object is labelled as a part of the tool of this name.
+    pub fn mark_if_part_of(&mut self, metadata: &Metadata, tool: &str) {
+        if metadata.labels.get("app.kubernetes.io/part-of") == Some(tool) {
+            self.marks.insert(Marks::PART_OF_A_TOOL);
+        }
+    }
+
     pub fn annotations_named(&mut self, metadata: &'a Metadata, keys: &[&str]) {
         self.annotations.extend(metadata.annotations.iter().filter(|(key, _)| keys.contains(key)));
     }
 }
 
 pub trait Reading {
+    /// As people know it.
+    fn name(&self) -> &'static str;
+
     fn interests(&self) -> Interests;
 
     /// Whether it finds its objects by this label.

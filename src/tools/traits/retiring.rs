@@ -1,7 +1,7 @@
 //! How one of a tool's managers takes objects over, and lets go of them.
 
 use crate::{
-    model::ObjectId,
+    model::{Kind, ObjectId},
     tools::{consequences::Retirement, lookup::Lookup},
 };
 
@@ -11,8 +11,13 @@ pub trait Retiring {
 
     fn retirement(&self, lookup: &Lookup, manager: &ObjectId) -> Retirement;
 
+    /// How to have a generator of this kind let go of a manager without deleting it.
+    fn how_to_stop_generating(&self, _generator: &Kind) -> Option<&'static str> {
+        None
+    }
+
     /// The objects of its own that a manager needs, beside its members.
-    fn bookkeeping(&self, _estate: &Lookup, _manager: &ObjectId) -> Vec<ObjectId> {
+    fn bookkeeping(&self, _lookup: &Lookup, _manager: &ObjectId) -> Vec<ObjectId> {
         Vec::new()
     }
 }

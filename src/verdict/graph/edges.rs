@@ -58,6 +58,11 @@ impl<'a> Graph<'a> {
         Managers::of(self.0, id)
     }
 
+    /// What a manager is nested in: the managers that apply it, and the sets that generate it.
+    pub fn nested_in(self, manager: &ObjectId) -> Vec<ObjectId> {
+        self.managers(manager).responsible().into_iter().chain(self.generators(manager)).collect()
+    }
+
     /// The managers that hold an object or any of its owners.
     pub fn holders_through_owners(self, id: &ObjectId) -> BTreeSet<ObjectId> {
         let (mut holders, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::from([id.clone()]), vec![id.clone()]);

@@ -44,7 +44,7 @@ fn the_manuals_job_plans_a_pull_request_with_the_manuals_role_and_the_bases_sett
     git(&origin, &["checkout", "-q", "main"]);
 
     let clone = cluster.file("clone");
-    git(&origin, &["clone", "-q", ".", clone.to_str().unwrap()]);
+    git(&origin, &["clone", "-q", origin.to_str().unwrap(), clone.to_str().unwrap()]);
     let job = documents(&block_after("### GitHub Actions")).remove(0);
     let mut step = cluster.shell("sh");
     step.current_dir(&clone).args(["-ec", job["jobs"]["plan"]["steps"][1]["run"].as_str().unwrap()]);

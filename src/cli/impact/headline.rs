@@ -1,0 +1,45 @@
+//! A prediction in a sentence or two.
+
+use std::collections::BTreeSet;
+
+use super::answer::{Impact, ImpactItem};
+use crate::{
+    model::{Flag, Outcome, kinds, text::counted},
+    verdict::messages::name_some,
+};
+
+pub fn headline(answer: &Impact) -> String {
+    let with = |outcome| answer.objects.iter().filter(|item| item.outcome == outcome).count();
+    let mut parts = vec![format!("This deletes {}", counted(with(Outcome::Deleted), "object", "objects"))];
+    for (outcome, what) in [(Outcome::Uncertain, "may delete"), (Outcome::Blocked, "hangs on")] {
+        parts.extend((with(outcome) > 0).then(|| format!("{what} {} more", with(outcome))));
+    }
+    let wanted: Vec<_> = answer.objects.iter().filter(|item| !item.belongs_to.is_empty()).collect();
+    let managers: BTreeSet<_> = wanted.iter().flat_map(|item| &item.belongs_to).collect();
+    let end = match wanted.len() {
+        0 => ".".into(),
+        1 => format!("; 1 belongs to {}", name_some(managers)),
+        count => format!("; {count} belong to {}", name_some(managers)),
+    };
+    let warning = if answer.gaps.is_empty() { "" } else { " More may go, since not everything could be read." };
+    parts.join(", ") + &end + &data_loss(answer) + warning
+}
+
+fn data_loss(answer: &Impact) -> String {
+    let lost = answer.objects.iter().filter(|item| item.has(Flag::DataLoss) && !item.is_a_claims_volume);
+    let (held, at_once): (Vec<_>, Vec<_>) = lost.partition(|item| item.is_only_held_by_a_pod());
+    let sentence = |items: Vec<&ImpactItem>, when: &str| {
+        let names = name_some(items.iter().map(|item| item.title()));
+        (!items.is_empty()).then(|| format!(" The data of {} is lost for good{when}: {names}", count(&items)))
+    };
+    [sentence(at_once, ""), sentence(held, " when the Pod is next replaced")].into_iter().flatten().collect()
+}
+
+fn count(items: &[&ImpactItem]) -> String {
+    let is_a_volume = |item: &&ImpactItem| [&*kinds::VOLUME_CLAIM, &*kinds::VOLUME].contains(&item.id.kind());
+    if items.iter().all(is_a_volume) {
+        counted(items.len(), "volume", "volumes")
+    } else {
+        counted(items.len(), "object", "objects")
+    }
+}
