@@ -5,6 +5,7 @@ mod data;
 mod filter;
 mod json;
 mod markup;
+mod page;
 mod shown;
 pub(super) mod table;
 
@@ -61,6 +62,8 @@ enum Output {
     Markdown,
     /// For a CI system's test report
     Junit,
+    /// One page to open in a browser, which needs no server
+    Html,
 }
 
 pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
@@ -70,6 +73,7 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
     let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Facts).await?;
     inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
     inspection.warn_of_unknown(&options.filter.namespaces);
+    let cluster = inspection.cluster_name().await?;
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);
     let (index, now) = (&inspection.index, Timestamp::now());
@@ -93,6 +97,7 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
         Output::Jsonl => lines(out, &shown),
         Output::Markdown => Ok(markup::markdown(out, &shown)?),
         Output::Junit => Ok(markup::junit(out, &shown, fail_on)?),
+        Output::Html => page::write(out, &page::Content::of(&shown, &cluster, now, &kubeconfig)),
     })?;
     Ok(ExitCode::from(u8::from(failed)))
 }

@@ -1,0 +1,181 @@
+//! All that the page shows. `browser/content.d.ts` describes the same to its scripts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use k8s_openapi::jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    data::{self, DataCard},
+    deletion::{Deletion, Estimator},
+    objects::ObjectTable,
+};
+use crate::{
+    api::{Finding, OwnershipReport},
+    cli::{
+        gaps,
+        scan::{
+            shown::{Shown, why_unchecked},
+            table::{distinct, type_of},
+        },
+    },
+    index::Index,
+    model::{FindingType, ObjectId, text::printable},
+    report::object_id,
+    source::KubeconfigArgs,
+    tools::renderer_of,
+    verdict::{Graph, Relation},
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Content {
+    cluster: String,
+    taken_at: String,
+    is_filtered: bool,
+    objects_read: usize,
+    /// By type. A contested object counts once.
+    totals: BTreeMap<&'static str, usize>,
+    gaps: Vec<String>,
+    /// The keys of the labels that managers can be grouped by.
+    labels: Vec<String>,
+    subjects: Vec<PageSubject>,
+    objects: ObjectTable,
+}
+
+/// A manager, a set of them, or a place with findings that are no manager's.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PageSubject {
+    /// `None` for the cluster itself.
+    object: Option<usize>,
+    tool: Option<&'static str>,
+    membership: Option<String>,
+    /// Where it applies by default, or else where it is.
+    namespace: String,
+    labels: BTreeMap<String, String>,
+    why_unchecked: Option<String>,
+    findings: Vec<FindingGroup>,
+    data: Vec<DataCard>,
+    parents: Vec<usize>,
+    members: Vec<usize>,
+    deletion: Option<Deletion>,
+}
+
+/// Findings that share a message.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct FindingGroup {
+    r#type: &'static str,
+    is_problem: bool,
+    reason: String,
+    message: String,
+    items: Vec<FoundObject>,
+}
+
+#[derive(Serialize)]
+struct FoundObject {
+    object: usize,
+    /// The other managers, or the owners.
+    related: Vec<usize>,
+}
+
+struct Collector<'a> {
+    index: &'a Index,
+    objects: ObjectTable,
+    estimator: Estimator<'a>,
+    data: HashMap<ObjectId, Vec<DataCard>>,
+    /// The parents that generate managers. They have no report.
+    sets: BTreeSet<ObjectId>,
+}
+
+impl Content {
+    pub fn of(shown: &Shown, cluster: &str, now: Timestamp, kubeconfig: &KubeconfigArgs) -> Self {
+        let (index, of_cluster) = (shown.index, shown.snapshot.cluster.status.as_ref());
+        let mut collector = Collector {
+            index,
+            objects: ObjectTable::default(),
+            estimator: Estimator::new(index),
+            data: data::by_subject(shown, kubeconfig),
+            sets: BTreeSet::new(),
+        };
+        let mut subjects: Vec<_> = shown.snapshot.reports.iter().map(|report| collector.of_report(report)).collect();
+        subjects.extend(collector.sets.clone().iter().map(|set| collector.of_object(set)));
+        let findings = collector.groups(of_cluster.map_or(&[], |status| &status.findings));
+        subjects.extend((!findings.is_empty()).then(|| PageSubject { findings, ..PageSubject::default() }));
+        let mut totals = BTreeMap::new();
+        distinct(shown).iter().for_each(|(_, finding)| *totals.entry(type_of(finding).into()).or_default() += 1);
+        Self {
+            cluster: printable(cluster).into(),
+            taken_at: now.strftime("%F %H:%M UTC").to_string(),
+            is_filtered: shown.filter.is_set(),
+            objects_read: index.live_objects(),
+            totals,
+            gaps: gaps::by_reason(of_cluster.map_or(&[], |status| &status.gaps)),
+            labels: index.settings.propagate_labels.iter().map(|label| label.0.clone()).collect(),
+            subjects,
+            objects: collector.objects,
+        }
+    }
+}
+
+impl Collector<'_> {
+    fn of_report(&mut self, report: &OwnershipReport) -> PageSubject {
+        let id = object_id(&report.spec.subject);
+        let mut subject = self.of_object(&id);
+        let labels = report.metadata.labels.iter().flatten().filter(|(key, _)| self.index.settings.propagates(key));
+        subject.labels = labels.map(|(key, value)| (key.clone(), printable(value).into())).collect();
+        let Some(status) = &report.status else { return subject };
+        if let Some(destination) = status.destination.as_ref().filter(|place| !place.namespace.is_empty()) {
+            subject.namespace = printable(&destination.namespace).into();
+        }
+        PageSubject {
+            membership: status.membership.clone(),
+            why_unchecked: why_unchecked(self.index, &id, status),
+            findings: self.groups(&status.findings),
+            ..subject
+        }
+    }
+
+    fn of_object(&mut self, id: &ObjectId) -> PageSubject {
+        let (object, data) = (Some(self.objects.position(id)), self.data.remove(id).unwrap_or_default());
+        let Some(tool) = renderer_of(id.kind()) else {
+            return PageSubject { object, data, namespace: printable(id.name()).into(), ..PageSubject::default() };
+        };
+        let graph = Graph(self.index);
+        self.sets.extend(graph.generators(id));
+        let held = graph.children(id).into_iter().filter(|edge| edge.relation >= Relation::Generated);
+        let members: BTreeSet<_> = held.map(|edge| edge.to).collect();
+        PageSubject {
+            object,
+            data,
+            tool: Some(tool.name()),
+            namespace: printable(id.namespace()).into(),
+            parents: self.objects.positions(&graph.nested_in(id)),
+            members: self.objects.positions(&members),
+            deletion: self.estimator.deletion_of(id, &mut self.objects),
+            ..PageSubject::default()
+        }
+    }
+
+    /// Problems first.
+    fn groups(&mut self, findings: &[Finding]) -> Vec<FindingGroup> {
+        let mut by_message = BTreeMap::<(FindingType, &String, &String), Vec<_>>::new();
+        for finding in findings {
+            let related: Vec<_> = finding.related.iter().map(object_id).collect();
+            let object = self.objects.position(&object_id(&finding.object));
+            let found = FoundObject { object, related: self.objects.positions(&related) };
+            by_message.entry((type_of(finding), &finding.reason, &finding.message)).or_default().push(found);
+        }
+        let groups = by_message.into_iter().map(|((kind, reason, message), items)| FindingGroup {
+            r#type: kind.into(),
+            is_problem: kind.is_problem(),
+            reason: reason.clone(),
+            message: message.clone(),
+            items,
+        });
+        let mut groups: Vec<_> = groups.collect();
+        groups.sort_by_key(|group| !group.is_problem);
+        groups
+    }
+}

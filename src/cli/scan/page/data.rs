@@ -1,0 +1,53 @@
+//! The data at risk, by the manager on whose page it belongs.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use crate::{
+    cli::{
+        risks::{
+            answer::{RiskItem, Risks},
+            text::{meaning, warnings},
+        },
+        scan::shown::Shown,
+    },
+    impact::all_data,
+    model::{ObjectId, RiskState},
+    report::object_id,
+    source::KubeconfigArgs,
+    verdict::Graph,
+};
+
+#[derive(Serialize)]
+pub struct DataCard {
+    title: String,
+    state: RiskState,
+    meaning: &'static str,
+    warnings: Vec<[String; 2]>,
+    fix: Vec<String>,
+}
+
+/// Data is shown with each manager that holds it, and with each whose report has it.
+pub fn by_subject(shown: &Shown, kubeconfig: &KubeconfigArgs) -> HashMap<ObjectId, Vec<DataCard>> {
+    let (index, mut reporters) = (shown.index, HashMap::<_, BTreeSet<_>>::new());
+    for report in &shown.snapshot.reports {
+        for entry in report.status.iter().flat_map(|status| &status.data) {
+            reporters.entry(object_id(&entry.object)).or_default().insert(object_id(&report.spec.subject));
+        }
+    }
+    let mut cards = HashMap::<_, Vec<_>>::new();
+    for item in Risks::of(index, &all_data(index), kubeconfig, |_| true).items {
+        let mut subjects = Graph(index).holders_through_owners(&item.id);
+        subjects.extend(reporters.remove(&item.id).into_iter().flatten());
+        subjects.into_iter().for_each(|subject| cards.entry(subject).or_default().push(DataCard::of(&item)));
+    }
+    cards
+}
+
+impl DataCard {
+    fn of(item: &RiskItem) -> Self {
+        let (title, state, fix) = (item.title.clone(), item.state, item.fix.clone());
+        Self { title, state, meaning: meaning(state), warnings: warnings(item), fix }
+    }
+}
