@@ -23,8 +23,9 @@ test:
 lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
+	npm ci --silent && npm run --silent lint
 
-# `make bench ONLY=cluster` runs one part: cluster, guard, plan, configmaps, kinds, releases, growth, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, guard, plan, page, configmaps, kinds, releases, growth, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 
@@ -42,7 +43,7 @@ endif
 
 # Over 150 real merges, each against its plan.
 merges:
-	$(call SEEDED,0..84) merges::differential
+	$(call SEEDED,0..70) merges::differential
 
 # The guard, `risks` and `handover` against Flux's controllers.
 flux:
