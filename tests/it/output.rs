@@ -42,7 +42,7 @@ fn the_example_reads_well(#[case] name: &str, #[case] arguments: &str) {
 
 #[test]
 fn the_docs_show_real_output() {
-    let pages = ["README.md", "docs/cli.md", "docs/cleanup.md", "docs/risks.md"]
+    let pages = ["README.md", "docs/cli.md", "docs/cleanup.md", "docs/impact.md", "docs/risks.md"]
         .map(|page| std::fs::read_to_string(in_repository(page)).unwrap());
     let blocks = pages.iter().flat_map(|page| page.split("```console\n$ kube-ownership ").skip(1));
     let checked = blocks.map(|block| {

@@ -32,7 +32,7 @@ const PACKAGES: [&str; 14] = [
 /// Names a version of Kubernetes' servers to use instead, such as 1.29.
 const KUBERNETES_VARIABLE: &str = "KUBE_OWNERSHIP_TEST_KUBERNETES";
 
-fn on_path(name: &str) -> Option<PathBuf> {
+pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
@@ -42,6 +42,9 @@ fn find(name: &str) -> PathBuf {
         && name.starts_with("kube-")
     {
         return install(&format!("kubernetes-{version}"), &[&format!("kubernetes-server={version}")]).join(name);
+    }
+    if ["node", "npm"].contains(&name) {
+        return on_path(name).unwrap_or_else(|| install("node", &["nodejs=22"]).join(name));
     }
     let named =
         env::var_os(FOLDER_VARIABLE).map(|folder| PathBuf::from(folder).join(name)).filter(|path| path.is_file());
