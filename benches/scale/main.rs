@@ -9,6 +9,7 @@ mod etcd;
 mod growth;
 mod guard;
 mod kinds;
+mod page;
 mod peers;
 mod plan;
 mod releases;
@@ -40,10 +41,11 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 9] = [
+    let parts: [(_, fn()); 10] = [
         ("cluster", cluster::run),
         ("guard", guard::run),
         ("plan", plan::run),
+        ("page", page::run),
         ("configmaps", commands::on_config_maps),
         ("kinds", kinds::run),
         ("releases", releases::run),
