@@ -79,7 +79,7 @@ fn main() {
     eprintln!("\nProposing to remove billing's Namespace from Git.");
     let checkout = cluster.file("git/billing");
     write_file(&checkout, "manifests/all.yaml", &yaml([&claim]));
-    print!("\n$ kube-ownership plan\n{}", support::process::run(cluster.plan().current_dir(checkout)));
+    print!("\n$ kube-ownership plan\n{}", support::process::run(cluster.plan().current_dir(&checkout)));
 
     guard::wait_until_guarded(api, &namespace("billing"));
     let refused = cluster.tool("kubectl").args(["delete", "namespace", "billing"]).output().unwrap();
@@ -87,10 +87,15 @@ fn main() {
     assert!(!refused.status.success() && disk.has_its_file());
 
     if std::env::args().any(|argument| argument == "--stay") {
-        println!("\nIn another terminal:\n  export KUBECONFIG={}", cluster.kubeconfig().display());
-        println!("  {} get own -A", cluster.tool("kubectl").get_program().display());
-        println!("  {} scan", product_path().display());
-        println!("  curl http://{}/metrics\nPress Enter to stop and remove the cluster.", controller.address);
+        let programs = [product_path(), cluster.tool("kubectl").get_program().into()];
+        let [own, others] = programs.each_ref().map(|program| program.parent().unwrap().display());
+        println!("\nIn another terminal, run this and follow docs/tutorial.md:");
+        println!("  export KUBECONFIG={} PATH={own}:{others}:$PATH", cluster.kubeconfig().display());
+        println!("  cd {}", checkout.display());
+        println!(
+            "The metrics are at http://{}/metrics. Press Enter to stop and remove the cluster.",
+            controller.address
+        );
         std::io::stdin().lines().next();
     }
 }
