@@ -88,7 +88,10 @@ impl Removal {
             consequences.add(id, Effect::uncertain(Why::OldSettings));
         }
         if mismatch.is_some() || !has_list {
-            consequences.weaken(Effect::uncertain(Why::RenderedOtherwise));
+            // An uninstall takes the live release, whatever either side renders.
+            for edge in consequences.deletes.iter_mut().filter(|edge| edge.effect.why != Why::Reinstalled) {
+                edge.effect = edge.effect.at_most(Effect::uncertain(Why::RenderedOtherwise));
+            }
         }
         if delta.awaits_sync {
             consequences.weaken(Effect::uncertain(Why::AwaitsSync));
