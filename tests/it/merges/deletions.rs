@@ -14,7 +14,6 @@ use crate::{
     support::{
         guard, in_parallel,
         objects::{With, namespace},
-        process::run,
         until,
         volumes::Disk,
     },
@@ -111,10 +110,15 @@ fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally, audit: &mut Audit
             let trial = Trial { name: estate.origin.name.clone(), description: arguments.join(" "), answer };
             Some(Planned { had_its_file: disk.has_its_file(), estate, disk, sort, arguments, trial, recording })
         });
-        let planned: Vec<_> = planned.into_iter().flatten().collect();
-        in_parallel(&planned, |each| {
-            run(cluster.tool("kubectl").args(["delete", "--wait=false"]).args(&each.arguments))
-        });
+        let mut planned: Vec<_> = planned.into_iter().flatten().collect();
+        // One at a time, or on a small machine the guard misses its deadline and lets some through.
+        for each in &mut planned {
+            let output =
+                cluster.tool("kubectl").args(["delete", "--wait=false"]).args(&each.arguments).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+            let warnings = String::from_utf8(output.stderr).unwrap();
+            each.trial.description.extend(warnings.lines().filter(|line| line.contains("didn't check")));
+        }
         before = tally.compare(cluster, &before, &Vec::from_iter(planned.iter().map(|each| &each.trial)));
         let refusals = guard::refusals(&auditor).split_off(earlier_refusals);
         estates = Vec::new();
