@@ -1,6 +1,7 @@
 //! Reading one stored revision whole. Nothing else asks for a Secret's content.
 
 use http::StatusCode;
+use tokio::{sync::Semaphore, task::spawn_blocking};
 
 use super::{Connection, Query, ReadError, decode::identify};
 use crate::{
@@ -26,13 +27,19 @@ impl ContentsRead {
     /// `None` if the content doesn't decode.
     pub async fn read(&self, connection: &Connection) -> Result<Option<Contents>, ReadError> {
         let mut found = None;
-        let decode = |json: &[u8]| {
+        let keep = |json: &[u8]| {
             let uid = identify(json).and_then(|identity| identity.uid).unwrap_or_default();
             if self.uid.may_be(&Uid::parse(&uid)) {
-                found = tool_of(self.manager.kind()).map(|tool| tool.read_contents(&self.object, json));
+                found = Some(json.to_vec());
             }
         };
-        self.query.list(connection, decode).await?;
-        found.ok_or(ReadError::status(StatusCode::NOT_FOUND))
+        self.query.list(connection, keep).await?;
+        let (json, tool) = found.zip(tool_of(self.manager.kind())).ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
+        // One at a time bounds the memory. The turn ends with the work, even if nobody waits for that any more.
+        static TURN: Semaphore = Semaphore::const_new(1);
+        let (turn, object) = (TURN.acquire().await, self.object.clone());
+        let decode = move || (tool.read_contents(&object, &json), turn).0;
+        // It can take seconds, in which probes and reviews must be answered.
+        Ok(spawn_blocking(decode).await.unwrap_or_default())
     }
 }

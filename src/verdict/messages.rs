@@ -103,7 +103,7 @@ pub fn of_headline(headline: &Headline) -> String {
                 "Helm's storage is of an excluded kind, so it isn't known whether the release is live."
             }
             ListFault::UnreadableManifest => {
-                "Its stored manifest can't be read or decoded, or inflates to over 32 MiB."
+                "Its stored manifest can't be read or decoded, or is too large once it is inflated and its aliases are expanded."
             }
             ListFault::MalformedList => {
                 return format!("Its list is malformed at {}.", headline.malformed_at.as_deref().unwrap_or("status"));

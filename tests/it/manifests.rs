@@ -240,3 +240,36 @@ fn a_payload_that_inflates_to_a_gibibyte_is_refused_within_a_quarter_of_that_and
     Reports::parse(&run_with_input(&mut capped, &objects.to_string()))
         .assert(&["Release/bomb is Unreadable", "Release/web Missing Absent ConfigMap/default/absent"]);
 }
+
+/// Each of its documents stays under any limit of its own.
+fn with_aliases() -> String {
+    let levels = (1..5).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(10)));
+    format!("---\na0: &a0 [x,x,x,x,x,x,x,x,x,x]\n{}", String::from_iter(levels)).repeat(200)
+}
+
+fn with_large_crds() -> String {
+    let field = |number| format!("    field{number}:\n      type: string\n      description: {}\n", "word ".repeat(50));
+    let schema = String::from_iter((0..3300).map(field));
+    let crd = |number| {
+        format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c{number}}}\nspec:\n  properties:\n{schema}")
+    };
+    (0..12).map(crd).collect()
+}
+
+#[rstest]
+#[case(with_aliases(), "Release/large is Unreadable")]
+#[case(format!("items: [{}]", "{},".repeat(3 << 20)), "Release/large is Unreadable")]
+#[case("\n---".repeat(1 << 20), "Release/large is Unreadable")]
+#[case(with_large_crds(), "Release/large Missing Absent ConfigMap/default/c11")]
+fn a_manifest_is_read_or_refused_within_a_budget_for_all_its_documents(
+    #[case] manifest: String,
+    #[case] expected: &str,
+) {
+    let release = json!({"name": "large", "manifest": manifest}).to_string();
+    let objects = json!([namespace("default"), storage("default", "large", 1, "deployed", &gzip(release.as_bytes()))]);
+    let arguments = ["scan", "--helm-manifests", "--complete", "-f=-", "-o=json"];
+    let reports = Reports::parse(&run_with_input(product().args(arguments), &objects.to_string()));
+    let is_unreadable = reports.of("Release/large")["status"]["membership"] == "Unreadable";
+    assert_eq!(is_unreadable, expected.ends_with("Unreadable"));
+    assert!(is_unreadable || reports.findings(|_| true).contains(expected));
+}

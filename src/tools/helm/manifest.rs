@@ -3,8 +3,10 @@
 
 use std::{
     borrow::Cow,
+    cell::Cell,
     collections::{BTreeSet, HashMap},
     io::Read,
+    rc::Rc,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -18,6 +20,11 @@ use crate::{
 
 /// The largest charts inflate to a sixth of this.
 const MAX_INFLATED: usize = 32 << 20;
+/// What the YAML parser may go through, with aliases expanded. 12 MB of CRDs take about a third of the first.
+const MAX_EVENTS: usize = 1_500_000;
+const MAX_EVENTS_PER_DOCUMENT: usize = 400_000;
+/// Setting the parser up costs about as much as so many events.
+const EVENTS_FOR_A_START: usize = 20;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
 
 #[derive(Deserialize)]
@@ -53,7 +60,7 @@ struct Manifest {
     api_version: Option<String>,
     kind: Option<String>,
     metadata: Option<ManifestMetadata>,
-    items: Option<Vec<Option<Manifest>>>,
+    items: Option<Vec<Option<Box<Manifest>>>>,
 }
 
 #[derive(Deserialize)]
@@ -67,10 +74,11 @@ pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
     let Release { namespace, manifest, hooks, .. } = release(store, json)?;
     // Under Flux the storage may lie in another namespace than the release.
     let release = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
-    let Listed { mut entries, versions } = list(&manifest.unwrap_or_default(), &release)?;
+    let parser = &mut Parser { events_left: MAX_EVENTS, text_left: MAX_INFLATED };
+    let Listed { mut entries, versions } = list(parser, &manifest.unwrap_or_default(), &release)?;
     entries.sort();
     entries.dedup_by(|a, b| a.id == b.id);
-    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(&hook.manifest?, &release));
+    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(parser, &hook.manifest?, &release));
     let hooks = hooks.flat_map(|hook| hook.entries).map(|entry| entry.id).collect();
     Some(Contents { entries: entries.into(), hooks, versions: versions.into_iter().collect() })
 }
@@ -96,24 +104,46 @@ struct Listed {
     versions: BTreeSet<(Kind, Name)>,
 }
 
-fn list(stream: &str, release: &ObjectId) -> Option<Listed> {
-    let mut listed = Listed::default();
-    // As Helm splits it, which is laxer than YAML.
-    for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
+/// One budget for all of a release's documents, since a few bytes of aliases can fill any one's.
+struct Parser {
+    events_left: usize,
+    text_left: usize,
+}
+
+impl Parser {
+    /// `Err` if it is no YAML, or the budget is spent.
+    fn parse(&mut self, document: &str) -> Result<Option<Manifest>, ()> {
+        self.events_left = self.events_left.checked_sub(EVENTS_FOR_A_START).ok_or(())?;
+        let (max_events, max_text) = (self.events_left.min(MAX_EVENTS_PER_DOCUMENT), self.text_left);
         let options = serde_saphyr::options! {
             duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
             with_snippet: false,
             emit_comments: false,
             budget: serde_saphyr::budget! {
-                max_events: MAX_INFLATED,
-                max_nodes: MAX_INFLATED,
-                max_total_scalar_bytes: MAX_INFLATED,
+                max_events: max_events,
+                max_nodes: max_events,
+                max_total_scalar_bytes: max_text,
                 enforce_alias_anchor_ratio: false,
             },
         };
-        let Some(manifest) = serde_saphyr::from_str_with_options::<Option<Manifest>>(document, options).ok()? else {
-            continue;
-        };
+        // Without a report, it is taken to have used all that it could.
+        let used = Rc::new(Cell::new((max_events, document.len())));
+        let reported = used.clone();
+        let options =
+            options.with_budget_report(move |report| reported.set((report.events, report.total_scalar_bytes)));
+        let manifest = serde_saphyr::from_str_with_options(document, options);
+        let (events, text) = used.get();
+        self.events_left = self.events_left.saturating_sub(events);
+        self.text_left = self.text_left.saturating_sub(text);
+        manifest.map_err(drop)
+    }
+}
+
+fn list(parser: &mut Parser, stream: &str, release: &ObjectId) -> Option<Listed> {
+    let mut listed = Listed::default();
+    // As Helm splits it, which is laxer than YAML.
+    for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
+        let Some(manifest) = parser.parse(document).ok()? else { continue };
         // An uninstall reads the mark from a document's top level only, and takes any value of it for `keep`.
         let annotations = manifest.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
         let is_kept = annotations.is_some_and(|annotations| annotations.contains_key(POLICY));
@@ -125,7 +155,7 @@ fn list(stream: &str, release: &ObjectId) -> Option<Listed> {
 fn add(manifest: Manifest, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
     let Manifest { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
-        return items.into_iter().flatten().for_each(|item| add(item, release, flags, listed));
+        return items.into_iter().flatten().for_each(|item| add(*item, release, flags, listed));
     }
     let (Some(api_version), Some(kind), Some(ManifestMetadata { name: Some(name), namespace, .. })) =
         (api_version, kind, metadata)
