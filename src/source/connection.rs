@@ -16,13 +16,15 @@ use http::{Request, Response, StatusCode, header, request::Builder};
 use http_body_util::BodyExt;
 use kube::{
     Client, Config,
-    client::Body,
-    config::{KubeConfigOptions, Kubeconfig},
+    client::{Body, ConfigExt},
+    config::{AuthInfo, KubeConfigOptions, Kubeconfig},
 };
 use tokio::{
     sync::{Mutex, Notify},
+    task::spawn_blocking,
     time::{Instant, timeout},
 };
+use tower::{BoxError, ServiceBuilder};
 
 use super::{
     error::{NO_ANSWER, ReadError},
@@ -171,12 +173,14 @@ impl Connection {
         let config = self.load().await.map_err(|error| ReadError::caused_by(&*error, unusable))?;
         let address = config.cluster_url.authority().and_then(|address| address.as_str().rsplit('@').next());
         let address = address.unwrap_or_default().into();
-        // Only kube's own client can go through a proxy.
-        let client = if self.buffers == Buffers::Small && config.proxy_url.is_none() {
-            lean_client::client(&config).map_err(|error| ReadError::caused_by(&*error, unusable))?
+        let (buffers, runs_a_plugin) = (self.buffers, config.auth_info.exec.is_some());
+        // A plugin can take seconds, in which probes and reviews must be answered.
+        let client = if runs_a_plugin {
+            spawn_blocking(move || build_client(config, buffers)).await.unwrap_or_else(|error| Err(error.into()))
         } else {
-            Client::try_from(config).map_err(|error| ReadError::caused_by(&error, unusable))?
+            build_client(config, buffers)
         };
+        let client = client.map_err(|error| ReadError::caused_by(&*error, unusable))?;
         Ok(session.insert(Session { client, address, since: Some(Instant::now()) }).clone())
     }
 
@@ -243,6 +247,25 @@ impl Connection {
         let body = self.open(request(path, accept)).await?.whole().await?;
         serde_json::from_slice(&body).map_err(|_| ReadError::Malformed("is not the JSON that Kubernetes sends"))
     }
+}
+
+fn build_client(mut config: Config, buffers: Buffers) -> Result<Client, BoxError> {
+    let authentication = config.auth_layer()?;
+    if authentication.is_some() {
+        // kube would run a plugin again each time that it looks for a client certificate, and add a second token.
+        let AuthInfo { exec, auth_provider, username, token, token_file, .. } = &mut config.auth_info;
+        (*exec, *auth_provider, *username, *token, *token_file) = (None, None, None, None, None);
+    }
+    // Only kube's own client can go through a proxy.
+    if buffers == Buffers::Small && config.proxy_url.is_none() {
+        return lean_client::client(&config, authentication);
+    }
+    let (namespace, anonymous) = (config.default_namespace.clone(), Client::try_from(config)?);
+    let send = tower::service_fn(move |request| {
+        let anonymous = anonymous.clone();
+        async move { anonymous.send(request).await.map_err(BoxError::from) }
+    });
+    Ok(Client::new(ServiceBuilder::new().option_layer(authentication).service(send), namespace))
 }
 
 /// The body of a successful response, as it arrives.

@@ -14,7 +14,7 @@ use hyper_util::{
 };
 use kube::{
     Client, Config,
-    client::{Body, ConfigExt},
+    client::{Body, ConfigExt, middleware::AuthLayer},
 };
 use tower::{BoxError, ServiceBuilder};
 
@@ -33,9 +33,10 @@ pub struct IsWatch;
 type Lane = Arc<legacy::Client<HttpsConnector<HttpConnector>, Body>>;
 
 /// Watches go over HTTP/2 if the server offers it. Other requests don't: its small windows would slow a list from far away.
-pub fn client(config: &Config) -> Result<Client, BoxError> {
+pub fn client(config: &Config, authentication: Option<AuthLayer>) -> Result<Client, BoxError> {
+    let tls_config = config.rustls_client_config()?;
     let tls = || {
-        let builder = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
+        let builder = HttpsConnectorBuilder::new().with_tls_config(tls_config.clone()).https_or_http();
         Ok::<_, BoxError>(match config.tls_server_name.clone() {
             Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?)),
             None => builder,
@@ -58,7 +59,7 @@ pub fn client(config: &Config) -> Result<Client, BoxError> {
             Ok::<_, BoxError>(response.map(|body| body.map_frame(holding_the_lane)))
         }
     });
-    let layers = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(config.auth_layer()?);
+    let layers = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(authentication);
     let service = layers.layer(config.extra_headers_layer()?).service(send);
     Ok(Client::new(service, config.default_namespace.clone()))
 }

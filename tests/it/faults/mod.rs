@@ -1,6 +1,7 @@
 //! Faults, against the real API server. Each test records every version of every report, and ends by asserting which
 //! problems were ever published, that each kept its `since`, and how many writes there were.
 
+mod connecting;
 mod discovery;
 mod flapping;
 mod lease;
