@@ -69,8 +69,29 @@ struct References {
     users: HashMap<ObjectId, Vec<ObjectId>>,
     /// Each with the labels of its Pods.
     workloads: Vec<(ObjectId, Value)>,
+    /// The positions of those that have each label, as its key and value.
+    by_label: HashMap<(String, String), Vec<usize>>,
     /// The Pods that have been given a Node, each with its name.
     scheduled: HashMap<ObjectId, Name>,
+}
+
+impl References {
+    fn add_workload(&mut self, id: &ObjectId, labels: &Value) {
+        label_pairs(labels).for_each(|label| self.by_label.entry(label).or_default().push(self.workloads.len()));
+        self.workloads.push((id.clone(), labels.clone()));
+    }
+
+    /// Only the workloads with the selector's rarest label are tried.
+    fn selected_by<'s>(&'s self, selector: &'s Value) -> impl Iterator<Item = &'s ObjectId> {
+        let having = |label| self.by_label.get(&label).map_or(&[][..], Vec::as_slice);
+        let candidates = label_pairs(selector).map(having).min_by_key(|positions| positions.len()).unwrap_or_default();
+        let candidates = candidates.iter().map(|&position| &self.workloads[position]);
+        candidates.filter(|(_, labels)| selects(selector, labels)).map(|(id, _)| id)
+    }
+}
+
+fn label_pairs(labels: &Value) -> impl Iterator<Item = (String, String)> {
+    labels.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string()))
 }
 
 type Read = Result<Rc<References>, NotRead>;
@@ -137,8 +158,7 @@ impl<'a> Users<'a> {
                 usage.users.extend(
                     template.and_then(|template| references.users.get(&template)).into_iter().flatten().cloned(),
                 );
-                let selected = references.workloads.iter().filter(|(_, labels)| selects(&selector, labels));
-                usage.users.extend(selected.map(|(workload, _)| workload.clone()));
+                usage.users.extend(references.selected_by(&selector).cloned());
             }
         }
         usage.users.sort();
@@ -159,7 +179,7 @@ impl<'a> Users<'a> {
                     ];
                     let pod = templates.into_iter().find(|template| template.is_object()).unwrap_or(&document);
                     found.by_pod(&pod["spec"]);
-                    references.workloads.push((user.clone(), pod["metadata"]["labels"].clone()));
+                    references.add_workload(user, &pod["metadata"]["labels"]);
                 }
                 let node = text(&document["spec"]["nodeName"]);
                 references.scheduled.extend((!node.is_empty()).then(|| (user.clone(), node.into())));
