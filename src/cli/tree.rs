@@ -1,7 +1,7 @@
 //! `tree`: a manager's members and each object's dependents, all the way down.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     io::{self, Write},
 };
 
@@ -100,7 +100,8 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
     inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
     let index = &inspection.index;
-    let mut walk = Walk { index, cache: &inspection.cache, managers: None, seen: HashSet::new() };
+    let mut walk =
+        Walk { index, cache: &inspection.cache, managers: None, seen: HashSet::new(), verdicts: HashMap::new() };
     let (root, roots) = match &options.kind {
         Some(kind) => {
             let id = options.place.resolve_words(&inspection, kind, options.name.as_deref())?;
@@ -141,6 +142,8 @@ struct Walk<'a> {
     /// Set if only managers, and what they contest, are shown.
     managers: Option<BTreeMap<ObjectId, BTreeMap<ObjectId, Relation>>>,
     seen: HashSet<ObjectId>,
+    /// Remembered, since an object that many managers share is shown under each, and is as costly to judge.
+    verdicts: HashMap<ObjectId, (Status, Option<&'static str>)>,
 }
 
 impl Walk<'_> {
@@ -177,8 +180,10 @@ impl Walk<'_> {
         if relation == Some(Relation::RemoteMember) {
             return node;
         }
-        let ObjectStatus { status, findings, .. } = status(self.index, id);
-        (node.verdict, node.reason) = (status, findings.first().map(|(finding, _)| finding.reason.as_str()));
+        (node.verdict, node.reason) = *self.verdicts.entry(id.clone()).or_insert_with(|| {
+            let ObjectStatus { status, findings, .. } = status(self.index, id);
+            (status, findings.first().map(|(finding, _)| finding.reason.as_str()))
+        });
         node.membership = headline(self.index, id).and_then(|headline| headline.membership).map(Into::into);
         node.repeated = self.seen.contains(id);
         if !node.repeated {
