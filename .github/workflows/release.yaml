@@ -13,18 +13,18 @@ jobs:
     strategy:
       matrix:
         include:
-          - {os: ubuntu-22.04, platform: linux-amd64}
-          - {os: ubuntu-22.04-arm, platform: linux-arm64}
-          - {os: macos-14, platform: darwin-arm64}
+          - {os: ubuntu-24.04, platform: linux-amd64}
+          - {os: ubuntu-24.04-arm, platform: linux-arm64}
+          - {os: macos-26, platform: darwin-arm64}
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 && rustup default 1.95
       - run: make release
       - name: Check that the tag is the crate's version
         run: test "$(target/release/kube-ownership --version)" = "kube-ownership ${GITHUB_REF_NAME#v}"
       - run: tar -czf "kube-ownership-${{ matrix.platform }}.tar.gz" LICENSE -C target/release kube-ownership
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: "*.tar.gz"
@@ -41,7 +41,7 @@ jobs:
           - {os: ubuntu-24.04-arm, arch: arm64}
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Build and push
         env:
           GH_TOKEN: ${{ github.token }}
@@ -60,8 +60,8 @@ jobs:
     env:
       GH_TOKEN: ${{ github.token }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           pattern: "*64"
