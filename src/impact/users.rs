@@ -90,7 +90,8 @@ impl References {
     }
 }
 
-fn label_pairs(labels: &Value) -> impl Iterator<Item = (String, String)> {
+/// Each key with its value, to look things up by.
+pub fn label_pairs(labels: &Value) -> impl Iterator<Item = (String, String)> {
     labels.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string()))
 }
 

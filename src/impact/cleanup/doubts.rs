@@ -2,12 +2,15 @@
 
 use std::cell::RefCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::mentions::{Mentions, labels_of};
 use crate::{
-    impact::{gaps::unread_kinds, users::selects},
+    impact::{
+        gaps::unread_kinds,
+        users::{label_pairs, selects},
+    },
     index::Documents,
     model::{GROUP, HUB, Name, ObjectId, kinds, text::printable},
     tools::{Lookup, NotRead, TOOLS, items, token_account},
@@ -21,8 +24,7 @@ pub struct Doubts<'a> {
     lookup: &'a Lookup<'a>,
     mentions: &'a Mentions,
     blind_spots: RefCell<HashMap<Name, Option<String>>>,
-    /// The selectors of each cluster's aggregated roles.
-    aggregations: RefCell<HashMap<Name, Result<Vec<Value>, NotRead>>>,
+    aggregations: RefCell<HashMap<Name, Result<Selectors, NotRead>>>,
 }
 
 impl<'a> Doubts<'a> {
@@ -98,18 +100,42 @@ impl<'a> Doubts<'a> {
 
     fn is_aggregated(&self, id: &ObjectId, role: &Value) -> Result<bool, NotRead> {
         let read_selectors = || {
-            let roles = self.lookup.documents(id.at(), id.namespace())?;
-            Ok(roles.flat_map(|(_, role)| items(&role["aggregationRule"]["clusterRoleSelectors"]).to_vec()).collect())
+            let mut selectors = Selectors::default();
+            for (_, role) in self.lookup.documents(id.at(), id.namespace())? {
+                items(&role["aggregationRule"]["clusterRoleSelectors"]).iter().for_each(|each| selectors.add(each));
+            }
+            Ok(selectors)
         };
         let mut known = self.aggregations.borrow_mut();
         let selectors =
             known.entry(id.cluster().clone()).or_insert_with(read_selectors).as_ref().map_err(|_| NotRead)?;
         let labels = &role["metadata"]["labels"];
-        let may_select = |selector: &Value| {
-            let is_named = |term: &Value| term["key"].as_str().is_some_and(|key| !labels[key].is_null());
-            selects(&selector["matchLabels"], labels) || items(&selector["matchExpressions"]).iter().any(is_named)
-        };
         let is_marked = labels.as_object().is_some_and(|labels| labels.keys().any(|key| key.contains("aggregate-to")));
-        Ok(!role["aggregationRule"].is_null() || is_marked || selectors.iter().any(may_select))
+        Ok(!role["aggregationRule"].is_null() || is_marked || selectors.may_select(labels))
+    }
+}
+
+/// The selectors of a cluster's aggregated roles.
+#[derive(Default)]
+struct Selectors {
+    /// Each `matchLabels`, under the first of its labels.
+    by_label: HashMap<(String, String), Vec<Value>>,
+    keys_in_expressions: HashSet<String>,
+}
+
+impl Selectors {
+    fn add(&mut self, selector: &Value) {
+        if let Some(first) = label_pairs(&selector["matchLabels"]).next() {
+            self.by_label.entry(first).or_default().push(selector["matchLabels"].clone());
+        }
+        let keys = items(&selector["matchExpressions"]).iter().filter_map(|term| term["key"].as_str());
+        self.keys_in_expressions.extend(keys.map(String::from));
+    }
+
+    fn may_select(&self, labels: &Value) -> bool {
+        label_pairs(labels).any(|label| {
+            let mut candidates = self.by_label.get(&label).into_iter().flatten();
+            self.keys_in_expressions.contains(&label.0) || candidates.any(|wanted| selects(wanted, labels))
+        })
     }
 }

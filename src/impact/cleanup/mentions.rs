@@ -40,8 +40,10 @@ impl Mentions {
     }
 
     fn search_cluster(&mut self, lookup: &Lookup, cluster: &Name, sought: &BTreeSet<&ObjectId>) {
-        let mut by_name = HashMap::<_, Vec<_>>::default();
-        sought.iter().for_each(|&id| by_name.entry(id.name()).or_default().push(id));
+        let mut by_name = HashMap::<_, Namesakes>::default();
+        for &id in sought {
+            by_name.entry(id.name()).or_default().entry(id.namespace()).or_default().push(id);
+        }
         let vocabulary = sought.iter().flat_map(|id| [id.name(), id.namespace()]).filter(|word| !word.is_empty());
         let vocabulary = Vec::from_iter(BTreeSet::from_iter(vocabulary));
         let kinds = lookup.index.kinds(cluster).filter(|kind| is_searched(lookup, kind));
@@ -61,8 +63,8 @@ impl Mentions {
                     self.common_labels.extend(label_keys(&document).map(|key| (cluster.clone(), key.into())));
                 }
                 let words = words_in(&searchable_text(id.kind(), &document), finder, &vocabulary);
-                let namesakes = words.iter().filter_map(|word| by_name.get(word)).flatten();
-                for &named in namesakes.filter(|named| may_mean(lookup, id, &words, named)) {
+                let namesakes = words.iter().filter_map(|word| by_name.get(word));
+                for named in namesakes.flat_map(|namesakes| may_mean(lookup, id, &words, namesakes)) {
                     self.mentioned_by.entry(named.clone()).or_default().push(id.clone());
                 }
             }
@@ -83,16 +85,28 @@ pub fn labels_of(lookup: &Lookup, id: &ObjectId) -> Result<Vec<String>, NotRead>
     Ok(label_keys(&lookup.document(id)?).map(String::from).collect())
 }
 
-/// Whether an object that holds these words, among them another's name, may mean that very object.
-fn may_mean(lookup: &Lookup, holder: &ObjectId, words: &HashSet<&str>, named: &ObjectId) -> bool {
-    let is_custom = || builtin::is_namespaced(holder.kind()).is_none();
-    let has_no_namesake = || lookup.index.facts(&named.in_namespace(holder.namespace())).is_none();
-    holder.namespace().is_empty()
-        || named.namespace().is_empty()
-        || holder.namespace() == named.namespace()
-        || words.contains(&**named.namespace())
+/// The objects of one name, by their namespace.
+type Namesakes<'a> = HashMap<&'a str, Vec<&'a ObjectId>>;
+
+/// Which of some namesakes an object may mean by holding their name among these words.
+fn may_mean<'a>(
+    lookup: &Lookup,
+    holder: &ObjectId,
+    words: &HashSet<&str>,
+    namesakes: &Namesakes<'a>,
+) -> Vec<&'a ObjectId> {
+    let everywhere = namesakes.values().flatten().copied();
+    if holder.namespace().is_empty() {
+        return everywhere.collect();
+    }
+    let near: BTreeSet<_> = words.iter().copied().chain(["", holder.namespace()]).collect();
+    let mut meant: BTreeSet<_> =
+        near.iter().filter_map(|namespace| namesakes.get(namespace)).flatten().copied().collect();
+    if builtin::is_namespaced(holder.kind()).is_none() {
         // An operator may look beside its own Pods, as Istio does for a Gateway's Secret.
-        || is_custom() && has_no_namesake()
+        meant.extend(everywhere.filter(|named| lookup.index.facts(&named.in_namespace(holder.namespace())).is_none()));
+    }
+    meant.into_iter().collect()
 }
 
 /// Every string that could name another object, one a line.
