@@ -13,6 +13,7 @@ mod page;
 mod peers;
 mod plan;
 mod releases;
+mod shapes;
 mod stream;
 #[allow(dead_code, reason = "most of it serves the tests")]
 #[path = "../../tests/it/support/mod.rs"]
@@ -41,7 +42,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 10] = [
+    let parts: [(_, fn()); 11] = [
         ("cluster", cluster::run),
         ("guard", guard::run),
         ("plan", plan::run),
@@ -50,6 +51,7 @@ fn run(arguments: &[String]) {
         ("kinds", kinds::run),
         ("releases", releases::run),
         ("growth", growth::run),
+        ("shapes", shapes::run),
         ("stream", stream::run),
         ("dump", dump::run),
     ];
