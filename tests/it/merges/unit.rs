@@ -35,6 +35,10 @@ impl Unit {
             let full = format!("{TAG}-{name}-{}", object.name());
             object.with(json!({"metadata": {"name": full}}))
         };
+        // With a selector that others share, a StatefulSet would adopt their orphaned revisions, and roll out.
+        let selecting = |make: fn(&str, &str) -> Value, end: &str| {
+            make("", &format!("{name}-{end}")).with(json!({"metadata": {"name": end}}))
+        };
         let marked = |name: &str, key: &str, value: &str| config_map("", name).annotated(key, value);
         let retention = json!({"whenScaled": "Delete", "whenDeleted": "Delete"});
         let set = json!({"replicas": 2, "podManagementPolicy": "Parallel", "persistentVolumeClaimRetentionPolicy": retention});
@@ -42,9 +46,9 @@ impl Unit {
             config_map("", "settings").with(json!({"data": {"level": "1"}})),
             config_map("", "moving"),
             secret("", "key").with(json!({"type": "Opaque"})),
-            deployment("", "web"),
-            service("", "web"),
-            stateful_set("", "db").with(json!({"spec": set})),
+            selecting(deployment, "web"),
+            selecting(service, "web"),
+            selecting(stateful_set, "db").with(json!({"spec": set})),
             volume_claim("", "files"),
             cluster_role("reader", json!([{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}])),
             marked("keep", "helm.sh/resource-policy", "keep"),
