@@ -45,7 +45,7 @@ fn exposed_data_is_lost_by_one_commit_unless_it_has_the_advised_mark(
     eventually("the mark to disarm the trigger", || {
         let risks = answer(&cluster, &["risks"]);
         let states: Vec<_> = risks["items"].items().iter().map(|item| &item["state"]).collect();
-        if states == ["Manual", "Exposed"] { Ok(()) } else { Err(risks.to_string()) }
+        if states == ["Exposed", "Manual"] { Ok(()) } else { Err(risks.to_string()) }
     });
     reconcile(api, &manager);
 
