@@ -85,7 +85,7 @@ struct TreeNode {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Tree {
+struct TreeOutput {
     #[serde(skip_serializing_if = "Option::is_none")]
     root: Option<TreeNode>,
     /// With `--all`.
@@ -110,7 +110,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         }
         None => (None, Some(walk.all_managers())),
     };
-    let tree = Tree {
+    let tree = TreeOutput {
         root,
         roots,
         gaps: index.gaps().iter().map(report::gap).collect(),
@@ -130,7 +130,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     })
 }
 
-impl Tree {
+impl TreeOutput {
     fn tops(&self) -> impl Iterator<Item = &TreeNode> {
         self.root.iter().chain(self.roots.iter().flatten())
     }
@@ -256,7 +256,7 @@ fn write_edges(out: &mut dyn Write, index: &Index, nodes: &HashSet<ObjectId>) ->
     Ok(())
 }
 
-fn diagram(tree: &Tree) -> Diagram {
+fn diagram(tree: &TreeOutput) -> Diagram {
     let (mut diagram, mut stack) = (Diagram::default(), Vec::from_iter(tree.tops()));
     stack.reverse();
     while let Some(node) = stack.pop() {
@@ -309,7 +309,7 @@ fn drawing(node: &TreeNode) -> termtree::Tree<String> {
     termtree::Tree::new(label).with_leaves(node.children.iter().map(drawing))
 }
 
-fn write(out: &mut dyn Write, tree: &Tree) -> io::Result<()> {
+fn write(out: &mut dyn Write, tree: &TreeOutput) -> io::Result<()> {
     tree.tops().try_for_each(|top| write!(out, "{}", drawing(top)))?;
     if !tree.gaps.is_empty() || !tree.excluded_kinds.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Not searched for dependents"))?;

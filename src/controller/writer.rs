@@ -37,11 +37,11 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 /// Something that a writer was waiting for.
 pub enum WriterEvent {
     Due(ReportKey),
-    Finished(Box<Attempt>, Written),
+    Finished(Box<WriteAttempt>, Written),
 }
 
 /// A write that is under way.
-pub struct Attempt {
+pub struct WriteAttempt {
     key: ReportKey,
     content: Content,
     /// Who wrote what it replaces, if that is known.
@@ -199,14 +199,14 @@ impl Writer {
         };
         let writers = stored.into_iter().flat_map(|stored| &stored.last_writers);
         let replaces = writers.max_by_key(|writer| ***writer != *self.api.field_manager).cloned();
-        let attempt = Box::new(Attempt { key: key.clone(), content, replaces });
+        let attempt = Box::new(WriteAttempt { key: key.clone(), content, replaces });
         self.has_turn = false;
         self.under_way.insert(key.clone());
         let write = self.api.clone().write(key, write);
         self.writes.push(write.map(|written| WriterEvent::Finished(attempt, written)).boxed_local());
     }
 
-    fn finish(&mut self, Attempt { key, content, replaces }: Attempt, written: Written, settings: &Settings) {
+    fn finish(&mut self, WriteAttempt { key, content, replaces }: WriteAttempt, written: Written, settings: &Settings) {
         match written {
             Written::Done(report) => {
                 tracing::debug!(namespace = %key.namespace, name = %key.name, "wrote a report");

@@ -41,14 +41,14 @@ pub struct Handover {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum Role {
     Old,
     /// What it is about to prune doesn't count.
     New,
 }
 
 /// A manager's members. `Err` says why they aren't known.
-fn members(lookup: &Lookup, manager: &ObjectId, side: Side) -> Result<BTreeSet<ObjectId>, String> {
+fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<ObjectId>, String> {
     let (index, unreadable) = (lookup.index, || format!("The list of {manager} can't be read."));
     if index.manager_gap(manager).is_some() {
         return Err(unreadable());
@@ -58,13 +58,13 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Side) -> Result<BTreeSet<O
     }
     let Some(record) = index.manager(manager) else {
         let claimants = Graph(index).claimants(manager).cloned().collect();
-        return if side == Side::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
+        return if side == Role::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
     };
     record.state().storage.iter().for_each(|storage| lookup.request(&storage.stored_as));
     if !record.is_checked() || record.state().fault.is_some() {
         return Err(unreadable());
     }
-    let left_out = if side == Side::New {
+    let left_out = if side == Role::New {
         EntryFlags::HOOK | EntryFlags::REQUIRES_PRUNING | EntryFlags::NOT_APPLIED
     } else {
         EntryFlags::HOOK
@@ -79,7 +79,7 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Side) -> Result<BTreeSet<O
 
 pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
     let (index, mut result) = (lookup.index, Handover::default());
-    let [of_old, of_new] = [(old, Side::Old), (new, Side::New)].map(|(manager, side)| {
+    let [of_old, of_new] = [(old, Role::Old), (new, Role::New)].map(|(manager, side)| {
         members(lookup, manager, side).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
     });
     [old, new].into_iter().for_each(|manager| note_gaps_around(lookup, manager));

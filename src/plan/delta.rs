@@ -11,7 +11,7 @@ use crate::{
     source::decode,
     tools::{
         Tool,
-        change::{Manifest, Members},
+        change::{Manifest, ProposedMembers},
     },
 };
 
@@ -36,7 +36,7 @@ pub struct Delta {
 pub enum After {
     /// Only the way in which it applies changes.
     Same,
-    Renders(Members),
+    Renders(ProposedMembers),
     Failure(Failure),
 }
 
@@ -57,14 +57,14 @@ pub fn observe(index: &Index, id: &ObjectId, document: &Value) -> Option<Observa
 }
 
 /// Where a manager's manifests land.
-pub struct Place<'a> {
+pub struct Landing<'a> {
     /// `None` if it isn't read.
     pub cluster: Option<Name>,
     namespace: Name,
     catalog: &'a Catalog,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Landing<'a> {
     pub fn of(index: &'a Index, id: &ObjectId, document: &Value) -> Self {
         let is_object = index.interests.manager(id.kind()).is_some();
         let (cluster, namespace) = match is_object.then(|| observe(index, id, document)?.manager).flatten() {
@@ -75,7 +75,7 @@ impl<'a> Place<'a> {
     }
 
     /// Those of some manifests that would land elsewhere in another place, since they name no namespace.
-    pub fn displaced_in(&self, other: &Place, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
+    pub fn displaced_in(&self, other: &Landing, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
         let is_displaced = |(id, manifest): &(&ObjectId, &Value)| {
             self.namespace != other.namespace
                 && !id.namespace().is_empty()
@@ -108,7 +108,7 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn compare(mut old: BTreeMap<ObjectId, Value>, new: BTreeMap<ObjectId, Value>) -> Members {
+pub fn compare(mut old: BTreeMap<ObjectId, Value>, new: BTreeMap<ObjectId, Value>) -> ProposedMembers {
     let each = new.into_iter().map(|(id, new)| {
         let manifest = match old.remove(&id) {
             // A thousand managers' unchanged manifests would otherwise stay in memory.

@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::delta::{After, Delta, Place, compare, observe, reapply};
+use super::delta::{After, Delta, Landing, compare, observe, reapply};
 use crate::{
     index::{Documents, Index},
     model::{ObjectId, Outcome},
@@ -40,7 +40,7 @@ struct Task<'a> {
     id: &'a ObjectId,
     tool: &'static dyn Tool,
     options: RenderOptions,
-    places: [Place<'a>; 2],
+    places: [Landing<'a>; 2],
 }
 
 impl Expansion {
@@ -121,7 +121,7 @@ impl Expansion {
 
     fn task<'a>(&self, index: &'a Index, id: &'a ObjectId) -> Option<Task<'a>> {
         let tool = renderer_of(id.kind())?;
-        let places = [self.live(id), self.proposed(id)].map(|document| Place::of(index, id, document));
+        let places = [self.live(id), self.proposed(id)].map(|document| Landing::of(index, id, document));
         Some(Task { id, tool, options: tool.render_options(index, id), places })
     }
 

@@ -6,7 +6,7 @@ use super::{
     delta::After,
     expansion::Expansion,
     notes::{ManagerChange, Note, describe},
-    removals::Removal,
+    removals::Departures,
 };
 use crate::{
     impact::{Flagged, Prediction, Predictor, Question, flagged, is_scratch},
@@ -24,7 +24,7 @@ pub struct Forecast<'a> {
     pub prediction: Prediction,
     expansion: &'a Expansion,
     /// Of the live managers that change.
-    removals: BTreeMap<&'a ObjectId, Removal>,
+    removals: BTreeMap<&'a ObjectId, Departures>,
     /// For each object, those of the managers that change and stay which have it in their sources afterwards.
     rendered_by: BTreeMap<ObjectId, BTreeSet<&'a ObjectId>>,
 }
@@ -34,7 +34,7 @@ impl<'a> Forecast<'a> {
         let index = lookup.index;
         let live = expansion.deltas.iter().filter(|(id, _)| index.facts(id).is_some() || index.manager_exists(id));
         let removal =
-            |(id, delta)| Some((id, Removal::of(lookup, expansion, renderer_of(ObjectId::kind(id))?, id, delta)));
+            |(id, delta)| Some((id, Departures::of(lookup, expansion, renderer_of(ObjectId::kind(id))?, id, delta)));
         let (removals, predictor) = (live.filter_map(removal).collect(), Predictor::new(lookup));
         let prediction = predictor.predict(&Question::Merge(BTreeMap::new()));
         let mut forecast = Self { predictor, prediction, expansion, removals, rendered_by: BTreeMap::new() };

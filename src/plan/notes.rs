@@ -2,7 +2,7 @@
 
 use super::{
     delta::{After, Delta},
-    removals::{Mismatch, Removal},
+    removals::{Departures, Mismatch},
 };
 use crate::{
     model::{
@@ -31,7 +31,11 @@ pub struct Note {
 }
 
 /// `removal` is `None` for a manager that isn't live. Gives `None` if nothing changes after all.
-pub(super) fn describe(delta: &Delta, removal: Option<&Removal>, is_edited: bool) -> Option<(ManagerChange, String)> {
+pub(super) fn describe(
+    delta: &Delta,
+    removal: Option<&Departures>,
+    is_edited: bool,
+) -> Option<(ManagerChange, String)> {
     let members = match &delta.after {
         After::Failure(failure) => return Some(of_failure(delta, failure)),
         After::Same => {

@@ -12,7 +12,7 @@ use crate::{
     model::{Effect, ObjectId, Spec, Why, kinds},
     tools::{
         Applies, Lookup, Tool,
-        change::{Change, Manifest, Members},
+        change::{Change, Manifest, ProposedMembers},
         consequences::Consequences,
     },
 };
@@ -25,7 +25,7 @@ pub enum Mismatch {
 
 /// One live manager's share of a merge.
 #[derive(Default)]
-pub struct Removal {
+pub struct Departures {
     /// What its source holds now.
     pub recorded: BTreeSet<ObjectId>,
     pub leaving: Vec<ObjectId>,
@@ -33,14 +33,14 @@ pub struct Removal {
     pub consequences: Consequences,
 }
 
-impl Removal {
+impl Departures {
     pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
         let (index, is_read) = (lookup.index, delta.clusters[0].is_some());
         let listed = tool.recorded_source(lookup, manager).ok().filter(|_| is_read);
         let has_list = listed.is_some();
         // Without a list, the base's rendering stands in.
         let recorded = listed.or_else(|| delta.before.clone()?.ok()).unwrap_or_default();
-        let unchanged: Members;
+        let unchanged: ProposedMembers;
         let members = match &delta.after {
             After::Failure(_) => return Self { recorded, ..Self::default() },
             After::Renders(members) => members,

@@ -9,7 +9,7 @@ use super::{
     files::Files,
     manifests::{self, in_file, string},
     paths,
-    stage::Stage,
+    stage::StagedFiles,
     workshop::Workshop,
 };
 
@@ -33,7 +33,7 @@ pub struct Templating {
 
 impl Templating {
     pub fn run(self, workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Vec<Value>> {
-        let mut stage = Stage::default();
+        let mut stage = StagedFiles::default();
         put_chart(workshop, &mut stage, files, folder, "chart", 0)?;
         if let Some(values) = self.default_values {
             stage.put("chart/values.yaml".into(), values.to_string().into())?;
@@ -82,7 +82,7 @@ fn dependencies(files: &Files, folder: &str) -> Rendered<Vec<Value>> {
 
 fn put_chart(
     workshop: &Workshop,
-    stage: &mut Stage,
+    stage: &mut StagedFiles,
     files: &Files,
     folder: &str,
     at: &str,

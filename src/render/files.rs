@@ -67,7 +67,7 @@ pub enum Located {
     Folder(String),
 }
 
-type Filter = Rc<dyn Fn(&str) -> bool>;
+type HidingRule = Rc<dyn Fn(&str) -> bool>;
 
 #[derive(Clone)]
 pub struct Files<'a> {
@@ -75,7 +75,7 @@ pub struct Files<'a> {
     /// `None` for a tree that the merge doesn't change.
     reads: Option<&'a RefCell<Reads>>,
     /// Set for a view that also leaves links out.
-    hides: Option<Filter>,
+    hides: Option<HidingRule>,
 }
 
 impl<'a> Files<'a> {

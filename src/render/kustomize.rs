@@ -13,7 +13,7 @@ use super::{
     files::{Files, Located},
     manifests::{self, in_file},
     paths,
-    stage::Stage,
+    stage::StagedFiles,
     workshop::Workshop,
 };
 
@@ -57,7 +57,8 @@ pub struct Build<'a> {
 impl Build<'_> {
     /// Returns YAML.
     pub fn run(self, workshop: &Workshop) -> Rendered<Vec<u8>> {
-        let mut walk = Walk { files: self.files, stage: Stage::default(), seen: BTreeSet::new(), failure: None };
+        let mut walk =
+            KustomizeWalk { files: self.files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
         walk.kustomization(self.folder, self.kustomization, 0);
         walk.failure.map_or(Ok(()), Err)?;
         build(workshop, &walk.stage, &staged(self.folder), self.is_unrestricted)
@@ -67,7 +68,8 @@ impl Build<'_> {
 /// Applies a kustomization's patches and images to manifests.
 pub fn transform(workshop: &Workshop, objects: &[Value], mut kustomization: Value) -> Rendered<Vec<Value>> {
     let nothing = Files::new(Default::default(), None);
-    let mut walk = Walk { files: &nothing, stage: Stage::default(), seen: BTreeSet::new(), failure: None };
+    let mut walk =
+        KustomizeWalk { files: &nothing, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
     walk.value("", "", &mut kustomization, 0);
     walk.failure.map_or(Ok(()), Err)?;
     kustomization["resources"] = ["all.yaml"].into();
@@ -76,7 +78,7 @@ pub fn transform(workshop: &Workshop, objects: &[Value], mut kustomization: Valu
     manifests::parse(&build(workshop, &walk.stage, ROOT, false)?)
 }
 
-fn build(workshop: &Workshop, stage: &Stage, folder: &str, is_unrestricted: bool) -> Rendered<Vec<u8>> {
+fn build(workshop: &Workshop, stage: &StagedFiles, folder: &str, is_unrestricted: bool) -> Rendered<Vec<u8>> {
     let restrictor = if is_unrestricted { "LoadRestrictionsNone" } else { "LoadRestrictionsRootOnly" };
     let arguments = [folder.into(), format!("--load-restrictor={restrictor}")];
     workshop.run_one_of(&[["kustomize", "build"], ["kubectl", "kustomize"]], &arguments, stage)
@@ -87,14 +89,14 @@ fn staged(path: &str) -> String {
 }
 
 /// It goes on after a failure, so that all the inputs are known.
-struct Walk<'a> {
+struct KustomizeWalk<'a> {
     files: &'a Files<'a>,
-    stage: Stage,
+    stage: StagedFiles,
     seen: BTreeSet<String>,
     failure: Option<Failure>,
 }
 
-impl Walk<'_> {
+impl KustomizeWalk<'_> {
     fn note(&mut self, result: Rendered<()>) {
         self.failure = self.failure.take().or(result.err());
     }

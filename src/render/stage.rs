@@ -9,12 +9,12 @@ use super::failure::{Failure, Rendered};
 const MAX_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
-pub struct Stage {
+pub struct StagedFiles {
     files: BTreeMap<String, Vec<u8>>,
     bytes: usize,
 }
 
-impl Stage {
+impl StagedFiles {
     /// `path` must be one that `paths` has cleaned.
     pub fn put(&mut self, path: String, content: Vec<u8>) -> Rendered<()> {
         self.bytes += content.len();

@@ -18,7 +18,7 @@ use super::{
     manifests::string,
     program::{self, MAX_TIME},
     repository,
-    stage::Stage,
+    stage::StagedFiles,
 };
 use crate::model::{ClusterKind, Kind, ObjectId, kinds};
 
@@ -178,7 +178,12 @@ impl<'a> Workshop<'a> {
     }
 
     /// Runs the first of these programs, each with its subcommand, that is installed.
-    pub(super) fn run_one_of(&self, programs: &[[&str; 2]], arguments: &[String], stage: &Stage) -> Rendered<Vec<u8>> {
+    pub(super) fn run_one_of(
+        &self,
+        programs: &[[&str; 2]],
+        arguments: &[String],
+        stage: &StagedFiles,
+    ) -> Rendered<Vec<u8>> {
         if self.is_probe {
             return Ok(Vec::new());
         }
@@ -201,7 +206,7 @@ impl<'a> Workshop<'a> {
 
     /// Runs a filter.
     pub fn pipe(&self, command: &mut Command, input: Vec<u8>) -> Rendered<Vec<u8>> {
-        let folder = Stage::default().write()?;
+        let folder = StagedFiles::default().write()?;
         program::confine(command, folder.path());
         let name = command.get_program().to_string_lossy().into_owned();
         program::run(command, input, MAX_TIME).map_err(|error| program::missing(&name, error))?

@@ -9,7 +9,7 @@ use super::{
     cluster::{Overview, Share},
     conditions::Transitions,
     placement,
-    render::{Rendering, propagated},
+    render::{ReportRenderer, propagated},
 };
 use crate::{
     api::{ClusterOwnershipReport, OwnershipReport},
@@ -29,7 +29,7 @@ pub struct AllReports {
 impl AllReports {
     /// The cache must have caught up with the index.
     pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
-        let rendering = Rendering { settings: &index.settings, now, capped: false };
+        let rendering = ReportRenderer { settings: &index.settings, now, capped: false };
         let (mut own, mut reports) = (Settled::default(), Vec::new());
         let (mut taken, risks) = (BTreeSet::new(), RiskCache::of(index));
         // In order, so that of two subjects that want one name the same one always gets it.

@@ -6,7 +6,7 @@ use super::{
     ReportKey,
     conditions::{CLEAN, COMPLETE, ConditionState, Transitions, status_of},
     convert,
-    render::{Rendering, metadata},
+    render::{ReportRenderer, metadata},
 };
 use crate::{
     api::{
@@ -59,7 +59,7 @@ pub struct Overview<'a> {
     pub omitted_reports: u32,
 }
 
-impl Rendering<'_> {
+impl ReportRenderer<'_> {
     pub fn cluster_report(
         &self,
         index: &Index,

@@ -107,14 +107,14 @@ pub fn metadata(key: &ReportKey, subject_kind: &str, clean: Option<&str>, propag
 }
 
 /// What a report is made with, besides its verdict.
-pub struct Rendering<'a> {
+pub struct ReportRenderer<'a> {
     pub settings: &'a Settings,
     pub now: Timestamp,
     /// Whether it must fit into etcd.
     pub capped: bool,
 }
 
-impl Rendering<'_> {
+impl ReportRenderer<'_> {
     pub fn report(
         &self,
         subject: &Subject,

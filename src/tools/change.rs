@@ -20,14 +20,14 @@ pub enum Manifest {
     New(Value),
 }
 
-pub type Members = BTreeMap<ObjectId, Manifest>;
+pub type ProposedMembers = BTreeMap<ObjectId, Manifest>;
 
 pub struct Change<'a> {
     pub manager: &'a ObjectId,
     /// The manager itself, before and after.
     pub live: &'a Value,
     pub proposed: &'a Value,
-    pub members: &'a Members,
+    pub members: &'a ProposedMembers,
     /// What it records, and its source no longer holds.
     pub leaving: &'a [ObjectId],
     /// If its default namespace changes, the objects that are in the old one for want of their own.

@@ -28,7 +28,7 @@ pub struct Setting {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Plan {
+pub struct MergePlan {
     #[serde(flatten)]
     setting: Setting,
     #[serde(flatten)]
@@ -63,7 +63,7 @@ fn by_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S:
     serializer.serialize_str((*kind).into())
 }
 
-impl Plan {
+impl MergePlan {
     pub fn of<'a>(lookup: &'a Lookup<'a>, expansion: &'a Expansion, setting: Setting) -> Self {
         let forecast = Forecast::of(lookup, expansion);
         let (mut impact, notes) =

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::answer::{Plan, PlanManager};
+use super::answer::{MergePlan, PlanManager};
 use crate::cli::{
     impact::comment::{folded, section, write_dangers, write_the_rest},
     markdown::{code, prose, sentence},
 };
 
-pub fn write(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, plan: &MergePlan) -> io::Result<()> {
     if plan.is_harmless() {
         return writeln!(out, "{}", prose(&plan.headline()));
     }

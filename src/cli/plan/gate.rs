@@ -1,29 +1,29 @@
 //! The words of `--fail-on`.
 
-use super::answer::Plan;
+use super::answer::MergePlan;
 use crate::{cli::impact, model::FindingType, plan::ManagerChange};
 
 #[derive(Clone, Copy)]
-pub enum Gate {
+pub enum PlanGate {
     Impact(impact::Gate),
     Finding(FindingType),
     Manager(ManagerChange),
 }
 
-pub fn gate(text: &str) -> Result<Gate, String> {
+pub fn gate(text: &str) -> Result<PlanGate, String> {
     Ok(match &*text.trim().to_lowercase() {
-        "orphaned" => Gate::Finding(FindingType::Orphaned),
-        "contested" => Gate::Finding(FindingType::Contested),
-        "fails" => Gate::Manager(ManagerChange::Fails),
-        "notrendered" => Gate::Manager(ManagerChange::NotRendered),
-        _ => Gate::Impact(
+        "orphaned" => PlanGate::Finding(FindingType::Orphaned),
+        "contested" => PlanGate::Finding(FindingType::Contested),
+        "fails" => PlanGate::Manager(ManagerChange::Fails),
+        "notrendered" => PlanGate::Manager(ManagerChange::NotRendered),
+        _ => PlanGate::Impact(
             impact::gate(text).map_err(|words| format!("{words}; or Orphaned, Contested, Fails or NotRendered"))?,
         ),
     })
 }
 
-impl Gate {
-    pub fn matches(self, plan: &Plan) -> bool {
+impl PlanGate {
+    pub fn matches(self, plan: &MergePlan) -> bool {
         match self {
             Self::Impact(gate) => gate.matches(&plan.impact),
             Self::Finding(wanted) => plan.findings.iter().any(|finding| finding.kind == wanted),

@@ -16,8 +16,8 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::Value;
 
 use self::{
-    answer::{Plan, Setting},
-    gate::{Gate, gate},
+    answer::{MergePlan, Setting},
+    gate::{PlanGate, gate},
 };
 use super::{
     impact::{Output, diagram},
@@ -64,7 +64,7 @@ pub struct Options {
     output: Output,
     /// Exit with 1 on these: `dangers` and impact's other words, Orphaned, Contested, Fails or NotRendered
     #[arg(long, value_delimiter = ',', value_parser = gate, value_name = "WORD,...")]
-    fail_on: Vec<Gate>,
+    fail_on: Vec<PlanGate>,
     #[command(flatten)]
     input: Input,
 }
@@ -80,7 +80,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let cluster = inspection.cluster_name().await?;
     let setting =
         Setting { cluster, base: expansion.supplies.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
-    let plan = inspection.with_reads(|lookup| Plan::of(lookup, &expansion, setting.clone())).await;
+    let plan = inspection.with_reads(|lookup| MergePlan::of(lookup, &expansion, setting.clone())).await;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(inspection);
     terminal::print(|out| match options.output {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::answer::Plan;
+use super::answer::MergePlan;
 use crate::{
     cli::{
         impact::table::{heading, write_caveats, write_objects},
@@ -14,7 +14,7 @@ use crate::{
 /// In each section. JSON has them all.
 const MAX_SHOWN: usize = 30;
 
-pub fn write(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, plan: &MergePlan) -> io::Result<()> {
     if plan.is_harmless() {
         return writeln!(out, "{}", plan.headline());
     }

@@ -24,7 +24,7 @@ use crate::{
 /// The API server waits for three seconds, and then lets the request through without a word.
 const DEADLINE: Duration = Duration::from_secs(2);
 
-pub struct Gate {
+pub struct Gatekeeper {
     pub mode: Mode,
     pub settings: Arc<Settings>,
     pub interests: Arc<Interests>,
@@ -35,7 +35,7 @@ pub struct Gate {
     pub reviewers_thread: Thread,
 }
 
-impl Gate {
+impl Gatekeeper {
     pub async fn answer(&self, review: &Review<'_>) -> (Decision, Value) {
         let allowed = || (Decision::Allowed, review.allow(&[]));
         let unchecked = |lapse: Lapse| (Decision::Unchecked, review.allow(&[lapse.warning()]));

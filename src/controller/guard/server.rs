@@ -19,7 +19,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{certificate::Certificate, gate::Gate, review::Review, status::Decision};
+use super::{certificate::Certificate, gate::Gatekeeper, review::Review, status::Decision};
 
 /// A stored object has at most 1.5 MiB, and as JSON may take twice that.
 const MAX_REVIEW: usize = 4 << 20;
@@ -33,12 +33,12 @@ const MAX_IDLE: Duration = Duration::from_secs(120);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 struct Server {
-    gate: Gate,
+    gate: Gatekeeper,
     room_for_bodies: Semaphore,
 }
 
 /// It must run in a `LocalSet`.
-pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: Gate) -> Infallible {
+pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: Gatekeeper) -> Infallible {
     let server = Rc::new(Server { gate, room_for_bodies: Semaphore::new(MAX_BYTES_AT_ONCE) });
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {

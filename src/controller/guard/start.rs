@@ -12,7 +12,7 @@ use tokio::{
 use super::{
     announcer::{MAX_IN_A_WINDOW, Notice, announce},
     certificate::{Certificate, Folder},
-    gate::Gate,
+    gate::Gatekeeper,
     issuer::Issuer,
     options::GuardOptions,
     reviewer::Reviewer,
@@ -66,7 +66,7 @@ pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -
     let (notices, for_announcer) = mpsc::channel(MAX_IN_A_WINDOW);
     let (settings, interests) = (index.settings.clone(), index.interests.clone());
     let reader = LiveReader::new(connections.clone(), settings.clone(), READS_PER_SECOND);
-    let gate = Gate {
+    let gate = Gatekeeper {
         mode,
         settings,
         interests,
@@ -85,7 +85,7 @@ pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -
 }
 
 /// The thread ends with the process.
-fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gate) -> std::io::Result<()> {
+fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gatekeeper) -> std::io::Result<()> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::{pacing::Decision, state::ReportState};
+use super::{pacing::WriteDecision, state::ReportState};
 use crate::{
     api::ClusterOwnershipReport,
     index::{GapRecord, Index},
@@ -13,7 +13,7 @@ use crate::{
         Report, ReportKey,
         cluster::{Overview, Share},
         convert,
-        render::Rendering,
+        render::ReportRenderer,
     },
     verdict::{Clock, Counts, Settled},
 };
@@ -88,16 +88,16 @@ impl ClusterReportState {
             omitted_reports: others.omitted_reports,
         };
         let mut transitions = own.transitions.clone();
-        let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
+        let rendering = ReportRenderer { settings: &index.settings, now: clock.wall, capped: true };
         let report = rendering.cluster_report(index, overview, &mut transitions);
         (self.not_before, self.due) = (clock.steady + MIN_PAUSE, next_gap);
         match own.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
-            Decision::Write => {
+            WriteDecision::Write => {
                 (self.report, own.transitions, own.key) = (Some(report), transitions, Some(ReportKey::cluster()));
                 return true;
             }
-            Decision::WaitUntil(at) => self.due = self.due.into_iter().chain([at]).min(),
-            Decision::Nothing => {}
+            WriteDecision::WaitUntil(at) => self.due = self.due.into_iter().chain([at]).min(),
+            WriteDecision::Nothing => {}
         }
         false
     }

@@ -306,12 +306,12 @@ impl DesiredReports {
         state.labels = propagated(index, subject, &key, &state.destination, &state.labels);
         let report = state.render(index, subject, &key, &settled, clock);
         match state.pacing.offer(Report::Subject(Box::new(report.clone())), &index.settings, clock) {
-            pacing::Decision::Write => {
+            pacing::WriteDecision::Write => {
                 state.share = Share::of(&report);
                 round.changed.push(key);
             }
-            pacing::Decision::WaitUntil(at) => state.wake_at = state.wake_at.into_iter().chain([at]).min(),
-            pacing::Decision::Nothing => {}
+            pacing::WriteDecision::WaitUntil(at) => state.wake_at = state.wake_at.into_iter().chain([at]).min(),
+            pacing::WriteDecision::Nothing => {}
         }
     }
 

@@ -31,7 +31,7 @@ impl Digest {
     }
 }
 
-pub enum Decision {
+pub enum WriteDecision {
     Write,
     WaitUntil(Duration),
     Nothing,
@@ -54,18 +54,18 @@ impl Pacing {
         self.digest
     }
 
-    pub fn offer(&mut self, report: Report, settings: &Settings, clock: &Clock) -> Decision {
+    pub fn offer(&mut self, report: Report, settings: &Settings, clock: &Clock) -> WriteDecision {
         let is_cluster = matches!(report, Report::Cluster(_));
         let new = Digest::of(report, settings);
         let claimed = self.claimed.take().filter(|&(count, _)| count == new.summary.claimed);
         let due = match self.digest {
-            Some(old) if old == new => return Decision::Nothing,
+            Some(old) if old == new => return WriteDecision::Nothing,
             Some(old)
                 if old == (Digest { summary: Summary { claimed: old.summary.claimed, ..new.summary }, ..new }) =>
             {
                 // Managers that fight over an object relabel it without end.
                 if new.summary.contested > 0 {
-                    return Decision::Nothing;
+                    return WriteDecision::Nothing;
                 }
                 self.claimed.insert(claimed.unwrap_or((new.summary.claimed, clock.steady))).1 + clock.settle
             }
@@ -73,10 +73,10 @@ impl Pacing {
             _ => clock.steady,
         };
         if clock.steady < due {
-            return Decision::WaitUntil(due);
+            return WriteDecision::WaitUntil(due);
         }
         (self.digest, self.changed_at) = (Some(new), clock.steady);
-        Decision::Write
+        WriteDecision::Write
     }
 
     pub fn written(&mut self, report: Report, settings: &Settings) {

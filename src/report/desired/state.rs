@@ -11,7 +11,7 @@ use crate::{
         ReportKey,
         cluster::Share,
         conditions::Transitions,
-        render::{Labels, MAX_PROBLEMS, Rendering},
+        render::{Labels, MAX_PROBLEMS, ReportRenderer},
     },
     verdict::{Clock, Headline, RunningVerdict, Settled, Track},
 };
@@ -56,7 +56,7 @@ impl ReportState {
         settled: &Settled,
         clock: &Clock,
     ) -> OwnershipReport {
-        let rendering = Rendering { settings: &index.settings, now: clock.wall, capped: true };
+        let rendering = ReportRenderer { settings: &index.settings, now: clock.wall, capped: true };
         rendering.report(subject, key, settled, &self.labels, &mut self.transitions)
     }
 

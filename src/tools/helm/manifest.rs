@@ -30,11 +30,11 @@ const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
 #[derive(Deserialize)]
 struct Store<'a> {
     #[serde(borrow)]
-    data: Data<'a>,
+    data: StoredData<'a>,
 }
 
 #[derive(Deserialize)]
-struct Data<'a> {
+struct StoredData<'a> {
     #[serde(borrow)]
     release: Cow<'a, str>,
 }
@@ -56,11 +56,11 @@ struct Hook {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Manifest {
+struct StoredManifest {
     api_version: Option<String>,
     kind: Option<String>,
     metadata: Option<ManifestMetadata>,
-    items: Option<Vec<Option<Box<Manifest>>>>,
+    items: Option<Vec<Option<Box<StoredManifest>>>>,
 }
 
 #[derive(Deserialize)]
@@ -112,7 +112,7 @@ struct Parser {
 
 impl Parser {
     /// `Err` if it is no YAML, or the budget is spent.
-    fn parse(&mut self, document: &str) -> Result<Option<Manifest>, ()> {
+    fn parse(&mut self, document: &str) -> Result<Option<StoredManifest>, ()> {
         self.events_left = self.events_left.checked_sub(EVENTS_FOR_A_START).ok_or(())?;
         let (max_events, max_text) = (self.events_left.min(MAX_EVENTS_PER_DOCUMENT), self.text_left);
         let options = serde_saphyr::options! {
@@ -152,8 +152,8 @@ fn list(parser: &mut Parser, stream: &str, release: &ObjectId) -> Option<Listed>
     Some(listed)
 }
 
-fn add(manifest: Manifest, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
-    let Manifest { api_version, kind, metadata, items } = manifest;
+fn add(manifest: StoredManifest, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
+    let StoredManifest { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
         return items.into_iter().flatten().for_each(|item| add(*item, release, flags, listed));
     }

@@ -87,7 +87,7 @@ impl Generators<'_> {
     }
 
     fn git_folders(&self, git: &Value) -> Rendered<Vec<Value>> {
-        let (files, choice) = (self.files(git)?, Choice::of(&git["directories"], true)?);
+        let (files, choice) = (self.files(git)?, PathChoice::of(&git["directories"], true)?);
         let is_visible = |folder: &&str| !folder.is_empty() && !folder.split('/').any(|part| part.starts_with('.'));
         let folders: BTreeSet<_> = files.names().flat_map(paths::ancestors).filter(is_visible).collect();
         let chosen = folders.into_iter().filter(|folder| choice.takes(folder));
@@ -95,7 +95,7 @@ impl Generators<'_> {
     }
 
     fn git_files(&self, git: &Value) -> Rendered<Vec<Value>> {
-        let (files, choice, mut rows) = (self.files(git)?, Choice::of(&git["files"], false)?, Vec::new());
+        let (files, choice, mut rows) = (self.files(git)?, PathChoice::of(&git["files"], false)?, Vec::new());
         for path in files.names().filter(|path| choice.takes(path)) {
             let about = of_path(
                 self.language,
@@ -214,9 +214,9 @@ fn selector(given: &Value) -> Rendered<Selector> {
 }
 
 /// A Git generator's patterns, each with whether it excludes.
-struct Choice(Vec<(GlobMatcher, bool)>);
+struct PathChoice(Vec<(GlobMatcher, bool)>);
 
-impl Choice {
+impl PathChoice {
     fn of(patterns: &Value, stops_at_slashes: bool) -> Rendered<Self> {
         let compile = |item: &Value| {
             // Two stars are no more than one.
