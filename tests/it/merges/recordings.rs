@@ -78,7 +78,7 @@ impl Recording {
         let dump: Value = serde_json::from_str(&cluster.dump("json")).unwrap();
         let is_its = |object: &&Value| {
             format!("{}/{}", object.namespace(), object.name()).contains(&estate.origin.name)
-                && object.kind() != "Event"
+                && !["Event", "OwnershipReport"].contains(&object.kind())
         };
         let objects = dump["items"].items().iter().filter(is_its).map(|object| trimmed(object).to_string()).collect();
         Some(Self { arguments, objects, gone: Uids::new(), base: BTreeMap::new(), changes: BTreeMap::new() })
