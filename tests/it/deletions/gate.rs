@@ -55,8 +55,8 @@ fn the_gate_passes_a_stateless_child_and_fails_each_that_loses_data() {
 
 #[test]
 fn the_manual_lists_every_reason() {
-    let [source, manual] =
-        ["src/model/deletion.rs", "docs/impact.md"].map(|path| fs::read_to_string(in_repository(path)).unwrap());
+    let read = |path| fs::read_to_string(in_repository(path)).unwrap();
+    let (source, manual) = (read("src/model/deletion.rs"), read("docs/impact.md") + &read("docs/plan.md"));
     let (_, reasons) = source.split_once("\nreasons! {").unwrap();
     let reasons: Vec<_> = reasons.lines().filter_map(|line| Some(line.split_once(": ")?.0.trim())).collect();
     let unlisted: Vec<_> = reasons.iter().filter(|reason| !manual.contains(&format!("`{reason}`"))).collect();
