@@ -146,9 +146,9 @@ fn every_manager_is_drawn_once_and_nested() {
 }
 
 #[test]
-fn the_readmes_picture_is_the_products() {
+fn the_manuals_picture_is_the_products() {
     let picture = run(product()
         .args(["tree", "--all", "-o=mermaid", "--complete", "-f"])
         .arg(in_repository("examples/shop.yaml")));
-    assert!(fs::read_to_string(in_repository("README.md")).unwrap().contains(&format!("```mermaid\n{picture}```")));
+    assert!(fs::read_to_string(in_repository("docs/cli.md")).unwrap().contains(&format!("```mermaid\n{picture}```")));
 }
