@@ -6,7 +6,7 @@ use crate::{
     estate::{identified, project},
     heading, quantile, row, seconds,
     support::{
-        argo::{FINALIZER, application, tracked},
+        argo::{FINALIZER, application, synced_status, tracked},
         objects::{
             With, cluster_role, config_map, crd, deployment, namespace, object, service, volume_claim, with_finalizers,
         },
@@ -54,9 +54,7 @@ fn orphan(object: Value) -> Value {
 }
 
 fn listing(name: &str, members: &[Value]) -> Value {
-    let entry = |member: &Value| json!({"group": member.group(), "kind": member.kind(), "namespace": member.namespace(), "name": member.name(), "status": "Synced"});
-    let status =
-        json!({"resources": members.iter().map(entry).collect::<Value>(), "reconciledAt": "2026-01-01T00:00:00Z"});
+    let status = synced_status(members);
     with_finalizers(application(name), &[FINALIZER])
         .with(json!({"spec": {"destination": {"name": "in-cluster"}}, "status": status}))
 }

@@ -4,7 +4,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::support::{
-    argo::{API_VERSION, FINALIZER, application, tracked},
+    argo::{API_VERSION, FINALIZER, application, default_project, synced_status, tracked},
     objects::{With, config_map, crd, namespace, object, with_finalizers},
     process::output_with_input,
     programs::product,
@@ -12,18 +12,11 @@ use crate::support::{
 
 /// An Application that has synced its members, with those.
 pub fn synced(name: &str, members: &[Value]) -> Vec<Value> {
-    let entry = |member: &Value| json!({"group": member.group(), "kind": member.kind(), "namespace": member.namespace(), "name": member.name(), "status": "Synced"});
     let destination = json!({"server": "https://kubernetes.default.svc", "namespace": "shop"});
     let spec = json!({"project": "default", "destination": destination, "syncPolicy": {"automated": {"prune": true}}});
-    let status =
-        json!({"resources": members.iter().map(entry).collect::<Value>(), "reconciledAt": "2026-01-01T00:00:00Z"});
+    let status = synced_status(members);
     let own = with_finalizers(application(name), &[FINALIZER]).with(json!({"spec": spec, "status": status}));
     [own].into_iter().chain(members.iter().map(|member| tracked(member.clone(), name))).collect()
-}
-
-pub fn project() -> Value {
-    let anywhere = json!({"destinations": [{"server": "*", "namespace": "*"}], "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]});
-    object(API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": anywhere}))
 }
 
 /// `root` applies `shop` and the set `teams`, which generates `blue`. Each of them, and `other`, has an orphan.
@@ -39,7 +32,8 @@ fn cluster() -> Vec<Value> {
     let orphans =
         ["root", "shop", "blue", "other"].map(|name| tracked(config_map("shop", &format!("of-{name}")), name));
     let server = config_map("argocd", "argocd-rbac-cm").labelled("app.kubernetes.io/part-of", "argocd");
-    [root, shop, blue, other, orphans.into(), vec![project(), server, namespace("argocd"), namespace("shop")]].concat()
+    [root, shop, blue, other, orphans.into(), vec![default_project(), server, namespace("argocd"), namespace("shop")]]
+        .concat()
 }
 
 fn said(arguments: &str) -> String {

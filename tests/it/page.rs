@@ -5,9 +5,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::{
-    nested::{project, synced},
+    nested::synced,
     support::{
-        argo::{API_VERSION, tracked},
+        argo::{API_VERSION, default_project, tracked},
         browser,
         cluster::{Cluster, product_with},
         flux::{inventory, kustomization, stamped},
@@ -70,7 +70,7 @@ fn company() -> Vec<Value> {
     let status = json!({"inventory": inventory(&[flags, quotas, policy.clone()])});
     let policies = kustomization("policies").labelled("team", "platform").with(json!({"status": status}));
     let orphan = tracked(config_map("shop", "old-settings"), "shop");
-    let others = vec![stamped(policy, &policies), policies, orphan, volume, project(), namespace("argocd")];
+    let others = vec![stamped(policy, &policies), policies, orphan, volume, default_project(), namespace("argocd")];
     [root, billing, shop, checkout, search, preview, others].concat()
 }
 
@@ -86,7 +86,7 @@ fn hostile_names_stay_text() {
         .as_array_mut()
         .unwrap()
         .push(json!({"kind": "ConfigMap", "namespace": "shop", "name": format!("{HOSTILE}2"), "status": "Synced"}));
-    objects.extend([project(), kustomization(HOSTILE).with(json!({"status": {"inventory": inventory(&[])}}))]);
+    objects.extend([default_project(), kustomization(HOSTILE).with(json!({"status": {"inventory": inventory(&[])}}))]);
     look_at_objects("hostile", &objects);
 }
 

@@ -6,7 +6,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::support::{
-    argo::{self, application, tracked},
+    argo::{self, application, entry, tracked},
     flux::{self, helm_release, kustomization, stamped},
     objects::{With, cluster_role, config_map, crd, namespace, object, secret, stateful_set},
     process::run_with_input,
@@ -37,10 +37,6 @@ fn outcome(objects: &[Value]) -> String {
 
 fn it() -> Value {
     config_map("shop", "it")
-}
-
-fn entry(member: &Value) -> Value {
-    json!({"group": member.group(), "kind": member.kind(), "namespace": member.namespace(), "name": member.name(), "status": "Synced"})
 }
 
 fn app(name: &str, members: &[Value]) -> Value {

@@ -19,9 +19,9 @@ use tempfile::TempDir;
 use crate::{
     deletions::Answer,
     support::{
-        argo::{API_VERSION, application, tracked},
+        argo::{application, default_project, synced_status, tracked},
         git::{commit_all, git, write_file, yaml},
-        objects::{With, config_map, namespace, object},
+        objects::{With, config_map, namespace},
         programs::{path_with_programs, product},
     },
 };
@@ -48,9 +48,8 @@ fn settings(names: &[&str]) -> Vec<Value> {
 
 impl Scene {
     fn empty() -> Self {
-        let anywhere = json!({"destinations": [{"server": "*", "namespace": "*"}], "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]});
-        let project = object(API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": anywhere}));
-        let scene = Self { folder: tempfile::tempdir().unwrap(), cluster: vec![project, namespace("argocd")] };
+        let scene =
+            Self { folder: tempfile::tempdir().unwrap(), cluster: vec![default_project(), namespace("argocd")] };
         scene.write("README.md", "");
         scene.commit();
         scene.git(&["remote", "add", "origin", "git@git.example.com:team/deploy"]);
@@ -72,10 +71,8 @@ impl Scene {
     }
 
     fn synced(&mut self, application: Value, members: &[Value]) {
-        let entry = |member: &Value| json!({"group": member.group(), "kind": member.kind(), "namespace": member.namespace(), "name": member.name(), "status": "Synced"});
         self.cluster.extend(members.iter().map(|member| tracked(member.clone(), application.name())));
-        let status =
-            json!({"resources": members.iter().map(entry).collect::<Value>(), "reconciledAt": "2026-01-01T00:00:00Z"});
+        let status = synced_status(members);
         let earlier =
             self.cluster.iter().rfind(|other| (other.kind(), other.name()) == ("Application", application.name()));
         self.cluster.push(earlier.cloned().unwrap_or_default().with(application).with(json!({"status": status})));

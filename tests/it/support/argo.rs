@@ -49,6 +49,22 @@ pub fn tracked(object: Value, app: &str) -> Value {
     object.annotated(TRACKING_ID, &id)
 }
 
+/// A synced member in an Application's list.
+pub fn entry(member: &Value) -> Value {
+    json!({"group": member.group(), "kind": member.kind(), "namespace": member.namespace(), "name": member.name(), "status": "Synced"})
+}
+
+/// The status of an Application that has synced these members.
+pub fn synced_status(members: &[Value]) -> Value {
+    json!({"resources": members.iter().map(entry).collect::<Value>(), "reconciledAt": "2026-01-01T00:00:00Z"})
+}
+
+/// The AppProject `default`, for a dump. It permits everything.
+pub fn default_project() -> Value {
+    let anywhere = json!({"destinations": [{"server": "*", "namespace": "*"}], "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]});
+    object(API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": anywhere}))
+}
+
 /// One of Argo CD's programs, under a ServiceAccount of its own name as in a real installation.
 fn as_its_account(cluster: &Cluster, name: &str) -> Command {
     let mut command = cluster.tool("argocd");
