@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --component rustfmt,clippy && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - name: Let bubblewrap make a user namespace
