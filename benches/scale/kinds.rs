@@ -48,16 +48,5 @@ fn start(cluster: &Cluster, expected: &[&str]) -> (f64, f64, usize) {
     until("no gap", || controller.metric(&["leader"]) == 1.0 && controller.metric(&["gaps"]) == 0.0);
     expect(&cluster.api, &[expected, &["cluster Complete=True"]].concat());
     let peak = at_rest(QUIET, || controller.process.memory("VmHWM"));
-    (ready, peak, connections(&controller, cluster))
-}
-
-fn connections(controller: &Controller, cluster: &Cluster) -> usize {
-    let port: u16 = cluster.api.url.rsplit(':').next().unwrap().parse().unwrap();
-    let files = std::fs::read_dir(format!("/proc/{}/fd", controller.process.id())).unwrap();
-    let open: Vec<_> = files.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok()).collect();
-    let is_its = |line: &&str| {
-        let columns: Vec<_> = line.split_whitespace().collect();
-        columns[2].ends_with(&format!(":{port:04X}")) && open.contains(&format!("socket:[{}]", columns[9]).into())
-    };
-    std::fs::read_to_string("/proc/net/tcp").unwrap().lines().filter(is_its).count()
+    (ready, peak, controller.sockets_to(cluster))
 }

@@ -1,79 +1,82 @@
 //! The controller's client. kube's own speaks HTTP/1, which costs a socket for each kind, and lets each socket's
 //! buffers grow to over a MiB.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::sync::Arc;
 
-use http_body_util::BodyExt;
-use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
+use http::{Request, Response, Uri};
+use http_body_util::Either;
+use hyper::body::Incoming;
+use hyper_rustls::{DefaultServerNameResolver, FixedServerNameResolver, HttpsConnector, ResolveServerName};
 use hyper_util::{
-    client::legacy::{self, connect::HttpConnector},
-    rt::{TokioExecutor, TokioTimer},
+    client::legacy::{
+        self,
+        connect::{Connection, HttpConnector},
+    },
+    rt::{TokioExecutor, TokioIo},
 };
 use kube::{
     Client, Config,
     client::{Body, ConfigExt, middleware::AuthLayer},
 };
-use tower::{BoxError, ServiceBuilder};
+use tower::{BoxError, ServiceBuilder, ServiceExt};
+
+use super::lanes::{LaneBody, Lanes};
 
 /// A list holds up to three of these. hyper's default is 408 KiB.
 const LIST_BUFFER: usize = 32 << 10;
-/// Servers allow 100 or more. A request past their limit would wait for a watch to end.
-const STREAMS_PER_CONNECTION: usize = 80;
-const PING_INTERVAL: Duration = Duration::from_secs(30);
-const PING_TIMEOUT: Duration = Duration::from_secs(20);
+/// Enough for the confirming reads and the writes that run at once.
+const MAX_IDLE_SOCKETS: usize = 16;
 
-/// Marks a watch's request.
+/// Marks a GET that every kind makes at the same time, and whose answer is small or slow.
 #[derive(Clone)]
-pub struct IsWatch;
+pub struct SharesConnection;
 
-/// One connection, which is made again when it breaks. Each open stream holds a clone.
-type Lane = Arc<legacy::Client<HttpsConnector<HttpConnector>, Body>>;
-
-/// Watches go over HTTP/2 if the server offers it. Other requests don't: its small windows would slow a list from far away.
+/// Marked requests go over HTTP/2 if the server offers it. Others don't: its small windows would slow a list from far away.
 pub fn client(config: &Config, authentication: Option<AuthLayer>) -> Result<Client, BoxError> {
-    let tls_config = config.rustls_client_config()?;
-    let tls = || {
-        let builder = HttpsConnectorBuilder::new().with_tls_config(tls_config.clone()).https_or_http();
-        Ok::<_, BoxError>(match config.tls_server_name.clone() {
-            Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?)),
-            None => builder,
-        })
-    };
-    let (connector, lanes) = (tls()?.enable_all_versions().build(), Arc::new(Mutex::new(Vec::new())));
-    let mut for_others = legacy::Client::builder(TokioExecutor::new());
-    let for_others = Arc::new(for_others.http1_max_buf_size(LIST_BUFFER).build(tls()?.enable_http1().build()));
-    let send = tower::service_fn(move |request: http::Request<Body>| {
-        let lane = match request.extensions().get() {
-            None => for_others.clone(),
-            Some(IsWatch) => free_lane(&mut lanes.lock().unwrap_or_else(PoisonError::into_inner), &connector),
-        };
-        async move {
-            let response = lane.request(request).await?;
-            let holding_the_lane = move |frame| {
-                let _ = &lane;
-                frame
-            };
-            Ok::<_, BoxError>(response.map(|body| body.map_frame(holding_the_lane)))
-        }
-    });
+    let transport = Arc::new(Transport::new(config)?);
+    let send = tower::service_fn(move |request| transport.clone().send(request));
     let layers = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(authentication);
     let service = layers.layer(config.extra_headers_layer()?).service(send);
     Ok(Client::new(service, config.default_namespace.clone()))
 }
 
-fn free_lane(lanes: &mut Vec<Lane>, connector: &HttpsConnector<HttpConnector>) -> Lane {
-    if let Some(lane) = lanes.iter().find(|lane| Arc::strong_count(lane) <= STREAMS_PER_CONNECTION) {
-        return lane.clone();
+struct Transport {
+    http1: legacy::Client<HttpsConnector<HttpConnector>, Body>,
+    offering_http2: HttpsConnector<HttpConnector>,
+    lanes: Lanes,
+}
+
+impl Transport {
+    fn new(config: &Config) -> Result<Self, BoxError> {
+        let server_name: Arc<dyn ResolveServerName + Send + Sync> = match config.tls_server_name.clone() {
+            Some(name) => Arc::new(FixedServerNameResolver::new(name.try_into()?)),
+            None => Arc::new(DefaultServerNameResolver::default()),
+        };
+        let (tls, mut tcp) = (config.rustls_client_config()?, HttpConnector::new());
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        let offering = |protocols: &[&str]| {
+            let mut tls = tls.clone();
+            tls.alpn_protocols = protocols.iter().map(|&protocol| protocol.into()).collect();
+            HttpsConnector::new(tcp.clone(), tls, false, server_name.clone())
+        };
+        let mut http1 = legacy::Client::builder(TokioExecutor::new());
+        let http1 = http1.http1_max_buf_size(LIST_BUFFER).pool_max_idle_per_host(MAX_IDLE_SOCKETS).build(offering(&[]));
+        Ok(Self { http1, offering_http2: offering(&["h2", "http/1.1"]), lanes: Lanes::default() })
     }
-    let mut builder = legacy::Client::builder(TokioExecutor::new());
-    builder.timer(TokioTimer::new()).pool_idle_timeout(None);
-    builder.http2_keep_alive_interval(PING_INTERVAL).http2_keep_alive_timeout(PING_TIMEOUT);
-    // The windows bound what a burst of events can pile up in memory.
-    builder.http2_initial_stream_window_size(256 << 10).http2_initial_connection_window_size(1 << 20);
-    let lane = Arc::new(builder.build(connector.clone()));
-    lanes.push(lane.clone());
-    lane
+
+    async fn send(self: Arc<Self>, request: Request<Body>) -> Result<Response<Either<LaneBody, Incoming>>, BoxError> {
+        let (head, body) = request.into_parts();
+        let request = Request::from_parts(head, ());
+        let dial = |server: Uri| async {
+            let socket = self.offering_http2.clone().oneshot(server).await?;
+            Ok(socket.connected().is_negotiated_h2().then(|| TokioIo::new(socket)))
+        };
+        if let Some(SharesConnection) = request.extensions().get()
+            && let Some(response) = self.lanes.send(&request, || dial(request.uri().clone())).await?
+        {
+            return Ok(response.map(Either::Left));
+        }
+        Ok(self.http1.request(request.map(|()| body)).await?.map(Either::Right))
+    }
 }

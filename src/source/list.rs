@@ -15,7 +15,7 @@ use super::{
     Connection, ReadError,
     connection::{ResponseBody, request},
     framing::ListFramer,
-    lean_client::IsWatch,
+    lean_client::SharesConnection,
 };
 use crate::{
     index::Index,
@@ -143,7 +143,10 @@ impl Query {
 
     /// Asks for a single item, to learn whether the list can be read and what the server's resourceVersion is now.
     pub async fn probe(&self, connection: &Connection) -> Result<String, ReadError> {
-        let mut answer = connection.open(self.request("PartialObjectMetadataList", &[("limit", "1")])).await?;
+        let request = self.request("PartialObjectMetadataList", &[("limit", "1")]);
+        // After an outage all watchers ask at once.
+        let request = if self.is_by_watcher { request.extension(SharesConnection) } else { request };
+        let mut answer = connection.open(request).await?;
         let mut framer = ListFramer::default();
         while let Some(bytes) = answer.next_promptly().await? {
             framer.push(&bytes, &mut |_| ())?;
@@ -164,7 +167,7 @@ impl Query {
             ("resourceVersion", version),
             ("timeoutSeconds", &seconds),
         ];
-        connection.open(self.request("PartialObjectMetadata", &parameters).extension(IsWatch)).await
+        connection.open(self.request("PartialObjectMetadata", &parameters).extension(SharesConnection)).await
     }
 }
 

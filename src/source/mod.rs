@@ -10,6 +10,7 @@ mod error;
 pub mod files;
 mod follow;
 mod framing;
+mod lanes;
 mod lean_client;
 mod list;
 pub mod live;

@@ -22,6 +22,8 @@ pub struct Cluster {
     api_server: Option<Process>,
     etcd: Option<Process>,
     pub etcd_url: String,
+    /// More arguments for the API server, from its next start on.
+    pub server_flags: &'static [&'static str],
     pub api: Api,
     /// Dropped last, once nothing writes to it.
     pub folder: TempDir,
@@ -138,7 +140,8 @@ impl Cluster {
         fs::write(folder.path().join("tokens"), format!("{token},admin,admin,system:masters\n")).unwrap();
         let api = Api { url: format!("https://127.0.0.1:{}", free_port()), token, agent: http() };
         run(program("openssl").args(["genrsa", "-out"]).arg(folder.path().join("signing.key")).arg("2048"));
-        let mut cluster = Self { controller_manager: None, api_server: None, etcd: None, etcd_url, api, folder };
+        let (controller_manager, api_server, etcd, server_flags) = Default::default();
+        let mut cluster = Self { controller_manager, api_server, etcd, etcd_url, server_flags, api, folder };
         cluster.start_etcd();
         cluster.start_api_server();
         cluster.write_kubeconfig("kubeconfig", &cluster.api.url, &cluster.api.token, "default");
@@ -231,7 +234,7 @@ impl Cluster {
             "--service-cluster-ip-range=127.96.0.0/16",
             "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
         ]);
-        let server = Process::start(&mut server, &self.file("kube-apiserver.log"));
+        let server = Process::start(server.args(self.server_flags), &self.file("kube-apiserver.log"));
         let tail = |error| format!("{error}\n{}", server.log().lines().last().unwrap_or_default());
         eventually("the API server", || {
             self.api.try_get("/readyz").and(self.api.try_get("/api/v1/namespaces/default")).map_err(tail)

@@ -1,6 +1,7 @@
 //! `kube-ownership run` as a process.
 
 use std::{
+    fs,
     path::Path,
     process::Command,
     sync::atomic::{AtomicU32, Ordering},
@@ -71,6 +72,18 @@ impl Controller {
 
     pub fn writes(&self) -> u32 {
         self.metric(&["report_writes_total"]) as u32
+    }
+
+    /// How many connections it has to the API server.
+    pub fn sockets_to(&self, cluster: &Cluster) -> usize {
+        let port: u16 = cluster.api.url.rsplit(':').next().unwrap().parse().unwrap();
+        let files = fs::read_dir(format!("/proc/{}/fd", self.process.id())).unwrap();
+        let open: Vec<_> = files.filter_map(|file| fs::read_link(file.ok()?.path()).ok()).collect();
+        let is_its = |line: &&str| {
+            let columns: Vec<_> = line.split_whitespace().collect();
+            columns[2].ends_with(&format!(":{port:04X}")) && open.contains(&format!("socket:[{}]", columns[9]).into())
+        };
+        fs::read_to_string("/proc/net/tcp").unwrap().lines().filter(is_its).count()
     }
 }
 
