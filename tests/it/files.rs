@@ -67,6 +67,8 @@ fn every_way_of_saving_gives_the_same(
 #[case::json_lines(|items: &[Value]| items.iter().map(|item| format!("{item}\n")).collect())]
 #[case::json_documents(|items: &[Value]| items.iter().map(|item| format!("---\n{item}\n")).collect())]
 #[case::array(|items: &[Value]| json!(items).to_string())]
+#[case::lists_in_an_array(|items: &[Value]| json!([{"apiVersion": "v1", "kind": "List", "items": items}]).to_string())]
+#[case::with_items_of_their_own(|items: &[Value]| items.iter().map(|item| format!("{},\"items\":[{{\"kind\":1}}]}}", item.to_string().strip_suffix('}').unwrap())).collect())]
 #[case::each_twice(|items: &[Value]| json!([items, items].concat()).to_string())]
 fn every_shape_gives_the_same(#[case] shape: fn(&[Value]) -> String) {
     assert_reads_as_the_example(scan_file("dump.txt", shape(list()["items"].items()).as_bytes()));
@@ -103,7 +105,9 @@ fn alias_bomb() -> String {
 #[case::bad_indent("a.yaml", "kind: Secret\nmetadata:\n  name: a\n bad: [\n".into(), "line 4")]
 #[case::joined_without_dashes("a.yaml", yaml().repeat(2), "line")]
 #[case::cut_short("a.json", format!("{:#}", list())[..5000].into(), "line")]
-#[case::deep_json("a.json", format!(r#"{{"a": {}"#, "[".repeat(100_000)), "limit of 128")]
+#[case::deep_json("a.json", format!(r#"{{"a": {}{}}}"#, "[".repeat(100_000), "]".repeat(100_000)), "limit of 128")]
+#[case::bad_json("a.json", "{\"items\": [\n{},\n{\n\"a\" 1}]}".into(), "not valid JSON at line 4")]
+#[case::nameless_item("a.json", json!([list()["items"][0], {"apiVersion": "v1", "kind": "Pod"}]).to_string(), "after item 1")]
 #[case::deep_yaml("a.yaml", format!("a: {}", "[".repeat(100_000)), "line 1")]
 #[case::alias_bomb("a.yaml", alias_bomb(), "alias")]
 #[case::cluster_info("a.txt", format!("{:#}\n==== START logs for container a of pod b/c ====\n", list()), "cluster-info dump")]

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::finder::FileObject;
 use crate::{
     index::{Documents, Index, ReducedDocument, ReportLink},
     model::{Catalog, ClusterKind, Contents, Gap, Kind, LOCAL, ObjectId, Resource, Settings, WatchKey, builtin, kinds},
@@ -98,38 +99,35 @@ impl Dump {
         self.seen.is_empty()
     }
 
-    /// The object must have an apiVersion, a kind and a name. Of two copies, the later counts.
-    pub fn add(&mut self, object: &Value) {
-        let api_version = object["apiVersion"].as_str().unwrap_or_default();
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let kind = Kind::new(group, object["kind"].as_str().unwrap_or_default());
+    /// Of two copies, the later counts.
+    pub(super) fn add(&mut self, object: &FileObject) -> Result<(), String> {
+        let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
+        let (kind, metadata) = (Kind::new(group, &object.kind), &object.metadata);
         if is_computed(&kind) {
-            return;
+            return Ok(());
         }
         let interests = self.index.interests.clone();
-        let has_namespace = self.observe(&interests.key(&ClusterKind::local(&kind)), object);
-        for config in
-            interests.configs.iter().filter(|config| config.kind == kind && object["metadata"]["name"] == *config.name)
-        {
-            self.observe(&config.key(&LOCAL), object);
+        let has_namespace = self.observe(&interests.key(&ClusterKind::local(&kind)), object)?;
+        for config in interests.configs.iter().filter(|config| config.kind == kind && metadata.name == *config.name) {
+            self.observe(&config.key(&LOCAL), object)?;
         }
         if kind == *kinds::CRD {
-            self.add_crd(object);
+            self.add_crd(&parse(object)?);
         }
-        self.has_field_managers |= !object["metadata"]["managedFields"].is_null();
-        if object["metadata"]["uid"].as_str().is_some_and(|uid| !uid.is_empty()) {
+        self.has_field_managers |= metadata.managed_fields.is_some();
+        if metadata.uid.as_str().is_some_and(|uid| !uid.is_empty()) {
             self.with_uids.insert(kind.clone());
         }
         self.seen.insert((kind, version.into(), has_namespace));
+        Ok(())
     }
 
     /// Returns whether the object has a namespace.
-    fn observe(&mut self, key: &WatchKey, object: &Value) -> bool {
-        let (kind, metadata) = (&key.at.kind, &object["metadata"]);
-        let json = if key.is_whole { object.to_string() } else { format!(r#"{{"metadata":{metadata}}}"#) };
-        let mut seen = decode(key, json.as_bytes(), &self.index.settings).unwrap_or_else(|| {
-            let text = |field| metadata[field].as_str().unwrap_or_default();
-            observe_opaque(key, key.at.id(text("namespace"), text("name")))
+    fn observe(&mut self, key: &WatchKey, object: &FileObject) -> Result<bool, String> {
+        let (kind, json) = (&key.at.kind, object.json.as_bytes());
+        let mut seen = decode(key, json, &self.index.settings).unwrap_or_else(|| {
+            let [namespace, name] = [&object.metadata.namespace, &object.metadata.name].map(Value::as_str);
+            observe_opaque(key, key.at.id(namespace.unwrap_or_default(), name.unwrap_or_default()))
         });
         match builtin::is_namespaced(kind) {
             Some(false) => seen.id = seen.id.in_namespace(""),
@@ -146,17 +144,18 @@ impl Dump {
         let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
         self.index.apply(seen);
         if self.depth >= Depth::Documents {
-            self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), object));
-        }
-        if self.depth == Depth::Data && Documents::is_private(id.at()) && tool.is_none() {
-            self.details.data.insert(id.clone(), object.clone());
+            let whole = parse(object)?;
+            self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), &whole));
+            if self.depth == Depth::Data && Documents::is_private(id.at()) && tool.is_none() {
+                self.details.data.insert(id.clone(), whole);
+            }
         }
         if let Some(tool) = tool
             && (self.depth >= Depth::Documents || self.index.settings.helm.read_manifests)
         {
-            self.details.contents.insert(id.clone(), tool.read_contents(&id, object.to_string().as_bytes()));
+            self.details.contents.insert(id.clone(), tool.read_contents(&id, json));
         }
-        has_namespace
+        Ok(has_namespace)
     }
 
     fn add_crd(&mut self, crd: &Value) {
@@ -220,6 +219,12 @@ impl Dump {
         cache.refresh(&mut index);
         Loaded { index, cache, details }
     }
+}
+
+/// Skipping over JSON accepts a little more than reading it does, such as half of a surrogate pair.
+fn parse(object: &FileObject) -> Result<Value, String> {
+    let unreadable = |error| format!("{} {}: {error}", object.kind, object.metadata.name);
+    serde_json::from_str(&object.json).map_err(unreadable)
 }
 
 /// Listed by `kubectl get`, but made up on each request: nothing manages these, and no watch sees them.

@@ -2,15 +2,17 @@
 
 mod documents;
 mod dump;
+mod finder;
+mod json;
+mod yaml;
 
 use std::{
     fs::File,
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
-
 pub use self::dump::{Depth, Dump, FileDetails, Loaded};
+use self::finder::Found;
 use crate::model::text::printable;
 
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +27,7 @@ impl Dump {
     pub fn read_path(&mut self, path: &Path) -> Result<(), FileError> {
         if path == "-" {
             let failed = |cause| FileError { path: "standard input".into(), cause };
-            let documents = documents::read(std::io::stdin().lock(), false, None, &mut |found| self.take(found));
+            let documents = documents::read(std::io::stdin(), false, None, &mut |found| self.take(found));
             documents.and_then(require_a_document).map_err(failed)
         } else if path.is_dir() {
             self.read_folder(path)
@@ -35,8 +37,8 @@ impl Dump {
         }
     }
 
-    fn take(&mut self, found: Result<Value, String>) -> Result<(), String> {
-        found.map(|object| self.add(&object))
+    fn take(&mut self, found: Found) -> Result<(), String> {
+        self.add(&found?)
     }
 
     fn read_folder(&mut self, folder: &Path) -> Result<(), FileError> {
@@ -60,8 +62,8 @@ impl Dump {
     fn read_in_folder(&mut self, path: &Path) -> Result<(), String> {
         let (mut has_object, mut other) = (false, None);
         let documents = read_file(path, &mut |found| {
-            match self.take(found) {
-                Ok(()) => has_object = true,
+            match found {
+                Ok(object) => has_object = self.add(&object).map(|()| true)?,
                 Err(cause) => other = Some(cause),
             }
             if has_object && let Some(cause) = other.take() { Err(cause) } else { Ok(()) }
