@@ -28,7 +28,7 @@ use tower::{BoxError, ServiceBuilder};
 
 use super::{
     error::{NO_ANSWER, ReadError},
-    lean_client,
+    lean_client::{self, Buffers},
 };
 use crate::model::{HUB, LOCAL, Name, Settings};
 
@@ -52,15 +52,6 @@ pub struct KubeconfigArgs {
     /// A group to impersonate; can be repeated
     #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "user")]
     pub groups: Vec<String>,
-}
-
-/// What a connection's buffers are sized for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Buffers {
-    /// A command's speed.
-    Large,
-    /// The controller's memory.
-    Small,
 }
 
 /// A connection for each cluster that the settings name, and one for the local cluster.
@@ -257,8 +248,8 @@ fn build_client(mut config: Config, buffers: Buffers) -> Result<Client, BoxError
         (*exec, *auth_provider, *username, *token, *token_file) = (None, None, None, None, None);
     }
     // Only kube's own client can go through a proxy.
-    if buffers == Buffers::Small && config.proxy_url.is_none() {
-        return lean_client::client(&config, authentication);
+    if config.proxy_url.is_none() {
+        return lean_client::client(&config, buffers, authentication);
     }
     let (namespace, anonymous) = (config.default_namespace.clone(), Client::try_from(config)?);
     let send = tower::service_fn(move |request| {

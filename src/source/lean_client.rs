@@ -1,5 +1,5 @@
-//! The controller's client. kube's own speaks HTTP/1, which costs a socket for each kind, and lets each socket's
-//! buffers grow to over a MiB.
+//! Our client. kube's own speaks HTTP/1, which costs a socket for each watch; lets each socket's buffers grow to over a
+//! MiB; and leaves Nagle's algorithm on, which delays each connection's first request by 40 ms.
 
 use std::sync::Arc;
 
@@ -22,18 +22,35 @@ use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::lanes::{LaneBody, Lanes};
 
-/// A list holds up to three of these. hyper's default is 408 KiB.
-const LIST_BUFFER: usize = 32 << 10;
 /// Enough for the confirming reads and the writes that run at once.
 const MAX_IDLE_SOCKETS: usize = 16;
+
+/// What a connection's buffers are sized for.
+#[derive(Clone, Copy)]
+pub enum Buffers {
+    /// A command's speed.
+    Large,
+    /// The controller's memory.
+    Small,
+}
+
+impl Buffers {
+    /// A list holds up to three times as much.
+    fn bytes(self) -> usize {
+        match self {
+            Self::Large => 400 << 10,
+            Self::Small => 32 << 10,
+        }
+    }
+}
 
 /// Marks a GET that every kind makes at the same time, and whose answer is small or slow.
 #[derive(Clone)]
 pub struct SharesConnection;
 
 /// Marked requests go over HTTP/2 if the server offers it. Others don't: its small windows would slow a list from far away.
-pub fn client(config: &Config, authentication: Option<AuthLayer>) -> Result<Client, BoxError> {
-    let transport = Arc::new(Transport::new(config)?);
+pub fn client(config: &Config, buffers: Buffers, authentication: Option<AuthLayer>) -> Result<Client, BoxError> {
+    let transport = Arc::new(Transport::new(config, buffers)?);
     let send = tower::service_fn(move |request| transport.clone().send(request));
     let layers = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(authentication);
     let service = layers.layer(config.extra_headers_layer()?).service(send);
@@ -47,7 +64,7 @@ struct Transport {
 }
 
 impl Transport {
-    fn new(config: &Config) -> Result<Self, BoxError> {
+    fn new(config: &Config, buffers: Buffers) -> Result<Self, BoxError> {
         let server_name: Arc<dyn ResolveServerName + Send + Sync> = match config.tls_server_name.clone() {
             Some(name) => Arc::new(FixedServerNameResolver::new(name.try_into()?)),
             None => Arc::new(DefaultServerNameResolver::default()),
@@ -61,7 +78,8 @@ impl Transport {
             HttpsConnector::new(tcp.clone(), tls, false, server_name.clone())
         };
         let mut http1 = legacy::Client::builder(TokioExecutor::new());
-        let http1 = http1.http1_max_buf_size(LIST_BUFFER).pool_max_idle_per_host(MAX_IDLE_SOCKETS).build(offering(&[]));
+        let http1 =
+            http1.http1_max_buf_size(buffers.bytes()).pool_max_idle_per_host(MAX_IDLE_SOCKETS).build(offering(&[]));
         Ok(Self { http1, offering_http2: offering(&["h2", "http/1.1"]), lanes: Lanes::default() })
     }
 

@@ -19,7 +19,7 @@ mod rate_limit;
 mod rediscovery;
 mod watcher;
 
-pub use connection::{Buffers, Connection, Connections, KubeconfigArgs, PATIENCE};
+pub use connection::{Connection, Connections, KubeconfigArgs, PATIENCE};
 pub use data::read_data;
 pub use decode::{decode, identify};
 pub use documents::read_documents;
@@ -27,6 +27,7 @@ pub use error::ReadError;
 pub use follow::{Follower, Update};
 #[cfg(feature = "bench")]
 pub use framing::ListFramer;
+pub use lean_client::Buffers;
 pub use list::{Query, revision};
 pub use rate_limit::RateLimit;
 pub use watcher::{WatchEvent, WatchHandler, Watcher};
