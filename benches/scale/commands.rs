@@ -14,8 +14,10 @@ use crate::{
     },
 };
 
-/// `check` is given each scan's reports. Each namespace has so many claims.
-pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
+const RUNS: usize = 7;
+
+/// Each namespace has so many claims. `scan` may take `allowed` times as long as a bare list. `check` is given its reports.
+pub fn compare(cluster: &Cluster, claims: usize, allowed: f64, check: impl Fn(Reports)) {
     let (paths, target) = (peers::lists(&cluster.api), format!("namespace/{}", app_name(0)));
     let scan = || run(cluster.product().args(["scan", "-o=json"]));
     let discard = || assert!(peers::discard(&cluster.api, &paths, 1) > 20_000_000);
@@ -29,15 +31,15 @@ pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
         [time, after[0] - before[0], after[1] - before[1]]
     };
     let runs: Vec<_> =
-        (0..3).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact), measure(&risks)]).collect();
+        (0..RUNS).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact), measure(&risks)]).collect();
     let [scan, peer, impact, risks] = [0, 1, 2, 3]
         .map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
-    let against = |own: f64, other: f64| format!("{own:.1} s against {other:.1} s, {:.2} times", own / other);
+    let against = |own: f64, other: f64| format!("{own:.2} s against {other:.2} s, {:.2} times", own / other);
     row(
         "`scan`, against a client that discards the same lists in turn",
         against(scan[0], peer[0]),
-        "1.2 times",
-        scan[0] <= 1.2 * peer[0],
+        &format!("{allowed} times"),
+        scan[0] <= allowed * peer[0],
     );
     note("The API server's CPU for those", against(scan[1], peer[1]));
     note("etcd's CPU for those", against(scan[2], peer[2]));
@@ -71,5 +73,5 @@ pub fn on_config_maps() {
     };
     etcd::load(&mut cluster, (0..1000).flat_map(of), 400);
     heading("A real API server: 100,000 ConfigMaps with 1.2 KB of data each, 1,000 healthy Applications");
-    compare(&cluster, 0, |reports| reports.assert(&["cluster Clean=True"]));
+    compare(&cluster, 0, 1.05, |reports| reports.assert(&["cluster Clean=True"]));
 }

@@ -133,7 +133,9 @@ impl Query {
     /// The first page has an empty token.
     async fn open_page(&self, connection: &Connection, token: &str) -> Result<ResponseBody, ReadError> {
         let version = if self.is_from_cache && token.is_empty() { "0" } else { "" };
-        let parameters = [("limit", &*self.page_size.to_string()), ("continue", token), ("resourceVersion", version)];
+        // Some servers ask etcd for the first page and their cache for the others, which costs them a tenth as much.
+        let limit = if token.is_empty() { self.page_size.min(Self::SMALL_PAGE) } else { self.page_size };
+        let parameters = [("limit", &*limit.to_string()), ("continue", token), ("resourceVersion", version)];
         let mut request = self.request("PartialObjectMetadataList", &parameters);
         if self.is_by_watcher {
             request = request.header(header::CONNECTION, "close");
