@@ -1,44 +1,16 @@
-//! YAML as the deployers read it: version 1.1's booleans, and the last of two equal keys.
-
-use std::io::Read;
+//! Reading and editing manifests and settings files.
 
 use serde_json::Value;
 
-use super::failure::{Failure, Rendered};
+use super::{
+    failure::{Failure, Rendered},
+    schemas,
+    yaml::Allowance,
+};
 
-const MAX_NODES: usize = 1_500_000;
-const MAX_TEXT: usize = 64 << 20;
-
-/// Every document that isn't empty.
+/// Every document of a settings file that isn't empty.
 pub fn documents(bytes: &[u8]) -> Rendered<Vec<Value>> {
-    let mut text = String::new();
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
-    decoder.read_to_string(&mut text).map_err(|_| Failure::fails("it is neither UTF-8 nor UTF-16"))?;
-    let options = serde_saphyr::options! {
-        duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
-        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
-        with_snippet: false,
-        emit_comments: false,
-        budget: serde_saphyr::budget! {
-            max_events: 2 * MAX_NODES,
-            max_nodes: MAX_NODES,
-            max_documents: MAX_NODES,
-            max_depth: 127,
-            max_total_scalar_bytes: MAX_TEXT,
-            enforce_alias_anchor_ratio: false,
-        },
-    };
-    let documents = serde_saphyr::from_multiple_with_options::<Value>(&text, options).map_err(|error| {
-        // The parser's own message may quote a Secret.
-        let line = error.location().map(|location| format!(" at line {}", location.line())).unwrap_or_default();
-        match error.to_string().to_lowercase() {
-            message if message.contains("budget") || message.contains("limit") => {
-                Failure::not_rendered("its YAML is too large, once its aliases are expanded")
-            }
-            _ => Failure::fails(format!("it is not valid YAML{line}")),
-        }
-    })?;
-    Ok(documents.into_iter().filter(|document| !document.is_null()).collect())
+    Allowance::for_settings().documents(bytes)
 }
 
 /// The one map that a settings file holds; an empty one if it holds nothing.
@@ -65,12 +37,16 @@ pub fn objects(documents: Vec<Value>) -> Vec<Value> {
 
 /// What a renderer printed.
 pub fn parse(bytes: &[u8]) -> Rendered<Vec<Value>> {
-    documents(bytes).map(objects)
+    Allowance::for_manifests().documents(bytes).map(objects)
 }
 
 /// As one file.
 pub fn stream(documents: &[Value]) -> Vec<u8> {
-    documents.iter().map(|document| format!("---\n{document}\n")).collect::<String>().into()
+    let whole = |mut document| {
+        schemas::unpack(&mut document);
+        format!("---\n{document}\n")
+    };
+    documents.iter().cloned().map(whole).collect::<String>().into()
 }
 
 /// Names the file in a failure.
@@ -104,5 +80,32 @@ pub fn overlay(under: &mut Value, over: &Value) {
             over.iter().for_each(|(key, value)| overlay(under.entry(key).or_insert(Value::Null), value));
         }
         (under, over) => *under = over.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_crd_goes_on_to_the_next_renderer_as_it_came() {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "maxProperties": 1.5, "default": [null, true]}});
+        let crd = json!({"kind": "CustomResourceDefinition", "spec": {"versions": [{"schema": schema}]}});
+        for text in [crd.to_string(), json!({"kind": "List", "items": [crd]}).to_string()] {
+            let packed = parse(text.as_bytes()).unwrap();
+            assert!(packed[0]["spec"]["versions"][0]["schema"].is_string());
+            assert_eq!(documents(&stream(&packed)).unwrap(), std::slice::from_ref(&crd));
+        }
+    }
+
+    #[test]
+    fn files_that_each_fit_are_refused_together() {
+        let maps = format!("a: &a [{}]\nb: [{}]", ["{k: v}"; 100].join(","), ["*a"; 250].join(","));
+        let mut allowance = Allowance::for_manifests();
+        let results =
+            [(); 3].map(|()| allowance.documents(maps.as_bytes()).map_err(|failure| failure.cause().to_owned()));
+        assert!(matches!(&results, [Ok(_), Ok(_), Err(cause)] if cause.contains("too large")));
     }
 }

@@ -15,13 +15,16 @@ pub mod manifests;
 pub mod paths;
 mod program;
 pub mod repository;
+mod schemas;
 mod stage;
 pub mod template;
 mod tree;
 mod workshop;
+mod yaml;
 
 pub use checkout::{Checkout, Proposed};
 pub use failure::{Failure, Rendered};
 pub use fetch::{Fetcher, Package};
 pub use files::{Files, Reads};
 pub use workshop::{Data, Edit, Side, Supplies, Workshop};
+pub use yaml::Allowance;

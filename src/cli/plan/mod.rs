@@ -28,7 +28,7 @@ use super::{
 use crate::{
     model::{ObjectId, Settings, text::printable},
     plan::{self, Expansion},
-    render::{Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests},
+    render::{Allowance, Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests},
     source::{KubeconfigArgs, files::Depth, once::Extent},
 };
 
@@ -166,7 +166,8 @@ fn read_rendered(path: &Path) -> anyhow::Result<Vec<Value>> {
         let mut bytes = Vec::new();
         input.take(MAX_RENDERED + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= MAX_RENDERED, "it is larger than the limit of {} MiB", MAX_RENDERED >> 20);
-        let documents = manifests::documents(&bytes).map_err(|failure| anyhow!("{}", failure.cause()))?;
+        let documents =
+            Allowance::for_manifests().documents(&bytes).map_err(|failure| anyhow!("{}", failure.cause()))?;
         ensure!(!documents.is_empty(), "it holds no manifest; for a source with none, give an empty List");
         let objects = manifests::objects(documents);
         let is_manifest = |object: &Value| {

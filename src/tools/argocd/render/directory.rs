@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     model::Pattern,
     render::{
-        Failure, Files, Rendered, Workshop,
+        Allowance, Failure, Files, Rendered, Workshop,
         manifests::{self, in_file, string},
         paths,
     },
@@ -28,27 +28,27 @@ pub fn render(workshop: &Workshop, files: &Files, folder: &str, options: &Value)
             && include.as_ref().is_none_or(|include| include.matches(name))
             && !exclude.as_ref().is_some_and(|exclude| exclude.matches(name))
     };
-    let mut objects = Vec::new();
+    let (mut objects, mut allowance) = (Vec::new(), Allowance::for_manifests());
     for path in names.iter().filter(is_chosen).map(|name| paths::child(folder, name)) {
         if paths::has_extension(&path, &["jsonnet"]) {
             return Err(Failure::not_rendered("it uses Jsonnet; pass its output with --rendered"));
         }
         if files.has_file(&path)? && !workshop.is_probe() {
-            objects.extend(in_file(&path, objects_in(&files.read(&path)?))?);
+            objects.extend(in_file(&path, objects_in(&files.read(&path)?, &mut allowance))?);
         }
     }
     Ok(objects)
 }
 
 /// Argo CD skips a file that doesn't decode, unless it begins like a manifest or looks like one.
-fn objects_in(content: &[u8]) -> Rendered<Vec<Value>> {
+fn objects_in(content: &[u8], allowance: &mut Allowance) -> Rendered<Vec<Value>> {
     let text = String::from_utf8_lossy(content);
     if text.contains(SKIP_MARK) {
         return Ok(Vec::new());
     }
     let has_key = |key: &&str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\":"));
     let looks_like_a_manifest = ["apiVersion", "kind", "metadata"].iter().all(has_key);
-    let documents = match manifests::documents(content) {
+    let documents = match allowance.documents(content) {
         Err(Failure::Fails(_)) if !looks_like_a_manifest => return Ok(Vec::new()),
         other => other?,
     };

@@ -12,7 +12,7 @@ use super::parameters::{flatten, of_path, shaped};
 use crate::{
     model::{ObjectId, kinds},
     render::{
-        Failure, Files, Rendered, Workshop,
+        Allowance, Failure, Files, Rendered, Workshop,
         manifests::{self, in_file, overlay, string, strings},
         paths,
         template::{Language, fill, normalize},
@@ -96,6 +96,7 @@ impl Generators<'_> {
 
     fn git_files(&self, git: &Value) -> Rendered<Vec<Value>> {
         let (files, choice, mut rows) = (self.files(git)?, PathChoice::of(&git["files"], false)?, Vec::new());
+        let mut allowance = Allowance::for_settings();
         for path in files.names().filter(|path| choice.takes(path)) {
             let about = of_path(
                 self.language,
@@ -103,7 +104,7 @@ impl Generators<'_> {
                 paths::parent(path),
                 Some(paths::file_name(path)),
             );
-            let contents = match in_file(path, manifests::documents(&files.read(path)?))?.into_iter().next() {
+            let contents = match in_file(path, allowance.documents(&files.read(path)?))?.into_iter().next() {
                 Some(Value::Array(several)) => several,
                 one => vec![one.unwrap_or(json!({}))],
             };

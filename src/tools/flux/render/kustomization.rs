@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{sources::Source, substitution::Variables};
 use crate::{
     render::{
-        Failure, Files, Rendered, Workshop,
+        Allowance, Failure, Files, Rendered, Workshop,
         kustomize::{Build, kustomization_in},
         manifests::{self, append, in_file, overlay, string, strings},
         paths,
@@ -43,12 +43,13 @@ fn generate(workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Value>
     let is_kustomization =
         |name: &&String| matches!(paths::file_name(name), "kustomization.yaml" | "kustomization.yml" | "Kustomization");
     let units: BTreeSet<_> = names.iter().filter(is_kustomization).map(|name| paths::parent(name)).collect();
+    let mut allowance = Allowance::for_manifests();
     for name in &names {
         if let Some(unit) = paths::ancestors(name).filter(|folder| units.contains(folder)).last() {
             resources.insert(format!("./{unit}"));
         } else if paths::has_extension(name, &["yaml", "yml"]) && !workshop.is_probe() {
             let path = paths::child(folder, name);
-            let documents = in_file(&path, manifests::documents(&files.read(&path)?))?;
+            let documents = in_file(&path, allowance.documents(&files.read(&path)?))?;
             if documents.iter().any(|document| string(&document["kind"]).is_empty()) {
                 return Err(Failure::fails(format!("`{path}` holds something that is no manifest")));
             }
