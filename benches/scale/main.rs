@@ -9,6 +9,7 @@ mod etcd;
 mod growth;
 mod guard;
 mod kinds;
+mod limits;
 mod page;
 mod peers;
 mod plan;
@@ -18,6 +19,7 @@ mod stream;
 #[allow(dead_code, reason = "most of it serves the tests")]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
+mod usage;
 
 use std::{
     process::ExitCode,
@@ -42,7 +44,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 11] = [
+    let parts: [(_, fn()); 12] = [
         ("cluster", cluster::run),
         ("guard", guard::run),
         ("plan", plan::run),
@@ -52,6 +54,7 @@ fn run(arguments: &[String]) {
         ("releases", releases::run),
         ("growth", growth::run),
         ("shapes", shapes::run),
+        ("limits", limits::run),
         ("stream", stream::run),
         ("dump", dump::run),
     ];
