@@ -1,5 +1,7 @@
 //! What the garbage collector does with an owner's dependents.
 
+use std::collections::BTreeSet;
+
 use super::kubernetes::is_protected;
 use crate::{
     model::{Effect, ObjectId, Outcome, Propagation, Why},
@@ -22,7 +24,7 @@ pub fn add_dependents(lookup: &Lookup, owner: &ObjectId, propagation: Propagatio
     for dependent in lookup.index.dependents(owner) {
         let owners = owners_of(lookup.index, dependent);
         let found = owners.iter().filter(|owner| owner.state == OwnerState::Found);
-        let causes: Vec<_> = found.map(|owner| owner.id.clone()).collect();
+        let causes: BTreeSet<_> = found.map(|owner| owner.id.clone()).collect();
         if !causes.contains(owner) {
             continue;
         }
@@ -34,7 +36,7 @@ pub fn add_dependents(lookup: &Lookup, owner: &ObjectId, propagation: Propagatio
         };
         let edge = result.add(dependent, effect);
         edge.timing = timing;
-        edge.joint = Some(Joint { causes, if_one_stays: Some(Why::OtherOwner) });
+        edge.joint = Some(Joint { causes: causes.into(), if_one_stays: Some(Why::OtherOwner) });
         // Only if its reference has `blockOwnerDeletion`, which isn't kept.
         edge.holds_up = is_foreground.then_some(Outcome::Uncertain);
         if is_foreground {

@@ -1,12 +1,12 @@
 //! What Kubernetes itself deletes along with an object, and what makes it wait.
 
-use super::users::Users;
+use super::{registrations::Registrations, users::Users};
 use crate::{
     index::Tie,
     model::{ClusterKind, Effect, Kind, ObjectId, ReclaimPolicy, Why, kinds},
     tools::{
-        AUTOMANAGED, Binding, Lookup, NotRead, TOOLS, binding_of, claim_of,
-        consequences::{Consequences, Joint, Timing},
+        Binding, Lookup, NotRead, TOOLS, binding_of, claim_of,
+        consequences::{Consequences, Timing},
         items, text,
     },
     verdict::Graph,
@@ -34,14 +34,14 @@ pub fn is_protected(id: &ObjectId) -> bool {
 }
 
 /// All but garbage collection.
-pub fn on_delete(lookup: &Lookup, users: &Users, id: &ObjectId) -> Consequences {
+pub fn on_delete(lookup: &Lookup, users: &Users, registrations: &Registrations, id: &ObjectId) -> Consequences {
     let (graph, mut result) = (Graph(lookup.index), Consequences::default());
     match (id.kind().group(), id.kind().name()) {
         _ if is_protected(id) => result.hangs = Some(Effect::blocked(Why::Protected)),
         ("", "Namespace") => delete_all(graph.contents(id), Why::InNamespace, &mut result),
         _ if *id.kind() == *kinds::CRD => {
             delete_all(graph.instances(id), Why::Instance, &mut result);
-            graph.defined_by(id).inspect(|at| api_services(lookup, at, &mut result));
+            graph.defined_by(id).inspect(|at| registrations.add_withdrawn(lookup, at, &mut result));
         }
         ("", "Service") => service(lookup, id, &mut result),
         ("", "ServiceAccount") => tokens(lookup, id, &mut result),
@@ -60,23 +60,6 @@ fn delete_all(objects: Vec<&ObjectId>, why: Why, result: &mut Consequences) {
         result.add(object, Effect::deleted(why));
     }
     result.wait_for_all();
-}
-
-/// The APIServices that the server registered for a kind's versions. Each goes with the last kind in its version.
-fn api_services(lookup: &Lookup, at: &ClusterKind, result: &mut Consequences) {
-    let (catalog, group) = (lookup.index.catalog(&at.cluster), at.kind.group());
-    let named = |kind: &Kind, prefix: &str| ClusterKind::new(&at.cluster, kind).id("", &format!("{prefix}.{group}"));
-    for version in catalog.kinds.get(&at.kind).iter().flat_map(|info| &info.versions) {
-        let service = named(&kinds::API_SERVICE, version);
-        let Some(facts) = lookup.index.facts(&service) else { continue };
-        if facts.stamps.label(AUTOMANAGED).is_none() {
-            continue;
-        }
-        let served = catalog.in_group(group).filter(|(_, info)| info.versions.contains(version));
-        let causes = served.map(|(_, info)| named(&kinds::CRD, &info.plural)).collect();
-        let edge = result.add(&service, Effect::deleted(Why::Unregistered));
-        (edge.timing, edge.joint) = (Timing::Afterwards, Some(Joint { causes, if_one_stays: None }));
-    }
 }
 
 fn service(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {

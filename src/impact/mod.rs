@@ -13,6 +13,7 @@ pub mod guard;
 mod handover;
 mod kubernetes;
 mod prediction;
+mod registrations;
 pub mod risks;
 mod solver;
 mod users;

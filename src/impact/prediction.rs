@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use super::{
     garbage, kubernetes,
+    registrations::Registrations,
     solver::{Outcomes, Seed, solve},
     users::Users,
 };
@@ -53,6 +54,7 @@ pub struct Predictor<'a> {
     pub users: Users<'a>,
     /// The objects that a manager is about to apply, and so may take over before their own deletes them.
     pub arriving: BTreeSet<ObjectId>,
+    registrations: Registrations,
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
 }
 
@@ -72,7 +74,8 @@ impl Start {
 
 impl<'a> Predictor<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        Self { lookup, users: Users::new(lookup), arriving: BTreeSet::new(), edges: RefCell::default() }
+        let (arriving, registrations, edges) = Default::default();
+        Self { lookup, users: Users::new(lookup), arriving, registrations, edges }
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
@@ -102,7 +105,8 @@ impl<'a> Predictor<'a> {
         if by_a_tool.is_none() && lookup.index.interests.manager(id.kind()).is_some() {
             lookup.note_unread(id, "UnreadableManager");
         }
-        let mut result = by_a_tool.unwrap_or_else(|| kubernetes::on_delete(lookup, &self.users, id));
+        let mut result =
+            by_a_tool.unwrap_or_else(|| kubernetes::on_delete(lookup, &self.users, &self.registrations, id));
         garbage::add_dependents(lookup, id, request.propagation, &mut result);
         for edge in &mut result.deletes {
             edge.object = lookup.index.judged_as(&edge.object);

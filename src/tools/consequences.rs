@@ -1,5 +1,7 @@
 //! The edges that a tool, or Kubernetes, gives for one deletion: what it deletes, waits for and needs.
 
+use std::{collections::BTreeSet, sync::Arc};
+
 use super::lookup::{Lookup, NotRead};
 use crate::model::{Effect, ObjectId, Outcome, Propagation, Stamps, Why};
 
@@ -78,7 +80,8 @@ pub enum Timing {
 /// The causes that must all go, such as an object's owners.
 #[derive(Clone, Debug)]
 pub struct Joint {
-    pub causes: Vec<ObjectId>,
+    /// All of them share it.
+    pub causes: Arc<BTreeSet<ObjectId>>,
     /// Why the object is kept if one of them stays. `None` leaves it unnamed.
     pub if_one_stays: Option<Why>,
 }

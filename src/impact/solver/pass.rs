@@ -21,14 +21,20 @@ pub struct Pass<'a> {
     asked: HashMap<(ObjectId, Request), Outcome>,
     queue: VecDeque<(ObjectId, Request)>,
     /// For each object with joint causes, what those have offered so far.
-    offers: HashMap<ObjectId, Vec<Offer>>,
+    offers: HashMap<ObjectId, Offers>,
+}
+
+#[derive(Default)]
+struct Offers {
+    best_by_cause: HashMap<ObjectId, Offer>,
+    /// Each once, in the order in which they came.
+    requests: Vec<Request>,
 }
 
 /// What one of several joint causes would do to an object.
+#[derive(Clone, Copy)]
 struct Offer {
-    cause: ObjectId,
     effect: Effect,
-    request: Request,
     lets_go: bool,
 }
 
@@ -110,11 +116,18 @@ impl<'a> Pass<'a> {
 
     fn offer(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &Joint) {
         let offers = self.offers.entry(edge.object.clone()).or_default();
-        let lets_go = edge.timing == Timing::Never;
-        offers.push(Offer { cause: cause.clone(), effect, request: edge.request, lets_go });
-        let Some(together) = joint_effect(offers, joint) else { return };
-        let requests: Vec<_> = offers.iter().map(|offer| offer.request).collect();
-        requests.into_iter().for_each(|request| self.reach(&edge.object, together, request, Some(cause)));
+        let new = Offer { effect, lets_go: edge.timing == Timing::Never };
+        let best = offers.best_by_cause.entry(cause.clone()).or_insert(new);
+        *best = std::cmp::max_by_key(*best, new, |offer| (offer.effect.outcome, offer.lets_go));
+        if !offers.requests.contains(&edge.request) {
+            offers.requests.push(edge.request);
+        }
+        let Some(together) = joint_effect(&offers.best_by_cause, joint) else { return };
+        offers
+            .requests
+            .clone()
+            .into_iter()
+            .for_each(|request| self.reach(&edge.object, together, request, Some(cause)));
     }
 }
 
@@ -140,15 +153,12 @@ impl Limits {
 }
 
 /// An object goes as surely as the least sure of its joint causes takes it. `None` leaves it unnamed.
-fn joint_effect(offers: &[Offer], joint: &Joint) -> Option<Effect> {
-    let mut best_offers = Vec::new();
-    for cause in &joint.causes {
-        let of_cause = offers.iter().filter(|offer| offer.cause == *cause);
-        match of_cause.max_by_key(|offer| (offer.effect.outcome, offer.lets_go)) {
-            Some(best) => best_offers.push(best),
-            None => return joint.if_one_stays.map(Effect::kept),
-        }
-    }
+fn joint_effect(offers: &HashMap<ObjectId, Offer>, joint: &Joint) -> Option<Effect> {
+    let of_each = || joint.causes.iter().map(|cause| offers.get(cause)).collect::<Option<Vec<_>>>();
+    // Counting first spares each of thousands of causes a look at all the others.
+    let Some(best_offers) = (offers.len() >= joint.causes.len()).then(of_each).flatten() else {
+        return joint.if_one_stays.map(Effect::kept);
+    };
     let letting_go = best_offers.iter().find(|offer| offer.lets_go);
     let least = best_offers.iter().filter(|offer| !offer.lets_go).map(|offer| offer.effect).min();
     match (least, letting_go) {

@@ -1,6 +1,9 @@
 //! The solver on small graphs of numbered objects, and against a naive one.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use proptest::{collection::vec, prelude::*, sample::select};
 
@@ -75,7 +78,7 @@ fn consequences(rules: &[Rule], of: usize) -> Consequences {
                 (edge.timing, edge.holds_up) = (Timing::InWave(wave), Some(Blocked));
             }
             Rule::Owns { from, to } if from == of => {
-                let causes = owners(rules, to).into_iter().map(id).collect();
+                let causes = BTreeSet::from_iter(owners(rules, to).into_iter().map(id)).into();
                 let edge = result.add(&id(to), Effect::deleted(Why::OwnerDeleted));
                 (edge.timing, edge.joint) =
                     (Timing::Afterwards, Some(Joint { causes, if_one_stays: Some(Why::OtherOwner) }));
