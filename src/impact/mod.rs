@@ -4,6 +4,7 @@
 //! question to it. `flags` says what deserves a second look, with `data` and `users`, and `gaps` what may be hidden.
 //! `cleanup`, `handover`, `risks` and `guard` are questions put to those.
 
+mod budget;
 mod cleanup;
 mod data;
 mod flags;
@@ -18,6 +19,7 @@ pub mod risks;
 mod solver;
 mod users;
 
+pub use budget::PredictionBudget;
 pub use cleanup::{Choice, Class, Orphan, Sorting};
 pub use data::{all_data, is_scratch};
 pub use flags::{Flagged, flagged};

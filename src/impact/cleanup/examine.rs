@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     impact::{
+        budget::PredictionBudget,
         data::is_data,
         gaps::unread_kinds,
         kubernetes::unknown_finalizers,
@@ -22,6 +23,9 @@ use crate::{
     verdict::{Graph, InheritedManagers, messages::name_some},
 };
 
+const UNEXAMINED: &str =
+    "Too many orphans take each other along to examine them all, so it stays. Pick it by its name.";
+
 /// An orphan, before it is known which of its users stay.
 pub struct Examined {
     pub id: ObjectId,
@@ -33,13 +37,22 @@ pub struct Examined {
     pub users: BTreeSet<ObjectId>,
     /// The same for what only holds a name, each with the object that it may mean.
     pub mentions: BTreeMap<ObjectId, ObjectId>,
+    /// If not, none of the above is known, and it must stay.
+    pub is_predicted: bool,
+}
+
+impl Examined {
+    fn unpredicted(id: &ObjectId) -> Self {
+        let ((takes, users, mentions), classes) = (Default::default(), [(Class::Review, UNEXAMINED.into())].into());
+        Self { id: id.clone(), takes, classes, users, mentions, is_predicted: false }
+    }
 }
 
 pub fn examine(lookup: &Lookup, choices: &[Choice]) -> Vec<Examined> {
     let predictor = Predictor::new(lookup);
-    let predict = |choice: &Choice| Question::Delete(vec![choice.finding.object.clone()], Request::default());
-    let predicted: Vec<_> = choices.iter().map(|choice| predictor.predict(&predict(choice)).outcomes).collect();
-    let mentions = Mentions::search(lookup, predicted.iter().flat_map(|outcomes| passive(lookup.index, outcomes)));
+    let predicted = predict_each(&predictor, choices);
+    let mentions =
+        Mentions::search(lookup, predicted.iter().flatten().flat_map(|outcomes| passive(lookup.index, outcomes)));
     let mut examiner = Examiner {
         predictor: &predictor,
         doubts: Doubts::new(lookup, &mentions),
@@ -47,7 +60,26 @@ pub fn examine(lookup: &Lookup, choices: &[Choice]) -> Vec<Examined> {
         managers: InheritedManagers::new(Graph(lookup.index)),
         has_gaps: !unread_kinds(lookup.index).is_empty(),
     };
-    choices.iter().zip(&predicted).map(|(choice, outcomes)| examiner.examine(choice, outcomes)).collect()
+    let each = choices.iter().zip(&predicted).map(|(choice, outcomes)| match outcomes {
+        Some(outcomes) => examiner.examine(choice, outcomes),
+        None => Examined::unpredicted(&choice.finding.object),
+    });
+    each.collect()
+}
+
+/// Once the budget is spent, only those that take nothing along.
+fn predict_each(predictor: &Predictor, choices: &[Choice]) -> Vec<Option<Outcomes>> {
+    let mut budget = PredictionBudget::of(predictor.lookup.index);
+    let predict = |choice: &Choice| {
+        let (id, request) = (&choice.finding.object, Request::default());
+        if budget.is_spent() && !predictor.work_out(id, request).deletes.is_empty() {
+            return None;
+        }
+        let outcomes = predictor.predict(&Question::Delete(vec![id.clone()], request)).outcomes;
+        budget.spend(outcomes.iter().count());
+        Some(outcomes)
+    };
+    choices.iter().map(predict).collect()
 }
 
 /// The objects that go and are of a kind that can be unused. Not those that every Namespace has, nor a tool's storage.
@@ -93,7 +125,7 @@ impl Examiner<'_> {
         let doubt = self.doubts.blind_spot(id.cluster()).or_else(|| (!are_users_read).then(|| UNREAD.into()));
         classes.extend(doubt.or(self.doubt(choice, outcomes)).map(|why| (Class::Review, why)));
         let takes = going().filter(|id| outcomes.of(id) == Outcome::Deleted).cloned().collect();
-        Examined { id: id.clone(), takes, classes, users, mentions }
+        Examined { id: id.clone(), takes, classes, users, mentions, is_predicted: true }
     }
 
     fn cascades(&self, id: &ObjectId, outcomes: &Outcomes) -> Option<String> {

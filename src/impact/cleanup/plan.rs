@@ -82,7 +82,7 @@ impl Sorting<'_> {
         let is_allowed = |class: &Class| *class == Class::Unused || self.included.contains(class);
         Orphan {
             id: orphan.id.clone(),
-            is_planned: orphan.id.is_local() && classes.keys().all(is_allowed),
+            is_planned: orphan.is_predicted && orphan.id.is_local() && classes.keys().all(is_allowed),
             classes: classes.keys().copied().collect(),
             message: classes.into_values().collect::<Vec<_>>().join(" "),
             used_by,

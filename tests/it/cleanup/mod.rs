@@ -12,10 +12,10 @@ use crate::support::{
     eventually, helm,
     objects::{
         With, binding, cluster_role, config_map, crd, deployment, namespace, object, secret, service, service_account,
-        volume_claim,
+        volume_claim, with_finalizers,
     },
-    process::run,
-    programs::program,
+    process::{run, run_with_input},
+    programs::{product, program},
 };
 
 const HOSTILE: [&str; 4] =
@@ -193,4 +193,34 @@ fn what_a_release_that_cannot_be_read_may_list_is_not_scripted() {
     assert_eq!(classes(&cluster, &[]), ["Review ConfigMap spare".into()].into());
     assert!(execute(&cluster, &script(&cluster, &[])).status.success());
     assert!(cluster.api.live(&spare).is_ok());
+}
+
+#[test]
+fn orphans_past_the_budget_stay_whatever_is_included_unless_they_are_picked() {
+    const RING: usize = 200;
+    let name = |number: usize| format!("app-{:03}", number % RING);
+    let in_the_ring = |number: usize| {
+        let mut status = argo::synced_status(&[application(&name(number + 1))]);
+        status["resources"][0]["requiresPruning"] = true.into();
+        let more = json!({"spec": {"destination": {"name": "in-cluster"}}, "status": status});
+        tracked(with_finalizers(application(&name(number)), &[argo::FINALIZER]).with(more), &name(number + RING - 1))
+    };
+    let others = [argo::default_project(), tracked(service_account("shop", "last"), "gone"), namespace("kube-system")];
+    let with_uid = |object: Value| {
+        object.clone().with(json!({"metadata": {"resourceVersion": "1", "uid": format!("uid-{}", object.name())}}))
+    };
+    let dump = (0..RING).map(in_the_ring).chain(others).map(with_uid).collect::<Value>().to_string();
+    let cleanup = |more: &[&str]| {
+        run_with_input(product().args(["cleanup", "--complete", "-f=-", "--include=Cascades,Review"]).args(more), &dump)
+    };
+    let all: Value = serde_json::from_str(&cleanup(&["-o=json"])).unwrap();
+    let unexamined = all["items"].items().iter().filter(|item| item["class"] == "Review");
+    let kept: Vec<_> = unexamined.map(|item| item["object"]["name"].as_str().unwrap()).collect();
+    assert!((1..RING).contains(&kept.len()) && !kept.contains(&"last"), "{all}");
+    let deletes = |more: &[&str], name: &str| {
+        let script = cleanup(&[more, &["-o=script"]].concat());
+        script.lines().any(|line| !line.starts_with('#') && line.contains(name))
+    };
+    assert!(deletes(&[], &name(0)) && !deletes(&[], kept[0]));
+    assert!(deletes(&[&format!("application/{}", kept[0])], kept[0]));
 }

@@ -9,7 +9,7 @@ use crate::{
         headline::headline,
         table::GOING,
     },
-    impact::Question,
+    impact::{PredictionBudget, Question},
     index::Index,
     model::{Flag, ObjectId, Outcome, shell},
     tools::{
@@ -21,9 +21,6 @@ use crate::{
 
 /// Of the dangers, and of what else is flagged. The others are named without an explanation.
 const MAX_EXPLAINED: usize = 100;
-/// Nested managers reach the same objects again, and a ring of them would take for ever.
-const MAX_PREDICTIONS_PER_OBJECT: usize = 8;
-const MIN_BUDGET: usize = 20_000;
 
 #[derive(Serialize)]
 pub struct Deletion {
@@ -59,13 +56,12 @@ struct Listing {
 
 pub struct Estimator<'a> {
     index: &'a Index,
-    /// How many more objects may be predicted.
-    budget: usize,
+    budget: PredictionBudget,
 }
 
 impl<'a> Estimator<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Self { index, budget: MIN_BUDGET + MAX_PREDICTIONS_PER_OBJECT * index.live_objects() }
+        Self { index, budget: PredictionBudget::of(index) }
     }
 
     /// As from its tool's own UI. `None` if the manager doesn't exist.
@@ -74,10 +70,11 @@ impl<'a> Estimator<'a> {
             return None;
         }
         let manner = if is_driven_by_hand(manager.kind()) { Manner::ViaTool } else { Manner::Plain };
-        let estimate = (self.budget > 0).then(|| {
+        let estimate = (!self.budget.is_spent()).then(|| {
             let question = Question::Delete(vec![manager.clone()], Request { manner, ..Request::default() });
             let impact = Impact::of(&Lookup::new(self.index, None), &question);
-            self.budget = self.budget.saturating_sub(impact.objects.len());
+            // An object is judged once for each manager that lists it.
+            self.budget.spend(impact.objects.iter().map(|item| self.index.listers(&item.id).count().max(1)).sum());
             Estimate::of(&impact, objects)
         });
         Some(Deletion { command: command(manager, manner), estimate })
