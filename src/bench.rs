@@ -4,7 +4,10 @@
 use std::time::Duration;
 
 use crate::{
-    impact::{Predictor, Question, flagged},
+    impact::{
+        Predictor, Question, flagged,
+        guard::{Attempt, Ruling, rule},
+    },
     index::Index,
     model::{ClusterKind, Kind, LOCAL, Resource, builtin},
     report::{DesiredReports, ReportNamer},
@@ -78,6 +81,15 @@ impl Replay {
         let prediction = predictor
             .predict(&Question::Delete(vec![target], Request { manner: Manner::ViaTool, ..Request::default() }));
         flagged(&predictor, &prediction).iter().filter(|item| item.reached.goes()).count()
+    }
+
+    /// Whether the guard would refuse to delete an object that it has been given.
+    pub fn refuses(&mut self, group: &str, kind: &str, json: &[u8]) -> bool {
+        let key = self.index.interests.key(&ClusterKind::local(&Kind::new(group, kind)));
+        let object = decode(&key, json, &self.index.settings).expect("an object");
+        let (is_allowed, is_released, requested_propagation, user, groups) = Default::default();
+        let attempt = Attempt { object, is_allowed, is_released, requested_propagation, user, groups };
+        matches!(rule(&mut self.index, &mut self.cache, &attempt), Ruling::Refuse(_))
     }
 
     /// Gives `write` the JSON of each report that changed, with no settling and every problem taken as confirmed.

@@ -1,7 +1,5 @@
 //! Stored and rendered manifests that are very large, or made to look small. Each must be read or refused, and quickly.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,7 +11,7 @@ use crate::{
         objects::{With, crd},
         programs::product,
     },
-    usage::Usage,
+    usage::{Usage, saved},
 };
 
 const HEAD: &str = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\n";
@@ -96,10 +94,4 @@ fn rendered(manifest: &str) -> (Usage, bool) {
     assert!(usage.has_succeeded || usage.output.starts_with("error: --rendered"), "{}", usage.output);
     let is_read = usage.has_succeeded;
     (usage, is_read)
-}
-
-fn saved(text: &str) -> tempfile::NamedTempFile {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, text).unwrap();
-    file
 }

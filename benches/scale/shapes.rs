@@ -1,5 +1,6 @@
-//! The commands on dumps of awkward shapes, each at one size and at ten times that.
+//! The commands and the guard on clusters of awkward shapes, each at one size and at ten times that.
 
+use kube_ownership::bench::Replay;
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,49 +15,94 @@ use crate::{
         programs::product,
         volumes::bound,
     },
+    usage::saved,
 };
 
-const PAGE: &str = "scan -o html";
+/// The Application that the shapes' objects are stamped for. `cleanup` finds it gone, and the others delete or empty it.
+const OWNER: &str = "app-0";
+const RUNS: usize = 5;
+
+/// Gives one of so many parts of a cluster.
+type Shape = fn(number: usize, count: usize) -> Vec<Value>;
 
 pub fn run() {
     heading("Ten times the input");
-    tenfold(
-        "A Namespace with 2,000 volumes and Pods",
-        2000,
-        volumes,
-        &["impact namespace/big", "cleanup", "risks", PAGE],
-    );
-    tenfold("5,000 ClusterRoles, half of them aggregated", 5000, roles, &["cleanup"]);
-    tenfold("A ring of 500 orphaned Applications", 500, ring, &["cleanup", PAGE]);
-    tenfold("2,000 Namespaces and CRDs", 2000, namespaces, &["cleanup"]);
-    tenfold("3,000 Services and Deployments", 3000, services, &["cleanup"]);
-    tenfold("500 managers of one object", 500, sharing, &["tree --all", PAGE]);
+    tenfold("A Namespace with 2,000 volumes and Pods", 2000, volumes);
+    tenfold("5,000 ClusterRoles, half of them aggregated", 5000, roles);
+    tenfold("A ring of 500 Applications", 500, ring);
+    tenfold("2,000 Applications under one", 2000, children);
+    tenfold("2,000 Namespaces and CRDs", 2000, namespaces);
+    tenfold("2,000 CRDs in one group", 2000, one_group);
+    tenfold("3,000 Services and Deployments", 3000, services);
+    tenfold("500 managers of one object", 500, sharing);
 }
 
-fn tenfold(what: &str, count: usize, part: fn(usize, usize) -> Vec<Value>, commands: &[&str]) {
-    let inputs = [count / 10, count].map(|count| {
-        let parts = (0..count).flat_map(|number| part(number, count));
-        let all = parts.chain([project(), orphan(namespace("big")), listing("other", &[])]);
-        all.map(identified).collect::<Value>().to_string()
-    });
-    for command in commands {
-        let [small, large] = inputs.each_ref().map(|input| {
-            let once = || drop(run_with_input(product().args(command.split(' ')).args(["--complete", "-f=-"]), input));
-            quantile((0..3).map(|_| seconds(once)).collect(), 0.5)
-        });
-        let measured = format!("{large:.2} s against {small:.2} s, {:.1} times", large / small);
-        row(&format!("{what}: `{command}`"), measured, "12 times", large <= 12.0 * small);
+fn tenfold(what: &str, count: usize, shape: Shape) {
+    let [small, large] = [count / 10, count].map(|count| times(shape, count));
+    for ((command, small), (_, large)) in small.into_iter().zip(large) {
+        let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
+        row(&format!("{what}: {command}"), measured, "12 times", large <= 12.0 * small);
     }
 }
 
+fn times(shape: Shape, count: usize) -> [(&'static str, f64); 9] {
+    let parts = (0..count).flat_map(|number| shape(number, count));
+    let orphaned: Vec<_> =
+        parts.chain([project(), orphan(namespace("big")), listing("other", &[])]).map(identified).collect();
+    let members: Vec<_> = orphaned.iter().filter(|object| orphan((*object).clone()) == **object).cloned().collect();
+    let is_owner = |object: &&Value| object.kind() == "Application" && object.name() == OWNER;
+    let owner = orphaned.iter().find(is_owner).cloned().unwrap_or_else(|| identified(listing(OWNER, &members)));
+    let held = [&orphaned[..], std::slice::from_ref(&owner)].concat();
+
+    let (target, manager) = (format!("application/{OWNER}"), format!("--manager=application/{OWNER}"));
+    let plan = |manifests: Vec<Value>| {
+        let rendered = saved(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}).to_string());
+        command(&held, &["plan", &manager, "--rendered", rendered.path().to_str().unwrap()])
+    };
+    let edited = members.iter().map(|member| member.clone().with(json!({"spec": {"source": {"path": "moved"}}})));
+    [
+        ("`cleanup`", command(&orphaned, &["cleanup"])),
+        ("`impact` of the Namespace", command(&held, &["impact", "namespace/big"])),
+        ("`impact` of the Application", command(&held, &["impact", &target, "-n=argocd"])),
+        ("`tree --all`", command(&held, &["tree", "--all"])),
+        ("`risks`", command(&held, &["risks"])),
+        ("the page", command(&held, &["scan", "-o=html"])),
+        ("`plan` of removing all", plan(Vec::new())),
+        ("`plan` of editing all", plan(edited.collect())),
+        ("the guard", guard(&held, &owner)),
+    ]
+}
+
+/// The fastest run is the one that nothing else disturbed.
+fn fastest(mut work: impl FnMut()) -> f64 {
+    quantile((0..RUNS).map(|_| seconds(&mut work)).collect(), 0.0)
+}
+
+fn command(cluster: &[Value], arguments: &[&str]) -> f64 {
+    let input = json!(cluster).to_string();
+    fastest(|| drop(run_with_input(product().args(arguments).args(["--complete", "-f=-"]), &input)))
+}
+
+/// Like a command, it takes the objects in and then answers. It runs in this process, with no server.
+fn guard(cluster: &[Value], target: &Value) -> f64 {
+    let texts: Vec<_> = cluster.iter().map(Value::to_string).collect();
+    fastest(|| {
+        let mut replay = Replay::default();
+        cluster
+            .iter()
+            .zip(&texts)
+            .for_each(|(object, text)| replay.event(object.group(), object.kind(), text.as_bytes()));
+        std::hint::black_box(replay.refuses(target.group(), target.kind(), target.to_string().as_bytes()));
+    })
+}
+
 fn orphan(object: Value) -> Value {
-    tracked(object, "gone")
+    tracked(object, OWNER)
 }
 
 fn listing(name: &str, members: &[Value]) -> Value {
-    let status = synced_status(members);
-    with_finalizers(application(name), &[FINALIZER])
-        .with(json!({"spec": {"destination": {"name": "in-cluster"}}, "status": status}))
+    let spec = json!({"destination": {"name": "in-cluster"}, "syncPolicy": {"automated": {"prune": true}}});
+    with_finalizers(application(name), &[FINALIZER]).with(json!({"spec": spec, "status": synced_status(members)}))
 }
 
 fn volumes(number: usize, _: usize) -> Vec<Value> {
@@ -81,6 +127,19 @@ fn ring(number: usize, count: usize) -> Vec<Value> {
     vec![app]
 }
 
+/// Each has a volume.
+fn children(number: usize, _: usize) -> Vec<Value> {
+    let name = format!("child-{number}");
+    let [claim, volume] = bound(tracked(volume_claim("big", &name), &name), "Delete");
+    vec![orphan(listing(&name, std::slice::from_ref(&claim))), claim, volume]
+}
+
+fn one_group(number: usize, _: usize) -> Vec<Value> {
+    let registration = object("apiregistration.k8s.io/v1", "APIService", "", "v1.example.com")
+        .labelled("kube-aggregator.kubernetes.io/automanaged", "true");
+    vec![orphan(crd("example.com/v1", &format!("Kind{number}"), "Namespaced")), registration]
+}
+
 fn namespaces(number: usize, _: usize) -> Vec<Value> {
     let space = format!("space-{number}");
     let user = deployment(&space, "web").annotated("example.com/reads", "settings");
@@ -95,5 +154,5 @@ fn services(number: usize, _: usize) -> Vec<Value> {
 
 fn sharing(number: usize, _: usize) -> Vec<Value> {
     let shared = config_map("shop", "shared");
-    vec![listing(&format!("app-{number}"), std::slice::from_ref(&shared)), tracked(shared, "app-0")]
+    vec![listing(&format!("app-{number}"), std::slice::from_ref(&shared)), orphan(shared)]
 }

@@ -32,3 +32,10 @@ impl Usage {
         Self { seconds, peak, has_succeeded, output }
     }
 }
+
+/// An input for a program.
+pub fn saved(text: &str) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    file
+}
