@@ -88,7 +88,7 @@ impl<'a> Forecast<'a> {
                     edge.effect = Effect::uncertain(Why::Moved);
                 }
             }
-            if self.goes(manager) && !removal.leaving.contains(manager) {
+            if self.goes(manager) && !removal.is_leaving(manager) {
                 own.weaken(Effect::uncertain(Why::Order));
             }
             all.insert(manager.clone(), own);
@@ -181,7 +181,7 @@ impl<'a> Forecast<'a> {
                 index.facts(id).is_some_and(|facts| TOOLS.iter().any(|tool| tool.keep_mark(&facts.stamps).is_some()));
             let managers = Graph(index).managers(id);
             let lets_go = |manager: &ObjectId| {
-                self.goes(manager) || self.removals.get(manager).is_some_and(|removal| removal.leaving.contains(id))
+                self.goes(manager) || self.removals.get(manager).is_some_and(|removal| removal.is_leaving(id))
             };
             let letting_go: Vec<_> = managers.responsible().into_iter().filter(lets_go).collect();
             if stays

@@ -28,12 +28,17 @@ pub enum Mismatch {
 pub struct Departures {
     /// What its source holds now.
     pub recorded: BTreeSet<ObjectId>,
+    /// Sorted.
     pub leaving: Vec<ObjectId>,
     pub mismatch: Option<Mismatch>,
     pub consequences: Consequences,
 }
 
 impl Departures {
+    pub fn is_leaving(&self, id: &ObjectId) -> bool {
+        self.leaving.binary_search(id).is_ok()
+    }
+
     pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
         let (index, is_read) = (lookup.index, delta.clusters[0].is_some());
         let listed = tool.recorded_source(lookup, manager).ok().filter(|_| is_read);

@@ -28,7 +28,7 @@ pub struct Change<'a> {
     pub live: &'a Value,
     pub proposed: &'a Value,
     pub members: &'a ProposedMembers,
-    /// What it records, and its source no longer holds.
+    /// What it records, and its source no longer holds. Sorted.
     pub leaving: &'a [ObjectId],
     /// If its default namespace changes, the objects that are in the old one for want of their own.
     pub in_default_namespace: &'a BTreeSet<ObjectId>,
@@ -39,6 +39,10 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
+    pub fn is_leaving(&self, id: &ObjectId) -> bool {
+        self.leaving.binary_search(id).is_ok()
+    }
+
     pub fn edits_a_member(&self) -> bool {
         self.members.values().any(|manifest| !manifest.is_same())
     }

@@ -82,10 +82,10 @@ impl Merging for ArgoCd {
         let syncs = is_automated && is_noticed(&application, change) && change.edits_a_member()
             || prunes && has_something_to_prune;
         if !syncs {
-            going.retain(|id| change.leaving.contains(id));
+            going.retain(|id| change.is_leaving(id));
         }
         let mut result = sync(&application, going, doubt_if(!prunes || !syncs, Why::AwaitsSync));
-        result.deletes.retain(|edge| edge.effect.outcome != Outcome::Kept || change.leaving.contains(&edge.object));
+        result.deletes.retain(|edge| edge.effect.outcome != Outcome::Kept || change.is_leaving(&edge.object));
         if change.edits_a_member() || !change.leaving.is_empty() {
             add_recreated(&application, change, doubt_if(!syncs, Why::AwaitsSync), &mut result);
         }
