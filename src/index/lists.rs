@@ -85,8 +85,10 @@ impl Index {
 
     fn replace_manager(&mut self, id: &ObjectId, manager: Option<Manager>) {
         let old = self.lists.managers.remove(id);
-        let new =
-            manager.map(|recorded| ManagerRecord { aligned: self.align(&recorded), recorded, version: Box::default() });
+        let new = manager.map(|recorded| {
+            let aligned = self.align(&recorded);
+            ManagerRecord::new(recorded, aligned)
+        });
         let same_state = old.as_ref().map(ManagerRecord::state) == new.as_ref().map(ManagerRecord::state);
         let (before, after) = (linked_entries(old.as_ref()), linked_entries(new.as_ref()));
         for entry in before.iter().filter(|entry| after.binary_search_by(|e| e.id.cmp(&entry.id)).is_err()) {

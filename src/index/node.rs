@@ -29,9 +29,22 @@ pub struct ManagerRecord {
     pub(super) aligned: Option<Box<[Entry]>>,
     /// The resourceVersion at which it was last read.
     pub version: Box<str>,
+    has_prunable_entries: bool,
 }
 
 impl ManagerRecord {
+    pub(super) fn new(recorded: Manager, aligned: Option<Box<[Entry]>>) -> Self {
+        let has_prunable_entries =
+            recorded.entries.iter().any(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
+        Self { recorded, aligned, version: Box::default(), has_prunable_entries }
+    }
+
+    /// The entries that await pruning. Most managers have none, which this tells without a search.
+    pub fn prunable(&self) -> impl Iterator<Item = &Entry> {
+        let candidates = if self.has_prunable_entries { self.entries() } else { &[] };
+        candidates.iter().filter(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING))
+    }
+
     pub fn state(&self) -> &ManagerState {
         &self.recorded.state
     }

@@ -73,9 +73,8 @@ impl Merging for ArgoCd {
         let application = Application::of(lookup, change.manager)?;
         let prunes = prunes_by_itself(&application, change.members.is_empty()) && is_noticed(&application, change);
         let mut going: BTreeSet<_> = change.leaving.iter().collect();
-        let awaiting =
-            application.record.entries().iter().filter(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
-        going.extend(awaiting.map(|entry| &entry.id).filter(|id| prunes && !change.members.contains_key(id)));
+        let awaiting = application.record.prunable().map(|entry| &entry.id);
+        going.extend(awaiting.filter(|id| prunes && !change.members.contains_key(id)));
 
         let has_something_to_prune = going.iter().any(|id| !is_extraneous(lookup, id));
         let is_automated = self.applies(&APPLICATION, change.proposed) == Applies::Promptly;

@@ -8,7 +8,7 @@ use super::{
     tracking::{effective_option, is_hook, options},
 };
 use crate::{
-    model::{AutomatedPruning, Effect, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, Why},
+    model::{AutomatedPruning, Effect, Entry, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, Why},
     tools::{
         consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::Lookup,
@@ -24,14 +24,9 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
         leaving.iter().for_each(|object| result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into())));
         return Some(result);
     }
-    let mut going: BTreeSet<_> = leaving.iter().collect();
-    let mut is_emptied = true;
-    for entry in record.entries().iter().filter(|entry| !entry.flags.contains(EntryFlags::HOOK)) {
-        if entry.flags.contains(EntryFlags::REQUIRES_PRUNING) {
-            going.insert(&entry.id);
-        }
-        is_emptied &= going.contains(&entry.id);
-    }
+    let is_no_hook = |entry: &&Entry| !entry.flags.contains(EntryFlags::HOOK);
+    let going: BTreeSet<_> = record.prunable().filter(is_no_hook).map(|entry| &entry.id).chain(leaving).collect();
+    let is_emptied = record.entries().iter().filter(is_no_hook).all(|entry| going.contains(&entry.id));
     let syncs = if leaving.is_empty() { Ok(()) } else { syncs_by_itself(&application, &going, is_emptied) };
     Some(sync(&application, going, syncs))
 }
