@@ -12,6 +12,7 @@ mod narrowed;
 mod search;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub use cache::RiskCache;
 pub use gaps::{unread_kinds, unread_lists};

@@ -4,6 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use foldhash::{HashMap, HashSet};
 
+use super::wide::WideDeletions;
 use crate::{
     impact::{
         prediction::{Predictor, Question},
@@ -20,14 +21,16 @@ use crate::{
 pub struct Narrowed<'a> {
     pub predictor: Predictor<'a>,
     scope: HashSet<ObjectId>,
+    wide: Rc<WideDeletions>,
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
     /// The owners whose deletion may hang on something outside the scope, which would keep their dependents.
     waiting_owners: RefCell<HashSet<ObjectId>>,
 }
 
 impl<'a> Narrowed<'a> {
-    pub fn new(lookup: &'a Lookup<'a>, scope: HashSet<ObjectId>) -> Self {
-        Self { predictor: Predictor::new(lookup), scope, edges: RefCell::default(), waiting_owners: RefCell::default() }
+    pub fn new(lookup: &'a Lookup<'a>, scope: HashSet<ObjectId>, wide: Rc<WideDeletions>) -> Self {
+        let (edges, waiting_owners) = Default::default();
+        Self { predictor: Predictor::new(lookup), scope, wide, edges, waiting_owners }
     }
 
     /// An object of the scope goes if and only if it does in the whole prediction, though perhaps more surely.
@@ -60,14 +63,12 @@ impl<'a> Narrowed<'a> {
     }
 
     fn narrow(&self, id: &ObjectId, request: Request) -> Consequences {
-        let Consequences { mut deletes, waits_for, hangs, .. } = self.predictor.work_out(id, request);
-        let waits = !waits_for.is_empty() || deletes.iter().any(|edge| edge.holds_up.is_some());
-        deletes.retain(|edge| self.scope.contains(&edge.object));
-        deletes.shrink_to_fit();
-        if waits && deletes.iter().any(|edge| edge.timing == Timing::Afterwards) {
+        let edges = self.wide.get(&self.predictor, id, request);
+        let deletes = edges.edges_to(&self.scope);
+        if edges.waits && deletes.iter().any(|edge| edge.timing == Timing::Afterwards) {
             self.waiting_owners.borrow_mut().insert(id.clone());
         }
         // Otherwise waits and races only make an outcome less sure.
-        Consequences { deletes, hangs, ..Consequences::default() }
+        Consequences { deletes, hangs: edges.all.hangs, ..Consequences::default() }
     }
 }

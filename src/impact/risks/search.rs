@@ -1,6 +1,6 @@
 //! Finds the triggers of each object that holds data.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 use foldhash::HashMap;
 
@@ -77,12 +77,17 @@ pub enum Detail {
 
 /// Gives `each` those of some objects that are at risk, in their order.
 pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &[ObjectId], detail: Detail, mut each: impl FnMut(Risk)) {
+    let wide = Rc::default();
     for objects in objects.chunks(OBJECTS_AT_ONCE) {
         let mut ancestry = Ancestry::new(lookup.index);
         let listed = objects.iter().filter(|id| is_listed(lookup, id));
         let listed: Vec<_> = listed.map(|id| (id, ancestry.of(id))).collect();
         let scope = listed.iter().flat_map(|(_, ancestors)| &ancestors.all).cloned().collect();
-        let mut search = Search { narrowed: Narrowed::new(lookup, scope), detail, predictions: HashMap::default() };
+        let mut search = Search {
+            narrowed: Narrowed::new(lookup, scope, Rc::clone(&wide)),
+            detail,
+            predictions: HashMap::default(),
+        };
         listed.into_iter().for_each(|(id, ancestors)| each(search.risk(id, ancestors)));
     }
 }
