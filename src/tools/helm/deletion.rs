@@ -1,6 +1,6 @@
 //! What `helm uninstall` and an upgrade delete. Neither checks who holds an object now.
 
-use std::collections::BTreeSet;
+use std::{cell::LazyCell, collections::BTreeSet};
 
 use super::{
     lists::current_revisions,
@@ -115,12 +115,17 @@ fn goes_by_estimate(lookup: &Lookup, id: &ObjectId, stamps: &Stamps) -> Goes {
 pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
     let mut result = Consequences::default();
     let old = current_revisions(lookup.index, release).first().ok_or(NotRead).and_then(|old| lookup.contents(old));
-    let old: Result<BTreeSet<_>, _> = old.map(|old| members(lookup.index, old).collect());
+    let all_old = LazyCell::new(|| old.iter().flat_map(|old| members(lookup.index, old)).collect::<BTreeSet<_>>());
+    // `risks` asks about each member by itself, and nearly all are listed as they are spelled.
+    let lists = |old: &Contents, id: &ObjectId| {
+        old.entries.binary_search_by(|entry| entry.id.cmp(id)).is_ok() && aligned(lookup.index, id) == *id
+            || all_old.contains(id)
+    };
     for id in leaving {
         result.delete(lookup, id, Why::Pruned, |stamps| {
             keep_if(has_live_mark(stamps), Why::KeepMark)?;
             match &old {
-                Ok(old) => keep_if(!old.contains(id), Why::NotInManifest),
+                Ok(old) => keep_if(!lists(old, id), Why::NotInManifest),
                 Err(NotRead) => goes_by_estimate(lookup, id, stamps),
             }
         });
