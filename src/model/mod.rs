@@ -21,6 +21,7 @@ pub mod shell;
 mod spec;
 pub mod text;
 mod version;
+pub mod yaml_limits;
 
 pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
 pub use deletion::{Effect, Flag, Outcome, Propagation, Why};

@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn files_that_each_fit_are_refused_together() {
-        let maps = format!("a: &a [{}]\nb: [{}]", ["{k: v}"; 100].join(","), ["*a"; 250].join(","));
+        let maps = format!("a: &a [{}]\nb: [{}]", ["{k: v}"; 100].join(","), ["*a"; 240].join(","));
         let mut allowance = Allowance::for_manifests();
         let results =
             [(); 3].map(|()| allowance.documents(maps.as_bytes()).map_err(|failure| failure.cause().to_owned()));

@@ -12,11 +12,14 @@ use super::{
     failure::{Failure, Rendered},
     schemas,
 };
+use crate::model::yaml_limits;
 
-const MAX_VALUES: usize = 1_200_000;
+const TOO_LARGE: &str = "its YAML is too large, once its aliases are expanded";
+const MAX_VALUES: usize = 1_000_000;
 const MAX_MEMORY: usize = 40 << 20;
 /// What the parser may go through, which includes what is not kept.
-const MAX_TEXT: usize = 64 << 20;
+const MAX_TEXT: usize = 24 << 20;
+const MAX_EVENTS: usize = 1_500_000;
 /// A map takes room for so many keys at a time, and fills about half of it when it grows.
 const MAP_NODE: usize = 640;
 const KEYS_PER_NODE: usize = 6;
@@ -51,20 +54,10 @@ impl Allowance {
         let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else {
             return Err(Failure::fails("it is neither UTF-8 nor UTF-16"));
         };
-        let options = serde_saphyr::options! {
-            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
-            non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
-            with_snippet: false,
-            emit_comments: false,
-            budget: serde_saphyr::budget! {
-                max_events: 2 * MAX_VALUES,
-                max_nodes: MAX_VALUES,
-                max_documents: MAX_VALUES,
-                max_depth: 127,
-                max_total_scalar_bytes: MAX_TEXT,
-                enforce_alias_anchor_ratio: false,
-            },
-        };
+        if yaml_limits::holds_too_much(&text, MAX_EVENTS) {
+            return Err(Failure::not_rendered(TOO_LARGE));
+        }
+        let options = yaml_limits::options(MAX_EVENTS, MAX_TEXT);
         LEFT.set(*self);
         let documents = serde_saphyr::from_multiple_with_options::<Paid>(&text, options);
         *self = LEFT.get();
@@ -77,9 +70,7 @@ impl Allowance {
 fn failure(error: &serde_saphyr::Error) -> Failure {
     let line = error.location().map(|location| format!(" at line {}", location.line())).unwrap_or_default();
     match error.to_string().to_lowercase() {
-        message if message.contains("budget") || message.contains("limit") => {
-            Failure::not_rendered("its YAML is too large, once its aliases are expanded")
-        }
+        message if message.contains("budget") || message.contains("limit") => Failure::not_rendered(TOO_LARGE),
         _ => Failure::fails(format!("it is not valid YAML{line}")),
     }
 }
@@ -137,6 +128,11 @@ impl<'de> de::Visitor<'de> for Paying {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
+        self.visit_string(text.into())
+    }
+
+    fn visit_string<E: de::Error>(self, mut text: String) -> Result<Value, E> {
+        text.shrink_to_fit();
         pay(text.len().next_multiple_of(16)).map(|()| text.into())
     }
 

@@ -163,7 +163,8 @@ fn require_followers(expansion: &Expansion) -> anyhow::Result<()> {
 fn read_rendered(path: &Path) -> anyhow::Result<Vec<Value>> {
     let read = || {
         let input: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
+        // Room that isn't filled takes no memory, and growing would.
+        let mut bytes = Vec::with_capacity(MAX_RENDERED as usize + 1);
         input.take(MAX_RENDERED + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= MAX_RENDERED, "it is larger than the limit of {} MiB", MAX_RENDERED >> 20);
         let documents =
