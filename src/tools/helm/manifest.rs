@@ -4,17 +4,17 @@
 use std::{
     borrow::Cow,
     cell::Cell,
-    collections::{BTreeSet, HashMap},
-    io::Read,
+    collections::BTreeSet,
+    io::{BufReader, Read},
     rc::Rc,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::names::POLICY;
+use super::outline::Outline;
 use crate::{
-    model::{ClusterKind, Contents, Entry, EntryFlags, Kind, Name, ObjectId, builtin, kinds},
+    model::{ClusterKind, Contents, Entry, EntryFlags, Kind, Name, ObjectId, builtin, kinds, yaml_limits},
     tools::json::MAX_NAME,
 };
 
@@ -23,6 +23,8 @@ const MAX_INFLATED: usize = 32 << 20;
 /// What the YAML parser may go through, with aliases expanded. 12 MB of CRDs take about a third of the first.
 const MAX_EVENTS: usize = 1_500_000;
 const MAX_EVENTS_PER_DOCUMENT: usize = 400_000;
+/// The API server takes no object of a fifth of this, but a document can be a List.
+const MAX_DOCUMENT: usize = 16 << 20;
 /// Setting the parser up costs about as much as so many events.
 const EVENTS_FOR_A_START: usize = 20;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
@@ -54,22 +56,6 @@ struct Hook {
     manifest: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct StoredManifest {
-    api_version: Option<String>,
-    kind: Option<String>,
-    metadata: Option<ManifestMetadata>,
-    items: Option<Vec<Option<Box<StoredManifest>>>>,
-}
-
-#[derive(Deserialize)]
-struct ManifestMetadata {
-    name: Option<String>,
-    namespace: Option<String>,
-    annotations: Option<HashMap<String, IgnoredAny>>,
-}
-
 pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
     let Release { namespace, manifest, hooks, .. } = release(store, json)?;
     // Under Flux the storage may lie in another namespace than the release.
@@ -89,12 +75,12 @@ fn release(store: &ObjectId, json: &[u8]) -> Option<Release> {
     if *store.kind() == *kinds::SECRET {
         bytes = BASE64_STANDARD.decode(bytes.trim_ascii()).ok()?;
     }
-    if bytes.starts_with(&GZIP_MAGIC) {
-        let mut inflated = Vec::new();
-        flate2::read::GzDecoder::new(&*bytes).take(MAX_INFLATED as u64).read_to_end(&mut inflated).ok()?;
-        bytes = inflated;
+    if !bytes.starts_with(&GZIP_MAGIC) {
+        return serde_json::from_slice(&bytes).ok().filter(|_| bytes.len() < MAX_INFLATED);
     }
-    if bytes.len() < MAX_INFLATED { serde_json::from_slice(&bytes).ok() } else { None }
+    // Only the manifests are kept of it, and not the chart.
+    let mut inflated = flate2::read::GzDecoder::new(&*bytes).take(MAX_INFLATED as u64);
+    serde_json::from_reader(BufReader::new(&mut inflated)).ok().filter(|_| inflated.limit() > 0)
 }
 
 #[derive(Default)]
@@ -112,20 +98,13 @@ struct Parser {
 
 impl Parser {
     /// `Err` if it is no YAML, or the budget is spent.
-    fn parse(&mut self, document: &str) -> Result<Option<StoredManifest>, ()> {
+    fn parse(&mut self, document: &str) -> Result<Option<Outline>, ()> {
         self.events_left = self.events_left.checked_sub(EVENTS_FOR_A_START).ok_or(())?;
         let (max_events, max_text) = (self.events_left.min(MAX_EVENTS_PER_DOCUMENT), self.text_left);
-        let options = serde_saphyr::options! {
-            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
-            with_snippet: false,
-            emit_comments: false,
-            budget: serde_saphyr::budget! {
-                max_events: max_events,
-                max_nodes: max_events,
-                max_total_scalar_bytes: max_text,
-                enforce_alias_anchor_ratio: false,
-            },
-        };
+        if document.len() > MAX_DOCUMENT || yaml_limits::holds_too_much(document, max_events) {
+            return Err(());
+        }
+        let options = yaml_limits::options(max_events, max_text);
         // Without a report, it is taken to have used all that it could.
         let used = Rc::new(Cell::new((max_events, document.len())));
         let reported = used.clone();
@@ -145,24 +124,19 @@ fn list(parser: &mut Parser, stream: &str, release: &ObjectId) -> Option<Listed>
     for document in stream.strip_prefix("---").unwrap_or(stream).split("\n---") {
         let Some(manifest) = parser.parse(document).ok()? else { continue };
         // An uninstall reads the mark from a document's top level only, and takes any value of it for `keep`.
-        let annotations = manifest.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
-        let is_kept = annotations.is_some_and(|annotations| annotations.contains_key(POLICY));
-        add(manifest, release, if is_kept { EntryFlags::KEEP } else { EntryFlags::empty() }, &mut listed);
+        let flags = if manifest.metadata.has_policy { EntryFlags::KEEP } else { EntryFlags::empty() };
+        add(manifest, release, flags, &mut listed);
     }
     Some(listed)
 }
 
-fn add(manifest: StoredManifest, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
-    let StoredManifest { api_version, kind, metadata, items } = manifest;
+fn add(manifest: Outline, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
+    let Outline { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
-        return items.into_iter().flatten().for_each(|item| add(*item, release, flags, listed));
+        return items.into_iter().for_each(|item| add(item, release, flags, listed));
     }
-    let (Some(api_version), Some(kind), Some(ManifestMetadata { name: Some(name), namespace, .. })) =
-        (api_version, kind, metadata)
-    else {
-        return;
-    };
-    let namespace = namespace.unwrap_or_default();
+    let (Some(api_version), Some(kind), Some(name)) = (api_version, kind, metadata.name) else { return };
+    let namespace = metadata.namespace.unwrap_or_default();
     if name.is_empty() || [&api_version, &kind, &name, &namespace].iter().any(|text| text.len() > 4 * MAX_NAME) {
         return;
     }

@@ -5,6 +5,7 @@ mod deletion;
 mod lists;
 mod manifest;
 mod names;
+mod outline;
 mod storage;
 mod tool;
 
