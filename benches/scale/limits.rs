@@ -25,13 +25,14 @@ pub fn run() {
     let cases = [
         ("12 MB of CRDs", definitions(), true),
         ("Aliases in 200 documents", aliased(240).repeat(200), false),
-        ("One list of 4 million words", listed("x", 4_000_000), false),
+        ("One list of 3 million words", listed("x", 3_000_000), false),
         ("One list of 2 million maps", listed("a: b", 2_000_000), false),
         ("One list of 2 million maps on one line", format!("{HEAD}list: [{}]", "{a: b},".repeat(2_000_000)), false),
         ("The same under an anchor", format!("{HEAD}list: &all [{}]", "{a: b},".repeat(2_000_000)), false),
+        ("A million keys", format!("{HEAD}{}", keys(1_000_000)), false),
         ("2 million keys", format!("{HEAD}{}", keys(2_000_000)), false),
-        ("A key that is a list of 4 million words", format!("{HEAD}?\n{}: v", "  - x\n".repeat(4_000_000)), false),
-        ("A merge of a list of 4 million words", format!("{HEAD}<<:\n list:\n{}", "  - x\n".repeat(4_000_000)), false),
+        ("A key that is a list of 3 million words", format!("{HEAD}?\n{}: v", "  - x\n".repeat(3_000_000)), false),
+        ("A merge of a list of 3 million words", format!("{HEAD}<<:\n list:\n{}", "  - x\n".repeat(3_000_000)), false),
         (
             "Keys within keys, 100 deep",
             format!("{HEAD}? {}[{}]{}\n: v", "{? ".repeat(100), "x,".repeat(90_000), ": v}".repeat(100)),
@@ -39,11 +40,11 @@ pub fn run() {
         ),
         ("A List of 190,000 empty items", format!("{HEAD}items:\n{}", "- {}\n".repeat(190_000)), false),
         (
-            "300,000 small objects",
-            (0..300_000).map(|number| HEAD.replace("big", &format!("n{number}"))).collect(),
+            "200,000 small objects",
+            (0..200_000).map(|number| HEAD.replace("big", &format!("n{number}"))).collect(),
             false,
         ),
-        ("4 million empty documents", "---\n".repeat(4_000_000), false),
+        ("3 million empty documents", "---\n".repeat(3_000_000), false),
         (
             "A text of 1 MB, aliased 200 times",
             format!("{HEAD}a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(200)),

@@ -5,12 +5,16 @@ use std::{
     borrow::Cow,
     cell::Cell,
     collections::BTreeSet,
+    fmt,
     io::{BufReader, Read},
     rc::Rc,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, IgnoredAny},
+};
 
 use super::outline::Outline;
 use crate::{
@@ -20,11 +24,10 @@ use crate::{
 
 /// The largest charts inflate to a sixth of this.
 const MAX_INFLATED: usize = 32 << 20;
+const MAX_MANIFEST: usize = 16 << 20;
 /// What the YAML parser may go through, with aliases expanded. 12 MB of CRDs take about a third of the first.
 const MAX_EVENTS: usize = 1_500_000;
 const MAX_EVENTS_PER_DOCUMENT: usize = 400_000;
-/// The API server takes no object of a fifth of this, but a document can be a List.
-const MAX_DOCUMENT: usize = 16 << 20;
 /// Setting the parser up costs about as much as so many events.
 const EVENTS_FOR_A_START: usize = 20;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
@@ -47,13 +50,35 @@ struct Release {
     #[serde(rename = "name")]
     _name: IgnoredAny,
     namespace: Option<String>,
-    manifest: Option<String>,
+    manifest: Option<ManifestText>,
     hooks: Option<Vec<Hook>>,
 }
 
 #[derive(Deserialize)]
 struct Hook {
-    manifest: Option<String>,
+    manifest: Option<ManifestText>,
+}
+
+/// One that is too long is refused before it is copied.
+#[derive(Default)]
+struct ManifestText(String);
+
+impl de::Visitor<'_> for ManifestText {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a manifest")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        if text.len() <= MAX_MANIFEST { Ok(Self(text.into())) } else { Err(E::custom("too long")) }
+    }
+}
+
+impl<'de> Deserialize<'de> for ManifestText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Self::default())
+    }
 }
 
 pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
@@ -61,10 +86,10 @@ pub fn read(store: &ObjectId, json: &[u8]) -> Option<Contents> {
     // Under Flux the storage may lie in another namespace than the release.
     let release = store.in_namespace(namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(store.namespace()));
     let parser = &mut Parser { events_left: MAX_EVENTS, text_left: MAX_INFLATED };
-    let Listed { mut entries, versions } = list(parser, &manifest.unwrap_or_default(), &release)?;
+    let Listed { mut entries, versions } = list(parser, &manifest.unwrap_or_default().0, &release)?;
     entries.sort();
     entries.dedup_by(|a, b| a.id == b.id);
-    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(parser, &hook.manifest?, &release));
+    let hooks = hooks.into_iter().flatten().filter_map(|hook| list(parser, &hook.manifest?.0, &release));
     let hooks = hooks.flat_map(|hook| hook.entries).map(|entry| entry.id).collect();
     Some(Contents { entries: entries.into(), hooks, versions: versions.into_iter().collect() })
 }
@@ -101,7 +126,7 @@ impl Parser {
     fn parse(&mut self, document: &str) -> Result<Option<Outline>, ()> {
         self.events_left = self.events_left.checked_sub(EVENTS_FOR_A_START).ok_or(())?;
         let (max_events, max_text) = (self.events_left.min(MAX_EVENTS_PER_DOCUMENT), self.text_left);
-        if document.len() > MAX_DOCUMENT || yaml_limits::holds_too_much(document, max_events) {
+        if yaml_limits::holds_too_much(document, max_events) {
             return Err(());
         }
         let options = yaml_limits::options(max_events, max_text);
