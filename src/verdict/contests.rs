@@ -36,9 +36,10 @@ fn between_lists(gathered: &Gathered, rivals: &[Listing]) -> Vec<Finding> {
     }
     // A release that has no object is what a migration leaves behind, which calls for other advice.
     let is_plain = |entry: &Listing| entry.state.is_from_storage && entry.state.storage.is_none();
+    let (plain, with_objects): (Vec<&Listing>, Vec<_>) = rivals.iter().partition(|entry| is_plain(entry));
     let against = |entry: &Listing, reason| {
-        let fits = |other: &&Listing| (is_plain(other) == is_plain(entry)) == (reason == Reason::SharedMember);
-        let others = rivals.iter().filter(|other| other.manager != entry.manager).filter(fits);
+        let fitting = if is_plain(entry) == (reason == Reason::SharedMember) { &plain } else { &with_objects };
+        let others = fitting.iter().filter(|other| other.manager != entry.manager);
         let first = others.clone().next()?;
         let of_others = if others.clone().all(|other| other.doubt.is_some()) { first.doubt } else { None };
         let finding = Finding::new(entry.manager, reason, gathered.id).related(others.map(|other| other.manager));
