@@ -90,24 +90,14 @@ fn a_socks_proxy_is_used() {
     assert!(scan.wait().unwrap().success());
 }
 
-fn restart(cluster: &mut Cluster, flags: &'static [&'static str]) {
-    cluster.kill_api_server();
-    cluster.server_flags = flags;
-    cluster.start_api_server();
-}
-
-fn until_all_is_watched(controller: &Controller) {
-    until("no gap", || controller.metric(&["leader"]) == 1.0 && controller.metric(&["gaps"]) == 0.0);
-}
-
 /// The server's largest chance of a GOAWAY is one in fifty, so it takes a few starts to be sure of meeting one.
 #[test]
 fn a_low_limit_on_streams_and_goaways_disturb_no_watch() {
     let mut cluster = Cluster::start();
-    restart(&mut cluster, &["--http2-max-streams-per-connection=25", "--goaway-chance=0.02"]);
+    cluster.restart_api_server(&["--http2-max-streams-per-connection=25", "--goaway-chance=0.02"]);
     for _ in 0..4 {
         let controller = Controller::start(&cluster);
-        until_all_is_watched(&controller);
+        controller.until_all_is_watched();
         assert_eq!(controller.metric(&["errors_total"]), 0.0);
         assert!(!controller.process.log().contains("can't read a kind"));
     }
@@ -117,10 +107,10 @@ fn a_low_limit_on_streams_and_goaways_disturb_no_watch() {
 fn watches_share_sockets_after_a_restart_too() {
     let mut cluster = Cluster::start();
     let controller = Controller::start(&cluster);
-    until_all_is_watched(&controller);
-    restart(&mut cluster, &[]);
+    controller.until_all_is_watched();
+    cluster.restart_api_server(&[]);
     until("the outage to be noticed", || controller.metric(&["errors_total"]) > 0.0);
-    until_all_is_watched(&controller);
+    controller.until_all_is_watched();
     // There are over fifty kinds.
     assert!(controller.sockets_to(&cluster) <= 10, "{}", controller.sockets_to(&cluster));
 }

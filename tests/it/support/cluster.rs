@@ -22,8 +22,7 @@ pub struct Cluster {
     api_server: Option<Process>,
     etcd: Option<Process>,
     pub etcd_url: String,
-    /// More arguments for the API server, from its next start on.
-    pub server_flags: &'static [&'static str],
+    server_flags: &'static [&'static str],
     pub api: Api,
     /// Dropped last, once nothing writes to it.
     pub folder: TempDir,
@@ -254,6 +253,13 @@ impl Cluster {
 
     pub fn kill_api_server(&mut self) {
         self.api_server = None;
+    }
+
+    /// With more arguments, which it keeps from then on.
+    pub fn restart_api_server(&mut self, flags: &'static [&'static str]) {
+        self.kill_api_server();
+        self.server_flags = flags;
+        self.start_api_server();
     }
 
     /// `controllers` as its `--controllers` flag takes them.

@@ -12,6 +12,7 @@ use super::{
     cluster::{Cluster, product_with},
     eventually, fetch,
     process::{Process, free_port},
+    until,
 };
 
 /// Short, so that tests are; but longer than Argo CD takes to bring a list up to date.
@@ -58,6 +59,10 @@ impl Controller {
     pub fn ready(self) -> Self {
         eventually("the controller to be ready", || self.get("/readyz"));
         self
+    }
+
+    pub fn until_all_is_watched(&self) {
+        until("no gap", || self.metric(&["leader"]) == 1.0 && self.metric(&["gaps"]) == 0.0);
     }
 
     pub fn get(&self, path: &str) -> Result<String, String> {
