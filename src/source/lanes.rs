@@ -25,7 +25,7 @@ const PING_INTERVAL: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(20);
 /// The windows bound what a burst of events can pile up in memory.
 const STREAM_WINDOW: u32 = 256 << 10;
-const CONNECTION_WINDOW: u32 = 1 << 20;
+const CONNECTION_WINDOW: u32 = 512 << 10;
 /// How many connections may turn one request away before that counts as a failure.
 const MAX_ATTEMPTS: usize = 8;
 

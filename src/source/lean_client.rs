@@ -22,9 +22,6 @@ use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::lanes::{LaneBody, Lanes};
 
-/// Enough for the confirming reads and the writes that run at once.
-const MAX_IDLE_SOCKETS: usize = 16;
-
 /// What a connection's buffers are sized for.
 #[derive(Clone, Copy)]
 pub enum Buffers {
@@ -40,6 +37,14 @@ impl Buffers {
         match self {
             Self::Large => 400 << 10,
             Self::Small => 32 << 10,
+        }
+    }
+
+    /// Each keeps its buffers. One that is freed during a burst is taken again at once, so few are enough.
+    fn idle_sockets(self) -> usize {
+        match self {
+            Self::Large => 16,
+            Self::Small => 4,
         }
     }
 }
@@ -78,8 +83,10 @@ impl Transport {
             HttpsConnector::new(tcp.clone(), tls, false, server_name.clone())
         };
         let mut http1 = legacy::Client::builder(TokioExecutor::new());
-        let http1 =
-            http1.http1_max_buf_size(buffers.bytes()).pool_max_idle_per_host(MAX_IDLE_SOCKETS).build(offering(&[]));
+        let http1 = http1
+            .http1_max_buf_size(buffers.bytes())
+            .pool_max_idle_per_host(buffers.idle_sockets())
+            .build(offering(&[]));
         Ok(Self { http1, offering_http2: offering(&["h2", "http/1.1"]), lanes: Lanes::default() })
     }
 
