@@ -26,11 +26,18 @@ impl Index {
         self.clusters.catalogs.get(cluster).unwrap_or(&UNDISCOVERED)
     }
 
+    pub fn kind_by_crd_name(&self, cluster: &Name, name: &str) -> Option<&Kind> {
+        self.clusters.kinds_by_crd_name.get(cluster)?.get(name)
+    }
+
     pub fn set_catalog(&mut self, cluster: &Name, new: Catalog) {
         if *self.catalog(cluster) == new {
             return;
         }
         let old = self.clusters.catalogs.insert(cluster.clone(), new.clone()).unwrap_or_else(|| UNDISCOVERED.clone());
+        // Reversed, so that the first of two kinds with one plural is kept.
+        let named = new.kinds.iter().rev().map(|(kind, info)| (info.crd_name(kind), kind.clone()));
+        self.clusters.kinds_by_crd_name.insert(cluster.clone(), named.collect());
         let indexed = self.objects.nodes.keys().filter(|at| at.cluster == *cluster).map(|at| &at.kind);
         let affected: BTreeSet<Kind> = indexed.chain(old.kinds.keys()).chain(new.kinds.keys()).cloned().collect();
 

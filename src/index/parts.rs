@@ -15,8 +15,8 @@ use super::{
     nodes::Nodes,
 };
 use crate::model::{
-    Catalog, ClusterKind, Contents, Manager, ManagerState, Name, ObjectId, Origin, Revision, Spec, Subject, Summaries,
-    ToolConfig,
+    Catalog, ClusterKind, Contents, Kind, Manager, ManagerState, Name, ObjectId, Origin, Revision, Spec, Subject,
+    Summaries, ToolConfig,
 };
 
 const MAX_DIRTY_OBJECTS: usize = 50_000;
@@ -25,6 +25,8 @@ const MAX_DIRTY_OBJECTS: usize = 50_000;
 #[derive(Default)]
 pub struct Clusters {
     pub catalogs: HashMap<Name, Catalog>,
+    /// Each catalog's kinds again, since one group can have thousands to search.
+    pub kinds_by_crd_name: HashMap<Name, HashMap<String, Kind>>,
     /// By a watch's kind, and the one name that it selects.
     pub coverage: HashMap<(ClusterKind, Option<Name>), Coverage>,
 }

@@ -77,6 +77,11 @@ pub struct KindInfo {
 }
 
 impl KindInfo {
+    /// The name of the CRD that would define it.
+    pub fn crd_name(&self, kind: &Kind) -> String {
+        format!("{}.{}", self.plural, kind.group())
+    }
+
     /// Why it can't be watched at all.
     pub fn gap(&self) -> Option<Gap> {
         if self.ambiguous {

@@ -99,13 +99,13 @@ pub async fn verify_absences(connection: &Connection, expected: Expected, catalo
     if expected.awaits_crds && catalog.kinds.contains_key(&kinds::CRD) {
         catalog.incomplete = Some(Gap::Syncing);
     }
-    let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| crd_name(kind, info)).collect();
+    let served: HashSet<_> = catalog.kinds.iter().map(|(kind, info)| info.crd_name(kind)).collect();
     let vanished: Vec<_> =
         expected.catalog.kinds.into_iter().filter(|(kind, _)| !catalog.kinds.contains_key(kind)).collect();
     let mut undiscovered: BTreeSet<_> = expected.crds.into_iter().filter(|name| !served.contains(name)).collect();
     let mut questions = 0..MAX_QUESTIONS;
     for (kind, info) in vanished {
-        undiscovered.remove(&crd_name(&kind, &info));
+        undiscovered.remove(&info.crd_name(&kind));
         if questions.next().is_none() || !is_withdrawn(connection, &kind, &info).await {
             catalog.incomplete_groups.insert(kind.group().into());
             catalog.kinds.insert(kind, KindInfo { fresh: false, ..info });
@@ -116,10 +116,6 @@ pub async fn verify_absences(connection: &Connection, expected: Expected, catalo
             catalog.incomplete_groups.insert(name.split_once('.').map_or("", |(_, group)| group).into());
         }
     }
-}
-
-fn crd_name(kind: &Kind, info: &KindInfo) -> String {
-    format!("{}.{}", info.plural, kind.group())
 }
 
 /// `Ok(None)` if it surely doesn't exist.
@@ -142,7 +138,7 @@ async fn crd_may_serve(connection: &Connection, name: &str) -> bool {
 }
 
 async fn is_withdrawn(connection: &Connection, kind: &Kind, info: &KindInfo) -> bool {
-    if crd_may_serve(connection, &crd_name(kind, info)).await {
+    if crd_may_serve(connection, &info.crd_name(kind)).await {
         return false;
     }
     for version in &info.versions {

@@ -32,8 +32,10 @@ impl<'a> Graph<'a> {
 
     /// The kind that a CRD defines.
     pub fn defined_by(self, crd: &ObjectId) -> Option<ClusterKind> {
-        let (plural, group) = crd.name().split_once('.').filter(|_| *crd.kind() == *kinds::CRD)?;
-        let (kind, _) = self.0.catalog(crd.cluster()).in_group(group).find(|(_, info)| info.plural == plural)?;
+        if *crd.kind() != *kinds::CRD {
+            return None;
+        }
+        let kind = self.0.kind_by_crd_name(crd.cluster(), crd.name())?;
         Some(ClusterKind::new(crd.cluster(), kind))
     }
 
