@@ -86,9 +86,11 @@ fn of_gone_manager(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
 
 /// An object that has left one manager's source for another's is listed by both, and the first would prune it.
 fn on_its_way(gathered: &Gathered) -> Option<String> {
-    let (old, new): (Vec<&Listing>, Vec<&Listing>) =
-        gathered.members.iter().partition(|entry| entry.flags.contains(EntryFlags::REQUIRES_PRUNING));
-    let ([old], [new]) = (&old[..], &new[..]) else { return None };
+    let prunes = |entry: &Listing| entry.flags.contains(EntryFlags::REQUIRES_PRUNING);
+    let (old, new) = match &gathered.members[..] {
+        [old, new] | [new, old] if prunes(old) && !prunes(new) => (old, new),
+        _ => return None,
+    };
     Some(format!(
         "It is moving from {} to {}. Sync the new one first, or the old one will prune it.",
         old.manager, new.manager

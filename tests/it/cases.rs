@@ -2,8 +2,11 @@
 
 use std::fs;
 
+use rstest::rstest;
+
 use crate::support::{
     objects::With,
+    process::run_with_input,
     programs::{in_repository, product},
     reports::{Reports, facts, finding, subject},
 };
@@ -32,4 +35,15 @@ fn every_case_gives_exactly_the_findings_that_it_expects() {
         differences.extend(lacking.iter().map(|line| format!("{case:?}: lacks {line}")));
     }
     assert!(!cases.is_empty() && differences.is_empty(), "{differences:#?}");
+}
+
+#[rstest]
+#[case::the_old_one_sorts_first("a")]
+#[case::the_new_one_sorts_first("c")]
+fn the_advice_on_a_move_tells_the_old_application_from_the_new(#[case] old: &str) {
+    let case = fs::read_to_string(in_repository("tests/cases/argo-moved-between-apps.yaml")).unwrap();
+    let renamed = case.replace("  name: a\n", &format!("  name: {old}\n"));
+    let reports = run_with_input(product().args(["scan", "--complete", "-o=json", "-f=-"]), &renamed);
+    let advice = format!("It is moving from Application argocd/{old} to Application argocd/b.");
+    assert!(reports.contains(&advice), "{reports}");
 }
