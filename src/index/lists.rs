@@ -22,6 +22,11 @@ impl Index {
         self.node(id).into_iter().flat_map(|node| node.listers.iter())
     }
 
+    /// `None` if the manager doesn't list the object.
+    pub fn entry_flags(&self, manager: &ObjectId, id: &ObjectId) -> Option<EntryFlags> {
+        self.node(id)?.listers.get(manager)
+    }
+
     /// A deleted manager as it last was.
     pub fn departed(&self, id: &ObjectId) -> Option<&(ManagerState, Origin)> {
         self.lists.departed.get(id)

@@ -81,6 +81,11 @@ impl ListingManagers {
         self.0.iter().flat_map(|all| all.iter()).map(|(manager, flags)| (manager, *flags))
     }
 
+    pub fn get(&self, manager: &ObjectId) -> Option<EntryFlags> {
+        let all = self.0.as_ref()?;
+        all.binary_search_by(|(known, _)| known.cmp(manager)).ok().map(|position| all[position].1)
+    }
+
     /// Adds or changes a manager's entry, or with `None` removes it.
     pub fn set(&mut self, manager: &ObjectId, flags: Option<EntryFlags>) {
         let all = Arc::make_mut(self.0.get_or_insert_default());

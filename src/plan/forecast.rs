@@ -131,8 +131,8 @@ impl<'a> Forecast<'a> {
     }
 
     fn awaits_pruning_by(&self, manager: &ObjectId, id: &ObjectId) -> bool {
-        let mut listers = self.predictor.lookup.index.listers(id);
-        listers.any(|(lister, flags)| lister == manager && flags.contains(EntryFlags::REQUIRES_PRUNING))
+        let flags = self.predictor.lookup.index.entry_flags(manager, id);
+        flags.is_some_and(|flags| flags.contains(EntryFlags::REQUIRES_PRUNING))
     }
 
     /// Without a set that has stopped generating it.

@@ -178,7 +178,7 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<Claim>) -> V
         }];
     }
     let described = resolved.into_iter().map(|Claim { manager, claimed_state }| {
-        let lists = index.listers(id).any(|(lister, _)| *lister == manager);
+        let lists = index.entry_flags(&manager, id).is_some();
         let (membership, message) = match claimed_state {
             ClaimedState::Recorded { .. } if lists => (Membership::Recorded, "The manager lists it."),
             ClaimedState::Recorded { doubt: None } => (Membership::Recorded, "The manager doesn't list it."),

@@ -38,7 +38,7 @@ impl Merging for ArgoCd {
         let Some(state) = index.manager(manager).map(|record| record.state()) else { return false };
         let config = index.summaries().installations.config(&controller_of(manager, state));
         let is_skipped =
-            index.listers(object).any(|(lister, flags)| lister == manager && flags.contains(EntryFlags::NOT_APPLIED));
+            index.entry_flags(manager, object).is_some_and(|flags| flags.contains(EntryFlags::NOT_APPLIED));
         is_skipped || config::excludes(config, object.kind(), server(state)) || object.kind().name() == "Event"
     }
 

@@ -138,7 +138,7 @@ impl<'a> Application<'a> {
     }
 
     pub fn lists_as_synced(&self, id: &ObjectId) -> bool {
-        self.lookup.index.listers(id).any(|(manager, _)| manager == self.id) && !is_among(&self.spec.not_synced, id)
+        self.lookup.index.entry_flags(self.id, id).is_some() && !is_among(&self.spec.not_synced, id)
     }
 
     /// The tests that deletion and pruning share.

@@ -46,8 +46,7 @@ impl SkippedEntries {
         if index.manager_gap(subject).is_some() {
             return;
         }
-        let is_absent =
-            |id: &ObjectId| index.facts(id).is_none() && index.listers(id).any(|(manager, _)| manager == subject);
+        let is_absent = |id: &ObjectId| index.facts(id).is_none() && index.entry_flags(subject, id).is_some();
         match scope {
             Scope::Whole => self.absent.retain(|id, _| is_absent(id)),
             Scope::Only(objects) => {
