@@ -24,6 +24,8 @@ const RUNS: usize = 5;
 
 /// Gives one of so many parts of a cluster.
 type Shape = fn(number: usize, count: usize) -> Vec<Value>;
+/// What is timed.
+type Job = Box<dyn Fn()>;
 
 pub fn run() {
     heading("Ten times the input");
@@ -32,20 +34,24 @@ pub fn run() {
     tenfold("A ring of 500 Applications", 500, ring);
     tenfold("2,000 Applications under one", 2000, children);
     tenfold("2,000 Namespaces and CRDs", 2000, namespaces);
-    tenfold("2,000 CRDs in one group", 2000, one_group);
+    tenfold("5,000 CRDs in one group", 5000, one_group);
     tenfold("3,000 Services and Deployments", 3000, services);
     tenfold("500 managers of one object", 500, sharing);
+    tenfold("5,000 managers of one object", 5000, sharing);
 }
 
 fn tenfold(what: &str, count: usize, shape: Shape) {
-    let [small, large] = [count / 10, count].map(|count| times(shape, count));
-    for ((command, small), (_, large)) in small.into_iter().zip(large) {
+    let [small, large] = [count / 10, count].map(|count| jobs(shape, count));
+    for ((name, small), (_, large)) in small.into_iter().zip(large) {
+        // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
+        let (small, large): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (seconds(&small), seconds(&large))).unzip();
+        let [small, large] = [small, large].map(|times| quantile(times, 0.0));
         let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
-        row(&format!("{what}: {command}"), measured, "12 times", large <= 12.0 * small);
+        row(&format!("{what}: {name}"), measured, "12 times", large <= 12.0 * small);
     }
 }
 
-fn times(shape: Shape, count: usize) -> [(&'static str, f64); 9] {
+fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 9] {
     let parts = (0..count).flat_map(|number| shape(number, count));
     let orphaned: Vec<_> =
         parts.chain([project(), orphan(namespace("big")), listing("other", &[])]).map(identified).collect();
@@ -54,39 +60,42 @@ fn times(shape: Shape, count: usize) -> [(&'static str, f64); 9] {
     let owner = orphaned.iter().find(is_owner).cloned().unwrap_or_else(|| identified(listing(OWNER, &members)));
     let held = [&orphaned[..], std::slice::from_ref(&owner)].concat();
 
-    let (target, manager) = (format!("application/{OWNER}"), format!("--manager=application/{OWNER}"));
-    let plan = |manifests: Vec<Value>| {
-        let rendered = saved(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}).to_string());
-        command(&held, &["plan", &manager, "--rendered", rendered.path().to_str().unwrap()])
-    };
     let edited = members.iter().map(|member| member.clone().with(json!({"spec": {"source": {"path": "moved"}}})));
     [
         ("`cleanup`", command(&orphaned, &["cleanup"])),
         ("`impact` of the Namespace", command(&held, &["impact", "namespace/big"])),
-        ("`impact` of the Application", command(&held, &["impact", &target, "-n=argocd"])),
+        ("`impact` of the Application", command(&held, &["impact", &format!("application/{OWNER}"), "-n=argocd"])),
         ("`tree --all`", command(&held, &["tree", "--all"])),
         ("`risks`", command(&held, &["risks"])),
         ("the page", command(&held, &["scan", "-o=html"])),
-        ("`plan` of removing all", plan(Vec::new())),
-        ("`plan` of editing all", plan(edited.collect())),
-        ("the guard", guard(&held, &owner)),
+        ("`plan` of removing all", plan(&held, Vec::new())),
+        ("`plan` of editing all", plan(&held, edited.collect())),
+        ("the guard", guard(held, owner)),
     ]
 }
 
-/// The fastest run is the one that nothing else disturbed.
-fn fastest(mut work: impl FnMut()) -> f64 {
-    quantile((0..RUNS).map(|_| seconds(&mut work)).collect(), 0.0)
+fn command(cluster: &[Value], arguments: &[&str]) -> Job {
+    let input = json!(cluster).to_string();
+    let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
+    Box::new(move || drop(run_with_input(product().args(&arguments).args(["--complete", "-f=-"]), &input)))
 }
 
-fn command(cluster: &[Value], arguments: &[&str]) -> f64 {
-    let input = json!(cluster).to_string();
-    fastest(|| drop(run_with_input(product().args(arguments).args(["--complete", "-f=-"]), &input)))
+fn plan(cluster: &[Value], manifests: Vec<Value>) -> Job {
+    let rendered = saved(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}).to_string());
+    let (input, manager) = (json!(cluster).to_string(), format!("--manager=application/{OWNER}"));
+    let run = move || {
+        run_with_input(
+            product().args(["plan", "--complete", "-f=-", &manager, "--rendered"]).arg(rendered.path()),
+            &input,
+        )
+    };
+    Box::new(move || drop(run()))
 }
 
 /// Like a command, it takes the objects in and then answers. It runs in this process, with no server.
-fn guard(cluster: &[Value], target: &Value) -> f64 {
+fn guard(cluster: Vec<Value>, target: Value) -> Job {
     let texts: Vec<_> = cluster.iter().map(Value::to_string).collect();
-    fastest(|| {
+    Box::new(move || {
         let mut replay = Replay::default();
         cluster
             .iter()
