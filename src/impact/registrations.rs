@@ -20,15 +20,14 @@ impl Registrations {
     /// Adds those that deleting a kind's CRD helps to delete.
     pub fn add_withdrawn(&self, lookup: &Lookup, at: &ClusterKind, result: &mut Consequences) {
         let (catalog, group) = (lookup.index.catalog(&at.cluster), at.kind.group());
-        let named =
-            |kind: &Kind, prefix: &str| ClusterKind::new(&at.cluster, kind).id("", &format!("{prefix}.{group}"));
+        let named = |kind: &Kind, name: String| ClusterKind::new(&at.cluster, kind).id("", &name);
         for version in catalog.kinds.get(&at.kind).iter().flat_map(|info| &info.versions) {
-            let service = named(&kinds::API_SERVICE, version);
+            let service = named(&kinds::API_SERVICE, format!("{version}.{group}"));
             if lookup.index.facts(&service).is_none_or(|facts| facts.stamps.label(AUTOMANAGED).is_none()) {
                 continue;
             }
             let served = catalog.in_group(group).filter(|(_, info)| info.versions.contains(version));
-            let definitions = || Arc::new(served.map(|(_, info)| named(&kinds::CRD, &info.plural)).collect());
+            let definitions = || Arc::new(served.map(|(kind, info)| named(&kinds::CRD, info.crd_name(kind))).collect());
             let causes = self.0.borrow_mut().entry(service.clone()).or_insert_with(definitions).clone();
             let edge = result.add(&service, Effect::deleted(Why::Unregistered));
             (edge.timing, edge.joint) = (Timing::Afterwards, Some(Joint { causes, if_one_stays: None }));
