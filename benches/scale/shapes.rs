@@ -82,14 +82,12 @@ fn command(cluster: &[Value], arguments: &[&str]) -> Job {
 
 fn plan(cluster: &[Value], manifests: Vec<Value>) -> Job {
     let rendered = saved(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}).to_string());
-    let (input, manager) = (json!(cluster).to_string(), format!("--manager=application/{OWNER}"));
-    let run = move || {
-        run_with_input(
-            product().args(["plan", "--complete", "-f=-", &manager, "--rendered"]).arg(rendered.path()),
-            &input,
-        )
-    };
-    Box::new(move || drop(run()))
+    let manager = format!("--manager=application/{OWNER}");
+    let job = command(cluster, &["plan", &manager, "--rendered", rendered.path().to_str().unwrap()]);
+    Box::new(move || {
+        let _kept_from_deletion = &rendered;
+        job();
+    })
 }
 
 /// Like a command, it takes the objects in and then answers. It runs in this process, with no server.
