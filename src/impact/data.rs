@@ -1,11 +1,14 @@
 //! Which objects hold data, and whether deleting one loses it for good.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
-    index::Index,
+    index::{Dependency, Index, TrackedReader},
     model::{ClaimSpec, Facts, Kind, ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
-    tools::{Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data, policy_holder},
+    tools::{
+        Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data, policy_holder, stateful_set_of,
+    },
+    verdict::Graph,
 };
 
 fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
@@ -33,7 +36,7 @@ pub fn all_data(index: &Index) -> Vec<ObjectId> {
     all
 }
 
-/// Whether nobody minds losing it. Its own annotation wins, and a volume follows its claim.
+/// Whether nobody minds losing it. The nearest annotation wins, and a volume follows its claim.
 pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
     if let Some(is_data) = mark(index, id) {
         return !is_data;
@@ -41,12 +44,38 @@ pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
     if let Some(claim) = claim_of(index, id) {
         return is_scratch(index, claim);
     }
+    if let Some(is_data) = mark_of_makers(index, id) {
+        return !is_data;
+    }
     let namespace = match index.spec(id) {
         Some(Spec::Volume(VolumeSpec { claim: Some(former_claim), .. })) => former_claim.namespace_id(),
         _ if *id.kind() == *kinds::NAMESPACE => Some(id.clone()),
         _ => id.namespace_id(),
     };
     is_ephemeral(index, id) || namespace.is_some_and(|namespace| is_scratch_namespace(index, &namespace))
+}
+
+/// What a claim's StatefulSet or owners say. Of two that are equally near, the one that calls it data wins.
+fn mark_of_makers(index: &Index, id: &ObjectId) -> Option<bool> {
+    let levels = makers(&TrackedReader::new(index), index, id);
+    levels.iter().find_map(|level| level.iter().filter_map(|maker| mark(index, maker)).max())
+}
+
+/// A claim's StatefulSet and owners, then their owners, and so on. Nothing for an object of another kind.
+fn makers(reader: &TrackedReader, index: &Index, id: &ObjectId) -> Vec<Vec<ObjectId>> {
+    if *id.kind() != *kinds::VOLUME_CLAIM {
+        return Vec::new();
+    }
+    let set = stateful_set_of(reader, id).filter(|origin| origin.has_template).map(|origin| origin.set);
+    let mut level: Vec<_> = Graph(index).owners(id).chain(set).collect();
+    let mut levels = Vec::new();
+    let mut seen = HashSet::default();
+    while !level.is_empty() {
+        level.retain(|maker| seen.insert(maker.clone()));
+        let next = level.iter().flat_map(|maker| Graph(index).owners(maker)).collect();
+        levels.push(std::mem::replace(&mut level, next));
+    }
+    levels
 }
 
 fn is_scratch_namespace(index: &Index, namespace: &ObjectId) -> bool {
@@ -88,5 +117,16 @@ pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
         _ => policy_holder(id),
     };
     let namespaces = other_half.iter().chain([id]).filter_map(ObjectId::namespace_id);
-    namespaces.chain(other_half.clone()).collect()
+    let mut policies: Vec<_> = namespaces.chain(other_half.clone()).collect();
+    let reader = TrackedReader::new(index);
+    for half in other_half.iter().chain([id]) {
+        policies.extend(makers(&reader, index, half).into_iter().flatten());
+    }
+    // Also the StatefulSets that were looked for in vain.
+    for read in reader.into_reads() {
+        if let Dependency::Object(set) = read {
+            policies.push(set);
+        }
+    }
+    policies
 }
