@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+
 use super::{
+    allowed::allowed,
     data::{is_data, is_scratch, loses_data},
     kubernetes::unknown_finalizers,
     prediction::{Prediction, Predictor},
@@ -29,7 +32,8 @@ pub struct Flagged<'a> {
 pub fn flagged<'a>(predictor: &Predictor<'a>, prediction: &'a Prediction) -> Vec<Flagged<'a>> {
     let graph = Graph(predictor.lookup.index);
     let holders = prediction.targets().flat_map(|target| graph.holders_through_owners(target)).collect();
-    let mut flagger = Flagger { predictor, prediction, holders, managers: InheritedManagers::new(graph) };
+    let allowed = allowed(predictor, prediction);
+    let mut flagger = Flagger { predictor, prediction, holders, allowed, managers: InheritedManagers::new(graph) };
     prediction.outcomes.iter().map(|(id, reached)| flagger.flag(id, reached)).collect()
 }
 
@@ -38,6 +42,7 @@ struct Flagger<'p, 'a> {
     prediction: &'a Prediction,
     /// The managers that hold a target or its owner. Whoever deletes that knows of them.
     holders: BTreeSet<ObjectId>,
+    allowed: HashSet<&'a ObjectId>,
     managers: InheritedManagers<'a>,
 }
 
@@ -66,6 +71,7 @@ impl<'a> Flagger<'_, 'a> {
                 Flag::Unmanaged,
                 is_lost_with_its_namespace(lookup.index, outcomes, &item) && !is_scratch(lookup.index, id),
             ),
+            (Flag::Allowed, self.allowed.contains(id)),
         ];
         item.flags = flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect();
         item

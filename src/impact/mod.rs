@@ -1,9 +1,11 @@
 //! What a deletion would remove. Pure: what it needs and lacks, it asks the `Lookup` for, and is then run again.
 //!
 //! The tools, `kubernetes` and `garbage` give each deletion's edges, and the `solver` follows them. `prediction` puts a
-//! question to it. `flags` says what deserves a second look, with `data` and `users`, and `gaps` what may be hidden.
+//! question to it. `flags` says what deserves a second look, with `data`, `users` and `allowed`, and `gaps` what may be
+//! hidden.
 //! `cleanup`, `handover`, `risks` and `guard` are questions put to those.
 
+mod allowed;
 mod budget;
 mod cleanup;
 mod data;
@@ -19,6 +21,7 @@ pub mod risks;
 mod solver;
 mod users;
 
+pub use allowed::objects_to_mark;
 pub use budget::PredictionBudget;
 pub use cleanup::{Choice, Class, Orphan, Sorting};
 pub use data::{all_data, is_scratch};

@@ -40,6 +40,7 @@ pub struct Prediction {
     /// The managers that prune, and so are no bystanders.
     pub pruning: BTreeSet<ObjectId>,
     pub assumptions: BTreeSet<&'static str>,
+    pub(super) seeds: Vec<Seed>,
 }
 
 impl Prediction {
@@ -91,10 +92,10 @@ impl<'a> Predictor<'a> {
             assumptions.borrow_mut().extend(consequences.assumptions_that_bear());
             consequences
         });
-        Prediction { outcomes, pruning, assumptions: assumptions.into_inner() }
+        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), seeds }
     }
 
-    fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {
+    pub(super) fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {
         let mut known = self.edges.borrow_mut();
         known.entry((id.clone(), request)).or_insert_with(|| Rc::new(self.work_out(id, request))).clone()
     }

@@ -80,11 +80,15 @@ pub enum Flag {
     Collateral,
     /// It goes with its Namespace, and nothing will bring it back.
     Unmanaged,
+    /// It is marked `allow-deletion`, or goes only because such an object goes.
+    Allowed,
 }
 
 impl Flag {
-    pub fn is_danger(self) -> bool {
-        self >= Self::DataLoss
+    /// Whether an object with these flags is a danger.
+    pub fn are_a_danger(flags: &[Self]) -> bool {
+        let is_grave = |flag: &Self| matches!(flag, Self::DataLoss | Self::Collateral | Self::Unmanaged);
+        flags.iter().any(is_grave) && !flags.contains(&Self::Allowed)
     }
 }
 

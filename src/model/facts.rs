@@ -149,7 +149,7 @@ impl Stamps {
 bitflags::bitflags! {
     /// What is known of an object besides its labels and annotations.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Marks: u8 {
+    pub struct Marks: u16 {
         const DELETING = 1;
         /// It carries a stamp that names another object, and so was copied from that.
         const COPY = 1 << 1;
@@ -165,6 +165,8 @@ bitflags::bitflags! {
         const OWNED = 1 << 6;
         /// It exists, but its metadata couldn't be decoded.
         const OPAQUE = 1 << 7;
+        /// Its `allow-deletion` annotation holds its own UID or name.
+        const ALLOWED = 1 << 8;
         /// Objects about which nothing is ever reported.
         const UNJUDGED = Self::DELETING.bits() | Self::OPAQUE.bits();
     }

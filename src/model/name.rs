@@ -10,7 +10,7 @@ pub const GROUP: &str = "kube-ownership.dev";
 pub const IGNORE_ANNOTATION: &str = "kube-ownership.dev/ignore";
 /// The annotation that says whether an object holds data that matters.
 pub const DATA_ANNOTATION: &str = "kube-ownership.dev/data";
-/// The annotation that lets an object be deleted past the guard, if it holds that object's UID.
+/// The annotation that says that an object's deletion is meant, if it holds that object's UID or name.
 pub const ALLOW_DELETION_ANNOTATION: &str = "kube-ownership.dev/allow-deletion";
 
 /// The cluster that the program was pointed at.

@@ -110,6 +110,9 @@ fn flags_known_from_the_index<'de, D: Deserializer<'de>>(deserializer: D) -> Res
     if flags.contains(&Flag::InUse) {
         return Err(D::Error::custom("the guard reads no Pod, so it can't tell InUse"));
     }
+    if flags.contains(&Flag::Allowed) {
+        return Err(D::Error::custom("the guard never refuses what is Allowed"));
+    }
     Ok(flags)
 }
 

@@ -12,8 +12,9 @@ use super::delta::{After, Delta, Landing, compare, observe, reapply};
 use crate::{
     index::{Documents, Index},
     model::{ObjectId, Outcome},
-    render::{Edit, Failure, Reads, Side, Supplies, Workshop},
+    render::{Edit, Failure, ManifestFiles, Reads, Side, Supplies, Workshop},
     tools::{Applies, Lookup, RenderJob, RenderOptions, TOOLS, Tool, change::Manifest, renderer_of},
+    verdict::Graph,
 };
 
 /// Deeper than any real nesting of managers.
@@ -82,6 +83,25 @@ impl Expansion {
         let all = self.base_reads.values().chain(self.deltas.values().map(|delta| &delta.reads));
         let read: BTreeSet<_> = all.flat_map(|reads| reads.among(&checkout.changed)).collect();
         checkout.changed.iter().filter(|path| !read.contains(path)).cloned().collect()
+    }
+
+    /// For each object, the file of the base that holds its manifest, where just one that its manager reads does.
+    pub fn manifest_files<'o>(
+        &self,
+        index: &Index,
+        objects: impl Iterator<Item = &'o ObjectId>,
+    ) -> BTreeMap<ObjectId, String> {
+        let mut found = BTreeMap::new();
+        let Some(checkout) = &self.supplies.checkout else { return found };
+        let mut by_manager = BTreeMap::new();
+        for id in objects {
+            for manager in Graph(index).managers(id).sources(index) {
+                let Some(reads) = self.base_reads.get(&manager) else { continue };
+                let files = by_manager.entry(manager).or_insert_with(|| ManifestFiles::among(checkout, reads));
+                found.extend(files.holding(id).map(|path| (id.clone(), path.to_owned())));
+            }
+        }
+        found
     }
 
     /// Null for a release.

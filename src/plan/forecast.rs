@@ -246,6 +246,6 @@ impl<'a> Forecast<'a> {
         let members = removal.recorded.iter().filter(|id| index.facts(id).is_some()).cloned().collect();
         let predictor = Predictor::new(self.predictor.lookup);
         let prediction = predictor.predict(&Question::Delete(members, Request::default()));
-        flagged(&predictor, &prediction).iter().flat_map(|item| &item.flags).any(|flag| flag.is_danger())
+        flagged(&predictor, &prediction).iter().any(|item| Flag::are_a_danger(&item.flags))
     }
 }

@@ -33,7 +33,7 @@ pub struct Reads {
 }
 
 impl Reads {
-    fn cover(&self, path: &str) -> bool {
+    pub(super) fn cover(&self, path: &str) -> bool {
         self.files.contains(path)
             || self.names.contains(paths::file_name(path))
             || paths::ancestors(path).any(|folder| self.folders.contains(folder))

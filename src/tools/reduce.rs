@@ -15,8 +15,8 @@ use super::{
     volumes,
 };
 use crate::model::{
-    DATA_ANNOTATION, Facts, HUB, IGNORE_ANNOTATION, ListFault, Manager, ManagerState, Marks, ObjectId, Observation,
-    Owner, Pair, Settings, Spec, Stamps, ToolConfig, Uid, WatchKey, kinds,
+    ALLOW_DELETION_ANNOTATION, DATA_ANNOTATION, Facts, HUB, IGNORE_ANNOTATION, ListFault, Manager, ManagerState, Marks,
+    ObjectId, Observation, Owner, Pair, Settings, Spec, Stamps, ToolConfig, Uid, WatchKey, kinds,
 };
 
 /// How many of an object's owner references are kept.
@@ -113,6 +113,12 @@ fn owners(metadata: &Metadata) -> Option<ThinArc<(), Owner>> {
     (!owners.is_empty()).then(|| ThinArc::from_header_and_iter((), owners.into_iter()))
 }
 
+/// Any other value was copied from another object, or doesn't say which one is meant.
+fn allows_its_deletion(metadata: &Metadata) -> bool {
+    let value = metadata.annotations.get(ALLOW_DELETION_ANNOTATION).unwrap_or_default().trim();
+    !value.is_empty() && (*value == *metadata.uid || *value == *metadata.name)
+}
+
 fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let mut kept = Kept::default();
     TOOLS.iter().for_each(|tool| tool.keep(id, metadata, &mut kept));
@@ -138,6 +144,7 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let mut marks = kept.marks;
     marks.set(Marks::DELETING, !metadata.deletion_timestamp.is_empty());
     marks.set(Marks::OWNED, metadata.owner_references.as_ref().is_some_and(|owners| !owners.is_empty()));
+    marks.set(Marks::ALLOWED, allows_its_deletion(metadata));
     let creator = field_managers.first().map(|first| &*first.name);
     marks.set(Marks::BUILT_IN, control_plane::made(id, metadata, creator));
     marks.set(Marks::BY_KUBECTL, control_plane::is_by_kubectl(metadata, creator));

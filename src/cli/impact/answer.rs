@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::message::message;
+use super::{marks::Mark, message::message};
 use crate::{
     api::{Gap, ObjectReference},
     cli::gaps,
-    impact::{Flagged, Prediction, Predictor, Question, flagged, may_hide_a_danger, read_possible_listers},
+    impact::{
+        Flagged, Prediction, Predictor, Question, flagged, may_hide_a_danger, objects_to_mark, read_possible_listers,
+    },
     index::Index,
     model::{Flag, Name, ObjectId, Outcome, Why, kinds, text::titled},
     report,
@@ -21,6 +23,8 @@ pub struct Impact {
     pub objects: Vec<ImpactItem>,
     pub assumptions: Vec<&'static str>,
     pub gaps: Vec<Gap>,
+    #[serde(rename = "toMark", skip_serializing_if = "Vec::is_empty")]
+    pub to_mark: Vec<Mark>,
     #[serde(skip)]
     pub may_hide_a_danger: bool,
 }
@@ -57,6 +61,21 @@ impl Impact {
         Self::of_prediction(lookup, &prediction, flagged(&predictor, &prediction))
     }
 
+    /// The same, with the marks that would allow it.
+    pub fn with_marks<'a>(lookup: &'a Lookup<'a>, question: &Question) -> Self {
+        let predictor = Predictor::new(lookup);
+        let prediction = predictor.predict(question);
+        let mut impact = Self::of_prediction(lookup, &prediction, flagged(&predictor, &prediction));
+        impact.advise_marks(&predictor, &prediction);
+        impact
+    }
+
+    pub fn advise_marks(&mut self, predictor: &Predictor, prediction: &Prediction) {
+        let dangers: Vec<_> = self.objects.iter().filter(|item| item.is_a_danger()).map(|item| &item.id).collect();
+        let objects = objects_to_mark(predictor, prediction, &dangers);
+        self.to_mark = objects.into_iter().map(|id| Mark::on(predictor.lookup.index, id)).collect();
+    }
+
     pub fn of_prediction(lookup: &Lookup, prediction: &Prediction, flagged: Vec<Flagged>) -> Self {
         read_possible_listers(lookup, prediction);
         let mut objects: Vec<_> = flagged.into_iter().map(|each| ImpactItem::of(lookup, prediction, each)).collect();
@@ -70,7 +89,7 @@ impl Impact {
             assumptions.push("What is still in a source comes back, empty, at its manager's next apply.");
         }
         let may_hide_a_danger = may_hide_a_danger(lookup, prediction);
-        Self { objects, assumptions, gaps: gaps::of_prediction(lookup), may_hide_a_danger }
+        Self { objects, assumptions, gaps: gaps::of_prediction(lookup), to_mark: Vec::new(), may_hide_a_danger }
     }
 
     /// Lost data first.
@@ -95,8 +114,11 @@ impl Impact {
 fn mark_followers(index: &Index, items: &mut [ImpactItem]) {
     let by_id: HashMap<_, _> = items.iter().map(|item| (&item.id, item)).collect();
     let follows = |item: &ImpactItem| {
-        let says_as_much =
-            |leader: &ImpactItem| leader.outcome == item.outcome && item.flags.iter().all(|&flag| leader.has(flag));
+        let says_as_much = |leader: &ImpactItem| {
+            leader.outcome == item.outcome
+                && item.flags.iter().all(|&flag| leader.has(flag))
+                && leader.is_a_danger() >= item.is_a_danger()
+        };
         if let Some(claim) = claim_of(index, &item.id) {
             return by_id.get(claim).is_some_and(|claim| says_as_much(claim));
         }
@@ -153,11 +175,16 @@ impl ImpactItem {
     }
 
     pub fn is_a_danger(&self) -> bool {
-        self.flags.iter().any(|flag| flag.is_danger())
+        Flag::are_a_danger(&self.flags)
+    }
+
+    /// `Allowed` alone is nothing to look at.
+    pub fn is_flagged(&self) -> bool {
+        self.flags.iter().any(|&flag| flag != Flag::Allowed)
     }
 
     pub fn needs_a_look(&self) -> bool {
-        !self.is_a_follower && (!self.flags.is_empty() || matches!(self.outcome, Outcome::Blocked | Outcome::Uncertain))
+        !self.is_a_follower && (self.is_flagged() || matches!(self.outcome, Outcome::Blocked | Outcome::Uncertain))
     }
 
     /// A claim whose deletion hangs, which makes it look safe.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::{
     answer::{Impact, ImpactItem},
     headline::headline,
+    marks,
     table::GOING,
 };
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
 
 /// In each section, so that all of them fit into a comment's 60,000 characters. JSON has everything.
 const MAX_SHOWN: usize = 50;
-const MAX_CHARACTERS: usize = 6_000;
+const MAX_CHARACTERS: usize = 5_000;
 
 pub fn write(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     writeln!(out, "## What this would delete\n\n{}", prose(&headline(impact)))?;
@@ -31,6 +32,7 @@ fn explained(item: &ImpactItem) -> String {
 
 pub fn write_dangers(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     section(out, "Dangers", impact.dangers().into_iter().map(explained).collect())?;
+    section(out, marks::HEADING, impact.to_mark.iter().map(|mark| mark.in_words(code)).collect())?;
     let gaps = impact.gaps.iter().map(|gap| format!("{}: {}", prose(&gap.reason), code(kind_of_gap(gap))));
     section(out, "Couldn't be read", gaps.collect())
 }

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod comment;
 pub mod headline;
+mod marks;
 mod message;
 pub mod table;
 mod targets;
@@ -47,8 +48,8 @@ pub struct Options {
     /// The format of the output
     #[arg(short, long, value_enum, default_value = "table", value_name = "FORMAT")]
     output: Output,
-    /// Exit with 1 if an object has one of these flags or outcomes; `dangers` stands for DataLoss, Collateral,
-    /// Unmanaged and a gap that could hide one, and Uncertain also matches any gap
+    /// Exit with 1 if an object has one of these flags or outcomes; `dangers` stands for DataLoss, Collateral and
+    /// Unmanaged where they aren't Allowed, and a gap that could hide one; Uncertain also matches any gap
     #[arg(long, value_delimiter = ',', value_parser = gate, value_name = "FLAG-OR-OUTCOME,...")]
     fail_on: Vec<Gate>,
     #[command(flatten)]
@@ -76,8 +77,8 @@ pub fn gate(text: &str) -> Result<Gate, &'static str> {
         return Ok(Gate::Dangers);
     }
     word.parse().map(Gate::Flag).or(word.parse().map(Gate::Outcome)).map_err(|_| {
-        "give `dangers`; a flag: DataLoss, Collateral, Unmanaged, Foreign, Data, InUse or Finalizer; or an outcome: \
-         Deleted, Kept, Blocked or Uncertain"
+        "give `dangers`; a flag: DataLoss, Collateral, Unmanaged, Foreign, Data, InUse, Finalizer or Allowed; or an \
+         outcome: Deleted, Kept, Blocked or Uncertain"
     })
 }
 
@@ -97,7 +98,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let mut inspection = options.input.open(settings, kubeconfig, Depth::Documents).await?;
     inspection.list(Extent::Unconfirmed, options.targets.place.namespace.as_deref()).await?;
     let question = options.question(options.targets.resolve(&mut inspection).await?)?;
-    let impact = inspection.with_reads(|lookup| Impact::of(lookup, &question)).await;
+    let impact = inspection.with_reads(|lookup| Impact::with_marks(lookup, &question)).await;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(inspection);
     terminal::print(|out| match options.output {
@@ -141,7 +142,7 @@ pub fn diagram(impact: &Impact) -> Diagram {
         let tone = match item.outcome {
             Outcome::Kept => Tone::Faded,
             Outcome::Uncertain | Outcome::Blocked => Tone::Unsure,
-            Outcome::Deleted if item.flags.is_empty() => Tone::Plain,
+            Outcome::Deleted if !item.is_flagged() => Tone::Plain,
             Outcome::Deleted => Tone::Bad,
         };
         diagram.node(&item.id, item.words(), tone);

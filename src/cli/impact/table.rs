@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::{
     answer::{Impact, ImpactItem},
     headline::headline,
+    marks,
 };
 use crate::{
     cli::{
@@ -76,9 +77,22 @@ fn explain(
 }
 
 pub fn write_caveats(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
+    write_marks(out, answer)?;
     gaps::write_section(out, &answer.gaps)?;
     heading(out, "Assumed", &answer.assumptions)?;
     answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
+}
+
+fn write_marks(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
+    heading(out, marks::HEADING, &answer.to_mark)?;
+    for mark in answer.to_mark.iter().take(MAX_SHOWN) {
+        // On one line, so that it can be copied.
+        writeln!(out, "  {}", mark.in_words(|text| text))?;
+    }
+    if answer.to_mark.len() > MAX_SHOWN {
+        writeln!(out, "  and {} more", answer.to_mark.len() - MAX_SHOWN)?;
+    }
+    Ok(())
 }
 
 pub fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<()> {

@@ -68,6 +68,11 @@ impl MergePlan {
         let forecast = Forecast::of(lookup, expansion);
         let (mut impact, notes) =
             (Impact::of_prediction(lookup, &forecast.prediction, forecast.flagged()), forecast.notes());
+        impact.advise_marks(&forecast.predictor, &forecast.prediction);
+        let mut files = expansion.manifest_files(lookup.index, impact.to_mark.iter().map(|mark| &mark.id));
+        for mark in &mut impact.to_mark {
+            mark.file = files.remove(&mark.id);
+        }
         if impact.objects.iter().all(|item| item.is_kept()) {
             // With nothing that goes, only an unread manager could change the answer.
             let of_managers =

@@ -61,6 +61,7 @@ pub fn harm(refusal: &Refusal) -> String {
             Flag::Unmanaged => format!("remove {objects} that nothing would bring back"),
             Flag::Foreign => format!("remove {objects} that a manager still wants"),
             Flag::Data => format!("remove {objects} holding data"),
+            Flag::Allowed => format!("remove {objects} whose deletion is allowed"),
             Flag::InUse => format!("remove {objects} in use"),
             Flag::Finalizer => format!("remove {objects} with an unknown finalizer"),
         };

@@ -1,5 +1,6 @@
 //! `plan` on a checkout and a dump, with the real Git, Kustomize and Helm. `merges` compares it with the real deployers.
 
+mod cases;
 mod checkouts;
 mod output;
 mod pipeline;
