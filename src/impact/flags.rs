@@ -9,6 +9,7 @@ use super::{
     data::{is_data, is_scratch, loses_data},
     kubernetes::unknown_finalizers,
     prediction::{Prediction, Predictor},
+    releases::{Hold, holds},
     solver::{Outcomes, Reached},
 };
 use crate::{
@@ -24,6 +25,8 @@ pub struct Flagged<'a> {
     pub managers: Vec<ObjectId>,
     /// Those of them that survive, if it doesn't.
     pub foreign: Vec<ObjectId>,
+    /// The releases among those whose manifests, which aren't read, may no longer have it.
+    pub unproven: Vec<ObjectId>,
     pub users: Vec<ObjectId>,
     pub finalizers: Vec<&'a str>,
     pub flags: Vec<Flag>,
@@ -50,14 +53,22 @@ impl<'a> Flagger<'_, 'a> {
     fn flag(&mut self, id: &'a ObjectId, reached: &'a Reached) -> Flagged<'a> {
         let (lookup, outcomes) = (self.predictor.lookup, &self.prediction.outcomes);
         let managers: Vec<_> = self.managers.of(id).iter().cloned().collect();
-        let (foreign, users, finalizers, flags) = Default::default();
-        let mut item = Flagged { id, reached, managers, foreign, users, finalizers, flags };
+        let (foreign, unproven, users, finalizers, flags) = Default::default();
+        let mut item = Flagged { id, reached, managers, foreign, unproven, users, finalizers, flags };
         if !reached.goes() {
             item.flags.extend((reached.why() == Why::VolumeRecycled).then_some(Flag::Data));
             return item;
         }
         let is_bystander = |manager: &&ObjectId| self.survives(manager) && !self.prediction.pruning.contains(manager);
-        item.foreign = item.managers.iter().filter(is_bystander).cloned().collect();
+        let bystanders: Vec<_> = item.managers.iter().filter(is_bystander).cloned().collect();
+        for (hold, manager) in holds(lookup.index, id, &bystanders).into_iter().zip(bystanders) {
+            if hold == Hold::Unknown {
+                item.unproven.push(manager.clone());
+            }
+            if hold != Hold::LetGo {
+                item.foreign.push(manager);
+            }
+        }
         item.users = self.predictor.users.that_survive(id, outcomes).users;
         item.finalizers = unknown_finalizers(lookup, id).collect();
         let flags = [

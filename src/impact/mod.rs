@@ -17,6 +17,7 @@ mod handover;
 mod kubernetes;
 mod prediction;
 mod registrations;
+mod releases;
 pub mod risks;
 mod solver;
 mod users;

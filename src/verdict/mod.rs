@@ -25,7 +25,7 @@ mod tests;
 
 pub use advice::for_one_look;
 pub use cache::FindingCache;
-pub use graph::{Edge, EdgeType, Graph, InheritedManagers, Relation};
+pub use graph::{Edge, EdgeType, Graph, InheritedManagers, Managers, Relation};
 pub use headline::{Headline, LastKnown, MembershipReason};
 pub use ignored::ignored_by;
 pub use object::assess;

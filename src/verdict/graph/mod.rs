@@ -10,4 +10,5 @@ mod relation;
 
 pub use edges::Graph;
 pub use inherited::InheritedManagers;
+pub use managers::Managers;
 pub use relation::{Edge, EdgeType, Relation};
