@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::{
     impact::{
         Predictor, Question, flagged,
-        guard::{Attempt, Ruling, rule},
+        guard::{Attempt, Corrections, Verdict, rule},
     },
     index::Index,
     model::{ClusterKind, Kind, LOCAL, Resource, builtin},
@@ -87,9 +87,8 @@ impl Replay {
     pub fn refuses(&mut self, group: &str, kind: &str, json: &[u8]) -> bool {
         let key = self.index.interests.key(&ClusterKind::local(&Kind::new(group, kind)));
         let object = decode(&key, json, &self.index.settings).expect("an object");
-        let (is_allowed, is_released, requested_propagation, user, groups) = Default::default();
-        let attempt = Attempt { object, is_allowed, is_released, requested_propagation, user, groups };
-        matches!(rule(&mut self.index, &mut self.cache, &attempt), Ruling::Refuse(_))
+        let ruling = rule(&mut self.index, &mut self.cache, &Attempt::on(object), Corrections::default());
+        matches!(ruling.verdict, Verdict::Refuse(_))
     }
 
     /// Gives `write` the JSON of each report that changed, with no settling and every problem taken as confirmed.

@@ -42,6 +42,7 @@ pub async fn announce(client: Client, report: &Report, was_clean: Option<Option<
 }
 
 /// What an Event says.
+#[derive(Clone)]
 pub struct Occurrence {
     pub regarding: ObjectReference,
     pub type_: &'static str,
@@ -51,16 +52,22 @@ pub struct Occurrence {
 }
 
 impl Occurrence {
+    /// In the namespace of the object that it is about.
     pub async fn record(self, client: Client) -> kube::Result<()> {
+        let namespace = self.regarding.namespace.clone().filter(|namespace| !namespace.is_empty());
+        self.record_as(ObjectMeta { namespace, ..ObjectMeta::default() }, client).await
+    }
+
+    /// With this metadata, and a name of its own.
+    pub async fn record_as(self, metadata: ObjectMeta, client: Client) -> kube::Result<()> {
         let (Self { regarding, type_, reason, action, mut note }, now) = (self, Timestamp::now());
         note.truncate(note.trim_end().floor_char_boundary(MAX_NOTE));
         // kube's `Recorder` would append the time to the object's whole name, which may then be too long.
         let name = regarding.name.as_deref().filter(|name| is_object_name(name)).unwrap_or("kube-ownership");
         let stem = name[..name.floor_char_boundary(MAX_STEM)].trim_end_matches(['-', '.']);
-        let namespace = regarding.namespace.as_deref().filter(|namespace| !namespace.is_empty());
-        let events = Api::namespaced(client, namespace.unwrap_or("default"));
+        let events = Api::namespaced(client, metadata.namespace.as_deref().unwrap_or("default"));
         let event = Event {
-            metadata: ObjectMeta { name: Some(format!("{stem}.{:x}", now.as_nanosecond())), ..ObjectMeta::default() },
+            metadata: ObjectMeta { name: Some(format!("{stem}.{:x}", now.as_nanosecond())), ..metadata },
             regarding: Some(regarding),
             type_: Some(type_.into()),
             reason: Some(reason.into()),

@@ -43,11 +43,12 @@ pub(super) fn start(
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<(Router, impl Future<Output = anyhow::Result<()>>)> {
     let index = new_index(Arc::new(settings));
-    let (guard_status, reviewer, chores) = match guard::start(&options.guard, &connections, &index)? {
+    let instruments = Instruments::default();
+    let (guard_status, reviewer, chores) = match guard::start(&options.guard, &connections, &index, &instruments)? {
         Some(Guard { status, reviewer, chores }) => (Some(status), Some(reviewer), Some(chores)),
         None => (None, None, None),
     };
-    let (instruments, (is_ready, mut readiness)) = (Instruments::default(), watch::channel(false));
+    let (is_ready, mut readiness) = watch::channel(false);
     let (scrape, mut scrapes) = mpsc::channel(1);
     let routes = http::routes(instruments.clone(), guard_status, scrape, readiness.clone());
     let work = async move {

@@ -10,7 +10,7 @@ use tokio::{
 use super::{
     churn,
     election::Leadership,
-    guard::{Hearing, Reviewer},
+    guard::{Reviewer, ReviewerEvent},
     leader::{Leader, LeaderEvent},
     metrics::{Instruments, MetricsSnapshot, Scrape},
     options::Options,
@@ -86,8 +86,8 @@ impl Controller {
                 event = next_event(&mut self.role) => if let Role::Leader(leader) = &mut self.role {
                     leader.handle(event, &mut self.index, &mut self.follower);
                 },
-                hearing = next_hearing(&mut self.reviewer) => if let Some(reviewer) = &mut self.reviewer {
-                    reviewer.hear(hearing, &mut self.index, &mut self.cache);
+                event = next_for_reviewer(&mut self.reviewer) => if let Some(reviewer) = &mut self.reviewer {
+                    reviewer.handle(event, &mut self.index, &mut self.cache);
                     churn::note(false);
                 },
                 Some(reply) = scrapes.recv() => {
@@ -191,7 +191,7 @@ async fn next_event(role: &mut Role) -> LeaderEvent {
     }
 }
 
-async fn next_hearing(reviewer: &mut Option<Reviewer>) -> Hearing {
+async fn next_for_reviewer(reviewer: &mut Option<Reviewer>) -> ReviewerEvent {
     match reviewer {
         Some(reviewer) => reviewer.next().await,
         None => std::future::pending().await,

@@ -55,6 +55,11 @@ pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
     is_ephemeral(index, id) || namespace.is_some_and(|namespace| is_scratch_namespace(index, &namespace))
 }
 
+/// Whether a claim is scratch only for as long as its StatefulSet or its owner exists.
+pub fn is_scratch_by_its_makers(index: &Index, id: &ObjectId) -> bool {
+    mark(index, id).is_none() && mark_of_makers(index, id) == Some(false)
+}
+
 /// What a claim's StatefulSet or owners say. Of two that are equally near, the one that calls it data wins.
 fn mark_of_makers(index: &Index, id: &ObjectId) -> Option<bool> {
     let levels = makers(&TrackedReader::new(index), index, id);
@@ -110,11 +115,19 @@ pub fn loses_data(lookup: &Lookup, id: &ObjectId) -> bool {
     }
 }
 
+/// The object whose policy says whether this one's data outlives it, if that is another.
+pub fn policy_holder_of(index: &Index, id: &ObjectId) -> Option<ObjectId> {
+    match index.spec(id) {
+        Some(Spec::Claim(ClaimSpec { volume })) => volume.clone(),
+        _ => policy_holder(id),
+    }
+}
+
 /// What decides whether deleting an object loses data, besides the object itself.
 pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     let other_half = match index.spec(id) {
-        Some(Spec::Claim(ClaimSpec { volume: other }) | Spec::Volume(VolumeSpec { claim: other, .. })) => other.clone(),
-        _ => policy_holder(id),
+        Some(Spec::Volume(VolumeSpec { claim, .. })) => claim.clone(),
+        _ => policy_holder_of(index, id),
     };
     let namespaces = other_half.iter().chain([id]).filter_map(ObjectId::namespace_id);
     let mut policies: Vec<_> = namespaces.chain(other_half.clone()).collect();

@@ -71,7 +71,8 @@ fn hold(index: &Index, manager: &ObjectId, release: &ObjectId, object: &Managed)
     }
     // Helm supersedes a revision only once there is a later one, so that has been uninstalled.
     let revisions = index.revisions(release);
-    let is_over = !revisions.is_empty() && live_revisions(&revisions).all(|last| last.status == RevisionStatus::Superseded);
+    let is_over =
+        !revisions.is_empty() && live_revisions(&revisions).all(|last| last.status == RevisionStatus::Superseded);
     let state = index.manager(manager).map(|record| record.state());
     if is_plain && is_over {
         Hold::LetGo

@@ -30,12 +30,26 @@ impl Index {
         })
     }
 
+    fn displace(&self, id: &ObjectId) -> Displaced {
+        Displaced {
+            id: id.clone(),
+            held: self.held(id),
+            unseen: self.node(id).is_some_and(|node| node.unseen),
+            departed: self.departed(id).cloned(),
+        }
+    }
+
     pub fn substitute(&mut self, seen: Observation) -> Displaced {
-        let id = seen.id.clone();
-        let held = self.held(&id);
-        let (unseen, departed) = (self.node(&id).is_some_and(|node| node.unseen), self.departed(&id).cloned());
+        let displaced = self.displace(&seen.id);
         self.apply(seen);
-        Displaced { id, held, unseen, departed }
+        displaced
+    }
+
+    /// Takes an object out for a moment.
+    pub fn withdraw(&mut self, id: &ObjectId) -> Displaced {
+        let displaced = self.displace(id);
+        self.remove(id);
+        displaced
     }
 
     pub fn restore(&mut self, Displaced { id, held, unseen, departed }: Displaced) {

@@ -82,6 +82,11 @@ impl KindInfo {
         format!("{}.{}", self.plural, kind.group())
     }
 
+    /// As kubectl takes it.
+    pub fn resource(&self, kind: &Kind) -> String {
+        self.crd_name(kind).trim_end_matches('.').into()
+    }
+
     /// Why it can't be watched at all.
     pub fn gap(&self) -> Option<Gap> {
         if self.ambiguous {

@@ -125,6 +125,11 @@ impl Connection {
         }
     }
 
+    /// Another to the same server, with sockets of its own, for another thread's runtime.
+    pub fn sibling(&self) -> Self {
+        Self::new(self.cluster.clone(), self.kubeconfig.clone(), self.buffers)
+    }
+
     /// A connection to a mock service.
     #[cfg(test)]
     pub fn over(cluster: Name, client: Client) -> Self {

@@ -47,6 +47,12 @@ impl ReadError {
         if let Self::Status { retry_after, .. } = self { *retry_after } else { Duration::ZERO }
     }
 
+    /// Whether the server is busy or in trouble, so that the same request may soon succeed.
+    pub fn is_passing(&self) -> bool {
+        let Self::Status { code, .. } = *self else { return false };
+        code.is_server_error() || code == StatusCode::TOO_MANY_REQUESTS || code == StatusCode::GONE
+    }
+
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Unreachable(why) if why.ends_with(NO_ANSWER))
     }

@@ -123,13 +123,8 @@ async fn list_patiently(
         query.list(connection, apply).await?;
         if is_whole { Ok(()) } else { Err(ReadError::Malformed("held an object without a name")) }
     };
-    let retrying = attempt.retry(backoff::for_reads().take(RETRIES)).when(is_passing);
+    let retrying = attempt.retry(backoff::for_reads().take(RETRIES)).when(ReadError::is_passing);
     retrying.adjust(|error, pause| Some(pause?.max(error.retry_after()).min(MAX_PAUSE))).await
-}
-
-fn is_passing(error: &ReadError) -> bool {
-    let ReadError::Status { code, .. } = *error else { return false };
-    code.is_server_error() || code == StatusCode::TOO_MANY_REQUESTS || code == StatusCode::GONE
 }
 
 fn fail(index: &mut Index, key @ WatchKey { at, name, .. }: &WatchKey, error: &ReadError) {

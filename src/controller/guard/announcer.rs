@@ -7,7 +7,7 @@ use tokio::{sync::mpsc, time::Instant};
 
 use crate::{
     controller::{events::Occurrence, metrics::Instruments},
-    model::{ObjectId, Uid, text::printable},
+    model::{ObjectId, text::printable},
     source::{Connection, PATIENCE},
 };
 
@@ -17,25 +17,16 @@ pub const MAX_IN_A_WINDOW: usize = 60;
 
 pub struct Notice {
     pub target: ObjectId,
-    pub uid: Uid,
-    pub api_version: String,
+    pub regarding: ObjectReference,
     pub note: String,
 }
 
 pub async fn announce(mut notices: mpsc::Receiver<Notice>, connection: &Arc<Connection>, instruments: &Instruments) {
     let mut recent = Recent::default();
-    while let Some(Notice { target, uid, api_version, note }) = notices.recv().await {
+    while let Some(Notice { target, regarding, note }) = notices.recv().await {
         if !recent.admits(&target, Instant::now()) {
             continue;
         }
-        let regarding = ObjectReference {
-            api_version: Some(api_version),
-            kind: Some(target.kind().name().into()),
-            namespace: (!target.namespace().is_empty()).then(|| target.namespace().to_string()),
-            name: Some(target.name().into()),
-            uid: Some(uid.to_string()),
-            ..ObjectReference::default()
-        };
         let occurrence = Occurrence { regarding, type_: "Warning", reason: "DeletionRefused", action: "Delete", note };
         if let Err(error) = occurrence.record(connection.client(PATIENCE)).await {
             instruments.count_error("event");

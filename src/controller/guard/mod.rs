@@ -1,20 +1,24 @@
 //! The guard: a validating webhook that refuses the DELETE which would destroy data. Its rules are `impact::guard`.
 //!
 //! ```text
-//! API server ──► server ──► gate ──────────► reviewer ──► live reads
-//!                └─ on a thread of its own ┘  └─ in the controller's loop, which owns the index
+//! API server ──► server ──► gate ──────────► reviewer ──► evidence: live reads
+//!                            └─► records     └─ in the controller's loop, which owns the index
+//!                └─ on a thread of its own ┘
 //! ```
 //!
-//! However long the loop is busy, the `gate` answers in time. `review` is the wire format, `message` what people read,
-//! and `announcer` the Events. The `certificate` is from a folder, or from the `issuer`, which renews a `keyring`.
+//! However long the loop is busy, the `gate` answers in time. It keeps `records` of the data that it lets go. `review`
+//! is the wire format, `message` what people read, and `announcer` the refusals' Events. The `certificate` is from a
+//! folder, or from the `issuer`, which renews a `keyring`.
 
 mod announcer;
 mod certificate;
+mod evidence;
 mod gate;
 mod issuer;
 mod keyring;
 mod message;
 mod options;
+mod records;
 mod review;
 mod reviewer;
 mod server;
@@ -22,6 +26,6 @@ mod start;
 mod status;
 
 pub use options::GuardOptions;
-pub use reviewer::{Hearing, Reviewer};
+pub use reviewer::{Reviewer, ReviewerEvent};
 pub use start::{Guard, start};
 pub use status::GuardStatus;

@@ -9,6 +9,9 @@ pub struct GuardOptions {
     /// Serve the validating webhook that refuses a DELETE which would destroy data; `audit` only warns
     #[arg(long = "guard", value_enum, value_name = "MODE", requires = "guard_listen")]
     pub(super) mode: Option<Mode>,
+    /// Let a deletion through when the guard can't rule on it, even one that can't be undone
+    #[arg(long, requires = "mode")]
+    pub(super) guard_fail_open: bool,
     /// Where the guard serves HTTPS
     #[arg(long, value_parser = address, value_name = "ADDRESS", requires = "mode")]
     pub(super) guard_listen: Option<SocketAddr>,

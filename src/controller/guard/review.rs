@@ -1,13 +1,19 @@
 //! An AdmissionReview on the wire. A decoder's message can quote the object, so none is passed on.
 
+use std::collections::HashMap;
+
+use k8s_openapi::api::core::v1::ObjectReference;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
-    impact::guard::Attempt,
-    model::{ClusterKind, Interests, Kind, Propagation, Settings, kinds},
+    impact::guard::{Attempt, Requester, Target, is_point_of_no_return},
+    model::{ClusterKind, Interests, Kind, Propagation, Settings, Uid, kinds},
     source::decode,
 };
+
+const POD_NAME: &str = "authentication.kubernetes.io/pod-name";
+const POD_UID: &str = "authentication.kubernetes.io/pod-uid";
 
 #[derive(Deserialize)]
 struct Envelope<'a> {
@@ -21,17 +27,20 @@ struct Envelope<'a> {
 pub struct Review<'a> {
     uid: String,
     operation: String,
-    pub kind: GroupVersionKind,
+    kind: GroupVersionKind,
     resource: GroupResource,
     user_info: UserInfo,
     dry_run: Option<bool>,
     options: Option<DeleteOptions>,
     #[serde(borrow)]
     old_object: Option<&'a RawValue>,
+    /// It came by the webhook's entry that fails closed.
+    #[serde(skip)]
+    pub is_by_closed_entry: bool,
 }
 
 #[derive(Deserialize)]
-pub struct GroupVersionKind {
+struct GroupVersionKind {
     group: String,
     version: String,
     kind: String,
@@ -48,6 +57,7 @@ struct GroupResource {
 struct UserInfo {
     username: String,
     groups: Vec<String>,
+    extra: HashMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -57,32 +67,43 @@ struct DeleteOptions {
     orphan_dependents: Option<bool>,
 }
 
-/// The object's override. No rule reads it, so the index doesn't keep it.
-#[derive(Deserialize)]
-struct Annotations {
-    #[serde(rename = "kube-ownership.dev/allow-deletion")]
-    allow_deletion: Option<String>,
+/// What is read of the object besides what the index keeps.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    spec: SpecDetails,
+    status: StatusDetails,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SpecDetails {
+    persistent_volume_claim_retention_policy: Value,
+    versions: Vec<CrdVersion>,
 }
 
 #[derive(Deserialize)]
-struct WithMetadata {
-    metadata: OverrideMetadata,
+struct CrdVersion {
+    served: bool,
 }
 
-#[derive(Deserialize)]
-struct OverrideMetadata {
-    uid: String,
-    annotations: Option<Annotations>,
-}
-
-#[derive(Deserialize)]
-struct WithStatus {
-    status: VolumeStatus,
-}
-
-#[derive(Deserialize)]
-struct VolumeStatus {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StatusDetails {
     phase: String,
+    conditions: Option<Vec<Value>>,
+}
+
+impl Details {
+    fn deletes_claims(&self) -> bool {
+        self.spec.persistent_volume_claim_retention_policy["whenDeleted"] == "Delete"
+    }
+
+    fn serves_a_kind(&self) -> bool {
+        let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+        self.status.conditions.iter().flatten().any(is_established)
+            && self.spec.versions.iter().any(|version| version.served)
+    }
 }
 
 impl<'a> Review<'a> {
@@ -98,27 +119,54 @@ impl<'a> Review<'a> {
         self.dry_run == Some(true)
     }
 
-    /// As kubectl takes it.
-    pub fn resource(&self) -> String {
-        let GroupResource { group, resource } = &self.resource;
-        if group.is_empty() { resource.clone() } else { format!("{resource}.{group}") }
+    fn kind(&self) -> Kind {
+        Kind::new(&self.kind.group, &self.kind.kind)
+    }
+
+    /// As far as that can be told without the object.
+    pub fn is_irreversible(&self) -> bool {
+        self.is_by_closed_entry || is_point_of_no_return(&self.kind())
     }
 
     /// The name is read from the object, since a request for a whole collection has none.
     pub fn attempt(&self, interests: &Interests, settings: &Settings) -> Option<Attempt> {
-        let (json, kind) = (self.old_object?.get(), Kind::new(&self.kind.group, &self.kind.kind));
+        let json = self.old_object?.get();
+        let kind = self.kind();
         let object = decode(&interests.key(&ClusterKind::local(&kind)), json.as_bytes(), settings)?;
-        let OverrideMetadata { uid, annotations } = serde_json::from_str::<WithMetadata>(json).ok()?.metadata;
-        let allowed_uid = annotations.and_then(|annotations| annotations.allow_deletion);
-        let is_released = || serde_json::from_str(json).is_ok_and(|WithStatus { status }| status.phase == "Released");
+        let details = || serde_json::from_str::<Details>(json).unwrap_or_default();
+        let is = |wanted: &Kind| kind == *wanted;
         Some(Attempt {
             object,
-            is_allowed: allowed_uid.is_some_and(|allowed| allowed.trim() == uid),
-            is_released: kind == *kinds::VOLUME && is_released(),
+            is_irreversible: self.is_irreversible() || is(&kinds::STATEFUL_SET) && details().deletes_claims(),
+            has_lost_its_binding: is(&kinds::VOLUME) && details().status.phase == "Released"
+                || is(&kinds::VOLUME_CLAIM) && details().status.phase == "Lost",
+            serves_a_kind: is(&kinds::CRD) && details().serves_a_kind(),
             requested_propagation: self.options.as_ref().and_then(DeleteOptions::propagation),
-            user: self.user_info.username.clone(),
-            groups: self.user_info.groups.clone(),
+            requester: self.user_info.requester(),
         })
+    }
+
+    pub fn target(&self, Attempt { object, .. }: &Attempt) -> Target {
+        let GroupResource { group, resource } = &self.resource;
+        Target {
+            id: object.id.clone(),
+            uid: object.facts.uid.clone(),
+            resource: if group.is_empty() { resource.clone() } else { format!("{resource}.{group}") },
+            is_generated: false,
+        }
+    }
+
+    /// For an Event.
+    pub fn reference(&self, Attempt { object, .. }: &Attempt) -> ObjectReference {
+        let GroupVersionKind { group, version, kind } = &self.kind;
+        ObjectReference {
+            api_version: Some(if group.is_empty() { version.clone() } else { format!("{group}/{version}") }),
+            kind: Some(kind.clone()),
+            namespace: (!object.id.namespace().is_empty()).then(|| object.id.namespace().to_string()),
+            name: Some(object.id.name().into()),
+            uid: Some(object.facts.uid.to_string()),
+            ..ObjectReference::default()
+        }
     }
 
     pub fn allow(&self, warnings: &[String]) -> Value {
@@ -136,9 +184,11 @@ fn envelope(response: Value) -> Value {
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 }
 
-impl GroupVersionKind {
-    pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+impl UserInfo {
+    fn requester(&self) -> Requester {
+        let extra = |key: &str| self.extra.get(key)?.first();
+        let pod = extra(POD_NAME).map(|name| (name.clone(), Uid::parse(extra(POD_UID).map_or("", String::as_str))));
+        Requester { name: self.username.clone(), groups: self.groups.clone(), pod }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{convert::Infallible, rc::Rc, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http::{Method, Request, Response, StatusCode, header::CONTENT_TYPE};
+use http::{Method, Request, Response, StatusCode, Uri, header::CONTENT_TYPE};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::{
     body::{Body, Incoming},
@@ -19,15 +19,24 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{certificate::Certificate, gate::Gatekeeper, review::Review, status::Decision};
+use super::{
+    certificate::Certificate,
+    gate::{Deadlines, Gatekeeper},
+    review::Review,
+    status::Decision,
+};
 
 /// A stored object has at most 1.5 MiB, and as JSON may take twice that.
 const MAX_REVIEW: usize = 4 << 20;
 const MAX_BYTES_AT_ONCE: usize = 4 * MAX_REVIEW;
-const MAX_CONNECTIONS: usize = 256;
+pub const MAX_CONNECTIONS: usize = 256;
 const MAX_HEAD: usize = 64 << 10;
-/// For a handshake, or a body. By then the API server has stopped waiting.
+/// For a handshake or a body, and for an answer unless the API server says how long it waits.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The longest that a webhook can be given.
+const MAX_PATIENCE: Duration = Duration::from_secs(30);
+/// Where the chart's entry that fails closed sends its requests.
+const CLOSED_PATH: &str = "/validate/irreversible";
 /// Longer than the API server keeps an idle connection, or it could send on one that is just being closed.
 const MAX_IDLE: Duration = Duration::from_secs(120);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
@@ -83,6 +92,8 @@ impl Server {
         if request.method() != Method::POST {
             return Err(StatusCode::METHOD_NOT_ALLOWED);
         }
+        let deadlines = Deadlines::starting_now(patience(request.uri()));
+        let is_by_closed_entry = request.uri().path() == CLOSED_PATH;
         let size = request.body().size_hint().upper().unwrap_or(MAX_REVIEW as u64);
         if size > MAX_REVIEW as u64 {
             return Err(StatusCode::PAYLOAD_TOO_LARGE);
@@ -97,8 +108,17 @@ impl Server {
             Err(error) if error.is::<LengthLimitError>() => return Err(StatusCode::PAYLOAD_TOO_LARGE),
             Err(_) => return Err(StatusCode::BAD_REQUEST),
         };
-        let review = Review::parse(&body).ok_or(StatusCode::BAD_REQUEST)?;
-        let (decision, response) = self.gate.answer(&review).await;
+        let mut review = Review::parse(&body).ok_or(StatusCode::BAD_REQUEST)?;
+        review.is_by_closed_entry = is_by_closed_entry;
+        let (decision, response) = self.gate.answer(&review, deadlines).await;
         Ok((decision, response.to_string()))
     }
+}
+
+/// The API server adds how long it waits to the address.
+fn patience(uri: &Uri) -> Duration {
+    let mut parameters = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let given =
+        parameters.find(|(key, _)| key == "timeout").and_then(|(_, value)| humantime::parse_duration(&value).ok());
+    given.unwrap_or(PATIENCE).min(MAX_PATIENCE)
 }

@@ -1,9 +1,14 @@
 //! Starts the guard's parts.
 
-use std::{net::TcpListener, sync::Arc, thread};
+use std::{
+    net::{SocketAddr, TcpListener},
+    sync::Arc,
+    thread,
+};
 
 use anyhow::Context;
 use tokio::{
+    net::TcpSocket,
     runtime,
     sync::{mpsc, watch},
     task::LocalSet,
@@ -15,8 +20,9 @@ use super::{
     gate::Gatekeeper,
     issuer::Issuer,
     options::GuardOptions,
+    records::Records,
     reviewer::Reviewer,
-    server::serve,
+    server::{MAX_CONNECTIONS, serve},
     status::GuardStatus,
 };
 use crate::{
@@ -26,9 +32,11 @@ use crate::{
     source::{Connection, Connections, live::LiveReader},
 };
 
-/// Apart from `--read-rate`, so that a first publication's thousands of reads hold up no refusal.
-const READS_PER_SECOND: u32 = 500;
-const WAITING_INQUIRIES: usize = 64;
+/// Apart from `--read-rate`, so that a first publication's thousands of reads hold up no ruling.
+const READS_PER_SECOND: u32 = 2000;
+const READS_AT_ONCE: usize = 32;
+/// The API server opens a connection for each deletion of a burst.
+const BACKLOG: u32 = 4096;
 
 /// The parts of a guard that the controller's thread must run.
 pub struct Guard {
@@ -44,8 +52,13 @@ pub struct Chores {
     notices: mpsc::Receiver<Notice>,
 }
 
-/// Listens from now on, and lets everything through until the reviewer has an index. `None` if the guard is off.
-pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -> anyhow::Result<Option<Guard>> {
+/// Listens from now on, though there is no ruling until the reviewer has an index. `None` if the guard is off.
+pub fn start(
+    options: &GuardOptions,
+    connections: &Connections,
+    index: &Index,
+    instruments: &Instruments,
+) -> anyhow::Result<Option<Guard>> {
     let (Some(mode), Some(address)) = (options.mode, options.guard_listen) else { return Ok(None) };
     let (status, connection) = (GuardStatus::default(), connections.local().clone());
     let (certificate, issuer) = match &options.guard_tls_dir {
@@ -62,12 +75,15 @@ pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -
             )
         }
     };
-    let (inquiries, for_reviewer) = mpsc::channel(WAITING_INQUIRIES);
+    let (inquiries, for_reviewer) = mpsc::channel(MAX_CONNECTIONS);
     let (notices, for_announcer) = mpsc::channel(MAX_IN_A_WINDOW);
     let (settings, interests) = (index.settings.clone(), index.interests.clone());
-    let reader = LiveReader::new(connections.clone(), settings.clone(), READS_PER_SECOND);
+    let reader = LiveReader::with_reads_at_once(connections.clone(), settings.clone(), READS_PER_SECOND, READS_AT_ONCE);
     let gate = Gatekeeper {
         mode,
+        fails_open: options.guard_fail_open,
+        instruments: instruments.clone(),
+        records: Records::new(connection.sibling()),
         settings,
         interests,
         status: status.clone(),
@@ -76,7 +92,7 @@ pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -
         reviewers_thread: thread::current(),
     };
 
-    let listener = TcpListener::bind(address);
+    let listener = listen(address);
     let listener = listener.with_context(|| format!("can't listen on {address}; pass another --guard-listen"))?;
     tracing::info!(guard_listen = %listener.local_addr()?, ?mode, "guarding");
     serve_on_a_thread(listener, certificate, gate).context("can't start the guard")?;
@@ -84,10 +100,16 @@ pub fn start(options: &GuardOptions, connections: &Connections, index: &Index) -
     Ok(Some(Guard { status, reviewer, chores: Chores { connection, issuer, notices: for_announcer } }))
 }
 
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)?.into_std()
+}
+
 /// The thread ends with the process.
 fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gatekeeper) -> std::io::Result<()> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    listener.set_nonblocking(true)?;
     let listener = {
         let _inside = runtime.enter();
         tokio::net::TcpListener::from_std(listener)?

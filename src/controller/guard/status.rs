@@ -24,6 +24,8 @@ pub enum Decision {
     WouldRefuse,
     /// Let through for want of an answer.
     Unchecked,
+    /// Refused for want of an answer.
+    FailedClosed,
     /// It was no AdmissionReview.
     Invalid,
 }
@@ -33,19 +35,22 @@ pub struct GuardStatus(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    is_warm: AtomicBool,
+    has_looked: AtomicBool,
+    is_current: AtomicBool,
     has_certificate: AtomicBool,
     requests: [AtomicU64; Decision::COUNT],
 }
 
 impl GuardStatus {
-    /// Whether the index shows the cluster as it is.
-    pub(super) fn is_warm(&self) -> bool {
-        self.0.is_warm.load(Relaxed)
+    /// Whether there is an index to rule with.
+    pub(super) fn has_looked(&self) -> bool {
+        self.0.has_looked.load(Relaxed)
     }
 
-    pub(super) fn set_warm(&self, is_warm: bool) {
-        self.0.is_warm.store(is_warm, Relaxed);
+    /// Says that there is an index, and whether it shows the cluster as it is.
+    pub(super) fn set_view(&self, is_current: bool) {
+        self.0.has_looked.store(true, Relaxed);
+        self.0.is_current.store(is_current, Relaxed);
     }
 
     pub(super) fn set_has_certificate(&self, has_one: bool) {
@@ -59,7 +64,7 @@ impl GuardStatus {
 
 impl Collector for GuardStatus {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let is_ready = self.is_warm() && self.0.has_certificate.load(Relaxed);
+        let is_ready = self.0.is_current.load(Relaxed) && self.0.has_certificate.load(Relaxed);
         let help = "1 while this replica's guard has a certificate, and a current view of the cluster.";
         ConstGauge::new(i64::from(is_ready)).encode(encoder.encode_descriptor(
             "guard_ready",

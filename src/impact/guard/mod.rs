@@ -1,14 +1,22 @@
-//! Whether to refuse a DELETE: the request that starts a cascade, and never one that continues it.
+//! Whether to refuse a DELETE. Pure: it says what its ruling rests on, and is asked again once that has been read live.
 //!
-//! An `attempt` is the request. `passes` says which go through whatever they delete, and `ruling` predicts the others.
+//! An `attempt` is the request, and `ruling` decides it. `passes` says which requests go through whatever they delete.
+//! Of the others' predictions, `harm` finds what is proven, `cascade` whether a terminating manager is behind the
+//! request, and `basis` what must be read to allow it. `resources` says what the chart has the guard asked about.
 
 mod attempt;
+mod basis;
+mod cascade;
+mod harm;
 mod passes;
 mod resources;
 mod ruling;
 #[cfg(test)]
 mod tests;
 
-pub use attempt::Attempt;
-pub use resources::extra_resource;
-pub use ruling::{Refusal, Ruling, rule};
+pub use attempt::{Attempt, Requester};
+pub use basis::Basis;
+pub use cascade::Cascade;
+pub use harm::Loss;
+pub use resources::{extra_resource, is_point_of_no_return};
+pub use ruling::{Corrections, Ruling, Target, Verdict, Waiver, rule};

@@ -1,144 +1,195 @@
-//! Predicts a request, and refuses it only on proof.
+//! Predicts a request, and says what is to become of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
     attempt::Attempt,
-    passes::{continues_a_cascade, is_an_operators_business, is_in_doubt, is_terminating, superiors},
+    basis::{Access, Basis},
+    cascade::{Cascade, managers_of},
+    harm::{Case, Loss},
+    passes::{containers, goes_anyway, is_an_operators_business, may_be_an_operators_business},
 };
 use crate::{
     impact::{
-        data::policies_of,
+        allowed::{is_marked, objects_to_mark},
+        data::is_scratch,
         flags::{Flagged, flagged},
-        gaps::{may_hide_a_danger, unread_kinds},
-        prediction::{Prediction, Predictor, Question},
+        gaps::may_hide_a_danger,
+        prediction::{Predictor, Question},
     },
-    index::{Index, TrackedReader},
-    model::{Flag, Marks, ObjectId},
-    tools::{Lookup, claim_of, consequences::Request},
+    index::Index,
+    model::{Flag, Marks, ObjectId, Observation, Settings, Uid},
+    tools::{Lookup, consequences::Request},
     verdict::{FindingCache, Graph},
 };
 
-#[derive(Debug, PartialEq)]
-pub enum Ruling {
+#[derive(Debug, Default)]
+pub struct Ruling {
+    pub verdict: Verdict,
+    pub loss: Loss,
+    /// Set if a terminating manager is behind the request. A record that its deletion was allowed overturns a refusal.
+    pub cascade: Option<Cascade>,
+    /// What to mark instead of the target, if that wouldn't keep a mark.
+    pub to_mark: Vec<Target>,
+    /// Besides the target. The ruling stands if live reads find this as the ruling did.
+    pub basis: Basis,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub enum Verdict {
+    #[default]
     Allow,
-    /// Something that decides it isn't read.
-    Unchecked,
-    Refuse(Refusal),
+    /// Data goes, or may, and somebody has said that this is meant.
+    Waive(Waiver),
+    /// Something that bears on it isn't read.
+    Unchecked { may_lose_data: bool },
+    /// With how many objects have each of the refused flags.
+    Refuse(BTreeMap<Flag, usize>),
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Refusal {
-    /// How many objects have each of the refused flags. A claim and its volume are one.
-    pub counts: BTreeMap<Flag, usize>,
-    /// Enough to prove it, besides the target. The refusal stands if live reads find these as the index has them.
-    pub rests_on: BTreeSet<ObjectId>,
+/// Why a deletion may take data.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Waiver {
+    /// The target, an object that it takes along, or a terminating one above it.
+    Marked(ObjectId),
+    Exempt,
+    /// The guard has allowed the deletion that it continues.
+    Recorded,
+    /// Its StatefulSet or its owner is marked as scratch.
+    Scratch,
 }
 
-/// The index is left holding what it did.
-pub fn rule(index: &mut Index, findings: &mut FindingCache, attempt: &Attempt) -> Ruling {
-    let displaced = (!index.agrees_with(&attempt.object)).then(|| index.substitute(attempt.object.clone()));
+/// An object, with what a command needs to name and mark it.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub id: ObjectId,
+    pub uid: Uid,
+    /// As kubectl takes it.
+    pub resource: String,
+    /// An ApplicationSet generates it, and so would strip a mark.
+    pub is_generated: bool,
+}
+
+/// What live reads have found to differ from the index.
+#[derive(Default)]
+pub struct Corrections {
+    pub seen: Vec<Observation>,
+    pub gone: Vec<ObjectId>,
+}
+
+impl Target {
+    pub(super) fn of(index: &Index, id: &ObjectId) -> Self {
+        let info = index.catalog(id.cluster()).kinds.get(id.kind());
+        Self {
+            id: id.clone(),
+            uid: index.facts(id).map(|facts| facts.uid.clone()).unwrap_or_default(),
+            resource: info.map(|info| info.resource(id.kind())).unwrap_or_default(),
+            is_generated: Graph(index).generators(id).next().is_some(),
+        }
+    }
+}
+
+impl Attempt {
+    /// The waiver that the request itself shows.
+    pub fn waiver(&self, settings: &Settings) -> Option<Waiver> {
+        if self.object.facts.is(Marks::ALLOWED) {
+            return Some(Waiver::Marked(self.object.id.clone()));
+        }
+        self.requester.is_exempt(settings).then_some(Waiver::Exempt)
+    }
+}
+
+/// The corrections and the request's object stand in the index for this one ruling. It is left holding what it did.
+pub fn rule(index: &mut Index, findings: &mut FindingCache, attempt: &Attempt, corrections: Corrections) -> Ruling {
+    let is_lagging = !corrections.gone.is_empty() || !corrections.seen.is_empty();
+    let mut displaced: Vec<_> = corrections.gone.iter().map(|id| index.withdraw(id)).collect();
+    for seen in corrections.seen.into_iter().chain([attempt.object.clone()]) {
+        if !index.agrees_with(&seen) {
+            displaced.push(index.substitute(seen));
+        }
+    }
     findings.catch_up(index);
-    let ruling = rule_on(index, attempt);
-    displaced.into_iter().for_each(|displaced| index.restore(displaced));
+    let mut ruling = rule_on(index, attempt, is_lagging);
+    ruling.basis.objects.remove(&attempt.object.id);
+    for displaced in displaced.into_iter().rev() {
+        index.restore(displaced);
+    }
     ruling
 }
 
-fn rule_on(index: &Index, attempt: &Attempt) -> Ruling {
+fn rule_on(index: &Index, attempt: &Attempt, is_lagging: bool) -> Ruling {
     let target = &index.judged_as(&attempt.object.id);
-    let superiors = superiors(index, target);
-    if continues_a_cascade(index, target, &superiors) || is_an_operators_business(index, target, attempt) {
-        return Ruling::Allow;
+    let mut surroundings = containers(index, target);
+    let mut passes = goes_anyway(index, target);
+    if !passes && may_be_an_operators_business(index, target, &attempt.requester) {
+        let (is_operators, rests_on) = is_an_operators_business(index, target, &attempt.requester);
+        passes = is_operators;
+        surroundings.extend(rests_on);
     }
+    let mut ruling = if passes { Ruling::default() } else { rule_by_prediction(index, attempt, target, is_lagging) };
+    let objects = matches!(ruling.verdict, Verdict::Refuse(_) | Verdict::Unchecked { may_lose_data: true });
+    if objects || passes && attempt.is_irreversible {
+        ruling.basis.add(index, surroundings);
+    }
+    ruling
+}
+
+fn rule_by_prediction(index: &Index, attempt: &Attempt, target: &ObjectId, is_lagging: bool) -> Ruling {
     let lookup = Lookup::new(index, None);
     let predictor = Predictor::new(&lookup);
     let request = Request { propagation: attempt.propagation(), ..Request::default() };
     let prediction = predictor.predict(&Question::Delete(vec![target.clone()], request));
-    let (case, items) = (Case { index, target, prediction: &prediction }, flagged(&predictor, &prediction));
+    let items = flagged(&predictor, &prediction);
+    let case = Case { index, target, prediction: &prediction, items: &items };
 
-    let (mut offenders, mut proof, mut has_unproven) = (BTreeSet::new(), None, false);
-    for (flag, item) in case.offences(&items) {
-        match case.proof_of(flag, item) {
-            Some(rests_on) => {
-                proof.get_or_insert(rests_on);
-                offenders.insert((flag, item.id));
-            }
-            None => has_unproven = true,
-        }
+    let managers = managers_of(index, target);
+    let (cascade, above) = Cascade::behind(&predictor, target, &managers).unzip();
+    let are_managers_readable = managers.iter().all(|manager| Access::to(index, manager) == Access::Readable);
+    let harm = case.harm(cascade.is_some(), are_managers_readable);
+    let counts = harm.counts(index);
+
+    let mut basis = Basis::default();
+    // One proof is enough to refuse. But where a watch lags, each may fall in turn, and then all is read at once.
+    let needs_all_data = attempt.is_irreversible && (counts.is_empty() || is_lagging);
+    let access = if needs_all_data { basis.add_possible_data(index, attempt, &prediction) } else { Access::Readable };
+    let is_blind = access == Access::Unreadable || attempt.object.facts.is(Marks::OPAQUE);
+    let may_lose_data = harm.may_lose_data || is_blind && index.settings.guard.refuse.contains(&Flag::DataLoss);
+
+    let loss = case.loss();
+    let would_object = !counts.is_empty() || may_lose_data;
+    let own_waiver = attempt.waiver(&index.settings);
+    if would_object && own_waiver.is_none() {
+        basis.add(index, harm.proof.iter().cloned().chain(managers).chain(above.into_iter().flatten()));
     }
-    match proof {
-        // Unless its superiors are seen, the request may continue a cascade.
-        Some(_) if superiors.iter().any(|superior| is_in_doubt(index, superior)) => Ruling::Unchecked,
-        Some(proof) => {
-            let rests_on = proof.into_iter().chain(superiors).filter(|id| id != target).collect();
-            Ruling::Refuse(Refusal { counts: count(index, &offenders), rests_on })
-        }
-        None if has_unproven || case.is_partly_blind() || may_hide_a_danger(&lookup, &prediction) => Ruling::Unchecked,
-        None => Ruling::Allow,
+    let marked_above = cascade.as_ref().and_then(|cascade| cascade.marked.clone());
+    let waiver = own_waiver.or(marked_above.map(Waiver::Marked));
+    let is_unsure = || harm.is_in_doubt || access != Access::Readable || may_hide_a_danger(&lookup, &prediction);
+    let verdict = match waiver {
+        Some(waiver) if may_lose_data || !loss.data.is_empty() => Verdict::Waive(waiver),
+        Some(_) => Verdict::Allow,
+        None if !counts.is_empty() => Verdict::Refuse(counts),
+        None if may_lose_data => Verdict::Unchecked { may_lose_data },
+        None if let Some(waiver) = waiver_below(&case, &loss) => Verdict::Waive(waiver),
+        None if is_unsure() => Verdict::Unchecked { may_lose_data: false },
+        None => Verdict::Allow,
+    };
+    let mut to_mark = Vec::new();
+    if matches!(verdict, Verdict::Refuse(_)) && Target::of(index, target).is_generated {
+        let objects = objects_to_mark(&predictor, &prediction, &harm.objects());
+        to_mark = objects.iter().map(|id| Target::of(index, id)).collect();
     }
+    Ruling { verdict, loss, cascade, to_mark, basis }
 }
 
-fn count(index: &Index, offenders: &BTreeSet<(Flag, &ObjectId)>) -> BTreeMap<Flag, usize> {
-    let mut counts = BTreeMap::new();
-    for &(flag, id) in offenders {
-        if !claim_of(index, id).is_some_and(|claim| offenders.contains(&(flag, claim))) {
-            *counts.entry(flag).or_default() += 1;
+/// Why an unmarked target's data may go all the same.
+fn waiver_below(case: &Case, loss: &Loss) -> Option<Waiver> {
+    let is_lost = |item: &&Flagged| item.flags.contains(&Flag::Allowed) && loss.data.contains(item.id);
+    match case.items.iter().find(is_lost) {
+        Some(item) => {
+            let causes = case.prediction.outcomes.chain(item.id);
+            let going = case.prediction.outcomes.going().map(|(id, _)| id);
+            causes.chain(going).find(|id| is_marked(case.index, id)).cloned().map(Waiver::Marked)
         }
+        None => loss.data.iter().any(|id| is_scratch(case.index, id)).then_some(Waiver::Scratch),
     }
-    counts
-}
-
-struct Case<'a> {
-    index: &'a Index,
-    target: &'a ObjectId,
-    prediction: &'a Prediction,
-}
-
-impl Case<'_> {
-    /// The refused flags that this request is to blame for. What is terminating already goes without it.
-    fn offences<'i, 'f>(&self, items: &'i [Flagged<'f>]) -> Vec<(Flag, &'i Flagged<'f>)> {
-        let index = self.index;
-        let mut offences = Vec::new();
-        for item in items {
-            let its_managers_let_go =
-                !item.foreign.is_empty() && item.foreign.iter().all(|manager| is_terminating(index, manager));
-            let is_moot = |flag: Flag| {
-                is_about_managers(flag) && its_managers_let_go
-                    || self.prediction.outcomes.chain(item.id).any(|link| is_terminating(index, link))
-            };
-            let refused = item.flags.iter().filter(|flag| index.settings.guard.refuse.contains(flag));
-            offences.extend(refused.filter(|flag| !is_moot(**flag)).map(|&flag| (flag, item)));
-        }
-        offences
-    }
-
-    /// The objects that give an item its flag. `None` if one of them stands in for something that isn't read.
-    fn proof_of(&self, flag: Flag, item: &Flagged) -> Option<Vec<ObjectId>> {
-        let (index, outcomes) = (self.index, &self.prediction.outcomes);
-        let mut rests_on: Vec<_> = outcomes.chain(item.id).cloned().collect();
-        let is_guessed = rests_on.iter().filter_map(|link| outcomes.get(link)).any(|reached| reached.is_guessed());
-        rests_on.extend(policies_of(index, item.id));
-        let mut has_hidden_managers = false;
-        if is_about_managers(flag) {
-            rests_on.extend(item.foreign.iter().cloned());
-            has_hidden_managers = TrackedReader::new(index).hidden_managers(item.id.cluster()).is_some();
-        }
-        // The request brought its target along, however well that kind is read.
-        let has_unread = rests_on.iter().any(|id| id != self.target && is_in_doubt(index, id));
-        (!is_guessed && !has_hidden_managers && !has_unread && !self.is_target_opaque()).then_some(rests_on)
-    }
-
-    fn is_target_opaque(&self) -> bool {
-        self.index.facts(self.target).is_none_or(|facts| facts.is(Marks::OPAQUE))
-    }
-
-    /// Whether the target can't be decoded, or is a CRD whose instances aren't seen.
-    fn is_partly_blind(&self) -> bool {
-        let instances = Graph(self.index).defined_by(self.target);
-        self.is_target_opaque() || instances.is_some_and(|at| unread_kinds(self.index).contains(&at))
-    }
-}
-
-fn is_about_managers(flag: Flag) -> bool {
-    matches!(flag, Flag::Foreign | Flag::Collateral | Flag::Unmanaged)
 }

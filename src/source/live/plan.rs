@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
+    impact::guard::Basis,
     index::{Dependency, Index},
     model::{ClusterKind, DataEntry, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Spec, Subject, kinds},
     source::Query,
@@ -18,6 +19,8 @@ pub enum LiveRead {
     Named(ObjectId),
     /// A stored manager's revisions in one kind of store.
     Storage(ClusterKind, ObjectId),
+    /// All of a kind in one namespace, or with an empty one everywhere.
+    All(ClusterKind, Name),
     /// That a kind isn't served.
     Unserved(ClusterKind),
 }
@@ -39,20 +42,29 @@ impl LiveRead {
     pub fn at(&self) -> &ClusterKind {
         match self {
             Self::Object(id) | Self::Named(id) => id.at(),
-            Self::Storage(at, _) | Self::Unserved(at) => at,
+            Self::Storage(at, _) | Self::All(at, _) | Self::Unserved(at) => at,
         }
     }
 
     pub fn query(&self, index: &Index) -> Option<Query> {
         let mut query = Query::of(index, &index.interests.key(self.at()))?;
-        let (Self::Object(id) | Self::Named(id) | Self::Storage(_, id)) = self else { return None };
-        query.namespace = (!id.namespace().is_empty()).then(|| id.namespace().to_string());
-        if let (Self::Storage(..), Some(stored)) = (self, index.interests.stored(id.kind())) {
-            query.labels = Some((stored.selector)(id.name()));
-        } else {
-            query.name = Some(id.name().into());
+        query.namespace = Some(self.namespace().to_owned()).filter(|namespace| !namespace.is_empty());
+        match self {
+            Self::Object(id) | Self::Named(id) => query.name = Some(id.name().into()),
+            Self::Storage(_, id) => query.labels = Some((index.interests.stored(id.kind())?.selector)(id.name())),
+            Self::All(..) => {}
+            Self::Unserved(_) => return None,
         }
         Some(query)
+    }
+
+    /// Empty if it isn't about one.
+    pub(super) fn namespace(&self) -> &str {
+        match self {
+            Self::Object(id) | Self::Named(id) | Self::Storage(_, id) => id.namespace(),
+            Self::All(_, namespace) => namespace,
+            Self::Unserved(_) => "",
+        }
     }
 
     /// The live objects that the index expects the read to find.
@@ -66,6 +78,9 @@ impl LiveRead {
                 .filter(|known| known.store == at.kind)
                 .map(|known| known.object.clone())
                 .collect(),
+            Self::All(at, namespace) => {
+                index.objects(at).filter(|id| namespace.is_empty() || id.namespace() == namespace).cloned().collect()
+            }
             Self::Unserved(_) => Vec::new(),
         }
     }
@@ -139,6 +154,28 @@ impl Plan {
                 self.add(index, id);
             }
         }
+    }
+
+    /// What one of the guard's rulings rests on. It reads a kind whose watch is catching up too, in place of that.
+    pub fn for_ruling(index: &Index, basis: &Basis) -> Self {
+        let mut plan =
+            Self(basis.lists.iter().map(|(at, namespace)| LiveRead::All(at.clone(), namespace.clone())).collect());
+        let is_listed = |id: &ObjectId| {
+            [id.namespace().clone(), Name::default()]
+                .into_iter()
+                .any(|place| basis.lists.contains(&(id.at().clone(), place)))
+        };
+        for id in basis.objects.iter().filter(|id| !is_listed(id)) {
+            plan.add(index, id);
+            if index.evidence_status(id.at(), id.namespace()).gap().is_some()
+                && index.interests.stored(id.kind()).is_none()
+                || *id.kind() == *kinds::NAMESPACE
+            {
+                plan.0.insert(LiveRead::Object(id.clone()));
+            }
+        }
+        plan.0.retain(|read| read.query(index).is_some());
+        plan
     }
 
     pub fn add(&mut self, index: &Index, id: &ObjectId) {

@@ -52,12 +52,22 @@ pub struct LiveReader {
     rate: RateLimit,
     /// For each cluster, so that an unreachable one holds up no other.
     turns: Arc<HashMap<Name, Semaphore>>,
+    at_once: usize,
 }
 
 impl LiveReader {
     pub fn new(connections: Connections, settings: Arc<Settings>, reads_per_second: u32) -> Self {
-        let turns = connections.iter().map(|each| (each.cluster.clone(), Semaphore::new(READS_AT_ONCE))).collect();
-        Self { connections, settings, rate: RateLimit::per_second(reads_per_second), turns: Arc::new(turns) }
+        Self::with_reads_at_once(connections, settings, reads_per_second, READS_AT_ONCE)
+    }
+
+    pub fn with_reads_at_once(
+        connections: Connections,
+        settings: Arc<Settings>,
+        reads_per_second: u32,
+        at_once: usize,
+    ) -> Self {
+        let turns = connections.iter().map(|each| (each.cluster.clone(), Semaphore::new(at_once))).collect();
+        Self { connections, settings, rate: RateLimit::per_second(reads_per_second), turns: Arc::new(turns), at_once }
     }
 
     /// The index is only looked at now, so it can change while the reads are under way.
@@ -129,7 +139,7 @@ impl LiveReader {
             let result = self.list(&key.at, query, |json| objects.extend(decode(key, json, &self.settings))).await;
             (read, result.map(|revision| Found { objects: Some(objects), revision }))
         });
-        results.extend(singles.buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await);
+        results.extend(singles.buffer_unordered(self.at_once).collect::<Vec<_>>().await);
         results
     }
 
@@ -150,7 +160,7 @@ impl LiveReader {
     /// The names that are in no namespace. Seeking each would have etcd send the server the whole kind every time.
     async fn unused_names(&self, kind: &KindReads) -> Results {
         let mut unused: BTreeSet<_> =
-            kind.by_name().filter(|read| matches!(read, LiveRead::Named(_))).cloned().collect();
+            kind.in_a_list().filter(|read| matches!(read, LiveRead::Named(_))).cloned().collect();
         let strike = |json: &[u8]| match identify(json) {
             Some(identity) => drop(unused.remove(&LiveRead::Named(kind.key.at.id("", &identity.name)))),
             None => unused.clear(),
@@ -164,12 +174,15 @@ impl LiveReader {
     }
 
     async fn read_as_list(&self, kind: &KindReads) -> Results {
-        let has_named = kind.by_name().any(|read| matches!(read, LiveRead::Named(_)));
-        let mut found: HashMap<_, _> = kind.by_name().map(|read| (read.clone(), Vec::new())).collect();
+        let has_named = kind.in_a_list().any(|read| matches!(read, LiveRead::Named(_)));
+        let has_lists = kind.in_a_list().any(|read| matches!(read, LiveRead::All(..)));
+        let mut found: HashMap<_, _> = kind.in_a_list().map(|read| (read.clone(), Vec::new())).collect();
         let keep = |json: &[u8]| {
             let Some(seen) = decode(&kind.key, json, &self.settings) else { return };
             let named = has_named.then(|| LiveRead::Named(seen.id.in_namespace("")));
-            for read in named.into_iter().chain([LiveRead::Object(seen.id.clone())]) {
+            let places = has_lists.then(|| BTreeSet::from([seen.id.namespace().clone(), Name::default()]));
+            let lists = places.into_iter().flatten().map(|place| LiveRead::All(kind.key.at.clone(), place));
+            for read in named.into_iter().chain(lists).chain([LiveRead::Object(seen.id.clone())]) {
                 let Some(objects) = found.get_mut(&read) else { continue };
                 // Nearly every read finds one object.
                 objects.reserve_exact(1);
@@ -199,22 +212,21 @@ impl LiveReader {
 }
 
 impl KindReads {
-    fn by_name(&self) -> impl Iterator<Item = &LiveRead> {
-        self.reads.iter().map(|(read, _)| read).filter(|read| matches!(read, LiveRead::Object(_) | LiveRead::Named(_)))
+    /// Those that one list of the kind can answer.
+    fn in_a_list(&self) -> impl Iterator<Item = &LiveRead> {
+        self.reads.iter().map(|(read, _)| read).filter(|read| !matches!(read, LiveRead::Storage(..)))
     }
 
     fn are_many(&self) -> bool {
-        self.by_name().count() >= MIN_FOR_A_LIST.max(self.population / OBJECTS_PER_READ)
+        self.in_a_list().count() >= MIN_FOR_A_LIST.max(self.population / OBJECTS_PER_READ)
     }
 
     /// The kind's list, limited to the one namespace that the reads are all in, if there is one.
     fn narrowest_list(&self) -> Option<Query> {
-        let namespace =
-            |read: &LiveRead| if let LiveRead::Object(id) = read { id.namespace().to_string() } else { String::new() };
-        let mut namespaces: BTreeSet<_> = self.by_name().map(namespace).collect();
+        let mut namespaces: BTreeSet<_> = self.in_a_list().map(LiveRead::namespace).collect();
         let mut query = self.whole_kind.clone()?;
         if namespaces.len() == 1 {
-            query.namespace = namespaces.pop_first().filter(|namespace| !namespace.is_empty());
+            query.namespace = namespaces.pop_first().filter(|namespace| !namespace.is_empty()).map(Into::into);
         }
         Some(query)
     }
