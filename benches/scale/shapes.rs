@@ -38,6 +38,7 @@ pub fn run() {
     tenfold("3,000 Services and Deployments", 3000, services);
     tenfold("500 managers of one object", 500, sharing);
     tenfold("5,000 managers of one object", 5000, sharing);
+    tenfold("1,000 Applications with a volume in one Namespace that all list", 1000, tenants);
 }
 
 fn tenfold(what: &str, count: usize, shape: Shape) {
@@ -162,4 +163,10 @@ fn services(number: usize, _: usize) -> Vec<Value> {
 fn sharing(number: usize, _: usize) -> Vec<Value> {
     let shared = config_map("shop", "shared");
     vec![listing(&format!("app-{number}"), std::slice::from_ref(&shared)), orphan(shared)]
+}
+
+fn tenants(number: usize, _: usize) -> Vec<Value> {
+    let name = format!("app-{number}");
+    let [claim, volume] = bound(tracked(volume_claim("big", &name), &name), "Delete");
+    vec![listing(&name, &[namespace("big"), claim.clone()]), claim, volume]
 }

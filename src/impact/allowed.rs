@@ -92,7 +92,7 @@ impl<'m> Coverage<'m> {
         is_marked: &'m dyn Fn(&ObjectId) -> bool,
     ) -> Self {
         // A seed's cause only sets off the sync that prunes it, so a mark there covers nothing.
-        let seeds: Vec<_> = seeds.map(|seed| Seed { cause: None, object: seed.object.clone(), ..*seed }).collect();
+        let seeds: Vec<_> = seeds.map(|seed| Seed { cause: None, ..seed.clone() }).collect();
         let unmarked = solve(&seeds, &|id, request| {
             if is_marked(id) {
                 return Rc::default();

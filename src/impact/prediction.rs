@@ -57,6 +57,8 @@ pub struct Predictor<'a> {
     pub arriving: BTreeSet<ObjectId>,
     registrations: Registrations,
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
+    /// Of the objects that several managers list, which are dear to judge.
+    sources: RefCell<HashMap<ObjectId, Vec<ObjectId>>>,
 }
 
 /// Where a question begins.
@@ -75,8 +77,8 @@ impl Start {
 
 impl<'a> Predictor<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        let (arriving, registrations, edges) = Default::default();
-        Self { lookup, users: Users::new(lookup), arriving, registrations, edges }
+        let (arriving, registrations, edges, sources) = Default::default();
+        Self { lookup, users: Users::new(lookup), arriving, registrations, edges, sources }
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
@@ -172,8 +174,13 @@ impl<'a> Predictor<'a> {
 
     /// The managers in whose source an object is, and the sets that generate it.
     pub fn sources_of(&self, id: &ObjectId) -> Vec<ObjectId> {
-        let graph = Graph(self.lookup.index);
-        graph.managers(id).sources(self.lookup.index).into_iter().chain(graph.generators(id)).collect()
+        let index = self.lookup.index;
+        let work_out =
+            || Graph(index).managers(id).sources(index).into_iter().chain(Graph(index).generators(id)).collect();
+        if !index.is_shared(id) {
+            return work_out();
+        }
+        self.sources.borrow_mut().entry(id.clone()).or_insert_with(work_out).clone()
     }
 
     fn without_source(&self, id: &ObjectId) -> Effect {

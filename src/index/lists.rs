@@ -22,6 +22,11 @@ impl Index {
         self.node(id).into_iter().flat_map(|node| node.listers.iter())
     }
 
+    /// Whether several managers list an object.
+    pub fn is_shared(&self, id: &ObjectId) -> bool {
+        self.listers(id).nth(1).is_some()
+    }
+
     /// `None` if the manager doesn't list the object.
     pub fn entry_flags(&self, manager: &ObjectId, id: &ObjectId) -> Option<EntryFlags> {
         self.node(id)?.listers.get(manager)

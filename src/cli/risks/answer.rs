@@ -48,11 +48,11 @@ impl Risks {
     pub fn of(index: &Index, data: &[ObjectId], kubeconfig: &KubeconfigArgs, shows: impl Fn(&Risk) -> bool) -> Self {
         let (lookup, mut items, mut unread) = (Lookup::new(index, None), Vec::new(), risks::unread_kinds(index));
         let mut is_all_proven = true;
-        risks::find(&lookup, data, Detail::Whole, |risk| {
+        for risk in risks::find(&lookup, data, Detail::Whole) {
             unread.extend(risk.unread.clone());
             is_all_proven &= risk.triggers.iter().all(|trigger| trigger.is_proven || trigger.action == Action::Delete);
             items.extend(shows(&risk).then(|| RiskItem::of(&lookup, risk, kubeconfig)));
-        });
+        }
         items.sort_by_key(|item| item.state);
         // What a trigger was guessed for, such as an unread project, is among the other gaps.
         let mut gaps = gaps::of_kinds(index, |at| !is_all_proven || unread.contains(at));

@@ -4,62 +4,77 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{
     impact::gaps::is_unread,
-    index::Index,
     model::{ClusterKind, EntryFlags, ObjectId},
-    tools::{TOOLS, token_account},
-    verdict::{Graph, owners_of},
+    tools::{Lookup, TOOLS, token_account, tool_of},
+    verdict::{Graph, Relation, owners_of},
 };
 
 /// An object, its parents, theirs, and so on. Some may not exist.
 #[derive(Default)]
 pub struct Ancestors {
     pub all: HashSet<ObjectId>,
+    /// The managers by which one of them awaits pruning. Any member that leaves such a source sets off that sync.
+    pub pruning: HashSet<ObjectId>,
     /// A kind among them that isn't read, and so may have more above it.
     pub unread: Option<ClusterKind>,
 }
 
 struct Parents {
     all: Vec<ObjectId>,
+    pruning: Vec<ObjectId>,
     unread: Option<ClusterKind>,
+    /// Several managers list the object, so its parents are dear to work out.
+    is_shared: bool,
 }
 
 /// Works out each object's parents once.
 pub struct Ancestry<'a> {
-    index: &'a Index,
+    lookup: &'a Lookup<'a>,
     known: HashMap<ObjectId, Parents>,
 }
 
 impl<'a> Ancestry<'a> {
-    pub fn new(index: &'a Index) -> Self {
-        Self { index, known: HashMap::default() }
+    pub fn new(lookup: &'a Lookup<'a>) -> Self {
+        Self { lookup, known: HashMap::default() }
     }
 
     pub fn of(&mut self, id: &ObjectId) -> Ancestors {
-        let (index, mut found, mut queue) = (self.index, Ancestors::default(), vec![id.clone()]);
+        let mut found = Ancestors::default();
+        let mut queue = vec![id.clone()];
         while let Some(id) = queue.pop() {
             if found.all.insert(id.clone()) {
-                let parents = self.known.entry(id).or_insert_with_key(|id| parents(index, id));
+                let parents = self.known.entry(id).or_insert_with_key(|id| parents(self.lookup, id));
                 queue.extend(parents.all.iter().cloned());
+                found.pruning.extend(parents.pruning.iter().cloned());
                 found.unread = found.unread.or(parents.unread.clone());
             }
         }
         found
     }
+
+    /// Frees what is cheap to work out again.
+    pub fn shrink(&mut self) {
+        self.known.retain(|_, parents| parents.is_shared);
+    }
 }
 
-fn parents(index: &Index, id: &ObjectId) -> Parents {
-    let mut all: Vec<_> = Graph(index).parents(id).into_iter().map(|edge| edge.from).collect();
-    all.extend(owners_of(index, id).into_iter().map(|owner| owner.id));
-    let unread = all.iter().find(|parent| is_unread(index, parent)).map(|parent| parent.at().clone());
+fn parents(lookup: &Lookup, id: &ObjectId) -> Parents {
+    let index = lookup.index;
+    let mut edges = Graph(index).parents(id);
+    let owners: Vec<_> = owners_of(index, id).into_iter().map(|owner| owner.id).collect();
+    let mut above = edges.iter().map(|edge| &edge.from).chain(&owners);
+    let unread = above.find(|parent| is_unread(index, parent)).map(|parent| parent.at().clone());
+
+    // Hundreds of managers may list one Namespace, but mostly only one would delete it.
+    let is_shared = index.is_shared(id);
+    let leaves_it_alone =
+        |manager: &ObjectId| tool_of(manager.kind()).is_some_and(|tool| tool.leaves_alone(lookup, manager, id));
+    edges.retain(|edge| !(is_shared && edge.relation == Relation::Member && leaves_it_alone(&edge.from)));
+    let mut all: Vec<_> = edges.into_iter().map(|edge| edge.from).chain(owners).collect();
     all.extend(index.facts(id).and_then(|facts| token_account(id, &facts.stamps)));
     all.extend(TOOLS.iter().flat_map(|tool| tool.bears_on(index, id)));
-    Parents { all, unread }
-}
 
-/// If one of the ancestors awaits pruning, any other member that leaves that source sets off the sync which prunes it.
-pub fn siblings_that_set_off_a_prune(index: &Index, ancestors: &Ancestors) -> Vec<ObjectId> {
-    let listers = ancestors.all.iter().flat_map(|id| index.listers(id));
-    let pruning = listers.filter(|(_, flags)| flags.contains(EntryFlags::REQUIRES_PRUNING));
-    let entries = pruning.filter_map(|(manager, _)| index.manager(manager)).flat_map(|record| record.entries());
-    entries.map(|entry| entry.id.clone()).collect()
+    let pruning = index.listers(id).filter(|(_, flags)| flags.contains(EntryFlags::REQUIRES_PRUNING));
+    let pruning = pruning.map(|(manager, _)| manager).filter(|manager| all.contains(manager)).cloned().collect();
+    Parents { all, pruning, unread, is_shared }
 }

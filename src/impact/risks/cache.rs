@@ -73,10 +73,10 @@ impl RiskCache {
             return changed;
         }
         let (lookup, mut rest) = (Lookup::new(index, None), BTreeSet::from_iter(&outdated));
-        find(&lookup, &outdated, Detail::ForReports, |risk| {
+        for risk in find(&lookup, &outdated, Detail::ForReports) {
             rest.remove(&risk.object);
             self.add_risk(&lookup, risk, &mut changed);
-        });
+        }
         for id in rest {
             let is_live_data = index.facts(id).is_some() && is_data(index, id);
             let known = is_live_data.then(|| Known { reads: policies_of(index, id).into(), ..Known::default() });

@@ -11,15 +11,12 @@ use crate::{
         solver::{Outcomes, solve},
     },
     model::{ObjectId, Outcome},
-    tools::{
-        Lookup,
-        consequences::{Consequences, Request, Timing},
-    },
+    tools::consequences::{Consequences, Request, Timing},
 };
 
 /// A predictor for the objects of a scope, which must hold all their ancestors.
 pub struct Narrowed<'a> {
-    pub predictor: Predictor<'a>,
+    pub predictor: Rc<Predictor<'a>>,
     scope: HashSet<ObjectId>,
     wide: Rc<WideDeletions>,
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Consequences>>>,
@@ -28,14 +25,15 @@ pub struct Narrowed<'a> {
 }
 
 impl<'a> Narrowed<'a> {
-    pub fn new(lookup: &'a Lookup<'a>, scope: HashSet<ObjectId>, wide: Rc<WideDeletions>) -> Self {
+    pub fn new(predictor: Rc<Predictor<'a>>, scope: HashSet<ObjectId>, wide: Rc<WideDeletions>) -> Self {
         let (edges, waiting_owners) = Default::default();
-        Self { predictor: Predictor::new(lookup), scope, wide, edges, waiting_owners }
+        Self { predictor, scope, wide, edges, waiting_owners }
     }
 
     /// An object of the scope goes if and only if it does in the whole prediction, though perhaps more surely.
     pub fn predict(&self, question: &Question) -> Outcomes {
-        let outcomes = solve(&self.predictor.seeds(question), &|id, request| self.consequences(id, request));
+        let outcomes =
+            solve(&self.wide.seeds(&self.predictor, question), &|id, request| self.consequences(id, request));
         let is_enough = outcomes.going().all(|(id, _)| !self.waiting_owners.borrow().contains(id));
         if is_enough { outcomes } else { Predictor::new(self.predictor.lookup).predict(question).outcomes }
     }
@@ -46,7 +44,7 @@ impl<'a> Narrowed<'a> {
         question: &Question,
         follows: &dyn Fn(Option<&ObjectId>, &ObjectId) -> bool,
     ) -> Outcomes {
-        let mut seeds = self.predictor.seeds(question);
+        let mut seeds = self.wide.seeds(&self.predictor, question);
         seeds.retain(|seed| seed.effect.outcome != Outcome::Kept && follows(None, &seed.object));
         // So that each chain ends at what is pruned, and not at the sibling that sets that off.
         seeds.iter_mut().for_each(|seed| seed.cause = None);

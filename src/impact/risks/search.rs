@@ -6,11 +6,15 @@ use foldhash::HashMap;
 
 use super::{
     advice::advice,
-    ancestors::{Ancestors, Ancestry, siblings_that_set_off_a_prune},
+    ancestors::{Ancestors, Ancestry},
     narrowed::Narrowed,
 };
 use crate::{
-    impact::{data::loses_data, prediction::Question, solver::Outcomes},
+    impact::{
+        data::loses_data,
+        prediction::{Predictor, Question},
+        solver::Outcomes,
+    },
     model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, kinds},
     tools::{
         Lookup, binding_of, claim_of,
@@ -75,21 +79,20 @@ pub enum Detail {
     Whole,
 }
 
-/// Gives `each` those of some objects that are at risk, in their order.
-pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &[ObjectId], detail: Detail, mut each: impl FnMut(Risk)) {
+/// Those of some objects that are at risk, in their order.
+pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &'a [ObjectId], detail: Detail) -> impl Iterator<Item = Risk> {
+    let mut ancestry = Ancestry::new(lookup);
+    let predictor = Rc::new(Predictor::new(lookup));
     let wide = Rc::default();
-    for objects in objects.chunks(OBJECTS_AT_ONCE) {
-        let mut ancestry = Ancestry::new(lookup.index);
+    objects.chunks(OBJECTS_AT_ONCE).flat_map(move |objects| {
+        ancestry.shrink();
         let listed = objects.iter().filter(|id| is_listed(lookup, id));
         let listed: Vec<_> = listed.map(|id| (id, ancestry.of(id))).collect();
         let scope = listed.iter().flat_map(|(_, ancestors)| &ancestors.all).cloned().collect();
-        let mut search = Search {
-            narrowed: Narrowed::new(lookup, scope, Rc::clone(&wide)),
-            detail,
-            predictions: HashMap::default(),
-        };
-        listed.into_iter().for_each(|(id, ancestors)| each(search.risk(id, ancestors)));
-    }
+        let narrowed = Narrowed::new(Rc::clone(&predictor), scope, Rc::clone(&wide));
+        let mut search = Search { narrowed, detail, predictions: HashMap::default() };
+        listed.into_iter().map(move |(id, ancestors)| search.risk(id, ancestors))
+    })
 }
 
 /// A bound volume is listed as its claim.
@@ -119,7 +122,9 @@ impl Search<'_> {
     fn risk(&mut self, id: &ObjectId, ancestors: Ancestors) -> Risk {
         let index = self.narrowed.predictor.lookup.index;
         let mut reads: BTreeSet<_> = ancestors.all.iter().cloned().collect();
-        reads.extend(siblings_that_set_off_a_prune(index, &ancestors));
+        let siblings =
+            ancestors.pruning.iter().filter_map(|manager| index.manager(manager)).flat_map(|record| record.entries());
+        reads.extend(siblings.map(|entry| entry.id.clone()));
         let leaving = reads.iter().map(|object| (Action::LeavesSource, object));
         let deleted =
             reads.iter().filter(|object| ancestors.all.contains(object)).map(|object| (Action::Delete, object));

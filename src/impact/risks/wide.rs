@@ -5,7 +5,10 @@ use std::{cell::RefCell, rc::Rc};
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    impact::prediction::Predictor,
+    impact::{
+        prediction::{Predictor, Question},
+        solver::Seed,
+    },
     model::ObjectId,
     tools::consequences::{Consequences, Deletes, Request},
 };
@@ -14,7 +17,11 @@ use crate::{
 const MANY_EDGES: usize = 500;
 
 #[derive(Default)]
-pub struct WideDeletions(RefCell<HashMap<(ObjectId, Request), Rc<Searchable>>>);
+pub struct WideDeletions {
+    edges: RefCell<HashMap<(ObjectId, Request), Rc<Searchable>>>,
+    /// What follows at once when an object that several managers list leaves its source.
+    seeds: RefCell<HashMap<Vec<ObjectId>, Vec<Seed>>>,
+}
 
 /// One deletion's edges.
 pub struct Searchable {
@@ -26,9 +33,24 @@ pub struct Searchable {
 }
 
 impl WideDeletions {
+    pub fn seeds(&self, predictor: &Predictor, question: &Question) -> Vec<Seed> {
+        let is_shared = |id: &ObjectId| predictor.lookup.index.is_shared(id);
+        match question {
+            Question::LeaveSource(objects) if objects.iter().any(is_shared) => {
+                let work_out = || {
+                    let mut seeds = predictor.seeds(question);
+                    seeds.dedup();
+                    seeds
+                };
+                self.seeds.borrow_mut().entry(objects.clone()).or_insert_with(work_out).clone()
+            }
+            _ => predictor.seeds(question),
+        }
+    }
+
     pub fn get(&self, predictor: &Predictor, id: &ObjectId, request: Request) -> Rc<Searchable> {
         let key = (id.clone(), request);
-        if let Some(known) = self.0.borrow().get(&key) {
+        if let Some(known) = self.edges.borrow().get(&key) {
             return known.clone();
         }
         let all = predictor.work_out(id, request);
@@ -39,7 +61,7 @@ impl WideDeletions {
             positions.entry(edge.object.clone()).or_default().push(position);
         }
         let found = Rc::new(Searchable { all, waits, positions });
-        self.0.borrow_mut().extend(is_wide.then(|| (key, found.clone())));
+        self.edges.borrow_mut().extend(is_wide.then(|| (key, found.clone())));
         found
     }
 }

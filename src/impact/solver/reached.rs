@@ -6,6 +6,7 @@ use crate::{
 };
 
 /// What happens to one object at the start. Without a cause it is a target, and never gets one.
+#[derive(Clone, PartialEq)]
 pub struct Seed {
     pub object: ObjectId,
     pub effect: Effect,

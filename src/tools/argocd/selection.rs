@@ -137,6 +137,11 @@ impl<'a> Application<'a> {
         }
     }
 
+    pub fn surely_has_not_stamped(&self, id: &ObjectId) -> bool {
+        let Ok(Some(stamps)) = self.lookup.live(id) else { return false };
+        self.are_settings_read && self.has_stamped(id, stamps) == Ok(false)
+    }
+
     pub fn lists_as_synced(&self, id: &ObjectId) -> bool {
         self.lookup.index.entry_flags(self.id, id).is_some() && !is_among(&self.spec.not_synced, id)
     }

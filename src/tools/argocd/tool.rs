@@ -9,7 +9,9 @@ use super::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
         INSTALLATION_ID, INSTANCE_LABEL, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
     },
-    pruning, retirement, sets, specs,
+    pruning, retirement,
+    selection::Application,
+    sets, specs,
     tracking::{self, effective_option, options},
 };
 use crate::{
@@ -160,6 +162,10 @@ impl Deleting for ArgoCd {
             return Some(sets::stop_generating(lookup, manager, leaving));
         }
         pruning::prune(lookup, manager, leaving)
+    }
+
+    fn leaves_alone(&self, lookup: &Lookup, application: &ObjectId, member: &ObjectId) -> bool {
+        Application::of(lookup, application).is_some_and(|application| application.surely_has_not_stamped(member))
     }
 
     fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {

@@ -161,6 +161,12 @@ impl Deleting for Flux {
         Some(FluxManager::of(lookup, self.releases, id)?.delete(request))
     }
 
+    /// Helm deletes by name, and the others only what is labelled for them.
+    fn leaves_alone(&self, lookup: &Lookup, manager: &ObjectId, member: &ObjectId) -> bool {
+        let Ok(Some(stamps)) = lookup.live(member) else { return false };
+        *manager.kind() != *HELM_RELEASE && !is_labelled_for(stamps, manager)
+    }
+
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
         FluxManager::of(lookup, self.releases, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
     }

@@ -17,6 +17,11 @@ pub trait Deleting {
     /// `None` if that is no concern of its.
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
 
+    /// Whether one of its managers never deletes this member of its list, whatever state that manager is in.
+    fn leaves_alone(&self, _lookup: &Lookup, _manager: &ObjectId, _member: &ObjectId) -> bool {
+        false
+    }
+
     /// What may delete an object, or decide what its deletion does, although the graph has no edge between the two.
     fn bears_on(&self, _index: &Index, _id: &ObjectId) -> Vec<ObjectId> {
         Vec::new()

@@ -66,9 +66,8 @@ impl Follower {
     }
 
     fn as_the_command(&self) -> Vec<Risk> {
-        let mut risks = Vec::new();
-        find(&Lookup::new(&self.index, None), &all_data(&self.index), Detail::Whole, |risk| risks.push(risk));
-        risks
+        let lookup = Lookup::new(&self.index, None);
+        find(&lookup, &all_data(&self.index), Detail::Whole).collect()
     }
 
     fn by_asking_about_everything(&self) -> BTreeSet<(ObjectId, Action, ObjectId)> {
