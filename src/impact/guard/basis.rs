@@ -10,7 +10,7 @@ use crate::{
         prediction::Prediction,
     },
     index::Index,
-    model::{ClusterKind, Gap, Marks, Name, ObjectId, Propagation, ReadStatus, kinds},
+    model::{ClusterKind, GROUP, Gap, Marks, Name, ObjectId, Propagation, ReadStatus, kinds},
     tools::{is_data_kind, is_group_with_data},
     verdict::{Graph, OwnerState, owners_of},
 };
@@ -103,6 +103,9 @@ impl Basis {
             // Discovery hasn't caught up with it.
             return if attempt.serves_a_kind { Access::Unreadable } else { Access::Readable };
         };
+        if at.kind.group() == GROUP {
+            return Access::Readable;
+        }
         let has_instances = index.objects(&at).next().is_some();
         let of_instances = self.add_list(index, at, &Name::default());
         if !has_instances {

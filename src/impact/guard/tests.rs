@@ -3,10 +3,10 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::{Attempt, Ruling, rule};
+use super::{Attempt, Corrections, Requester, Ruling, Verdict, Waiver, rule};
 use crate::{
     index::Index,
-    model::{Flag, Gap, LOCAL, Propagation, Settings},
+    model::{ALLOW_DELETION_ANNOTATION, Flag, Gap, LOCAL, Observation, Propagation, Settings, Uid},
     source::decode,
     testing::{
         apply, catalog, id,
@@ -69,6 +69,19 @@ fn released(member: Value) -> Value {
     member.labelled("app.kubernetes.io/managed-by", "Helm")
 }
 
+fn marked(object: Value) -> Value {
+    let name = object.name().to_owned();
+    object.annotated(ALLOW_DELETION_ANNOTATION, &name)
+}
+
+fn database() -> Value {
+    with_uid(object("example.com/v1", "Database", "shop", "orders"))
+}
+
+fn pod(owner: &Value) -> Value {
+    with_uid(object("v1", "Pod", "operators", "postgres")).owned_by(owner)
+}
+
 struct Guarded {
     index: Index,
     findings: FindingCache,
@@ -83,7 +96,7 @@ impl Guarded {
     fn configured(settings: &str, more: &[Value]) -> Self {
         let mut index = new_index(Settings::parse(settings.as_bytes(), is_tracking_label).unwrap().into());
         let usual = [shop(), namespace("flux"), claim(), volume("Delete")];
-        let others = [set(), kustomization(&claim()), revision(""), config_map("shop", "a")];
+        let others = [set(), kustomization(&claim()), revision(""), config_map("shop", "a"), database(), pod(&set())];
         let kinds =
             usual.iter().chain(&others).map(|object| (id(object).kind().clone(), !object.namespace().is_empty()));
         index.set_catalog(&LOCAL, catalog(kinds));
@@ -92,28 +105,29 @@ impl Guarded {
         Self { index, findings: FindingCache::default() }
     }
 
-    fn attempt(&self, user: &str, object: &Value) -> Attempt {
+    fn observe(&self, object: &Value) -> Observation {
         let key = self.index.interests.key(id(object).at());
-        Attempt {
-            object: decode(&key, object.to_string().as_bytes(), &self.index.settings).unwrap(),
-            is_allowed: false,
-            is_released: false,
-            requested_propagation: None,
-            user: user.into(),
-            groups: vec!["team".into()],
-        }
+        decode(&key, object.to_string().as_bytes(), &self.index.settings).unwrap()
+    }
+
+    fn attempt(&self, user: &str, object: &Value) -> Attempt {
+        let requester = Requester { name: user.into(), groups: vec!["team".into()], pod: None };
+        Attempt { requester, ..Attempt::on(self.observe(object)) }
+    }
+
+    fn rule_on(&mut self, attempt: &Attempt) -> Ruling {
+        rule(&mut self.index, &mut self.findings, attempt, Corrections::default())
     }
 
     fn rule(&mut self, user: &str, object: &Value) -> Ruling {
-        let attempt = self.attempt(user, object);
-        rule(&mut self.index, &mut self.findings, &attempt)
+        self.rule_on(&self.attempt(user, object))
     }
 
     fn refused(&mut self, user: &str, object: &Value) -> Vec<(Flag, usize)> {
-        match self.rule(user, object) {
-            Ruling::Refuse(refusal) => refusal.counts.into_iter().collect(),
-            Ruling::Allow => Vec::new(),
-            Ruling::Unchecked => panic!("it went unchecked"),
+        match self.rule(user, object).verdict {
+            Verdict::Refuse(counts) => counts.into_iter().collect(),
+            Verdict::Allow => Vec::new(),
+            other => panic!("it was {other:?}"),
         }
     }
 }
@@ -126,8 +140,32 @@ fn a_claim_and_its_volume_are_one_loss(#[values(shop(), claim(), volume("Delete"
 #[test]
 fn a_refusal_rests_on_all_that_could_overturn_it() {
     let mut cluster = Guarded::with(&[stamped(claim()), kustomization(&claim())]);
-    let Ruling::Refuse(refusal) = cluster.rule(PERSON, &stamped(claim())) else { panic!("it wasn't refused") };
-    assert_eq!(refusal.rests_on, [shop(), volume(""), kustomization(&claim())].iter().map(id).collect());
+    let ruling = cluster.rule(PERSON, &stamped(claim()));
+    assert!(matches!(ruling.verdict, Verdict::Refuse(_)));
+    assert_eq!(ruling.basis.objects, [shop(), volume(""), set(), kustomization(&claim())].iter().map(id).collect());
+}
+
+#[test]
+fn allowing_a_namespace_rests_on_all_its_claims_and_their_volumes() {
+    let ruling = Guarded::with(&[volume("Retain")]).rule(PERSON, &shop());
+    assert_eq!(ruling.verdict, Verdict::Allow);
+    assert_eq!(ruling.basis.lists, [(id(&claim()).at().clone(), "shop".into())].into());
+    assert!(ruling.basis.objects.contains(&id(&volume(""))));
+}
+
+#[test]
+fn what_live_reads_found_counts_for_one_ruling_and_leaves_the_index_as_it_was() {
+    let mut cluster = Guarded::with(&[volume("Retain")]);
+    let attempt = cluster.attempt(PERSON, &shop());
+    let erasing = cluster.observe(&volume("Delete"));
+    let mut verdict = |seen: &[Observation], gone: &[Value]| {
+        let corrections = Corrections { seen: seen.into(), gone: gone.iter().map(id).collect() };
+        rule(&mut cluster.index, &mut cluster.findings, &attempt, corrections).verdict
+    };
+    let seen = [erasing];
+    assert_eq!(verdict(&seen, &[]), Verdict::Refuse([(Flag::DataLoss, 1)].into()));
+    assert_eq!(verdict(&seen, &[claim()]), Verdict::Allow);
+    assert!([claim(), volume("Retain")].iter().all(|object| cluster.index.agrees_with(&cluster.observe(object))));
 }
 
 #[rstest]
@@ -135,12 +173,75 @@ fn a_refusal_rests_on_all_that_could_overturn_it() {
 #[case::its_namespace_goes(vec![terminating(shop())], claim())]
 #[case::its_owner_goes(vec![terminating(set())], claim().owned_by(&set()))]
 #[case::its_owner_has_gone(vec![], claim().owned_by(&set()))]
-#[case::its_manager_goes(vec![terminating(kustomization(&claim()))], stamped(claim()))]
+#[case::its_set_is_scratch(vec![set().annotated("kube-ownership.dev/data", "false")], claim())]
 #[case::the_data_goes_already(vec![terminating(claim())], shop())]
 #[case::marked_a_moment_ago(vec![], claim().annotated("kube-ownership.dev/data", "false"))]
 #[case::a_namespace_with_its_own_release(vec![volume("Retain"), revision("deployed"), released(set())], shop())]
 fn it_lets_through(#[case] cluster: Vec<Value>, #[case] target: Value) {
-    assert_eq!(Guarded::with(&cluster).rule(PERSON, &target), Ruling::Allow);
+    assert_eq!(Guarded::with(&cluster).rule(PERSON, &target).verdict, Verdict::Allow);
+}
+
+#[test]
+fn a_terminating_manager_is_no_permit_unless_it_is_marked() {
+    let manager = terminating(kustomization(&claim()));
+    let ruling = Guarded::with(std::slice::from_ref(&manager)).rule(PERSON, &stamped(claim()));
+    assert!(matches!(ruling.verdict, Verdict::Refuse(_)));
+    assert_eq!(ruling.cascade.unwrap().permit_uids, [Uid::parse("Kustomization-apps")]);
+
+    let mut cluster = Guarded::with(&[marked(manager.clone())]);
+    assert_eq!(cluster.rule(PERSON, &stamped(claim())).verdict, Verdict::Waive(Waiver::Marked(id(&manager))));
+    let kept = stamped(claim()).annotated("kustomize.toolkit.fluxcd.io/prune", "disabled");
+    assert_eq!(cluster.refused(PERSON, &kept), [(Flag::DataLoss, 1)]);
+    // A mark covers only what goes because its object goes.
+    let mut cluster = Guarded::with(&[marked(kustomization(&claim()))]);
+    assert_eq!(cluster.refused(PERSON, &stamped(claim())), [(Flag::DataLoss, 1)]);
+}
+
+#[test]
+fn a_mark_counts_however_its_object_is_reached_and_the_record_has_the_data() {
+    let mut cluster = Guarded::with(&[marked(stamped(claim())), kustomization(&claim())]);
+    for target in [shop(), kustomization(&claim())] {
+        let ruling = cluster.rule(PERSON, &target);
+        assert_eq!(ruling.verdict, Verdict::Waive(Waiver::Marked(id(&claim()))));
+        assert_eq!(ruling.loss.data, [id(&claim())].into());
+    }
+}
+
+#[rstest]
+#[case::a_stateful_sets(Some(set()), false)]
+#[case::a_jobs(Some(with_uid(object("batch/v1", "Job", "operators", "deploy"))), true)]
+#[case::no_pods(None, true)]
+fn the_claim_of_a_database_in_git_is_left_to_a_token_of_a_workload(
+    #[case] owner: Option<Value>,
+    #[case] is_refused: bool,
+) {
+    let mut cluster = Guarded::with(&[stamped(database()), kustomization(&database())]);
+    let mut attempt = cluster.attempt(OPERATOR, &claim().owned_by(&database()));
+    if let Some(owner) = owner {
+        apply(&mut cluster.index, &pod(&owner));
+        attempt.requester.pod = Some(("postgres".into(), Uid::parse("Pod-postgres")));
+    }
+    assert_eq!(cluster.rule_on(&attempt).verdict != Verdict::Allow, is_refused);
+}
+
+#[rstest]
+#[case::installed("", "deployed", false, true)]
+#[case::only_superseded("", "superseded", false, false)]
+#[case::perhaps_dropped("", "deployed", true, false)]
+#[case::storage_excluded("excludeKinds: [{kind: Secret}]", "uninstalled", false, false)]
+fn a_releases_object_is_collateral_only_on_proof(
+    #[case] settings: &str,
+    #[case] status: &str,
+    #[case] is_kept: bool,
+    #[case] is_refused: bool,
+) {
+    let guest = released(with_uid(config_map("flux", "guest")));
+    let guest = if is_kept { guest.annotated("helm.sh/resource-policy", "keep") } else { guest };
+    let mut cluster = Guarded::configured(settings, &[guest]);
+    if settings.is_empty() {
+        apply(&mut cluster.index, &revision(status));
+    }
+    assert_eq!(!cluster.refused(PERSON, &with_uid(namespace("flux"))).is_empty(), is_refused);
 }
 
 #[rstest]
@@ -172,17 +273,29 @@ fn another_managers_member_is_collateral_until_that_manager_goes() {
 
 #[rstest]
 #[case::the_volume(volume(""), stamped(claim()))]
-#[case::a_manager_that_may_be_terminating(kustomization(&claim()), stamped(claim()))]
+#[case::the_claims_of_a_namespace(claim(), shop())]
 #[case::the_claim_on_the_way(claim(), kustomization(&claim()))]
-fn a_gap_leaves_it_unchecked(
-    #[case] unread: Value,
-    #[case] target: Value,
-    #[values(Gap::Forbidden, Gap::Stale)] gap: Gap,
-) {
+fn a_gap_may_hide_lost_data_unless_a_live_read_can_stand_in(#[case] unread: Value, #[case] target: Value) {
     let mut cluster = Guarded::with(&[stamped(claim()), kustomization(&claim())]);
-    assert_eq!(cluster.refused(PERSON, &target), [(Flag::DataLoss, 1)]);
-    cluster.index.set_kind_gap(id(&unread).at(), Some(gap));
-    assert_eq!(cluster.rule(PERSON, &target), Ruling::Unchecked);
+    cluster.index.set_kind_gap(id(&unread).at(), Some(Gap::Stale));
+    let ruling = cluster.rule(PERSON, &target);
+    assert!(matches!(ruling.verdict, Verdict::Refuse(_)) && ruling.basis.objects.contains(&id(&unread)));
+    cluster.index.set_kind_gap(id(&unread).at(), Some(Gap::Forbidden));
+    assert_eq!(cluster.rule(PERSON, &target).verdict, Verdict::Unchecked { may_lose_data: true });
+}
+
+#[rstest]
+fn an_excluded_kind_is_no_such_gap(#[values("PersistentVolume", "PersistentVolumeClaim")] kind: &str) {
+    let mut cluster = Guarded::configured(&format!("excludeKinds: [{{kind: {kind}}}]"), &[]);
+    cluster.index.remove(&id(&if kind == "PersistentVolume" { volume("") } else { claim() }));
+    assert_eq!(cluster.rule(PERSON, &shop()).verdict, Verdict::Unchecked { may_lose_data: false });
+}
+
+#[test]
+fn an_unread_manager_does_not_let_its_members_data_go() {
+    let mut cluster = Guarded::with(&[stamped(claim()), kustomization(&claim())]);
+    cluster.index.set_kind_gap(id(&kustomization(&claim())).at(), Some(Gap::Forbidden));
+    assert_eq!(cluster.refused(PERSON, &stamped(claim())), [(Flag::DataLoss, 1)]);
 }
 
 #[test]
@@ -216,14 +329,15 @@ fn it_follows_the_propagation_policy(
 ) {
     let mut cluster = Guarded::with(&[set(), claim().owned_by(&set())]);
     let attempt = Attempt { requested_propagation, ..cluster.attempt(PERSON, &with_finalizers(set(), finalizers)) };
-    assert_eq!(rule(&mut cluster.index, &mut cluster.findings, &attempt) != Ruling::Allow, is_refused);
+    assert_eq!(cluster.rule_on(&attempt).verdict != Verdict::Allow, is_refused);
 }
 
 #[test]
 fn the_settings_choose_the_flags_and_who_is_exempt() {
     let mut cluster = Guarded::configured("guard: {refuse: [Data], exempt: ['admin-*']}", &[volume("Retain")]);
     assert_eq!(cluster.refused(PERSON, &claim()), [(Flag::Data, 1)]);
-    let is_exempt = |cluster: &Guarded, user| cluster.attempt(user, &claim()).needs_no_ruling(&cluster.index.settings);
+    let is_exempt =
+        |cluster: &Guarded, user| cluster.attempt(user, &claim()).requester.is_exempt(&cluster.index.settings);
     assert_eq!([is_exempt(&cluster, PERSON), is_exempt(&cluster, "admin-1")], [false, true]);
     assert!(is_exempt(&Guarded::configured("guard: {exempt: [team]}", &[]), PERSON));
 }
