@@ -96,7 +96,7 @@ impl Replay {
         let clock = Clock { steady: Duration::ZERO, wall: Default::default(), settle: Duration::ZERO };
         let mut changed = Vec::new();
         loop {
-            let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
+            let round = self.desired.advance(&mut self.index, &mut self.cache, &clock, &|| false);
             changed.extend(round.changed);
             round.checks.iter().for_each(|check| self.desired.checked(check, &Confirmation::Confirmed, &clock));
             if round.checks.is_empty() && !self.index.has_changes() {

@@ -143,7 +143,13 @@ impl Leader {
     }
 
     /// Judges what has changed, if it may. Returns when to step again even if nothing happens.
-    pub fn step(&mut self, index: &mut Index, cache: &mut FindingCache, follower: &Follower) -> Option<Instant> {
+    pub fn step(
+        &mut self,
+        index: &mut Index,
+        cache: &mut FindingCache,
+        follower: &Follower,
+        must_yield: &dyn Fn() -> bool,
+    ) -> Option<Instant> {
         let resumes = self.next_phase(index, follower);
         if resumes {
             // An outage uses up a grace period, and a server that has just started is the likeliest to break a watch.
@@ -165,7 +171,7 @@ impl Leader {
         let is_due = self.desired.wake_at().is_some_and(|at| at <= clock.steady);
         if std::mem::take(&mut self.has_answers) || resumes || is_due || index.has_changes() {
             let started = Instant::now();
-            let round = self.desired.advance(index, cache, &clock);
+            let round = self.desired.advance(index, cache, &clock, must_yield);
             self.instruments.round_seconds.observe(started.elapsed().as_secs_f64());
             round.changed.into_iter().for_each(|key| self.writer.enqueue(key, &self.desired));
             self.confirmer.ask(round.checks, index, follower);

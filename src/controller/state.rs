@@ -25,6 +25,9 @@ use crate::{
 
 /// How often to ask whether the first look is done.
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+/// While the guard has requests, the reports get only a short turn now and then, so that they still move.
+const REPORTS_TURN: Duration = Duration::from_millis(25);
+const BETWEEN_REPORTS_TURNS: Duration = Duration::from_millis(500);
 
 /// Everything that the controller knows.
 pub struct Controller {
@@ -38,6 +41,7 @@ pub struct Controller {
     role: Role,
     /// Set if the guard is on.
     reviewer: Option<Reviewer>,
+    stepped_at: Instant,
 }
 
 enum Role {
@@ -69,6 +73,7 @@ impl Controller {
             follower,
             role: Role::Looking,
             reviewer,
+            stepped_at: Instant::now(),
         }
     }
 
@@ -106,7 +111,9 @@ impl Controller {
                 reviewer.follow(&self.index);
             }
             self.take_role(leadership.is_leading());
-            wake_at = self.step();
+            let next_turn = self.stepped_at + BETWEEN_REPORTS_TURNS;
+            let guard_goes_first = self.is_guard_busy() && Instant::now() < next_turn;
+            wake_at = if guard_goes_first { Some(next_turn) } else { self.step() };
             self.follower.read_contents(&self.index);
             if let Some(at) = wake_at.filter(|&at| at != timer.deadline()) {
                 timer.as_mut().reset(at);
@@ -135,8 +142,12 @@ impl Controller {
             self.follower.apply(&mut self.index, update);
             next = self.follower.try_next();
         }
-        churn::note(!is_partial && !self.index.has_changes() && !self.reviewer.as_ref().is_some_and(Reviewer::is_busy));
+        churn::note(!is_partial && !self.index.has_changes() && !self.is_guard_busy());
         !is_partial && self.index.has_changes() && !matches!(self.role, Role::Looking)
+    }
+
+    fn is_guard_busy(&self) -> bool {
+        self.reviewer.as_ref().is_some_and(Reviewer::is_busy)
     }
 
     fn take_role(&mut self, is_leading: bool) {
@@ -164,7 +175,10 @@ impl Controller {
 
     /// Does what the role calls for now, and says when to do so again even if nothing happens.
     fn step(&mut self) -> Option<Instant> {
-        match &mut self.role {
+        let started = Instant::now();
+        let reviewer = self.reviewer.as_ref();
+        let must_yield = || reviewer.is_some_and(Reviewer::is_busy) && started.elapsed() > REPORTS_TURN;
+        let wake_at = match &mut self.role {
             Role::Looking => Some(Instant::now() + LOOK_INTERVAL),
             Role::Standby if self.index.is_catching_up() => {
                 self.cache.forget_if_piled_up(&mut self.index);
@@ -174,8 +188,10 @@ impl Controller {
                 self.cache.refresh(&mut self.index);
                 None
             }
-            Role::Leader(leader) => leader.step(&mut self.index, &mut self.cache, &self.follower),
-        }
+            Role::Leader(leader) => leader.step(&mut self.index, &mut self.cache, &self.follower, &must_yield),
+        };
+        self.stepped_at = Instant::now();
+        wake_at
     }
 
     fn snapshot(&self) -> MetricsSnapshot {

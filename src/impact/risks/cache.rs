@@ -40,6 +40,8 @@ struct Share {
 #[derive(Default)]
 pub struct RiskCache {
     known: HashMap<ObjectId, Known>,
+    /// What a refresh that was cut short has left outdated.
+    backlog: BTreeSet<ObjectId>,
     /// From each object to the data whose triggers it bears on.
     readers: Links<ObjectId, ObjectId>,
     by_subject: Links<Subject, ObjectId>,
@@ -61,21 +63,29 @@ impl RiskCache {
     /// The findings must have caught up with the index.
     pub fn of(index: &Index) -> Self {
         let mut cache = Self::default();
-        cache.refresh(index, &Dirty { everything: true, ..Dirty::default() });
+        cache.refresh(index, &Dirty { everything: true, ..Dirty::default() }, &|| false);
         cache
     }
 
-    pub fn refresh(&mut self, index: &Index, dirty: &Dirty) -> ChangedReports {
-        let (outdated, mut changed) = (self.outdated(index, dirty), ChangedReports::default());
+    /// Once `must_yield` says so, it leaves the rest to the next refresh.
+    pub fn refresh(&mut self, index: &Index, dirty: &Dirty, must_yield: &dyn Fn() -> bool) -> ChangedReports {
+        let outdated = self.take_outdated(index, dirty);
+        let mut changed = ChangedReports::default();
         if dirty.everything {
             self.unread_kinds = unread_kinds(index);
         } else if outdated.is_empty() {
             return changed;
         }
-        let (lookup, mut rest) = (Lookup::new(index, None), BTreeSet::from_iter(&outdated));
+        let lookup = Lookup::new(index, None);
+        let mut rest = BTreeSet::from_iter(&outdated);
         for risk in find(&lookup, &outdated, Detail::ForReports) {
-            rest.remove(&risk.object);
+            let done = risk.object.clone();
+            rest.remove(&done);
             self.add_risk(&lookup, risk, &mut changed);
+            if must_yield() {
+                self.backlog = rest.split_off(&done).into_iter().cloned().collect();
+                break;
+            }
         }
         for id in rest {
             let is_live_data = index.facts(id).is_some() && is_data(index, id);
@@ -89,9 +99,13 @@ impl RiskCache {
         changed
     }
 
+    pub fn is_current(&self) -> bool {
+        self.backlog.is_empty()
+    }
+
     /// In order.
-    fn outdated(&self, index: &Index, dirty: &Dirty) -> Vec<ObjectId> {
-        let mut outdated = BTreeSet::new();
+    fn take_outdated(&mut self, index: &Index, dirty: &Dirty) -> Vec<ObjectId> {
+        let mut outdated = std::mem::take(&mut self.backlog);
         if dirty.everything || dirty.tool_settings {
             outdated.extend(all_data(index).into_iter().chain(self.known.keys().cloned()));
         }

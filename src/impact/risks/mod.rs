@@ -14,6 +14,6 @@ mod search;
 mod tests;
 mod wide;
 
-pub use cache::RiskCache;
+pub use cache::{ChangedReports, RiskCache};
 pub use gaps::{unread_kinds, unread_lists};
 pub use search::{Action, Detail, Risk, Trigger, find, volume_to_retain};

@@ -8,9 +8,12 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    time::Duration,
+};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use self::{
     cluster::{ClusterReportState, Others},
@@ -27,8 +30,8 @@ use super::{
     render::propagated,
 };
 use crate::{
-    impact::risks::RiskCache,
-    index::{GapRecord, Index},
+    impact::risks::{ChangedReports, RiskCache},
+    index::{Dirty, GapRecord, Index},
     model::{Gap, ObjectId, Subject, kinds},
     verdict::{Check, Clock, Confirmation, FindingCache, Presence, Scope, Settled, SubjectVerdict, Track, presence},
 };
@@ -42,7 +45,9 @@ pub struct DesiredReports {
     risks: RiskCache,
     cluster: ClusterReportState,
     timers: BTreeSet<(Duration, Subject)>,
-    due: HashSet<Subject>,
+    due: HashMap<Subject, Scope>,
+    /// The order in which some of those are revised. A round that is cut short leaves the rest at the front.
+    queue: VecDeque<Subject>,
     revises_everything: bool,
     /// When an `ignore` rule next expires.
     expiry: Option<Duration>,
@@ -68,6 +73,7 @@ impl DesiredReports {
             cluster: ClusterReportState::default(),
             timers,
             due,
+            queue: VecDeque::new(),
             revises_everything: true,
             expiry: None,
         }
@@ -117,16 +123,26 @@ impl DesiredReports {
     pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
         if let Some(state) = self.states.get_mut(&check.subject) {
             state.track.checked(check, answer, clock);
-            self.due.insert(check.subject.clone());
+            self.due.entry(check.subject.clone()).or_default();
         }
     }
 
     /// When the next round is due even if nothing changes.
     pub fn wake_at(&self) -> Option<Duration> {
+        if !self.due.is_empty() || !self.risks.is_current() {
+            return Some(Duration::ZERO);
+        }
         self.timers.first().map(|(at, _)| *at).into_iter().chain(self.cluster.wake_at()).chain(self.expiry).min()
     }
 
-    pub fn advance(&mut self, index: &mut Index, cache: &mut FindingCache, clock: &Clock) -> Round {
+    /// Once `must_yield` says so, it leaves the rest to the next round, which is then due at once.
+    pub fn advance(
+        &mut self,
+        index: &mut Index,
+        cache: &mut FindingCache,
+        clock: &Clock,
+        must_yield: &dyn Fn() -> bool,
+    ) -> Round {
         index.set_time(clock.wall);
         self.expiry = index
             .settings
@@ -134,8 +150,41 @@ impl DesiredReports {
             .map(|end| clock.steady + end.duration_since(clock.wall).unsigned_abs());
         let mut dirty = cache.refresh(index);
         dirty.everything |= std::mem::take(&mut self.revises_everything);
-        let of_data = self.risks.refresh(index, &dirty);
-        let (mut whole, everything) = (dirty.subjects, dirty.everything || of_data.all);
+        let of_data = self.risks.refresh(index, &dirty, must_yield);
+        self.note_due(index, dirty, of_data, clock);
+
+        let mut round = Round::default();
+        if !self.risks.is_current() {
+            return round;
+        }
+        let is_touched = !self.due.is_empty();
+        while let Some((subject, scope)) = self.next_due() {
+            self.revise(index, cache, &subject, scope, clock, &mut round);
+            if !self.queue.is_empty() && must_yield() {
+                return round;
+            }
+        }
+        if self.cluster.is_due(is_touched, clock) {
+            self.revise_cluster(index, clock, &mut round);
+        }
+        round
+    }
+
+    fn next_due(&mut self) -> Option<(Subject, Scope)> {
+        if self.queue.is_empty() {
+            self.due.extend(self.budget.take_waitlist().into_iter().map(|subject| (subject, Scope::Whole)));
+            let mut subjects: Vec<_> = self.due.keys().cloned().collect();
+            // Incumbents go first, so that they are in the budget before newcomers ask.
+            subjects.sort_by_cached_key(|subject| (!self.states.contains_key(subject), subject.clone()));
+            self.queue = subjects.into();
+            self.due.shrink_to_fit();
+        }
+        self.due.remove_entry(&self.queue.pop_front()?)
+    }
+
+    fn note_due(&mut self, index: &Index, dirty: Dirty, of_data: ChangedReports, clock: &Clock) {
+        let everything = dirty.everything || of_data.all;
+        let mut whole = dirty.subjects;
         whole.extend(of_data.subjects);
         if everything {
             whole.extend(self.risks.subjects().cloned());
@@ -156,27 +205,13 @@ impl DesiredReports {
                     .map(|(subject, _)| subject.clone()),
             );
         }
-        let timed = self.timers.iter().take_while(|(at, _)| *at <= clock.steady).map(|(_, subject)| subject.clone());
-        let waiting = std::mem::take(&mut self.due).into_iter().chain(timed);
-        // The widest scope comes last, and so stays.
-        let mut due: HashMap<_, _> = waiting.map(|subject| (subject, Scope::default())).collect();
-        due.extend(dirty.partly.into_iter().map(|(subject, objects)| (subject, Scope::Only(objects))));
-        due.extend(whole.into_iter().map(|subject| (subject, Scope::Whole)));
-
-        let mut round = Round::default();
-        let mut due: Vec<_> = due.into_iter().collect();
-        let mut touched = everything;
-        while !due.is_empty() {
-            // Incumbents go first, so that they are in the budget before newcomers ask.
-            due.sort_by_cached_key(|(subject, _)| (!self.states.contains_key(subject), subject.clone()));
-            due.into_iter().for_each(|(subject, scope)| self.revise(index, cache, &subject, scope, clock, &mut round));
-            due = self.budget.take_waitlist().into_iter().map(|subject| (subject, Scope::Whole)).collect();
-            touched = true;
+        for (_, subject) in self.timers.iter().take_while(|(at, _)| *at <= clock.steady) {
+            self.due.entry(subject.clone()).or_default();
         }
-        if self.cluster.is_due(touched, clock) {
-            self.revise_cluster(index, clock, &mut round);
+        for (subject, objects) in dirty.partly {
+            self.due.entry(subject).or_default().add(objects);
         }
-        round
+        self.due.extend(whole.into_iter().map(|subject| (subject, Scope::Whole)));
     }
 
     fn revise_cluster(&mut self, index: &Index, clock: &Clock, round: &mut Round) {

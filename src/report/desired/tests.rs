@@ -90,7 +90,13 @@ impl Leader {
 
     fn round(&mut self) {
         let clock = self.clock();
-        let round = self.desired.advance(&mut self.index, &mut self.cache, &clock);
+        // Cut short as often as can be, as the guard may have it.
+        let mut round = self.desired.advance(&mut self.index, &mut self.cache, &clock, &|| true);
+        while !self.desired.due.is_empty() {
+            let more = self.desired.advance(&mut self.index, &mut self.cache, &clock, &|| true);
+            round.changed.extend(more.changed);
+            round.checks.extend(more.checks);
+        }
         for key in round.changed {
             self.writes.push(key.name.to_string());
             match self.desired.render(&self.index, &key, &clock) {

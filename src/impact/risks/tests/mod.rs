@@ -11,7 +11,7 @@ use self::cluster::{shells, variant};
 use super::{Action, Detail, Risk, RiskCache, find};
 use crate::{
     impact::{Predictor, all_data, flagged},
-    index::Index,
+    index::{Dirty, Index},
     model::{DataGap, Finding, Flag, LOCAL, ObjectId, RiskState, Subject},
     testing::{
         apply, catalog, id,
@@ -62,7 +62,11 @@ impl Follower {
 
     fn judge(&mut self) {
         let dirty = self.findings.refresh(&mut self.index);
-        self.risks.refresh(&self.index, &dirty);
+        // Cut short as often as can be, as the guard may have it.
+        self.risks.refresh(&self.index, &dirty, &|| true);
+        while !self.risks.is_current() {
+            self.risks.refresh(&self.index, &Dirty::default(), &|| true);
+        }
     }
 
     fn as_the_command(&self) -> Vec<Risk> {
