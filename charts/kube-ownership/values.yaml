@@ -8,7 +8,8 @@ image:
 imagePullSecrets: []
 
 # One replica writes. Any others are warm standbys, and get a disruption budget and spreading.
-replicaCount: 1
+# Empty means one, or two if the guard denies.
+replicaCount:
 
 # How long a finding must hold before it is published.
 settle: 30s
@@ -47,11 +48,15 @@ guard:
   enabled: false
   # `audit` only warns and records; `deny` refuses.
   mode: audit
+  # Let every deletion through while the guard can't rule. Otherwise `deny` refuses those that can't be undone.
+  failOpen: false
+  # Be asked about every custom resource that a manager tracks. It takes a wildcard rule, which some platforms forbid.
+  customResources: true
   # The flags that are refused. Empty means DataLoss and Collateral.
   refuse: []
   # Users and groups that are never refused, as globs.
   exempt: []
-  # More to be asked about, as kubectl names it: configmaps, databases.example.com.
+  # More to be asked about, and to fail closed on, as kubectl names it: configmaps, databases.example.com.
   extraResources: []
   port: 9443
   # Without any of these, the guard issues and renews its own certificate.

@@ -178,6 +178,7 @@ guardDown:
   expr: |-
     absent(kube_ownership_guard_ready == 1)
     or sum by (cluster) (increase(apiserver_admission_webhook_fail_open_count{name="guard.kube-ownership.dev"}[10m])) > 0
+    or sum by (cluster) (increase(apiserver_admission_webhook_rejection_count{name="irreversible.guard.kube-ownership.dev",error_type="calling_webhook_error"}[10m])) > 0
   annotations:
-    summary: Deletions go through without the guard's being asked.
+    summary: The guard isn't answering, so deletions fail or go through unchecked.
     description: No replica's guard is ready, or the API server couldn't reach one. Its log and the controller's say why.

@@ -68,8 +68,19 @@ It adds name, and mountedSecret unless the guard issues its own certificate.
 {{- $given := deepCopy (.Values.guard | default dict) -}}
 {{- if $given.enabled -}}
 {{- $guard := mergeOverwrite (dict "mode" "audit" "port" 9443 "tls" (dict "certManager" dict)) $given -}}
+{{- $_ := set $guard "customResources" (ne (toString $given.customResources) "false") -}}
 {{- $_ := set $guard "name" (printf "%s-guard" (include "kube-ownership.fullname" .)) -}}
 {{- $ofCertManager := ternary (printf "%s-tls" $guard.name) "" ($guard.tls.certManager.enabled | default false) -}}
 {{- set $guard "mountedSecret" ($guard.tls.secretName | default $ofCertManager) | toYaml -}}
+{{- end -}}
+{{- end }}
+
+{{/* A guard that denies holds deletions up while it is away, so it gets a second replica. */}}
+{{- define "kube-ownership.replicas" -}}
+{{- $guard := include "kube-ownership.guard" . | fromYaml -}}
+{{- if kindIs "invalid" .Values.replicaCount -}}
+{{- ternary 2 1 (eq ($guard.mode | default "") "deny") -}}
+{{- else -}}
+{{- int .Values.replicaCount -}}
 {{- end -}}
 {{- end }}

@@ -7,7 +7,7 @@ apiVersion: apps/v1
 kind: Deployment
 {{ include "kube-ownership.metadata" (dict "root" .) }}
 spec:
-  replicas: {{ .Values.replicaCount }}
+  replicas: {{ include "kube-ownership.replicas" . }}
   selector:
     matchLabels:
       {{- include "kube-ownership.selectorLabels" . | nindent 6 }}
@@ -52,6 +52,9 @@ spec:
             {{- with $guard }}
             - --guard={{ .mode }}
             - --guard-listen=:{{ int .port }}
+            {{- if .failOpen }}
+            - --guard-fail-open
+            {{- end }}
             {{- if .mountedSecret }}
             - --guard-tls-dir=/etc/kube-ownership/guard
             {{- else }}
@@ -121,7 +124,7 @@ spec:
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- if and (gt (int .Values.replicaCount) 1) (not .Values.topologySpreadConstraints) }}
+      {{- if and (gt (int (include "kube-ownership.replicas" .)) 1) (not .Values.topologySpreadConstraints) }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}

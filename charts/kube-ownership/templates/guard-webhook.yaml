@@ -3,15 +3,22 @@
 {{- fail "the guard needs Kubernetes 1.28 or later, for a webhook's matchConditions" }}
 {{- end }}
 {{- $builtIn := $.Files.Get "files/guard.yaml" | fromYaml }}
-{{- $resources := $builtIn.resources }}
+{{- $irreversible := $builtIn.resources }}
 {{- range $guard.extraResources }}
 {{- $parts := splitList "." . }}
 {{- $group := rest $parts | join "." }}
-{{- $_ := set $resources $group (append (get $resources $group | default list) (first $parts) | uniq) }}
+{{- $_ := set $irreversible $group (append (get $irreversible $group | default list) (first $parts) | uniq) }}
 {{- end }}
-{{- $skipped := $builtIn.users }}
-{{- range $builtIn.accountsInKubeSystem }}
-{{- $skipped = append $skipped (printf "system:serviceaccount:kube-system:%s" .) }}
+{{- $resources := list $irreversible $builtIn.others }}
+{{- $asked := printf "%s\n|| %s" (include "kube-ownership.isOneOf" $irreversible) (include "kube-ownership.isOneOf" $builtIn.others) }}
+{{- if $guard.customResources }}
+{{- $resources = append $resources (dict "*" (list "*")) }}
+{{- $asked = printf "%s\n|| %s" $asked (include "kube-ownership.isTrackedCustomResource" $builtIn) }}
+{{- end }}
+{{- $failsClosed := and (eq $guard.mode "deny") (not $guard.failOpen) }}
+{{- $mustWait := include "kube-ownership.mustWait" (dict "root" $ "resources" $irreversible) }}
+{{- if $failsClosed }}
+{{- $asked = printf "(%s)\n&& !(%s)" $asked $mustWait }}
 {{- end }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -19,36 +26,22 @@ metadata:
   name: {{ $guard.name }}
   labels:
     {{- include "kube-ownership.labels" $ | nindent 4 }}
-  {{- if $guard.tls.certManager.enabled }}
   annotations:
+    # A sync that drops both this and a claim is refused at the claim, and so never gets here.
+    argocd.argoproj.io/sync-options: PruneLast=true
+    {{- if $guard.tls.certManager.enabled }}
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ $guard.name }}
-  {{- end }}
+    {{- end }}
 webhooks:
   - name: guard.kube-ownership.dev
-    admissionReviewVersions: [v1]
-    # It records an Event, but not for a dry run.
-    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
-    timeoutSeconds: 3
-    clientConfig:
-      service:
-        name: {{ include "kube-ownership.fullname" $ }}
-        namespace: {{ $.Release.Namespace | quote }}
-        port: {{ int $guard.port }}
-        path: /validate
-      {{- /* Otherwise it is left out, so that what the guard or cert-manager writes survives a sync. */}}
-      {{- with $guard.tls.caBundle }}
-      caBundle: {{ b64enc . }}
-      {{- end }}
-    matchConditions:
-      - name: not-terminating
-        expression: "!has(oldObject.metadata.deletionTimestamp)"
-      - name: not-by-kubernetes
-        expression: {{ printf "!(request.userInfo.username in %s)" (toJson $skipped) | quote }}
-      - name: not-by-a-node
-        expression: "!has(request.userInfo.groups) || !('system:nodes' in request.userInfo.groups)"
-    rules:
-      {{- range $group, $plurals := $resources }}
-      - {operations: [DELETE], apiGroups: [{{ quote $group }}], apiVersions: ["*"], scope: "*", resources: {{ toJson $plurals }}}
-      {{- end }}
+    timeoutSeconds: 5
+    {{- include "kube-ownership.webhook" (dict "root" $ "guard" $guard "path" "/validate" "condition" $asked "resources" $resources) | nindent 4 }}
+  {{- if $failsClosed }}
+  - name: irreversible.guard.kube-ownership.dev
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    {{- $resources = list $irreversible (pick $builtIn.others "apps") }}
+    {{- include "kube-ownership.webhook" (dict "root" $ "guard" $guard "path" "/validate/irreversible" "condition" $mustWait "resources" $resources) | nindent 4 }}
+  {{- end }}
 {{- end }}

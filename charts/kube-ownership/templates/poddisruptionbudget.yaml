@@ -1,4 +1,4 @@
-{{- if gt (int .Values.replicaCount) 1 }}
+{{- if gt (int (include "kube-ownership.replicas" .)) 1 }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 {{ include "kube-ownership.metadata" (dict "root" .) }}

@@ -59,6 +59,12 @@ rules:
     resources: [leases]
     resourceNames: [kube-ownership]
     verbs: [get, patch]
+  {{- if $guard }}
+  # Its records of the deletions that it has allowed.
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [list]
+  {{- end }}
   {{- if $issuesItsOwn }}
   - apiGroups: [""]
     resources: [secrets]
