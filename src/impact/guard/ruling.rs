@@ -18,7 +18,7 @@ use crate::{
         prediction::{Predictor, Question},
     },
     index::Index,
-    model::{Flag, Marks, ObjectId, Observation, Settings, Uid},
+    model::{Facts, Flag, Marks, ObjectId, Observation, Settings, Uid},
     tools::{Lookup, consequences::Request},
     verdict::{FindingCache, Graph},
 };
@@ -31,7 +31,7 @@ pub struct Ruling {
     pub cascade: Option<Cascade>,
     /// What to mark instead of the target, if that wouldn't keep a mark.
     pub to_mark: Vec<Target>,
-    /// Besides the target. The ruling stands if live reads find this as the ruling did.
+    /// The ruling stands if live reads find this as the ruling did.
     pub basis: Basis,
 }
 
@@ -103,14 +103,23 @@ impl Attempt {
 pub fn rule(index: &mut Index, findings: &mut FindingCache, attempt: &Attempt, corrections: Corrections) -> Ruling {
     let is_lagging = !corrections.gone.is_empty() || !corrections.seen.is_empty();
     let mut displaced: Vec<_> = corrections.gone.iter().map(|id| index.withdraw(id)).collect();
-    for seen in corrections.seen.into_iter().chain([attempt.object.clone()]) {
-        if !index.agrees_with(&seen) {
-            displaced.push(index.substitute(seen));
-        }
+    displaced.extend(corrections.seen.into_iter().map(|seen| index.substitute(seen)));
+    let target = &attempt.object;
+    let is_as_claimed =
+        |live: &Facts| live.uid == target.facts.uid && live.is(Marks::ALLOWED) == target.facts.is(Marks::ALLOWED);
+    let may_be_forged =
+        Access::to(index, &target.id) == Access::Readable && !index.facts(&target.id).is_some_and(is_as_claimed);
+    if !index.agrees_with(target) {
+        displaced.push(index.substitute(target.clone()));
     }
     findings.catch_up(index);
     let mut ruling = rule_on(index, attempt, is_lagging);
-    ruling.basis.objects.remove(&attempt.object.id);
+    ruling.basis.objects.remove(&target.id);
+    // Any Pod can send a review, and a record is a permit. So only an object that is as the review says gets one.
+    if may_be_forged && matches!(ruling.verdict, Verdict::Waive(_)) {
+        ruling.verdict = Verdict::Allow;
+        ruling.basis.objects.insert(target.id.clone());
+    }
     for displaced in displaced.into_iter().rev() {
         index.restore(displaced);
     }

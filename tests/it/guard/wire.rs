@@ -58,10 +58,17 @@ fn whatever_it_is_sent_it_answers_goes_on_guarding_and_logs_no_object() {
     assert_eq!(guard::decisions(&scene.guard, "invalid"), 5);
     for odd in [Value::Null, json!(PRIVATE), json!({"metadata": {"labels": PRIVATE}})] {
         let (status, answer) = post(&address, with_object(odd).as_bytes());
-        assert!(status == 200 && answer.contains(r#""allowed":true"#) && answer.contains("didn't check"), "{answer}");
+        assert!(
+            status == 200 && answer.contains(r#""allowed":false"#) && answer.contains("refuses to delete"),
+            "{answer}"
+        );
     }
     let stored = api.create(&secret("shop", "key").with(json!({"stringData": {PRIVATE: PRIVATE}})));
     assert!(post(&address, review(api, &stored).to_string().as_bytes()).1.contains(r#""allowed":true"#));
+
+    let forged = json!({"request": {"oldObject": json!({}).annotated(guard::ALLOW, "orders")}});
+    assert_eq!(post(&address, good.clone().with(forged).to_string().as_bytes()).0, 200);
+    assert_eq!(guard::records(api), [Value::Null; 0], "a forged mark got a permit");
 
     let mut without_tls = TcpStream::connect(&address).unwrap();
     without_tls.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
@@ -72,7 +79,7 @@ fn whatever_it_is_sent_it_answers_goes_on_guarding_and_logs_no_object() {
     [without_tls, silent].into_iter().for_each(|mut stream| drop(stream.read_to_end(&mut Vec::new())));
 
     scene.refused("kubectl delete pvc orders -n shop");
-    until("the log line", || guard::refusals(&scene.guard).len() == 2);
+    until("the log line", || guard::refusals(&scene.guard).iter().any(|line| line["user"] == "admin"));
     let log = scene.guard.process.log();
     assert!(!log.contains(PRIVATE) && !log.contains("PRIVATE KEY") && !log.contains("LS0tLS1CRUdJTi"));
 }
