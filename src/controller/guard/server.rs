@@ -43,12 +43,12 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 struct Server {
     gate: Gatekeeper,
-    room_for_bodies: Semaphore,
+    room_for_bodies: Arc<Semaphore>,
 }
 
 /// It must run in a `LocalSet`.
 pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: Gatekeeper) -> Infallible {
-    let server = Rc::new(Server { gate, room_for_bodies: Semaphore::new(MAX_BYTES_AT_ONCE) });
+    let server = Rc::new(Server { gate, room_for_bodies: Semaphore::new(MAX_BYTES_AT_ONCE).into() });
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
         let place = places.clone().acquire_owned().await;
@@ -67,17 +67,17 @@ pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: Ga
 }
 
 impl Server {
-    async fn converse(&self, stream: TcpStream, tls: TlsAcceptor) -> anyhow::Result<()> {
+    async fn converse(self: Rc<Self>, stream: TcpStream, tls: TlsAcceptor) -> anyhow::Result<()> {
         stream.set_nodelay(true)?;
         let stream = timeout(PATIENCE, tls.accept(stream)).await??;
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(MAX_IDLE).max_buf_size(MAX_HEAD);
-        let service = service_fn(async |request| self.respond(request).await);
+        let service = service_fn(|request| self.clone().respond(request));
         Ok(http.serve_connection(TokioIo::new(stream), service).await?)
     }
 
-    async fn respond(&self, request: Request<Incoming>) -> http::Result<Response<Full<Bytes>>> {
-        let (decision, head, body) = match self.answer(request).await {
+    async fn respond(self: Rc<Self>, request: Request<Incoming>) -> http::Result<Response<Full<Bytes>>> {
+        let (decision, head, body) = match self.clone().answer(request).await {
             Ok((decision, json)) => (decision, Response::builder().header(CONTENT_TYPE, "application/json"), json),
             Err(status) => {
                 let text = format!("POST an AdmissionReview of at most {} MiB\n", MAX_REVIEW >> 20);
@@ -88,7 +88,7 @@ impl Server {
         head.body(body.into())
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> Result<(Decision, String), StatusCode> {
+    async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<(Decision, String), StatusCode> {
         if request.method() != Method::POST {
             return Err(StatusCode::METHOD_NOT_ALLOWED);
         }
@@ -99,19 +99,24 @@ impl Server {
             return Err(StatusCode::PAYLOAD_TOO_LARGE);
         }
         let reading = async {
-            let room = self.room_for_bodies.acquire_many(size as u32).await;
+            let room = self.room_for_bodies.clone().acquire_many_owned(size as u32).await;
             (room, Limited::new(request.into_body(), MAX_REVIEW).collect().await)
         };
-        let (_room, body) = timeout(PATIENCE, reading).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
+        let (room, body) = timeout(PATIENCE, reading).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
         let body = match body {
             Ok(body) => body.to_bytes(),
             Err(error) if error.is::<LengthLimitError>() => return Err(StatusCode::PAYLOAD_TOO_LARGE),
             Err(_) => return Err(StatusCode::BAD_REQUEST),
         };
-        let mut review = Review::parse(&body).ok_or(StatusCode::BAD_REQUEST)?;
-        review.is_by_closed_entry = is_by_closed_entry;
-        let (decision, response) = self.gate.answer(&review, deadlines).await;
-        Ok((decision, response.to_string()))
+        // In a task of its own: an API server that hangs up may let the deletion through, which still needs its record.
+        let answering = spawn_local(async move {
+            let _room = room;
+            let mut review = Review::parse(&body).ok_or(StatusCode::BAD_REQUEST)?;
+            review.is_by_closed_entry = is_by_closed_entry;
+            let (decision, response) = self.gate.answer(&review, deadlines).await;
+            Ok((decision, response.to_string()))
+        });
+        answering.await.unwrap_or(Err(StatusCode::INTERNAL_SERVER_ERROR))
     }
 }
 
