@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{
@@ -131,6 +132,11 @@ impl Argo {
         self.processes.push(Process::start(&mut command, &cluster.file("argocd-applicationset-controller.log")));
     }
 
+    /// Stops or continues the application controller.
+    pub fn signal(&self, signal: Signal) {
+        self.processes[0].signal(signal);
+    }
+
     /// The spec of an Application whose source is what was committed under its name.
     pub fn spec(&self, app: &str, namespace: &str) -> Value {
         let source =
@@ -240,6 +246,16 @@ impl Argo {
         self.refresh(application);
     }
 
+    /// Has it sync with pruning, which must fail, and returns how the operation ended.
+    pub fn fail_to_prune(&self, application: &Value) -> String {
+        self.api
+            .patch(application, json!({"operation": {"sync": {"prune": true}}, "status": {"operationState": null}}));
+        self.wait("a sync to fail", application, |live| {
+            live["operation"].is_null() && live["status"]["operationState"]["phase"] == "Failed"
+        });
+        self.api.live(application).unwrap()["status"]["operationState"].to_string()
+    }
+
     /// Commits, and has Argo CD notice without syncing.
     pub fn change(&self, application: &Value, objects: &[Value]) {
         self.commit(application.name(), objects);
@@ -255,7 +271,11 @@ impl Argo {
 
     /// Lets Applications deploy to another control plane.
     pub fn register(&self, name: &str, spoke: &Cluster) {
-        let config = json!({"bearerToken": spoke.api.token, "tlsClientConfig": {"insecure": true}});
+        self.register_with(name, spoke, &spoke.api.token);
+    }
+
+    pub fn register_with(&self, name: &str, spoke: &Cluster, token: &str) {
+        let config = json!({"bearerToken": token, "tlsClientConfig": {"insecure": true}});
         let data = json!({"stringData": {"name": name, "server": spoke.api.url, "config": config.to_string()}});
         self.api.create(&secret("argocd", name).labelled("argocd.argoproj.io/secret-type", "cluster").with(data));
     }

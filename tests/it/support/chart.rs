@@ -23,8 +23,12 @@ pub fn path() -> String {
 }
 
 pub fn render(values: &Value) -> Vec<Value> {
+    render_in("default", values)
+}
+
+pub fn render_in(namespace: &str, values: &Value) -> Vec<Value> {
     documents(&run_with_input(
-        program("helm").args(["template", "kube-ownership", &path(), "-f", "-"]),
+        program("helm").args(["template", "kube-ownership", &path(), "-n", namespace, "-f", "-"]),
         &values.to_string(),
     ))
 }

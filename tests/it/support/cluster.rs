@@ -37,6 +37,10 @@ pub struct Api {
 }
 
 impl Api {
+    pub fn with_own_connection(&self) -> Self {
+        Self { agent: http(), ..self.clone() }
+    }
+
     pub fn send(
         &self,
         method: &str,
@@ -204,8 +208,12 @@ impl Cluster {
 
     /// A kubeconfig with a service account's token.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
-        let token = self.kubectl(&["create", "token", "--duration=24h", "-n", namespace, account]);
-        self.write_kubeconfig(&format!("{account}.kubeconfig"), &self.api.url, token.trim(), namespace)
+        let token = self.token_of(namespace, account, &[]);
+        self.write_kubeconfig(&format!("{account}.kubeconfig"), &self.api.url, &token, namespace)
+    }
+
+    pub fn token_of(&self, namespace: &str, account: &str, flags: &[&str]) -> String {
+        self.kubectl(&[&["create", "token", "--duration=24h", "-n", namespace, account], flags].concat()).trim().into()
     }
 
     /// The kubeconfig of a new ServiceAccount that may do anything.
@@ -264,8 +272,12 @@ impl Cluster {
 
     /// `controllers` as its `--controllers` flag takes them.
     pub fn start_controller_manager(&mut self, controllers: &str) {
+        self.start_controller_manager_with(controllers, &[]);
+    }
+
+    pub fn start_controller_manager_with(&mut self, controllers: &str, flags: &[&str]) {
         let mut manager = program("kube-controller-manager");
-        manager.current_dir(self.folder.path()).args(["--controllers", controllers]).args([
+        manager.current_dir(self.folder.path()).args(["--controllers", controllers]).args(flags).args([
             "--kubeconfig=kubeconfig",
             "--leader-elect=false",
             "--secure-port=0",

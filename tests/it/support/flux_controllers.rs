@@ -6,6 +6,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{
@@ -22,7 +23,7 @@ pub const NAMESPACE: &str = "flux-system";
 const CONTROLLERS: [&str; 3] = ["source-controller", "kustomize-controller", "helm-controller"];
 
 pub struct FluxControllers {
-    _processes: [Process; 3],
+    processes: [Process; 3],
 }
 
 fn folder() -> PathBuf {
@@ -68,13 +69,13 @@ impl FluxControllers {
             }
             Process::start(&mut command, &cluster.file(&format!("{name}.log")))
         };
-        Self { _processes: CONTROLLERS.map(start) }
+        Self { processes: CONTROLLERS.map(start) }
     }
 }
 
 /// The controllers, with a repository on loopback for each manager.
 pub struct Flux {
-    _controllers: FluxControllers,
+    controllers: FluxControllers,
     web: Web,
     api: Api,
 }
@@ -82,7 +83,7 @@ pub struct Flux {
 impl Flux {
     pub fn start(cluster: &Cluster) -> Self {
         Self {
-            _controllers: FluxControllers::start(cluster),
+            controllers: FluxControllers::start(cluster),
             web: Web::start(&cluster.file("web")),
             api: cluster.api.clone(),
         }
@@ -119,8 +120,14 @@ impl Flux {
     /// A HelmRelease that has installed them in the namespace `shop`.
     pub fn release(&self, name: &str, objects: &[Value]) -> Value {
         self.commit_chart(name, objects);
-        let chart = json!({"chart": "./deploy", "reconcileStrategy": "Revision", "sourceRef": {"kind": "GitRepository", "name": name}});
-        self.create(helm_release(name, "shop").with(json!({"spec": {"chart": {"spec": chart}}})))
+        self.create(chart_release(name))
+    }
+
+    /// Stops or continues the controllers.
+    pub fn signal(&self, signal: Signal) {
+        for process in &self.controllers.processes {
+            process.signal(signal);
+        }
     }
 
     fn create(&self, manager: Value) -> Value {
@@ -150,6 +157,12 @@ pub fn helm_release(name: &str, namespace: &str) -> Value {
     let impatient = json!({"disableWait": true});
     let spec = json!({"interval": "1h", "timeout": "30s", "targetNamespace": namespace, "install": impatient, "upgrade": impatient, "uninstall": impatient});
     object("helm.toolkit.fluxcd.io/v2", "HelmRelease", NAMESPACE, name).with(json!({"spec": spec}))
+}
+
+/// One that installs what `commit_chart` has under its name, in the namespace `shop`.
+pub fn chart_release(name: &str) -> Value {
+    let chart = json!({"chart": "./deploy", "reconcileStrategy": "Revision", "sourceRef": {"kind": "GitRepository", "name": name}});
+    helm_release(name, "shop").with(json!({"spec": {"chart": {"spec": chart}}}))
 }
 
 /// Has one of Flux's objects reconciled now, unless it is suspended or going, and waits for that.

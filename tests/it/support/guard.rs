@@ -1,5 +1,7 @@
 //! The guard as the chart installs it. It listens at its Service's address, so the chart's configuration is used as is.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -8,6 +10,7 @@ use super::{
     controller::Controller,
     eventually,
     objects::{With, namespace, object, path, service},
+    proxy::Proxy,
     until,
 };
 
@@ -27,7 +30,12 @@ pub fn start(cluster: &Cluster, guard: Value) -> Controller {
 }
 
 pub fn install(cluster: &Cluster, guard: Value) {
-    chart::install(cluster, &json!({"guard": json!({"enabled": true, "mode": "deny"}).with(guard)}));
+    chart::install(cluster, &values(guard));
+}
+
+/// The chart's values for `deny`, with these under `guard`.
+pub fn values(guard: Value) -> Value {
+    json!({"guard": json!({"enabled": true, "mode": "deny"}).with(guard)})
 }
 
 /// Where the API server looks for the guard.
@@ -38,7 +46,17 @@ pub fn address(api: &Api) -> String {
 }
 
 pub fn replica(cluster: &Cluster, listen: &str) -> Controller {
+    launch(cluster, chart::as_deployed(cluster).0, listen)
+}
+
+/// One that reaches the API server through a proxy.
+pub fn replica_behind(cluster: &Cluster, proxy: &Proxy) -> Controller {
     let (mut command, _) = chart::as_deployed(cluster);
+    command.env("KUBECONFIG", proxy.kubeconfig_of(cluster, NAMESPACE, "kube-ownership"));
+    launch(cluster, command, &address(&cluster.api))
+}
+
+fn launch(cluster: &Cluster, mut command: Command, listen: &str) -> Controller {
     let controller = Controller::spawn(cluster, command.args(["--guard-listen", listen])).ready();
     until("the guard to be ready", || controller.metric(&["guard_ready"]) == 1.0);
     controller
@@ -64,7 +82,7 @@ pub fn try_dry_run(api: &Api, object: &Value) -> Result<Value, String> {
 /// Waits until the guard has seen all that makes it refuse, and returns the server's answer.
 #[track_caller]
 pub fn wait_until_guarded(api: &Api, object: &Value) -> String {
-    let refusal = |error: &String| error.contains("kube-ownership refuses");
+    let refusal = |error: &String| error.contains("kube-ownership refuses") && error.contains("that would");
     eventually("a dry run to be refused", || try_dry_run(api, object).err().filter(refusal).ok_or_else(String::new))
 }
 
@@ -75,14 +93,27 @@ pub fn allow(api: &Api, object: &Value) {
 
 /// The log line of each refusal and would-be refusal that was no dry run.
 pub fn refusals(guard: &Controller) -> Vec<Value> {
-    let log = guard.process.log();
-    let lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    lines.filter(|line| line["message"] == "deletion refused" && line["dry_run"] == false).collect()
+    logged(guard, "deletion refused").into_iter().filter(|line| line["dry_run"] == false).collect()
 }
 
-/// How often the API server has let a request through because the guard didn't answer.
-pub fn failed_open(cluster: &Cluster) -> u32 {
+pub fn logged(guard: &Controller, message: &str) -> Vec<Value> {
+    let log = guard.process.log();
+    let lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    lines.filter(|line| line["message"] == message).collect()
+}
+
+/// The Events that record an allowed deletion.
+pub fn records(api: &Api) -> Vec<Value> {
+    let path = format!("/api/v1/namespaces/{NAMESPACE}/events?fieldSelector=reason=DeletionAllowed");
+    api.try_get(&path).unwrap()["items"].items().to_vec()
+}
+
+/// How often the API server has let a request through, or failed it, because the guard didn't answer.
+pub fn unanswered(cluster: &Cluster) -> u32 {
     let metrics = cluster.kubectl(&["get", "--raw", "/metrics"]);
-    let series = metrics.lines().filter(|line| line.starts_with("apiserver_admission_webhook_fail_open_count{"));
+    let series = metrics.lines().filter(|line| {
+        line.starts_with("apiserver_admission_webhook_fail_open_count{")
+            || line.contains(r#"error_type="calling_webhook_error""#)
+    });
     series.map(|line| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap()).sum()
 }

@@ -2,6 +2,7 @@
 //! The demo, the benchmark and the soak use it too.
 
 pub mod argo;
+pub mod balancer;
 pub mod browser;
 pub mod chart;
 pub mod cluster;

@@ -26,7 +26,7 @@ impl Prometheus {
             "job_name": "apiserver", "scheme": "https", "bearer_token": cluster.api.token,
             "scrape_interval": "3s", "tls_config": {"ca_file": cluster.file("apiserver.crt")},
             "static_configs": [{"targets": [cluster.api.url.trim_start_matches("https://")]}],
-            "metric_relabel_configs": [{"source_labels": ["__name__"], "regex": ".*fail_open.*", "action": "keep"}],
+            "metric_relabel_configs": [{"source_labels": ["__name__"], "regex": ".*webhook_(fail_open|rejection).*", "action": "keep"}],
         });
         let config = json!({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},

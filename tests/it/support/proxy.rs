@@ -46,6 +46,10 @@ pub enum Fault {
     Status(u16),
     /// Keeps the request from the server for as long as the rule says so.
     Hold,
+    /// Keeps the request from the server for so long.
+    Delay(Duration),
+    /// Passes each line of the answer on only after so long. It also applies to watches that are open already.
+    Lag(Duration),
     /// Changes each line of the answer; an empty result drops it. It also applies to watches that are open already.
     Rewrite(fn(&str) -> String),
 }
@@ -98,6 +102,12 @@ impl Proxy {
     pub fn behind_a_gateway(&self, cluster: &Cluster) -> PathBuf {
         let server = format!("http://127.0.0.1:{}{GATEWAY_PATH}", self.port);
         cluster.write_kubeconfig("gateway", &server, &cluster.api.token, "default")
+    }
+
+    /// A kubeconfig with a ServiceAccount's token.
+    pub fn kubeconfig_of(&self, cluster: &Cluster, namespace: &str, account: &str) -> PathBuf {
+        let server = format!("http://127.0.0.1:{}", self.port);
+        cluster.write_kubeconfig("proxied", &server, &cluster.token_of(namespace, account, &[]), namespace)
     }
 
     fn state(&self) -> std::sync::MutexGuard<'_, State> {
@@ -189,6 +199,9 @@ fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::R
     while matches!(fault()?, Fault::Hold) {
         thread::sleep(Duration::from_millis(20));
     }
+    if let Fault::Delay(length) = fault()? {
+        thread::sleep(length);
+    }
     let head = |status: u16, form: &str| {
         format!(
             "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-type: {form}\r\ntransfer-encoding: chunked\r\n\r\n"
@@ -207,6 +220,9 @@ fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::R
     client.write_all(head(status, form.unwrap_or("application/json")).as_bytes())?;
     for line in BufReader::new(answer.into_body().into_reader()).lines() {
         let line = if let Fault::Rewrite(rewrite) = fault()? { rewrite(&line?) } else { line? };
+        if let Fault::Lag(length) = fault()? {
+            thread::sleep(length);
+        }
         if !line.is_empty() {
             client.write_all(format!("{:x}\r\n{line}\n\r\n", line.len() + 1).as_bytes())?;
         }
