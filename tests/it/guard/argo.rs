@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Guarded;
+use super::{ALLOW_IT, Guarded};
 use crate::support::{
     argo::{Argo, FINALIZER, application},
     controller::QUIET,
@@ -13,16 +13,29 @@ use crate::support::{
     volumes::Disk,
 };
 
-const CONTROLLER: &str = "argocd-application-controller";
+pub const CONTROLLER: &str = "argocd-application-controller";
 
 /// A synced Application `shop` with the finalizer, a claim and a ConfigMap.
-fn shop(scene: &Guarded, argo: &Argo) -> (Value, Disk) {
+pub fn shop(scene: &Guarded, argo: &Argo) -> (Value, Disk) {
     let disk = Disk::create(&scene.cluster.api, "shop", "orders", "Delete");
     let members = [disk.claim.clone(), config_map("shop", "settings")];
     let shop = argo.create(with_finalizers(application("shop"), &[FINALIZER]), "shop", &members);
     argo.sync(&shop, false);
     scene.watch_over(&disk);
     (shop, disk)
+}
+
+/// The ApplicationSet `teams`, and its synced Application `old` with a claim.
+pub fn generated(scene: &Guarded, argo: &mut Argo) -> (Value, Value, Disk) {
+    let api = &scene.cluster.api;
+    argo.start_application_sets(&scene.cluster);
+    let disk = Disk::create(api, "shop", "orders", "Delete");
+    argo.commit_folders("teams", &[("old", std::slice::from_ref(&disk.claim))]);
+    let set = api.create(&argo.set_of_folders("teams", "shop"));
+    let old = eventually("a generated Application", || api.live(&application("old")));
+    argo.sync(&old, false);
+    scene.watch_over(&disk);
+    (set, old, disk)
 }
 
 #[test]
@@ -34,7 +47,7 @@ fn an_application_is_refused_whole_and_once_allowed_its_members_go() {
     stays(QUIET, || scene.assert_untouched(&disk));
     assert!(api.live(&config_map("shop", "settings")).is_ok());
 
-    scene.follow(&said, "To allow it: ");
+    scene.follow(&said, ALLOW_IT);
     scene.passes("kubectl delete application shop -n argocd --wait=false");
     scene.wait_until_erased(&disk);
     scene.wait_until_gone(&[&shop, &config_map("shop", "settings")]);
@@ -58,18 +71,14 @@ fn the_finalizer_that_argo_cds_server_adds_a_moment_before_is_seen() {
 #[test]
 fn a_prune_is_refused_says_why_and_finishes_once_allowed() {
     let scene = Guarded::start();
-    let (api, argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
+    let argo = Argo::start(&scene.cluster);
     let (shop, disk) = shop(&scene, &argo);
     argo.change(&shop, &[config_map("shop", "settings")]);
-    api.patch(&shop, json!({"operation": {"sync": {"prune": true}}, "status": {"operationState": null}}));
-    let state = eventually("the sync to fail", || {
-        let state = api.live(&shop)?["status"]["operationState"].clone();
-        if state["phase"] == "Failed" { Ok(state.to_string()) } else { Err(state.to_string()) }
-    });
+    let state = argo.fail_to_prune(&shop);
     scene.wait_until_refused(CONTROLLER, "PersistentVolumeClaim shop/orders");
     scene.assert_untouched(&disk);
 
-    scene.follow(&state, "To allow it: ");
+    scene.follow(&state, ALLOW_IT);
     argo.sync(&shop, true);
     scene.wait_until_erased(&disk);
 }
@@ -78,14 +87,8 @@ fn a_prune_is_refused_says_why_and_finishes_once_allowed() {
 fn a_renamed_folder_does_not_take_its_applications_data_along() {
     let scene = Guarded::start();
     let (api, mut argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
-    argo.start_application_sets(&scene.cluster);
-    let disk = Disk::create(api, "shop", "orders", "Delete");
+    let (set, old, disk) = generated(&scene, &mut argo);
     let members = [disk.claim.clone()];
-    argo.commit_folders("teams", &[("old", &members)]);
-    let set = api.create(&argo.set_of_folders("teams", "shop"));
-    let old = eventually("a generated Application", || api.live(&application("old")));
-    argo.sync(&old, false);
-    scene.watch_over(&disk);
     scene.refused("kubectl delete applicationset teams -n argocd");
 
     argo.commit_folders("teams", &[("new", &members)]);
@@ -122,4 +125,17 @@ fn a_stateless_application_and_a_hand_over_are_never_refused() {
     until("the old Application to go", || api.live(&old).is_err());
     scene.assert_untouched(&disk);
     assert_eq!(guard::refusals(&scene.guard), [Value::Null; 0]);
+}
+
+#[test]
+fn for_a_generated_application_the_refusal_has_the_data_marked() {
+    let scene = Guarded::start();
+    let mut argo = Argo::start(&scene.cluster);
+    let (_, generated, disk) = generated(&scene, &mut argo);
+    let said = scene.refused("kubectl delete application old -n argocd");
+    assert!(said.contains("To allow it: kubectl annotate --overwrite persistentvolumeclaims/orders -n shop"), "{said}");
+    scene.follow(&said, ALLOW_IT);
+    guard::try_dry_run(&scene.cluster.api, &generated).unwrap();
+    scene.passes("kubectl delete application old -n argocd --wait=false");
+    scene.wait_until_gone(&[&disk.volume]);
 }

@@ -1,17 +1,12 @@
 //! The guard's own certificate, and a given one.
 
-use std::{
-    fs, io,
-    net::{Shutdown, TcpListener, TcpStream},
-    path::Path,
-    sync::atomic::{AtomicBool, Ordering},
-    thread,
-};
+use std::{fs, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use crate::support::{
+    balancer::Balancer,
     chart::{self, NAMESPACE},
     cluster::Cluster,
     controller::{Controller, QUIET},
@@ -21,28 +16,6 @@ use crate::support::{
     programs::{product, program},
     stays, until,
 };
-
-/// Stands in for a Service: passes each connection to the next of the replicas, while `work` runs.
-fn balancing(address: &str, replicas: &[String], work: impl FnOnce()) {
-    let (listener, is_done) = (TcpListener::bind(address).unwrap(), AtomicBool::new(false));
-    let relay = |mut from: TcpStream, mut to: TcpStream| {
-        thread::spawn(move || drop((io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both))));
-    };
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            let clients = listener.incoming().flatten().take_while(|_| !is_done.load(Ordering::Relaxed));
-            for (client, replica) in clients.zip(replicas.iter().cycle()) {
-                let server = TcpStream::connect(replica).unwrap();
-                relay(client.try_clone().unwrap(), server.try_clone().unwrap());
-                relay(server, client);
-            }
-        });
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        is_done.store(true, Ordering::Relaxed);
-        drop(TcpStream::connect(address));
-        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    });
-}
 
 /// In PEM.
 fn served_by(address: &str) -> String {
@@ -71,28 +44,27 @@ fn two_replicas_share_one_certificate_and_renew_it_without_a_failed_request() {
     });
     let target = precious(&cluster);
 
-    balancing(&guard::address(api), &addresses, || {
-        guard::wait_until_guarded(api, &target);
-        let failed = guard::failed_open(&cluster);
-        for _renewal in 0..3 {
-            let old = served_by(&addresses[0]);
-            assert_eq!(served_by(&addresses[1]), old);
-            let due = BASE64_STANDARD.encode("2020-01-01T00:00:00Z");
-            api.patch(&stored, json!({"data": {"renew-at": due}}));
-            until("both to serve a new certificate", || {
-                guard::try_dry_run(api, &target).unwrap_err();
-                addresses.iter().all(|address| served_by(address) != old)
-            });
+    let _service = Balancer::start(&guard::address(api), &addresses);
+    guard::wait_until_guarded(api, &target);
+    let failed = guard::unanswered(&cluster);
+    for _renewal in 0..3 {
+        let old = served_by(&addresses[0]);
+        assert_eq!(served_by(&addresses[1]), old);
+        let due = BASE64_STANDARD.encode("2020-01-01T00:00:00Z");
+        api.patch(&stored, json!({"data": {"renew-at": due}}));
+        until("both to serve a new certificate", || {
             guard::try_dry_run(api, &target).unwrap_err();
-        }
-        assert_eq!(guard::failed_open(&cluster), failed);
-        assert!(replicas.iter().all(|replica| guard::decisions(replica, "refused") > 0));
+            addresses.iter().all(|address| served_by(address) != old)
+        });
+        guard::try_dry_run(api, &target).unwrap_err();
+    }
+    assert_eq!(guard::unanswered(&cluster), failed);
+    assert!(replicas.iter().all(|replica| guard::decisions(replica, "refused") > 0));
 
-        let bundle = || api.live(&guard::configuration()).unwrap()["webhooks"][0]["clientConfig"]["caBundle"].clone();
-        let (good, removal) = (bundle(), r#"[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]"#);
-        cluster.kubectl(&["patch", "validatingwebhookconfiguration", guard::NAME, "--type=json", "-p", removal]);
-        until("the bundle to be put back", || bundle() == good);
-    });
+    let bundle = || api.live(&guard::configuration()).unwrap()["webhooks"][0]["clientConfig"]["caBundle"].clone();
+    let (good, removal) = (bundle(), r#"[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]"#);
+    cluster.kubectl(&["patch", "validatingwebhookconfiguration", guard::NAME, "--type=json", "-p", removal]);
+    until("the bundle to be put back", || bundle() == good);
     let versions = || {
         [&stored, &guard::configuration()]
             .map(|object| api.live(object).unwrap()["metadata"]["resourceVersion"].clone())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Guarded;
+use super::{ALLOW_IT, Guarded};
 use crate::support::{
     controller::QUIET,
     eventually, guard,
@@ -11,8 +11,6 @@ use crate::support::{
     stays, until,
     volumes::Disk,
 };
-
-const ALLOW_IT: &str = "To allow it: ";
 
 fn events(scene: &Guarded) -> Vec<Value> {
     let list = scene.cluster.api.try_get("/api/v1/events?fieldSelector=reason=DeletionRefused").unwrap();
@@ -46,6 +44,38 @@ fn a_claim_and_its_volume_are_refused_until_the_command_in_the_refusal_allows_it
     scene.passes("kubectl delete pvc orders -n shop");
     scene.wait_until_erased(&disk);
     assert_eq!((events(&scene).len(), scene.guard.metric(&["errors_total"])), (2, 0.0));
+}
+
+#[test]
+fn data_that_goes_by_a_mark_or_an_exemption_is_on_record_before_the_answer() {
+    let scene = Guarded::with(json!({"exempt": ["on-call"]}));
+    let api = &scene.cluster.api;
+    let [marked, exempted] = ["marked", "exempted"].map(|name| scene.disk("shop", name));
+    let inside = scene.disk("other", "inside");
+    let [retained] = &scene.disks("retained", 1, "Retain")[..] else { panic!() };
+    for disk in [&marked, &inside, retained] {
+        api.patch(&disk.claim, json!({}).annotated(guard::ALLOW, disk.claim.name()));
+    }
+    scene.passes("kubectl delete pvc marked -n shop --dry-run=server && kubectl delete pvc retained0 -n shop");
+    assert_eq!(guard::records(api), [Value::Null; 0]);
+
+    let uid = api.live(&marked.claim).unwrap()["metadata"]["uid"].clone();
+    scene.passes("kubectl delete pvc marked -n shop --wait=false");
+    assert_eq!(
+        guard::records(api)[0]["metadata"]["annotations"]["kube-ownership.dev/uids"].as_str().unwrap()[..36],
+        uid
+    );
+    scene.passes("kubectl delete pvc exempted -n shop --as someone --as-group system:masters --as-group on-call");
+    scene.passes("kubectl delete namespace other --wait=false");
+    for disk in [&marked, &exempted, &inside] {
+        scene.wait_until_erased(disk);
+    }
+    scene.wait_until_gone(&[&namespace("other")]);
+    let mut notes: Vec<_> =
+        guard::records(api).iter().map(|event| event["message"].as_str().unwrap().to_owned()).collect();
+    notes.sort();
+    insta::assert_snapshot!("records", notes.join("\n\n"));
+    assert_eq!(guard::logged(&scene.guard, "deletion allowed").len(), 3);
 }
 
 #[test]

@@ -1,32 +1,52 @@
 //! The guard, as the chart installs it, between the real API server and volumes that hold real files.
 
 mod argo;
+mod bursts;
+mod cascades;
 mod certificates;
 mod chart;
 mod failing;
 mod helm;
+mod hub;
 mod kubectl;
+mod operators;
+mod outages;
+mod reads;
 mod real_flux;
 mod wire;
 
 use std::process::Command;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::{
     cluster::Cluster,
     controller::Controller,
-    guard,
-    objects::{With, namespace},
+    eventually, guard, in_parallel,
+    objects::{With, namespace, path},
     process::run,
+    proxy::Proxy,
     until,
     volumes::{CONTROLLERS, Disk},
 };
+
+const ALLOW_IT: &str = "To allow it: ";
 
 /// A cluster whose controllers really erase volumes, and its guard.
 struct Guarded {
     guard: Controller,
     cluster: Cluster,
+}
+
+/// It has the Namespace `shop`.
+fn erasing_cluster() -> Cluster {
+    let mut cluster = Cluster::bare();
+    // Fast enough to bind hundreds of volumes.
+    let flags = ["--kube-api-qps=500", "--kube-api-burst=500"];
+    cluster.start_controller_manager_with(&format!("{CONTROLLERS},statefulset"), &flags);
+    cluster.api.namespaces(&["shop"]);
+    cluster
 }
 
 impl Guarded {
@@ -35,10 +55,49 @@ impl Guarded {
     }
 
     fn with(values: Value) -> Self {
-        let mut cluster = Cluster::bare();
-        cluster.start_controller_manager(&format!("{CONTROLLERS},statefulset"));
-        cluster.api.namespaces(&["shop"]);
+        let cluster = erasing_cluster();
         Self { guard: guard::start(&cluster, values), cluster }
+    }
+
+    /// Its guard reads through a proxy, for the faults that a server can't be made to have.
+    fn behind_a_proxy() -> (Self, Proxy) {
+        let cluster = erasing_cluster();
+        let proxy = Proxy::start(&cluster);
+        guard::install(&cluster, json!({}));
+        let guard = guard::replica_behind(&cluster, &proxy);
+        guard::wait_until_asked(&cluster.api, &guard);
+        (Self { guard, cluster }, proxy)
+    }
+
+    fn stop_guard(&mut self) {
+        self.guard.process.signal(Signal::TERM);
+        self.guard.process.exit_status();
+    }
+
+    fn start_guard(&mut self) {
+        self.guard = guard::replica(&self.cluster, &guard::address(&self.cluster.api));
+    }
+
+    /// So many bound claims in `shop`, called `STEM0`, `STEM1` and so on.
+    fn disks(&self, stem: &str, count: usize, policy: &str) -> Vec<Disk> {
+        let api = &self.cluster.api;
+        let disks: Vec<_> =
+            (0..count).map(|number| Disk::create(api, "shop", &format!("{stem}{number}"), policy)).collect();
+        for disk in &disks {
+            api.create(&disk.claim);
+        }
+        for disk in &disks {
+            disk.wait_until_bound(api);
+        }
+        disks
+    }
+
+    /// Deletes all at once, and returns the refusals.
+    fn delete_at_once<'a>(&self, disks: impl IntoIterator<Item = &'a Disk>) -> Vec<String> {
+        let delete = |disk: &Disk| {
+            self.cluster.api.with_own_connection().try_call("DELETE", &path(&disk.claim), &Value::Null).err()
+        };
+        in_parallel(disks, delete).into_iter().flatten().collect()
     }
 
     /// A bound claim that nothing manages, whose loss the guard knows of.
@@ -71,6 +130,15 @@ impl Guarded {
         said
     }
 
+    /// Runs a command that must fail because no guard answers.
+    #[track_caller]
+    fn waits_for_the_guard(&self, line: &str) {
+        let output = self.command(line).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        let error = r#"failed calling webhook "irreversible.guard.kube-ownership.dev""#;
+        assert!(!output.status.success() && said.contains(error), "{line}: {said}");
+    }
+
     /// Runs a command that must go through without a word from the guard.
     #[track_caller]
     fn passes(&self, line: &str) {
@@ -88,7 +156,10 @@ impl Guarded {
 
     #[track_caller]
     fn wait_until_gone(&self, objects: &[&Value]) {
-        until("the deletion to finish", || objects.iter().all(|object| self.cluster.api.live(object).is_err()));
+        eventually("the deletion to finish", || {
+            let left = objects.iter().find_map(|object| self.cluster.api.live(object).ok());
+            left.map_or(Ok(()), |left| Err(left.to_string()))
+        });
     }
 
     #[track_caller]
