@@ -1,5 +1,7 @@
 //! `impact` and the guard against what the real Flux deletes, alone and mixed with Argo CD. It needs `FLUX_DIR`.
 
+use std::process::Output;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -12,8 +14,9 @@ use super::{
 use crate::{
     deletions::{Answer, audit::Audit},
     support::{
+        cluster::Cluster,
         guard, in_parallel,
-        objects::{With, namespace},
+        objects::{With, namespace, path},
         until,
         volumes::Disk,
     },
@@ -87,15 +90,24 @@ fn choose(world: &World, estate: &mut Estate) -> Option<(&'static str, Vec<Strin
     ))
 }
 
+fn deploy<'w>(world: &'w World, seeds: &[u64]) -> Vec<(Disk, Estate<'w>)> {
+    let drawn = seeds.iter().map(|&seed| Estate::draw(world, seed));
+    let estates: Vec<_> = drawn.filter_map(|mut estate| Some((furnish(world, &mut estate)?, estate))).collect();
+    in_parallel(&estates, |(disk, estate)| {
+        estate.deploy();
+        until("its volume to be bound", || world.cluster.api.live(&disk.volume).unwrap()["status"]["phase"] == "Bound");
+    });
+    estates
+}
+
+fn delete(cluster: &Cluster, arguments: &[String]) -> Output {
+    cluster.tool("kubectl").args(["delete", "--wait=false"]).args(arguments).output().unwrap()
+}
+
 fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally, audit: &mut Audit) {
     let world = World::start(tools);
     let (cluster, auditor) = (&world.cluster, guard::start(&world.cluster, json!({"mode": "audit"})));
-    let drawn = seeds.iter().map(|&seed| Estate::draw(&world, seed));
-    let mut estates: Vec<_> = drawn.filter_map(|mut estate| Some((furnish(&world, &mut estate)?, estate))).collect();
-    in_parallel(&estates, |(disk, estate)| {
-        estate.deploy();
-        until("its volume to be bound", || cluster.api.live(&disk.volume).unwrap()["status"]["phase"] == "Bound");
-    });
+    let mut estates = deploy(&world, seeds);
     let mut before = uids_at_rest(cluster);
     for round in 0..DELETIONS_PER_ESTATE {
         let earlier_refusals = guard::refusals(&auditor).len();
@@ -111,14 +123,12 @@ fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally, audit: &mut Audit
             Some(Planned { had_its_file: disk.has_its_file(), estate, disk, sort, arguments, trial, recording })
         });
         let mut planned: Vec<_> = planned.into_iter().flatten().collect();
-        // One at a time, or on a small machine the guard misses its deadline and lets some through.
-        for each in &mut planned {
-            let output =
-                cluster.tool("kubectl").args(["delete", "--wait=false"]).args(&each.arguments).output().unwrap();
+        in_parallel(&mut planned, |each| {
+            let output = delete(cluster, &each.arguments);
             assert!(output.status.success(), "{output:?}");
             let warnings = String::from_utf8(output.stderr).unwrap();
             each.trial.description.extend(warnings.lines().filter(|line| line.contains("didn't check")));
-        }
+        });
         before = tally.compare(cluster, &before, &Vec::from_iter(planned.iter().map(|each| &each.trial)));
         let refusals = guard::refusals(&auditor).split_off(earlier_refusals);
         estates = Vec::new();
@@ -154,5 +164,26 @@ fn what_is_predicted_is_what_flux_deletes() {
         }
         tally.assert_right();
         assert_eq!(audit.mistakes, [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "it needs Flux's controllers; run it with `make deletions FLUX_DIR=…`"]
+fn in_deny_no_file_is_lost_when_every_manager_and_namespace_is_deleted_at_once() {
+    for tools in Tools::asked_for().into_iter().filter(|tools| *tools != Tools::ArgoCd) {
+        for seeds in seeds(0..4) {
+            let world = World::start(tools);
+            let guard = guard::start(&world.cluster, json!({}));
+            let estates = deploy(&world, &seeds);
+            let targets = estates.iter().flat_map(|(_, estate)| {
+                let namespaces = estate.repository.namespaces.iter().map(|name| namespace(name));
+                estate.managers().into_iter().chain(namespaces)
+            });
+            let delete = |target: Value| world.cluster.api.try_call("DELETE", &path(&target), &Value::Null).is_ok();
+            let passed = in_parallel(targets, delete);
+            uids_at_rest(&world.cluster);
+            println!("{tools:?}: {} of {} passed", passed.iter().filter(|&&is_ok| is_ok).count(), passed.len());
+            assert!(estates.iter().all(|(disk, _)| disk.has_its_file()) && !guard::refusals(&guard).is_empty());
+        }
     }
 }
