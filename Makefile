@@ -25,7 +25,7 @@ lint:
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	npm ci --silent && npm run --silent lint
 
-# `make bench ONLY=cluster` runs one part: cluster, guard, plan, page, configmaps, kinds, releases, growth, shapes, limits, stream or dump.
+# `make bench ONLY=cluster` runs one part: cluster, guard, bursts, plan, page, configmaps, kinds, releases, growth, shapes, limits, stream or dump.
 bench:
 	cargo bench --locked --features bench --bench scale -- $(ONLY)
 

@@ -10,6 +10,8 @@ use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio_rustls::{TlsAcceptor, rustls};
 
+use crate::support::{cluster::Api, guard, objects::With};
+
 #[derive(serde::Deserialize)]
 struct Review {
     request: Identified,
@@ -20,9 +22,29 @@ struct Identified {
     uid: String,
 }
 
+/// Objects with this label go to the webhook that allows all.
+pub const LABEL: &str = "example.com/allow-all";
+
+/// Gives the labelled objects to a copy of the guard's configuration, so that both are measured in the same moments.
+pub fn share_with_the_guard(api: &Api) {
+    let own = api.live(&guard::configuration()).unwrap()["webhooks"].take();
+    let selecting = |operator: &str| {
+        let selector = json!({"objectSelector": {"matchExpressions": [{"key": LABEL, "operator": operator}]}});
+        own.items().iter().map(move |webhook| webhook.clone().with(selector.clone()))
+    };
+    api.patch(&guard::configuration(), json!({"webhooks": Value::from_iter(selecting("DoesNotExist"))}));
+    let client_config = start();
+    let copies = selecting("Exists").map(|mut webhook| {
+        webhook["clientConfig"] = client_config.clone();
+        webhook.with(json!({"failurePolicy": "Fail"}))
+    });
+    let copy = json!({"metadata": {"name": "allow-all"}, "webhooks": Value::from_iter(copies)});
+    api.create(&guard::configuration().with(copy));
+}
+
 /// Serves until the process ends. Returns a webhook's `clientConfig`.
 #[expect(deprecated, reason = "ring is the provider that kube uses")]
-pub fn start() -> Value {
+fn start() -> Value {
     let issued = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
     let key = issued.signing_key.serialize_der().try_into().unwrap();
     let tls =
@@ -34,8 +56,11 @@ pub fn start() -> Value {
         let listener = tokio::net::TcpListener::from_std(listener).unwrap();
         while let Ok((stream, _)) = listener.accept().await {
             stream.set_nodelay(true).unwrap();
-            let stream = TokioIo::new(tls.accept(stream).await.unwrap());
-            tokio::spawn(http1::Builder::new().serve_connection(stream, service_fn(allow)));
+            let handshake = tls.accept(stream);
+            tokio::spawn(async move {
+                let stream = TokioIo::new(handshake.await.unwrap());
+                http1::Builder::new().serve_connection(stream, service_fn(allow)).await
+            });
         }
     };
     thread::spawn(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve));

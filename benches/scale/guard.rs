@@ -27,7 +27,6 @@ use crate::{
 const UPDATES: usize = 30_000;
 /// So many Applications are deleted past each webhook, and so many Namespaces refused, each many times by dry run.
 const TARGETS: usize = 20;
-const LABEL: &str = "example.com/allow-all";
 
 pub fn run() {
     let cluster = loaded();
@@ -46,7 +45,7 @@ pub fn run() {
 
     chart::install(&cluster, &values.with(json!({"guard": {"enabled": true, "mode": "deny"}})));
     let guarded = leading(guard::replica(&cluster, &guard::address(&cluster.api)));
-    share_with_allow_all(&cluster);
+    allow_all::share_with_the_guard(&cluster.api);
     guard::wait_until_guarded(&cluster.api, &namespace(&app_name(2 * TARGETS)));
     let [allowed, baseline, refused] = delays(&cluster).map(|all| [quantile(all.clone(), 0.5), quantile(all, 0.99)]);
     assert_eq!(guard::decisions(&guarded, "unchecked"), 0);
@@ -90,19 +89,9 @@ fn retain_volumes(cluster: &Cluster) {
         let spec = required.with(json!({"persistentVolumeReclaimPolicy": "Retain"}));
         cluster.api.call("PATCH", &path, &json!({"spec": spec}));
         if app % 2 == 1 {
-            cluster.api.patch(&application(&app_name(app)), json!({}).labelled(LABEL, "true"));
+            cluster.api.patch(&application(&app_name(app)), json!({}).labelled(allow_all::LABEL, "true"));
         }
     }
-}
-
-/// Gives the labelled objects to a copy of the guard's configuration, so that both are measured in the same moments.
-fn share_with_allow_all(cluster: &Cluster) {
-    let selecting = |operator| json!({"objectSelector": {"matchExpressions": [{"key": LABEL, "operator": operator}]}});
-    let own = cluster.api.live(&guard::configuration()).unwrap()["webhooks"][0].take();
-    cluster.api.patch(&guard::configuration(), json!({"webhooks": [own.clone().with(selecting("DoesNotExist"))]}));
-    let mut other = own.with(selecting("Exists")).with(json!({"failurePolicy": "Fail"}));
-    other["clientConfig"] = allow_all::start();
-    cluster.api.create(&guard::configuration().with(json!({"metadata": {"name": "allow-all"}, "webhooks": [other]})));
 }
 
 /// In milliseconds: allowed by the guard, allowed by the other webhook, and refused.

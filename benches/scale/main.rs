@@ -1,6 +1,7 @@
 //! `make bench`: the figures of docs/performance.md, with their peers measured in the same run. Linux only.
 
 mod allow_all;
+mod bursts;
 mod cluster;
 mod commands;
 mod dump;
@@ -44,9 +45,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) {
-    let parts: [(_, fn()); 12] = [
+    let parts: [(_, fn()); 13] = [
         ("cluster", cluster::run),
         ("guard", guard::run),
+        ("bursts", bursts::run),
         ("plan", plan::run),
         ("page", page::run),
         ("configmaps", commands::on_config_maps),

@@ -1,5 +1,7 @@
 //! The commands and the guard on clusters of awkward shapes, each at one size and at ten times that.
 
+use std::cell::RefCell;
+
 use kube_ownership::bench::Replay;
 use serde_json::{Value, json};
 
@@ -39,20 +41,42 @@ pub fn run() {
     tenfold("500 managers of one object", 500, sharing);
     tenfold("5,000 managers of one object", 5000, sharing);
     tenfold("1,000 Applications with a volume in one Namespace that all list", 1000, tenants);
+    compare("The same: one change to that Namespace, in the controller", &relabelling(100), &relabelling(1000));
 }
 
 fn tenfold(what: &str, count: usize, shape: Shape) {
     let [small, large] = [count / 10, count].map(|count| jobs(shape, count));
     for ((name, small), (_, large)) in small.into_iter().zip(large) {
-        // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
-        let (small, large): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (seconds(&small), seconds(&large))).unzip();
-        let [small, large] = [small, large].map(|times| quantile(times, 0.0));
-        let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
-        row(&format!("{what}: {name}"), measured, "12 times", large <= 12.0 * small);
+        compare(&format!("{what}: {name}"), &small, &large);
     }
 }
 
-fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 9] {
+fn compare(what: &str, small: &Job, large: &Job) {
+    // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
+    let (small, large): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (seconds(small), seconds(large))).unzip();
+    let [small, large] = [small, large].map(|times| quantile(times, 0.0));
+    let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
+    row(what, measured, "12 times", large <= 12.0 * small);
+}
+
+/// Each time, another of the `tenants` stamps their Namespace, and the reports follow.
+fn relabelling(count: usize) -> Job {
+    let mut replay = Replay::default();
+    for object in (0..count).flat_map(|number| tenants(number, count)).chain([project()]).map(identified) {
+        replay.event(object.group(), object.kind(), object.to_string().as_bytes());
+    }
+    replay.publish(|_| ());
+    let state = RefCell::new((replay, 0));
+    Box::new(move || {
+        let (replay, holder) = &mut *state.borrow_mut();
+        *holder += 1;
+        let stamped = identified(tracked(namespace("big"), &format!("app-{holder}")));
+        replay.event("", "Namespace", stamped.to_string().as_bytes());
+        replay.publish(|_| ());
+    })
+}
+
+fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 10] {
     let parts = (0..count).flat_map(|number| shape(number, count));
     let orphaned: Vec<_> =
         parts.chain([project(), orphan(namespace("big")), listing("other", &[])]).map(identified).collect();
@@ -67,6 +91,7 @@ fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 9] {
         ("`impact` of the Namespace", command(&held, &["impact", "namespace/big"])),
         ("`impact` of the Application", command(&held, &["impact", &format!("application/{OWNER}"), "-n=argocd"])),
         ("`tree --all`", command(&held, &["tree", "--all"])),
+        ("`scan`", command(&held, &["scan"])),
         ("`risks`", command(&held, &["risks"])),
         ("the page", command(&held, &["scan", "-o=html"])),
         ("`plan` of removing all", plan(&held, Vec::new())),
