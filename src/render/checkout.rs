@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, bail};
 
 use super::{
+    branches::{Base, Branches},
     failure::{Failure, Rendered},
     git::{Blobs, Git},
     repository,
@@ -28,8 +29,8 @@ pub struct Proposed<'a> {
 pub struct Checkout {
     /// The base's branch, as managers name it.
     pub branch: String,
-    /// Whether managers that name no branch follow it too.
-    is_default_branch: bool,
+    /// Whether managers that name no branch may follow it too.
+    may_be_default: bool,
     /// By their `repository::name`.
     pub repositories: BTreeSet<String>,
     pub changed: BTreeSet<String>,
@@ -47,23 +48,14 @@ impl Checkout {
         let git = Git::open(proposed.folder)?;
         let mut remotes: Vec<String> = git.run(&["remote"])?.lines().map(Into::into).collect();
         remotes.sort_by_key(|remote| remote != "origin");
-        let default_branch = default_branch(&git, &remotes);
-        let base = match proposed.base {
-            Some(given) => git.commit(given).or_else(|| find_branch(&git, &remotes, given)),
-            None => find_branch(&git, &remotes, default_branch.as_deref().unwrap_or("main")),
-        };
-        let base = base.with_context(|| {
-            let name = printable(proposed.base.or(default_branch.as_deref()).unwrap_or("main")).into_owned();
-            format!("this checkout has no `{name}`; fetch the whole history (in GitHub Actions: fetch-depth: 0), or pass --base")
-        })?;
-        let branch = proposed.base.and_then(|given| branch_named(&git, &remotes, given));
-        let branch = branch.or(default_branch.clone()).unwrap_or("main".into());
+        let Base { commit: base, branch, may_be_default } =
+            Branches { git: &git, remotes: &remotes }.base(proposed.base)?;
 
         let merged = merge(&git, &base, &head(&git, proposed.head)?)?;
         let blobs = Arc::new(git.blobs()?);
         let (base, merged) = (Tree::of_commit(&git, &blobs, &base)?, Tree::of_commit(&git, &blobs, &merged)?);
         Ok(Self {
-            is_default_branch: default_branch.is_none_or(|default| default == branch),
+            may_be_default,
             repositories: repositories(&git, proposed.repositories),
             changed: base.differences(&merged),
             base: Arc::new(base),
@@ -78,7 +70,7 @@ impl Checkout {
 
     pub(super) fn is_base(&self, revision: &str) -> bool {
         revision.strip_prefix("refs/heads/").unwrap_or(revision) == self.branch
-            || self.is_default_branch && ["", "HEAD"].contains(&revision)
+            || self.may_be_default && ["", "HEAD"].contains(&revision)
     }
 
     /// Another branch, a tag or a commit.
@@ -97,33 +89,6 @@ impl Checkout {
         };
         self.pinned.lock().unwrap_or_else(PoisonError::into_inner).entry(revision.into()).or_insert_with(read).clone()
     }
-}
-
-/// A remote's is the newer, as a rule.
-fn find_branch(git: &Git, remotes: &[String], branch: &str) -> Option<String> {
-    let of_remotes = remotes.iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
-    of_remotes.chain([format!("refs/heads/{branch}")]).find_map(|reference| git.commit(&reference))
-}
-
-/// A pipeline's checkout doesn't record the remote's, so the usual names stand in.
-fn default_branch(git: &Git, remotes: &[String]) -> Option<String> {
-    let recorded = remotes.iter().find_map(|remote| {
-        let reference = git.run(&["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")]).ok()?;
-        Some(reference.strip_prefix(&format!("refs/remotes/{remote}/"))?.to_owned())
-    });
-    recorded.or_else(|| {
-        ["main", "master"].into_iter().find(|name| find_branch(git, remotes, name).is_some()).map(Into::into)
-    })
-}
-
-/// `None` for a commit or a tag.
-fn branch_named(git: &Git, remotes: &[String], given: &str) -> Option<String> {
-    let Ok(full) = git.run(&["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", given])
-    else {
-        return Some(given.into());
-    };
-    let mut prefixes = remotes.iter().map(|remote| format!("refs/remotes/{remote}/")).chain(["refs/heads/".into()]);
-    prefixes.find_map(|prefix| full.strip_prefix(&prefix).map(Into::into))
 }
 
 fn head(git: &Git, given: Option<&str>) -> anyhow::Result<String> {

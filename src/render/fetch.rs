@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{
     failure::{Failure, Rendered},
     manifests::string,
+    private_folder::PrivateFolder,
     program, repository,
     tree::Tree,
 };
@@ -74,7 +75,7 @@ impl Fetcher {
 }
 
 fn pull(package: &Package) -> Rendered<Tree> {
-    let folder = tempfile::tempdir()?;
+    let folder = PrivateFolder::empty()?;
     let (name, mut command) =
         if package.is_chart { ("helm", helm_pull(package)) } else { ("flux", flux_pull(package)) };
     let result = program::run(command.current_dir(folder.path()), Vec::new(), MAX_TIME);

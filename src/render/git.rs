@@ -9,12 +9,13 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use tempfile::TempDir;
+
+use super::private_folder::PrivateFolder;
 
 pub struct Git {
     pub root: PathBuf,
     objects: PathBuf,
-    scratch: TempDir,
+    scratch: PrivateFolder,
 }
 
 fn command(folder: &Path) -> Command {
@@ -40,7 +41,7 @@ impl Git {
         let ask = |arguments: &[&str]| text_of(command(folder).arg("rev-parse").args(arguments).output());
         let root = ask(&["--show-toplevel"]).with_context(|| format!("{} is in no Git checkout", folder.display()))?;
         let path_of = |name| ask(&["--path-format=absolute", "--git-path", name]).map(PathBuf::from);
-        let git = Self { root: root.into(), objects: path_of("objects")?, scratch: tempfile::tempdir()? };
+        let git = Self { root: root.into(), objects: path_of("objects")?, scratch: PrivateFolder::empty()? };
         fs::create_dir(git.scratch.path().join("objects"))?;
         // A copy of the index spares hashing every file. Git tells by its time which files may have changed since.
         if let Ok(mut index) = fs::File::open(path_of("index")?) {

@@ -4,6 +4,7 @@
 //! which notes what was read. What a renderer needs is checked, and copied to a `stage` of its own, where the `program`
 //! runs within limits. A tool does all this through a `workshop`.
 
+mod branches;
 pub mod chart;
 mod checkout;
 mod failure;
@@ -14,6 +15,7 @@ pub mod kustomize;
 mod manifest_files;
 pub mod manifests;
 pub mod paths;
+mod private_folder;
 mod program;
 pub mod repository;
 mod schemas;
@@ -28,5 +30,6 @@ pub use failure::{Failure, Rendered};
 pub use fetch::{Fetcher, Package};
 pub use files::{Files, Reads};
 pub use manifest_files::ManifestFiles;
+pub use private_folder::remove_folders_on_signal;
 pub use workshop::{Data, Edit, Side, Supplies, Workshop};
 pub use yaml::Allowance;

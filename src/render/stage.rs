@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, fs, io::Write};
 
-use tempfile::TempDir;
-
-use super::failure::{Failure, Rendered};
+use super::{
+    failure::{Failure, Rendered},
+    private_folder::PrivateFolder,
+};
 
 const MAX_BYTES: usize = 256 << 20;
 
@@ -29,14 +30,15 @@ impl StagedFiles {
         self.files.contains_key(path)
     }
 
-    pub(super) fn write(&self) -> Rendered<TempDir> {
-        let folder = tempfile::Builder::new().prefix("kube-ownership-").tempdir()?;
-        for (path, content) in &self.files {
-            let path = folder.path().join(path);
-            path.parent().map(fs::create_dir_all).transpose()?;
-            // Where names ignore case, a file that wasn't checked could otherwise replace one that was.
-            fs::File::create_new(path)?.write_all(content)?;
-        }
-        Ok(folder)
+    pub(super) fn write(&self) -> Rendered<PrivateFolder> {
+        Ok(PrivateFolder::filled_by(|folder| {
+            for (path, content) in &self.files {
+                let path = folder.join(path);
+                path.parent().map(fs::create_dir_all).transpose()?;
+                // Where names ignore case, a file that wasn't checked could otherwise replace one that was.
+                fs::File::create_new(path)?.write_all(content)?;
+            }
+            Ok(())
+        })?)
     }
 }

@@ -28,7 +28,10 @@ use super::{
 use crate::{
     model::{ObjectId, Settings, text::printable},
     plan::{self, Expansion},
-    render::{Allowance, Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests},
+    render::{
+        Allowance, Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests,
+        remove_folders_on_signal,
+    },
     source::{KubeconfigArgs, files::Depth, once::Extent},
 };
 
@@ -41,7 +44,7 @@ pub struct Options {
     /// Any folder of the Git checkout [default: this one]
     #[arg(conflicts_with = "rendered")]
     folder: Option<PathBuf>,
-    /// The branch that is merged into [default: the remote's default branch, or main]
+    /// The branch that is merged into [default: the remote's default branch]
     #[arg(long, value_name = "REF", conflicts_with = "rendered")]
     base: Option<String>,
     /// What is merged [default: the work tree, with its uncommitted changes]
@@ -70,6 +73,7 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
+    remove_folders_on_signal().context("can't handle signals")?;
     let rendered = options.rendered.as_deref().map(read_rendered).transpose()?;
     let checkout = rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose()?;
     let mut inspection = options.input.open(settings, kubeconfig, Depth::Data).await?;
