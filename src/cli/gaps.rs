@@ -5,39 +5,48 @@ use std::{
     io::{self, Write},
 };
 
+use serde::Serialize;
+
 use super::terminal::{BOLD, paint, paragraph};
 use crate::{
     api::Gap,
-    index::Index,
-    model::{self, ClusterKind, text::printable},
-    report,
-    tools::{Lookup, Unread},
+    model::{self, AnswerGap, Unread, text::printable},
+    verdict::messages::name_some,
 };
 
-/// All that a prediction lacks. Any kind that wasn't read may hold a dependent.
-pub fn of_prediction(lookup: &Lookup) -> Vec<Gap> {
-    of_kinds(lookup.index, |_| true).into_iter().chain(lookup.unread().into_iter().map(of_unread)).collect()
+/// A gap of a prediction, in the shape of its JSON.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PredictionGap {
+    #[serde(flatten)]
+    pub gap: Gap,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_hide_a_danger: bool,
 }
 
-/// The kinds that are in a gap or excluded, of those that matter.
-pub fn of_kinds(index: &Index, matters: impl Fn(&ClusterKind) -> bool) -> Vec<Gap> {
-    let excluded = index.excluded_kinds().map(ClusterKind::local).filter(&matters).map(|at| {
-        let (namespace, name) = Default::default();
-        of_unread(Unread { at, namespace, name, reason: "Excluded" })
-    });
-    index.gaps().iter().filter(|gap| matters(&gap.at)).map(report::gap).chain(excluded).collect()
+impl From<AnswerGap> for PredictionGap {
+    fn from(AnswerGap { unread, may_hide_a_danger }: AnswerGap) -> Self {
+        Self { gap: of_unread(unread), may_hide_a_danger }
+    }
 }
 
-pub fn of_unread(Unread { at, namespace, name, reason }: Unread) -> Gap {
+pub fn of_unread(Unread { at, namespace, name, except, reason }: Unread) -> Gap {
     Gap {
         group: at.kind.group().into(),
         kind: at.kind.name().into(),
         namespace: namespace.to_string(),
+        except_namespace: except.unwrap_or_default().to_string(),
         name: name.to_string(),
         cluster: at.cluster.to_string(),
-        reason: reason.into(),
-        ..Gap::default()
+        reason: reason.as_str().into(),
     }
+}
+
+/// The sentence that says why `--fail-on dangers` matches an answer that shows no danger.
+pub fn hidden_dangers(gaps: &[PredictionGap]) -> Option<String> {
+    let hiding: BTreeSet<_> =
+        gaps.iter().filter(|each| each.may_hide_a_danger).map(|each| kind_of_gap(&each.gap)).collect();
+    (!hiding.is_empty()).then(|| format!("A danger may be hidden in {}", name_some(hiding)))
 }
 
 /// With a heading, if there are any.

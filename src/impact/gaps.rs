@@ -1,23 +1,37 @@
-//! What a prediction couldn't read, and whether that could hide a danger.
+//! What a prediction couldn't read, and whether that could hide a danger. Every answer takes its gaps from here.
 
-use std::collections::BTreeSet;
+use std::{cell::LazyCell, collections::BTreeSet};
 
-use super::prediction::Prediction;
+use super::{
+    data::{all_data, is_scratch},
+    prediction::Prediction,
+};
 use crate::{
-    index::Index,
-    model::{ClusterKind, HUB, Kind, Marks, Name, ObjectId, kinds},
-    tools::{Lookup, RELEASES, Unread, is_data_kind, is_group_with_data},
+    index::{GapRecord, Index},
+    model::{AnswerGap, ClusterKind, HUB, Kind, Marks, Name, ObjectId, Unread, UnreadReason, kinds},
+    tools::{Lookup, RELEASES, is_data_kind, is_group_with_data},
+    verdict::owners_of,
 };
 
-/// The kinds that weren't read, in every cluster: those in a gap, and those that the settings exclude.
-pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
-    let mut unread: Vec<_> = index.gaps().into_iter().filter(|gap| gap.name.is_none()).map(|gap| gap.at).collect();
+/// What wasn't read in any cluster: the kinds and the tools' settings that are in a gap, and the kinds that are excluded.
+pub fn unread_anywhere(index: &Index) -> Vec<Unread> {
+    let in_a_gap = |GapRecord { at, name, except, reason }| Unread {
+        name: name.unwrap_or_default(),
+        except,
+        ..Unread::kind(at, UnreadReason::Kind(reason))
+    };
+    let mut unread: Vec<_> = index.gaps().into_iter().map(in_a_gap).collect();
     for cluster in index.clusters().into_iter().filter(|cluster| *cluster != *HUB) {
         let served = index.catalog(&cluster).kinds.keys();
         let excluded = served.filter(|kind| index.settings.names_as_excluded(kind));
-        unread.extend(excluded.map(|kind| ClusterKind::new(&cluster, kind)));
+        unread.extend(excluded.map(|kind| Unread::kind(ClusterKind::new(&cluster, kind), UnreadReason::Excluded)));
     }
     unread
+}
+
+/// The whole kinds among those.
+pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
+    unread_anywhere(index).into_iter().filter(|unread| unread.name.is_empty()).map(|unread| unread.at).collect()
 }
 
 /// Whether an object's kind isn't read, or it can't be decoded. A release whose storage is unread is estimated instead.
@@ -53,30 +67,58 @@ pub fn read_possible_listers(lookup: &Lookup, prediction: &Prediction) {
     }
 }
 
-/// Whether something unread may hold data, another manager's claim, or more that would go.
-pub fn may_hide_a_danger(lookup: &Lookup, prediction: &Prediction) -> bool {
+/// All that a prediction lacks. Any kind that wasn't read may hold a dependent, but only some may hold data, another
+/// manager's claim, or more that would go.
+pub fn gaps_of(lookup: &Lookup, prediction: &Prediction) -> Vec<AnswerGap> {
     let index = lookup.index;
     let going = || prediction.outcomes.going().map(|(id, _)| id);
     let acting = || going().chain(&prediction.pruning);
     let targeted = acting().filter_map(|id| index.manager(id)?.state().target.as_ref());
     let clusters: BTreeSet<&Name> = acting().map(ObjectId::cluster).chain(targeted).chain([&*HUB]).collect();
-    let has_storage = |id: &ObjectId| index.manager(id).is_some_and(|record| record.state().storage.is_some());
-    let is_helms = |id: &ObjectId| {
-        index.interests.stored(id.kind()).is_some() || has_storage(id) || has_helms_annotations(index, id)
-    };
     // An estimate does without Helm's storage.
-    let involves_helm = !lookup.estimates() && going().any(is_helms);
+    let needs_storage = !lookup.estimates() && going().any(|id| needs_helms_storage(index, id));
     let is_store = |kind: &Kind| index.interests.stored.iter().any(|stored| stored.stores.contains(kind));
-    let kind_matters = |at: &ClusterKind| {
-        clusters.contains(&at.cluster)
-            && (may_hold_data_or_manage(index, &at.kind) || involves_helm && is_store(&at.kind))
+    let above_data = LazyCell::new(|| if lookup.estimates() { BTreeSet::new() } else { owner_kinds_of_data(index) });
+    let may_lead_to_data = |at: &ClusterKind| {
+        may_hold_data_or_manage(index, &at.kind) || going().next().is_some() && above_data.contains(at)
     };
-    let note_matters = |Unread { at, reason, .. }: &Unread| match *reason {
-        "UnreadableManager" => true,
-        "UnreadableManifest" => involves_helm,
-        _ => may_hold_data_or_manage(index, &at.kind),
+    let of_a_kind = |unread: Unread| AnswerGap {
+        may_hide_a_danger: unread.name.is_empty()
+            && clusters.contains(&unread.at.cluster)
+            && (may_lead_to_data(&unread.at) || needs_storage && is_store(&unread.at.kind)),
+        unread,
     };
-    unread_kinds(index).iter().any(kind_matters) || lookup.unread().iter().any(note_matters)
+    let of_a_read = |unread: Unread| AnswerGap {
+        may_hide_a_danger: match unread.reason {
+            UnreadReason::UnreadableManager => true,
+            UnreadReason::UnreadableManifest => needs_storage,
+            _ => may_lead_to_data(&unread.at),
+        },
+        unread,
+    };
+    unread_anywhere(index).into_iter().map(of_a_kind).chain(lookup.unread().into_iter().map(of_a_read)).collect()
+}
+
+/// Whether only a release's manifest tells all that goes with an object. An inventory lists the same.
+fn needs_helms_storage(index: &Index, id: &ObjectId) -> bool {
+    let has_inventory = |manager: &ObjectId| {
+        let state = index.manager(manager).map(|record| record.state()).filter(|state| state.storage.is_some());
+        state.map(|state| state.fault.is_none() && !state.is_from_storage)
+    };
+    index.interests.stored(id.kind()).is_some()
+        || has_inventory(id) == Some(false)
+        || has_helms_annotations(index, id) && !index.listers(id).any(|(lister, _)| has_inventory(lister) == Some(true))
+}
+
+/// The garbage collector reaches data through these, so a deletion may do that unseen if one isn't read.
+fn owner_kinds_of_data(index: &Index) -> BTreeSet<ClusterKind> {
+    let (mut queue, mut seen) = (all_data(index), BTreeSet::new());
+    queue.retain(|id| !is_scratch(index, id));
+    while let Some(id) = queue.pop() {
+        queue
+            .extend(owners_of(index, &id).into_iter().map(|owner| owner.id).filter(|owner| seen.insert(owner.clone())));
+    }
+    seen.iter().map(|owner| owner.at().clone()).collect()
 }
 
 /// `*` stands for whatever discovery couldn't name.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::prediction::{Predictor, Question};
 use crate::{
-    model::{ClusterKind, EntryFlags, ObjectId, Propagation, ReadStatus},
+    model::{ClusterKind, EntryFlags, ObjectId, Propagation, Unread, UnreadReason},
     tools::{
-        Lookup, RELEASES, TOOLS, Unread,
+        Lookup, RELEASES, TOOLS,
         consequences::{Manner, Removal, Request, Retirement},
         tool_of,
     },
@@ -121,12 +121,9 @@ pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
 }
 
 fn note_gap(lookup: &Lookup, at: &ClusterKind, namespace: &str) {
-    let reason = match lookup.index.read_status(at, namespace) {
-        ReadStatus::Read | ReadStatus::NotServed => return,
-        ReadStatus::Gap(gap) => gap.into(),
-        ReadStatus::Excluded => "Excluded",
-    };
-    lookup.note_unread(&at.id(namespace, ""), reason);
+    if let Some(reason) = UnreadReason::of(lookup.index.read_status(at, namespace)) {
+        lookup.note_unread(&at.id(namespace, ""), reason);
+    }
 }
 
 /// Notes the gaps that could hide a manager's own storage or chart, or what it makes of stamps.
@@ -149,7 +146,7 @@ fn note_gaps_around(lookup: &Lookup, manager: &ObjectId) {
         let hides_members = !index.manager_exists(manager) && gap.name.is_none();
         let hides_it = gap.at == *manager.at() && index.manager_gap(manager).is_some();
         if hides_settings || hides_members || hides_it {
-            lookup.note_unread(&gap.at.id("", gap.name.as_deref().unwrap_or_default()), gap.reason.into());
+            lookup.note_unread(&gap.at.id("", gap.name.as_deref().unwrap_or_default()), UnreadReason::Kind(gap.reason));
         }
     }
 }

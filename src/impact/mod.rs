@@ -27,6 +27,6 @@ pub use budget::PredictionBudget;
 pub use cleanup::{Choice, Class, Orphan, Sorting};
 pub use data::{all_data, is_scratch};
 pub use flags::{Flagged, flagged};
-pub use gaps::{may_hide_a_danger, read_possible_listers};
+pub use gaps::{gaps_of, read_possible_listers, unread_anywhere, unread_kinds};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Prediction, Predictor, Question};

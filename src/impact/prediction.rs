@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     index::TrackedReader,
-    model::{Effect, ObjectId, Outcome, ReadStatus, Why},
+    model::{Effect, ObjectId, Outcome, ReadStatus, UnreadReason, Why},
     tools::{
         Lookup, TOOLS,
         consequences::{Consequences, Manner, Request},
@@ -106,7 +106,7 @@ impl<'a> Predictor<'a> {
         let lookup = self.lookup;
         let by_a_tool = TOOLS.iter().find_map(|tool| tool.on_delete(lookup, id, request));
         if by_a_tool.is_none() && lookup.index.interests.manager(id.kind()).is_some() {
-            lookup.note_unread(id, "UnreadableManager");
+            lookup.note_unread(id, UnreadReason::UnreadableManager);
         }
         let mut result =
             by_a_tool.unwrap_or_else(|| kubernetes::on_delete(lookup, &self.users, &self.registrations, id));
@@ -195,7 +195,8 @@ impl<'a> Predictor<'a> {
     fn prune(&self, manager: &ObjectId, leaving: &[ObjectId], start: &mut Start) {
         let lookup = self.lookup;
         let result = TOOLS.iter().find_map(|tool| tool.on_prune(lookup, manager, leaving)).unwrap_or_else(|| {
-            let (not_read, mut result) = (lookup.note_unread(manager, "UnreadableManager"), Consequences::default());
+            let (not_read, mut result) =
+                (lookup.note_unread(manager, UnreadReason::UnreadableManager), Consequences::default());
             leaving.iter().for_each(|id| _ = result.add(id, not_read.into()));
             result
         });

@@ -15,7 +15,7 @@ pub enum Membership {
 }
 
 /// Why a list can't be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
 pub enum ListFault {
     NoDestination,
     NotReconciled,

@@ -20,6 +20,7 @@ mod settings_error;
 pub mod shell;
 mod spec;
 pub mod text;
+mod unread;
 mod version;
 pub mod yaml_limits;
 
@@ -47,4 +48,5 @@ pub use spec::{
     ApplicationSpec, AutomatedPruning, ClaimSpec, DestinationRule, FluxDeletion, FluxSpec, ProjectSpec, ReclaimPolicy,
     ResourceRule, SetPolicy, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
 };
+pub use unread::{AnswerGap, Unread, UnreadReason};
 pub use version::Version;

@@ -11,20 +11,16 @@ use super::{
 use crate::{
     impact::{Flagged, Prediction, Predictor, Question, flagged, is_scratch},
     model::{Effect, EntryFlags, FindingType, Flag, ObjectId, Outcome, Why},
-    tools::{
-        Lookup, TOOLS,
-        consequences::{Consequences, Request},
-        renderer_of,
-    },
+    tools::{Lookup, TOOLS, consequences::Consequences, renderer_of},
     verdict::Graph,
 };
 
 pub struct Forecast<'a> {
     pub predictor: Predictor<'a>,
     pub prediction: Prediction,
-    expansion: &'a Expansion,
+    pub(super) expansion: &'a Expansion,
     /// Of the live managers that change.
-    removals: BTreeMap<&'a ObjectId, Departures>,
+    pub(super) removals: BTreeMap<&'a ObjectId, Departures>,
     /// For each object, those of the managers that change and stay which have it in their sources afterwards.
     rendered_by: BTreeMap<ObjectId, BTreeSet<&'a ObjectId>>,
 }
@@ -45,7 +41,7 @@ impl<'a> Forecast<'a> {
         forecast
     }
 
-    fn goes(&self, manager: &ObjectId) -> bool {
+    pub(super) fn goes(&self, manager: &ObjectId) -> bool {
         self.prediction.outcomes.of(manager) != Outcome::Kept
     }
 
@@ -159,7 +155,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// The managers that have an object in their sources after the merge.
-    fn holders_afterwards(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
+    pub(super) fn holders_afterwards(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
         let index = self.predictor.lookup.index;
         let listers = index.listers(id).filter(|(_, flags)| {
             !flags.intersects(EntryFlags::REQUIRES_PRUNING | EntryFlags::HOOK | EntryFlags::NOT_APPLIED)
@@ -234,18 +230,5 @@ impl<'a> Forecast<'a> {
             .collect();
         notes.sort_by_key(|note| note.change);
         notes
-    }
-
-    /// Whether losing all that a manager has would be a danger.
-    pub fn has_much_to_lose(&self, manager: &ObjectId) -> bool {
-        let Some(removal) = self.removals.get(manager) else { return false };
-        let index = self.predictor.lookup.index;
-        if self.expansion.deltas[manager].clusters[0].is_none() {
-            return true;
-        }
-        let members = removal.recorded.iter().filter(|id| index.facts(id).is_some()).cloned().collect();
-        let predictor = Predictor::new(self.predictor.lookup);
-        let prediction = predictor.predict(&Question::Delete(members, Request::default()));
-        flagged(&predictor, &prediction).iter().any(|item| Flag::are_a_danger(&item.flags))
     }
 }

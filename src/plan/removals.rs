@@ -9,7 +9,7 @@ use super::{
     expansion::Expansion,
 };
 use crate::{
-    model::{Effect, ObjectId, Spec, Why, kinds},
+    model::{Effect, ObjectId, Spec, UnreadReason, Why, kinds},
     tools::{
         Applies, Lookup, Tool,
         change::{Change, Manifest, ProposedMembers},
@@ -28,6 +28,8 @@ pub enum Mismatch {
 pub struct Departures {
     /// What its source holds now.
     pub recorded: BTreeSet<ObjectId>,
+    /// Its list was read, or else the base was rendered.
+    pub knows_its_source: bool,
     /// Sorted.
     pub leaving: Vec<ObjectId>,
     pub mismatch: Option<Mismatch>,
@@ -41,13 +43,16 @@ impl Departures {
 
     pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
         let (index, is_read) = (lookup.index, delta.clusters[0].is_some());
-        let listed = tool.recorded_source(lookup, manager).ok().filter(|_| is_read);
+        let listed = tool.recorded_source(lookup, manager).ok();
         let has_list = listed.is_some();
+        let knows_its_source = has_list || matches!(delta.before, Some(Ok(_)));
         // Without a list, the base's rendering stands in.
-        let recorded = listed.or_else(|| delta.before.clone()?.ok()).unwrap_or_default();
+        let rendered = || delta.before.clone()?.ok();
+        // In a cluster that isn't read, a list and a rendering may spell one object differently.
+        let recorded = if is_read { listed.or_else(rendered) } else { rendered().or(listed) }.unwrap_or_default();
         let unchanged: ProposedMembers;
         let members = match &delta.after {
-            After::Failure(_) => return Self { recorded, ..Self::default() },
+            After::Failure(_) => return Self { recorded, knows_its_source, ..Self::default() },
             After::Renders(members) => members,
             After::Same => {
                 unchanged = recorded.iter().map(|id| (id.clone(), Manifest::Same(Value::Null))).collect();
@@ -64,9 +69,12 @@ impl Departures {
             None => None,
         };
         let mut consequences = Consequences::default();
-        if !is_read || !has_list && !matches!(delta.before, Some(Ok(_))) && matches!(delta.after, After::Renders(_)) {
-            if !leaving.is_empty() || is_read {
-                lookup.note_unread(manager, if is_read { "UnreadableManager" } else { "RemoteDestination" });
+        if !is_read || !knows_its_source && matches!(delta.after, After::Renders(_)) {
+            if !leaving.is_empty() || !knows_its_source {
+                lookup.note_unread(
+                    manager,
+                    if is_read { UnreadReason::UnreadableManager } else { UnreadReason::RemoteDestination },
+                );
             }
         } else if turns_away {
             consequences.keep(lookup, &leaving, Why::LeftBehind);
@@ -82,7 +90,7 @@ impl Departures {
                 is_another_chart: delta.is_another_chart,
             };
             consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
-                lookup.note_unread(manager, "UnreadableManager");
+                lookup.note_unread(manager, UnreadReason::UnreadableManager);
                 Consequences::default()
             });
             if tool.applies(manager.kind(), change.proposed) != Applies::Never {
@@ -101,7 +109,7 @@ impl Departures {
         if delta.awaits_sync {
             consequences.weaken(Effect::uncertain(Why::AwaitsSync));
         }
-        Self { recorded, leaving, mismatch, consequences }
+        Self { recorded, knows_its_source, leaving, mismatch, consequences }
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, LOCAL, ObjectId, kinds},
+    model::{ClusterKind, Kind, LOCAL, ObjectId},
     tools::{Lookup, TOOLS},
 };
 
@@ -26,14 +26,6 @@ pub fn documents(lookup: &Lookup) -> BTreeMap<ObjectId, Value> {
     all.filter_map(|id| Some((lookup.document(&id).ok().filter(Value::is_object)?, id)))
         .map(|(document, id)| (id, document))
         .collect()
-}
-
-/// Of the kinds that have a source, and of Secrets.
-pub fn unread_kinds(index: &Index) -> BTreeSet<ClusterKind> {
-    let unread: BTreeSet<_> = index.gaps().into_iter().filter(|gap| gap.name.is_none()).map(|gap| gap.at).collect();
-    let managers = in_every_cluster(index, &rendered_kinds()).into_iter().filter(|at| unread.contains(at));
-    let secrets = index.clusters().into_iter().map(|cluster| ClusterKind::new(&cluster, &kinds::SECRET));
-    managers.chain(secrets.filter(|at| index.read_status(at, "").is_unseen())).collect()
 }
 
 pub fn package_repositories(documents: &BTreeMap<ObjectId, Value>) -> Vec<String> {

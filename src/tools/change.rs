@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::lookup::{Lookup, NotRead};
-use crate::model::{EntryFlags, ObjectId};
+use crate::model::{EntryFlags, ObjectId, UnreadReason};
 
 /// One object of a source after the merge.
 #[derive(Clone)]
@@ -87,7 +87,8 @@ impl Manifest {
 
 /// A manager's entries that are in its source: no hooks, copies, or objects that await pruning.
 pub fn entries_in_source(lookup: &Lookup, manager: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
-    let record = lookup.index.manager(manager).ok_or_else(|| lookup.note_unread(manager, "UnreadableManager"))?;
+    let record =
+        lookup.index.manager(manager).ok_or_else(|| lookup.note_unread(manager, UnreadReason::UnreadableManager))?;
     if record.state().fault.is_some() {
         return Err(NotRead);
     }

@@ -7,22 +7,14 @@ use serde_json::Value;
 
 use crate::{
     index::{DocumentRead, Documents, Index},
-    model::{ClusterKind, Contents, Gap, Marks, Name, ObjectId, ReadStatus, Revision, Spec, Stamps},
+    model::{
+        ClusterKind, Contents, Gap, Marks, Name, ObjectId, ReadStatus, Revision, Spec, Stamps, Unread, UnreadReason,
+    },
 };
 
 /// The answer isn't known, which is never the same as "absent".
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NotRead;
-
-/// Something that a prediction rests on and couldn't read.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unread {
-    pub at: ClusterKind,
-    /// Each is empty if all are meant.
-    pub namespace: Name,
-    pub name: Name,
-    pub reason: &'static str,
-}
 
 /// What a prediction asked for that hasn't been read yet. It must be made again once that has.
 #[derive(Default)]
@@ -68,16 +60,15 @@ impl<'a> Lookup<'a> {
         self.unread.borrow().clone()
     }
 
-    pub fn note_unread(&self, id: &ObjectId, reason: &'static str) -> NotRead {
-        let (at, namespace, name) = (id.at().clone(), id.namespace().clone(), id.name().into());
-        self.unread.borrow_mut().insert(Unread { at, namespace, name, reason });
+    pub fn note_unread(&self, id: &ObjectId, reason: UnreadReason) -> NotRead {
+        self.unread.borrow_mut().insert(Unread::object(id, reason));
         NotRead
     }
 
     /// A live object's stamps, or `Ok(None)` if it surely doesn't exist.
     pub fn live(&self, id: &ObjectId) -> Result<Option<&'a Stamps>, NotRead> {
         match self.index.facts(id) {
-            Some(facts) if facts.is(Marks::OPAQUE) => Err(self.note_unread(id, Gap::ReadError.into())),
+            Some(facts) if facts.is(Marks::OPAQUE) => Err(self.note_unread(id, UnreadReason::Kind(Gap::ReadError))),
             Some(facts) => Ok(Some(&facts.stamps)),
             None => match self.index.read_status(id.at(), id.namespace()) {
                 ReadStatus::Read | ReadStatus::NotServed => Ok(None),
@@ -89,6 +80,12 @@ impl<'a> Lookup<'a> {
     /// `Ok(None)` if the object surely doesn't exist, or has no spec that matters.
     pub fn spec(&self, id: &ObjectId) -> Result<Option<&'a Spec>, NotRead> {
         self.live(id).map(|_| self.index.spec(id))
+    }
+
+    /// The same for a kind that always has one. An object without it was cut short, and proves nothing.
+    pub fn required_spec(&self, id: &ObjectId) -> Result<Option<&'a Spec>, NotRead> {
+        let spec = |_| self.index.spec(id).ok_or_else(|| self.note_unread(id, UnreadReason::Kind(Gap::ReadError)));
+        self.live(id)?.map(spec).transpose()
     }
 
     /// None if the object isn't seen.
@@ -106,7 +103,7 @@ impl<'a> Lookup<'a> {
             self.wanted.borrow_mut().documents.insert(read);
             Err(Gap::Syncing)
         });
-        result.map(|()| documents).map_err(|gap| self.note_unread(what, gap.into()))
+        result.map(|()| documents).map_err(|gap| self.note_unread(what, UnreadReason::Kind(gap)))
     }
 
     /// A whole object; null if it doesn't exist.
@@ -157,6 +154,6 @@ impl<'a> Lookup<'a> {
     pub fn contents(&self, revision: &Revision) -> Result<&'a Contents, NotRead> {
         self.request(&revision.manager);
         let contents = self.index.contents(&revision.object).flatten();
-        contents.ok_or_else(|| self.note_unread(&revision.object, "UnreadableManifest"))
+        contents.ok_or_else(|| self.note_unread(&revision.object, UnreadReason::UnreadableManifest))
     }
 }

@@ -28,7 +28,7 @@ pub use data_kinds::{
     is_built_in_data_kind, is_data_kind, is_group_with_data, keeping_policy, keeps_its_data, policy_holder,
 };
 pub use json::{items, text};
-pub use lookup::{Lookup, NotRead, Unread, Wanted};
+pub use lookup::{Lookup, NotRead, Wanted};
 pub use metadata::{Document, Metadata};
 pub use reduce::{MAX_OWNERS, observe, observe_opaque};
 pub use registry::{

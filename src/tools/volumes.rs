@@ -23,7 +23,9 @@ pub fn read_spec(id: &ObjectId, spec: &Value, version: impl FnOnce() -> Option<V
     let named = |kind, namespace: &Value, object| {
         name(object).map(|name| ClusterKind::new(id.cluster(), kind).id(text(namespace), &name))
     };
-    if *id.kind() == *kinds::VOLUME_CLAIM {
+    if !spec.is_object() {
+        None
+    } else if *id.kind() == *kinds::VOLUME_CLAIM {
         Some(Spec::Claim(ClaimSpec { volume: named(&kinds::VOLUME, &Value::Null, &spec["volumeName"]) }))
     } else if *id.kind() == *kinds::VOLUME {
         let claim = &spec["claimRef"];
@@ -84,12 +86,12 @@ pub struct Binding<'a> {
 
 /// `Ok(None)` if the claim is surely bound to no volume.
 pub fn binding_of<'a>(lookup: &Lookup<'a>, claim: &ObjectId) -> Result<Option<Binding<'a>>, NotRead> {
-    let Some(Spec::Claim(ClaimSpec { volume: Some(volume) })) = lookup.spec(claim)? else { return Ok(None) };
+    let Some(Spec::Claim(ClaimSpec { volume: Some(volume) })) = lookup.required_spec(claim)? else { return Ok(None) };
     let is_this_claim = |spec: &VolumeSpec| {
         let has_uid = lookup.index.facts(claim).is_some_and(|facts| facts.uid.may_be(&spec.claim_uid));
         has_uid && spec.claim.as_ref() == Some(claim)
     };
-    Ok(match lookup.spec(volume) {
+    Ok(match lookup.required_spec(volume) {
         Err(NotRead) => Some(Binding { volume, policy: Err(NotRead) }),
         Ok(Some(Spec::Volume(spec))) if is_this_claim(spec) => Some(Binding { volume, policy: Ok(spec.policy) }),
         Ok(_) => None,

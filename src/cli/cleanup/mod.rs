@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     api::{Gap, ObjectReference},
-    impact::{Class, Orphan, Sorting},
+    impact::{Class, Orphan, Sorting, unread_anywhere},
     index::Index,
     model::{Settings, text::counted},
     report,
@@ -96,7 +96,8 @@ pub async fn run(
             let orphans = sorting.sort(lookup, unchanged.as_ref().unwrap_or(&choices));
             let scripted = orphans.iter().filter(|orphan| orphan.is_planned && options.output == Output::Script);
             let versions = scripted.map(|orphan| script::resource_version(lookup, &orphan.id)).collect();
-            Sorted { orphans, versions, gaps: gaps::of_prediction(lookup) }
+            let unread = unread_anywhere(lookup.index).into_iter().chain(lookup.unread());
+            Sorted { orphans, versions, gaps: unread.map(gaps::of_unread).collect() }
         })
         .await;
     // Freeing the index object by object would only delay the exit.

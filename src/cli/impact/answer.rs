@@ -6,13 +6,11 @@ use serde::Serialize;
 
 use super::{marks::Mark, message::message};
 use crate::{
-    api::{Gap, ObjectReference},
-    cli::gaps,
-    impact::{
-        Flagged, Prediction, Predictor, Question, flagged, may_hide_a_danger, objects_to_mark, read_possible_listers,
-    },
+    api::ObjectReference,
+    cli::gaps::{self, PredictionGap},
+    impact::{Flagged, Prediction, Predictor, Question, flagged, gaps_of, objects_to_mark, read_possible_listers},
     index::Index,
-    model::{Flag, Name, ObjectId, Outcome, Why, kinds, text::titled},
+    model::{AnswerGap, Flag, Name, ObjectId, Outcome, Why, kinds, text::titled},
     report,
     tools::{Lookup, claim_of, size_of},
     verdict::Graph,
@@ -21,12 +19,10 @@ use crate::{
 #[derive(Serialize)]
 pub struct Impact {
     pub objects: Vec<ImpactItem>,
-    pub assumptions: Vec<&'static str>,
-    pub gaps: Vec<Gap>,
+    pub assumptions: Vec<String>,
+    pub gaps: Vec<PredictionGap>,
     #[serde(rename = "toMark", skip_serializing_if = "Vec::is_empty")]
     pub to_mark: Vec<Mark>,
-    #[serde(skip)]
-    pub may_hide_a_danger: bool,
 }
 
 #[derive(Serialize)]
@@ -58,14 +54,14 @@ impl Impact {
     pub fn of<'a>(lookup: &'a Lookup<'a>, question: &Question) -> Self {
         let predictor = Predictor::new(lookup);
         let prediction = predictor.predict(question);
-        Self::of_prediction(lookup, &prediction, flagged(&predictor, &prediction))
+        Self::of_deletion(&predictor, &prediction)
     }
 
     /// The same, with the marks that would allow it.
     pub fn with_marks<'a>(lookup: &'a Lookup<'a>, question: &Question) -> Self {
         let predictor = Predictor::new(lookup);
         let prediction = predictor.predict(question);
-        let mut impact = Self::of_prediction(lookup, &prediction, flagged(&predictor, &prediction));
+        let mut impact = Self::of_deletion(&predictor, &prediction);
         impact.advise_marks(&predictor, &prediction);
         impact
     }
@@ -76,8 +72,19 @@ impl Impact {
         self.to_mark = objects.into_iter().map(|id| Mark::on(predictor.lookup.index, id)).collect();
     }
 
-    pub fn of_prediction(lookup: &Lookup, prediction: &Prediction, flagged: Vec<Flagged>) -> Self {
+    fn of_deletion(predictor: &Predictor, prediction: &Prediction) -> Self {
+        let lookup = predictor.lookup;
         read_possible_listers(lookup, prediction);
+        let flagged = flagged(predictor, prediction);
+        Self::of_prediction(lookup, prediction, flagged, gaps_of(lookup, prediction))
+    }
+
+    pub fn of_prediction(
+        lookup: &Lookup,
+        prediction: &Prediction,
+        flagged: Vec<Flagged>,
+        gaps: Vec<AnswerGap>,
+    ) -> Self {
         let mut objects: Vec<_> = flagged.into_iter().map(|each| ImpactItem::of(lookup, prediction, each)).collect();
         objects.sort_by(|a, b| (a.cause.is_some(), &a.id).cmp(&(b.cause.is_some(), &b.id)));
         mark_followers(lookup.index, &mut objects);
@@ -88,8 +95,8 @@ impl Impact {
         if objects.iter().any(|item| item.has(Flag::Foreign)) {
             assumptions.push("What is still in a source comes back, empty, at its manager's next apply.");
         }
-        let may_hide_a_danger = may_hide_a_danger(lookup, prediction);
-        Self { objects, assumptions, gaps: gaps::of_prediction(lookup), to_mark: Vec::new(), may_hide_a_danger }
+        let assumptions = assumptions.into_iter().map(Into::into).collect();
+        Self { objects, assumptions, gaps: gaps.into_iter().map(Into::into).collect(), to_mark: Vec::new() }
     }
 
     /// Lost data first.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     cli::{
-        gaps::kind_of_gap,
+        gaps::{PredictionGap, kind_of_gap},
         markdown::{code, prose, sentence},
     },
     model::Outcome,
@@ -33,8 +33,12 @@ fn explained(item: &ImpactItem) -> String {
 pub fn write_dangers(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
     section(out, "Dangers", impact.dangers().into_iter().map(explained).collect())?;
     section(out, marks::HEADING, impact.to_mark.iter().map(|mark| mark.in_words(code)).collect())?;
-    let gaps = impact.gaps.iter().map(|gap| format!("{}: {}", prose(&gap.reason), code(kind_of_gap(gap))));
-    section(out, "Couldn't be read", gaps.collect())
+    let in_words = |PredictionGap { gap, may_hide_a_danger }: &PredictionGap| {
+        let warning = if *may_hide_a_danger { " **It may hide a danger.**" } else { "" };
+        format!("{}: {}{warning}", prose(&gap.reason), code(kind_of_gap(gap)))
+    };
+    let (hiding, others): (Vec<_>, Vec<_>) = impact.gaps.iter().partition(|gap| gap.may_hide_a_danger);
+    section(out, "Couldn't be read", hiding.into_iter().chain(others).map(in_words).collect())
 }
 
 pub fn write_the_rest(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {

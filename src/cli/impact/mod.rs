@@ -15,6 +15,7 @@ use anyhow::bail;
 use self::{answer::Impact, targets::Targets};
 use super::{
     diagram::{Diagram, Tone},
+    gaps,
     input::Input,
     terminal,
 };
@@ -89,7 +90,9 @@ impl Gate {
             Self::Outcome(Outcome::Uncertain) if !impact.gaps.is_empty() => true,
             Self::Outcome(outcome) => items.any(|item| item.outcome == outcome),
             Self::Flag(flag) => items.any(|item| item.has(flag)),
-            Self::Dangers => impact.may_hide_a_danger || items.any(|item| item.is_a_danger()),
+            Self::Dangers => {
+                impact.gaps.iter().any(|gap| gap.may_hide_a_danger) || items.any(|item| item.is_a_danger())
+            }
         }
     }
 }
@@ -107,8 +110,8 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         Output::Markdown => Ok(comment::write(out, &impact)?),
         Output::Mermaid => Ok(diagram(&impact).mermaid(out)?),
     })?;
-    if matches!(options.output, Output::Mermaid) && !impact.gaps.is_empty() {
-        tracing::warn!("more may go than is drawn, since not everything could be read; -o table says what");
+    if matches!(options.output, Output::Mermaid) {
+        warn_of_undrawn(&impact);
     }
     for item in impact.objects.iter().filter(|item| item.reason == Why::NoManager) {
         tracing::warn!("{} is in no source, so it can't leave one; did you mean its owner?", item.id);
@@ -134,6 +137,14 @@ impl Options {
             Question::Delete(targets, Request { propagation: self.cascade, manner })
         })
     }
+}
+
+/// A diagram has no place for gaps.
+pub fn warn_of_undrawn(impact: &Impact) {
+    if !impact.gaps.is_empty() {
+        tracing::warn!("more may go than is drawn, since not everything could be read; -o table says what");
+    }
+    gaps::hidden_dangers(&impact.gaps).inspect(|sentence| tracing::warn!("{sentence}"));
 }
 
 pub fn diagram(impact: &Impact) -> Diagram {

@@ -78,7 +78,8 @@ fn explain(
 
 pub fn write_caveats(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     write_marks(out, answer)?;
-    gaps::write_section(out, &answer.gaps)?;
+    gaps::write_section(out, &Vec::from_iter(answer.gaps.iter().map(|each| each.gap.clone())))?;
+    gaps::hidden_dangers(&answer.gaps).iter().try_for_each(|sentence| paragraph(out, "  ", 4, sentence))?;
     heading(out, "Assumed", &answer.assumptions)?;
     answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
 }

@@ -4,17 +4,14 @@ use serde::{Serialize, Serializer};
 
 use crate::{
     api::ObjectReference,
-    cli::{
-        gaps,
-        impact::{answer::Impact, headline::headline},
-    },
+    cli::impact::{answer::Impact, headline::headline},
     model::{
-        FindingType, ObjectId, kinds,
+        FindingType, ObjectId,
         text::{counted, printable},
     },
     plan::{Expansion, Forecast, ManagerChange, Note},
     report,
-    tools::{Lookup, Unread, renderer_of},
+    tools::Lookup,
     verdict::messages::name_some,
 };
 
@@ -66,25 +63,15 @@ fn by_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S:
 impl MergePlan {
     pub fn of<'a>(lookup: &'a Lookup<'a>, expansion: &'a Expansion, setting: Setting) -> Self {
         let forecast = Forecast::of(lookup, expansion);
-        let (mut impact, notes) =
-            (Impact::of_prediction(lookup, &forecast.prediction, forecast.flagged()), forecast.notes());
+        let (flagged, notes) = (forecast.flagged(), forecast.notes());
+        let mut impact = Impact::of_prediction(lookup, &forecast.prediction, flagged, forecast.gaps(&notes));
         impact.advise_marks(&forecast.predictor, &forecast.prediction);
         let mut files = expansion.manifest_files(lookup.index, impact.to_mark.iter().map(|mark| &mark.id));
         for mark in &mut impact.to_mark {
             mark.file = files.remove(&mark.id);
         }
         if impact.objects.iter().all(|item| item.is_kept()) {
-            // With nothing that goes, only an unread manager could change the answer.
-            let of_managers =
-                gaps::of_kinds(lookup.index, |at| renderer_of(&at.kind).is_some() || at.kind.name() == "*");
-            impact.gaps = of_managers.into_iter().chain(lookup.unread().into_iter().map(gaps::of_unread)).collect();
             impact.assumptions.clear();
-        }
-        impact.may_hide_a_danger |= expansion.supplies.unread_kinds.iter().any(|at| at.kind != *kinds::SECRET);
-        for Note { manager, .. } in notes.iter().filter(|note| note.change == ManagerChange::NotRendered) {
-            let (at, namespace, name) = (manager.at().clone(), manager.namespace().clone(), manager.name().into());
-            impact.gaps.push(gaps::of_unread(Unread { at, namespace, name, reason: "NotRendered" }));
-            impact.may_hide_a_danger |= forecast.has_much_to_lose(manager);
         }
         let finding = |(kind, id, managers): (FindingType, ObjectId, Vec<ObjectId>)| PlanFinding {
             message: match kind {

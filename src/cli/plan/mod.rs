@@ -20,12 +20,13 @@ use self::{
     gate::{PlanGate, gate},
 };
 use super::{
-    impact::{Output, diagram},
+    impact::{Output, diagram, warn_of_undrawn},
     input::{Input, Inspection},
     target::find_manager,
     terminal,
 };
 use crate::{
+    impact::unread_kinds,
     model::{ObjectId, Settings, text::printable},
     plan::{self, Expansion},
     render::{
@@ -93,8 +94,8 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         Output::Markdown => Ok(comment::write(out, &plan)?),
         Output::Mermaid => Ok(diagram(&plan.impact).mermaid(out)?),
     })?;
-    if matches!(options.output, Output::Mermaid) && !plan.impact.gaps.is_empty() {
-        tracing::warn!("more may go than is drawn, since not everything could be read or rendered; -o table says what");
+    if matches!(options.output, Output::Mermaid) {
+        warn_of_undrawn(&plan.impact);
     }
     Ok(ExitCode::from(u8::from(options.fail_on.iter().any(|gate| gate.matches(&plan)))))
 }
@@ -123,7 +124,7 @@ async fn expand(
     };
     let supplies = Supplies {
         fetcher: if may_fetch { Fetcher::trusting(trusted()) } else { Fetcher::disabled() },
-        unread_kinds: plan::unread_kinds(index),
+        unread_kinds: unread_kinds(index).into_iter().collect(),
         kubernetes_version: version["gitVersion"].as_str().map(Into::into),
         api_versions: plan::api_versions(index),
         data: Default::default(),

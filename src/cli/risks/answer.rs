@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::{
     api::{Gap, ObjectReference},
     cli::{flags::flags_to_reach, gaps},
-    impact::risks::{self, Action, Detail, Risk, Trigger, volume_to_retain},
+    impact::risks::{self, Action, Detail, Risk, RiskGaps, Trigger, volume_to_retain},
     index::Index,
     model::{ObjectId, RiskState, shell, text::titled},
     report,
@@ -46,18 +46,13 @@ pub struct TriggerItem {
 
 impl Risks {
     pub fn of(index: &Index, data: &[ObjectId], kubeconfig: &KubeconfigArgs, shows: impl Fn(&Risk) -> bool) -> Self {
-        let (lookup, mut items, mut unread) = (Lookup::new(index, None), Vec::new(), risks::unread_kinds(index));
-        let mut is_all_proven = true;
+        let (lookup, mut items, mut unread) = (Lookup::new(index, None), Vec::new(), RiskGaps::default());
         for risk in risks::find(&lookup, data, Detail::Whole) {
-            unread.extend(risk.unread.clone());
-            is_all_proven &= risk.triggers.iter().all(|trigger| trigger.is_proven || trigger.action == Action::Delete);
+            unread.add(&risk);
             items.extend(shows(&risk).then(|| RiskItem::of(&lookup, risk, kubeconfig)));
         }
         items.sort_by_key(|item| item.state);
-        // What a trigger was guessed for, such as an unread project, is among the other gaps.
-        let mut gaps = gaps::of_kinds(index, |at| !is_all_proven || unread.contains(at));
-        gaps.extend(risks::unread_lists(index).into_iter().map(gaps::of_unread));
-        Self { items, gaps }
+        Self { items, gaps: unread.all(index).into_iter().map(gaps::of_unread).collect() }
     }
 }
 

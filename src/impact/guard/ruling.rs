@@ -14,7 +14,7 @@ use crate::{
         allowed::{is_marked, objects_to_mark},
         data::is_scratch,
         flags::{Flagged, flagged},
-        gaps::may_hide_a_danger,
+        gaps::gaps_of,
         prediction::{Predictor, Question},
     },
     index::Index,
@@ -172,7 +172,11 @@ fn rule_by_prediction(index: &Index, attempt: &Attempt, target: &ObjectId, is_la
     }
     let marked_above = cascade.as_ref().and_then(|cascade| cascade.marked.clone());
     let waiver = own_waiver.or(marked_above.map(Waiver::Marked));
-    let is_unsure = || harm.is_in_doubt || access != Access::Readable || may_hide_a_danger(&lookup, &prediction);
+    let is_unsure = || {
+        harm.is_in_doubt
+            || access != Access::Readable
+            || gaps_of(&lookup, &prediction).iter().any(|gap| gap.may_hide_a_danger)
+    };
     let verdict = match waiver {
         Some(waiver) if may_lose_data || !loss.data.is_empty() => Verdict::Waive(waiver),
         Some(_) => Verdict::Allow,

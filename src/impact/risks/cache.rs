@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    gaps::unread_kinds,
+    gaps::kinds_that_may_hide_risks,
     search::{Detail, Risk, find, volume_to_retain},
 };
 use crate::{
@@ -72,7 +72,7 @@ impl RiskCache {
         let outdated = self.take_outdated(index, dirty);
         let mut changed = ChangedReports::default();
         if dirty.everything {
-            self.unread_kinds = unread_kinds(index);
+            self.unread_kinds = kinds_that_may_hide_risks(index);
         } else if outdated.is_empty() {
             return changed;
         }

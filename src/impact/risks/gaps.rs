@@ -1,32 +1,53 @@
 //! What wasn't read, as far as it could hide data at risk.
 
+use std::collections::BTreeSet;
+
+use super::search::{Action, Risk};
 use crate::{
-    impact::gaps::{self, may_hold_data_or_manage},
+    impact::gaps::{may_hold_data_or_manage, unread_anywhere, unread_kinds},
     index::Index,
-    model::{ClusterKind, ListFault, Name, kinds},
-    tools::Unread,
+    model::{ClusterKind, ListFault, ObjectId, Unread, UnreadReason, kinds},
 };
 
 /// In order. Not Helm's storage: a release's members are then estimated.
-pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
+pub fn kinds_that_may_hide_risks(index: &Index) -> Vec<ClusterKind> {
     let matters = |at: &ClusterKind| {
         may_hold_data_or_manage(index, &at.kind) || [&*kinds::NAMESPACE, &*kinds::CRD].contains(&&at.kind)
     };
-    let mut unread: Vec<_> = gaps::unread_kinds(index).into_iter().filter(matters).collect();
+    let mut unread: Vec<_> = unread_kinds(index).into_iter().filter(matters).collect();
     unread.sort();
     unread
 }
 
-/// The managers whose members aren't known, in order.
-pub fn unread_lists(index: &Index) -> Vec<Unread> {
-    let each = index.managers().filter_map(|(id, record)| {
-        let reason = match record.state().fault {
-            _ if !record.is_checked() => "RemoteDestination",
-            fault => fault.filter(|fault| !ListFault::leaves_an_estimate(*fault))?.into(),
-        };
-        Some(Unread { at: id.at().clone(), namespace: id.namespace().clone(), name: Name::from(id.name()), reason })
-    });
-    let mut unread: Vec<_> = each.collect();
-    unread.sort();
-    unread
+/// Why a manager's members aren't known.
+pub fn unread_list(index: &Index, manager: &ObjectId) -> Option<Unread> {
+    let record = index.manager(manager)?;
+    let reason = match record.state().fault {
+        _ if !record.is_checked() => UnreadReason::RemoteDestination,
+        fault => UnreadReason::List(fault.filter(|fault| !ListFault::leaves_an_estimate(*fault))?),
+    };
+    Some(Unread::object(manager, reason))
+}
+
+/// Gathers the gaps of one answer, risk by risk.
+#[derive(Default)]
+pub struct RiskGaps {
+    kinds: BTreeSet<ClusterKind>,
+    objects: BTreeSet<Unread>,
+    has_a_guess: bool,
+}
+
+impl RiskGaps {
+    pub fn add(&mut self, risk: &Risk) {
+        self.kinds.extend(risk.unread.clone());
+        self.has_a_guess |= risk.triggers.iter().any(|trigger| !trigger.is_proven && trigger.action != Action::Delete);
+    }
+
+    pub fn all(mut self, index: &Index) -> Vec<Unread> {
+        self.kinds.extend(kinds_that_may_hide_risks(index));
+        self.objects.extend(index.managers().filter_map(|(id, _)| unread_list(index, id)));
+        // What a trigger was guessed for, such as an unread project, may be any of them.
+        let of_kinds = unread_anywhere(index).into_iter();
+        of_kinds.filter(|unread| self.has_a_guess || self.kinds.contains(&unread.at)).chain(self.objects).collect()
+    }
 }

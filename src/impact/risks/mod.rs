@@ -15,5 +15,5 @@ mod tests;
 mod wide;
 
 pub use cache::{ChangedReports, RiskCache};
-pub use gaps::{unread_kinds, unread_lists};
+pub use gaps::RiskGaps;
 pub use search::{Action, Detail, Risk, Trigger, find, volume_to_retain};

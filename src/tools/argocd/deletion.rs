@@ -11,7 +11,9 @@ use super::{
 };
 use crate::{
     index::TrackedReader,
-    model::{ClusterKind, Effect, Marks, ObjectId, Outcome, Propagation, Spec, Stamps, SyncOption, Why, kinds},
+    model::{
+        ClusterKind, Effect, Marks, ObjectId, Outcome, Propagation, Spec, Stamps, SyncOption, UnreadReason, Why, kinds,
+    },
     tools::{
         consequences::{Consequences, Goes, Manner, Purpose, Request, Timing, doubt_if, keep_if, listed},
         lookup::Lookup,
@@ -44,7 +46,7 @@ pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> O
         result.keep(lookup, listed(lookup, id), Why::CauseBlocked);
         result.hangs = Some(Effect::blocked(why));
     } else if application.state().target.is_none() {
-        lookup.note_unread(id, "RemoteDestination");
+        lookup.note_unread(id, UnreadReason::RemoteDestination);
     } else {
         result = cascade(&application);
     }

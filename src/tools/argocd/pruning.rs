@@ -8,7 +8,9 @@ use super::{
     tracking::{effective_option, is_hook, options},
 };
 use crate::{
-    model::{AutomatedPruning, Effect, Entry, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, Why},
+    model::{
+        AutomatedPruning, Effect, Entry, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, UnreadReason, Why,
+    },
     tools::{
         consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::Lookup,
@@ -20,7 +22,8 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
     let application = Application::of(lookup, id)?;
     let (record, mut result) = (application.record, Consequences::default());
     if !record.is_checked() || record.state().fault.is_some() {
-        let not_read = lookup.note_unread(id, record.state().fault.map_or("RemoteDestination", Into::into));
+        let not_read =
+            lookup.note_unread(id, record.state().fault.map_or(UnreadReason::RemoteDestination, UnreadReason::List));
         leaving.iter().for_each(|object| result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into())));
         return Some(result);
     }
@@ -44,7 +47,7 @@ pub fn sync(application: &Application, going: BTreeSet<&ObjectId>, syncs: Goes) 
         }
     }
     if application.state().doubt.is_some() {
-        lookup.note_unread(application.id, "ListInDoubt");
+        lookup.note_unread(application.id, UnreadReason::ListInDoubt);
     }
     result.propagate(application.spec.prune_propagation);
     result

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Effect, ObjectId, Propagation, SetSpec, Spec, Why, kinds},
+    model::{ClusterKind, Effect, ObjectId, Propagation, SetSpec, Spec, UnreadReason, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, Request, Timing, keep_if},
         lookup::{Lookup, NotRead},
@@ -19,7 +19,7 @@ const DEFAULTS: &str = "The ApplicationSet controller has no `--policy` flag, wh
 pub fn spec<'a>(lookup: &Lookup<'a>, set: &ObjectId) -> Result<&'a SetSpec, NotRead> {
     match lookup.spec(set) {
         Ok(Some(Spec::ApplicationSet(spec))) => Ok(spec),
-        _ => Err(lookup.note_unread(set, "UnreadableManager")),
+        _ => Err(lookup.note_unread(set, UnreadReason::UnreadableManager)),
     }
 }
 
@@ -72,7 +72,7 @@ pub fn delete_cluster_secret(lookup: &Lookup, secret: &ObjectId) -> Consequences
     let (index, mut result) = (lookup.index, Consequences::default());
     let sets = ClusterKind::new(secret.cluster(), &APPLICATION_SET);
     if index.read_status(&sets, "").is_unseen() {
-        lookup.note_unread(&sets.id("", ""), "UnreadableManager");
+        lookup.note_unread(&sets.id("", ""), UnreadReason::UnreadableManager);
     }
     for set in index.objects(&sets).filter(|set| may_read(index, set, secret)) {
         let effect = may_delete(lookup, set).err().unwrap_or(Effect::uncertain(Why::ClusterGone));

@@ -8,7 +8,7 @@ use super::{
     specs::controller_version,
 };
 use crate::{
-    model::{Effect, FluxDeletion, FluxSpec, ManagerState, ObjectId, Spec, Stamps, Version, Why, kinds},
+    model::{Effect, FluxDeletion, FluxSpec, ManagerState, ObjectId, Spec, Stamps, UnreadReason, Version, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, Manner, Purpose, Request, keep_if, listed},
         lookup::{Lookup, NotRead},
@@ -138,7 +138,7 @@ impl<'a> FluxManager<'a> {
             result.keep(lookup, members.iter().copied(), Why::CauseBlocked);
             result.hangs = Some(Effect::blocked(Why::CannotUninstall));
         } else if self.state.target.is_none() {
-            lookup.note_unread(self.id, "RemoteDestination");
+            lookup.note_unread(self.id, UnreadReason::RemoteDestination);
         } else if let Some(storage) = &self.state.storage {
             let (release, stamped_as, keeps_history) =
                 (&storage.stored_as, &storage.stamped_as, self.spec.keeps_history);

@@ -37,7 +37,7 @@ struct Estimate {
     dangers: Vec<Explained>,
     worth_a_look: Vec<Explained>,
     others: Vec<Listing>,
-    assumptions: Vec<&'static str>,
+    assumptions: Vec<String>,
 }
 
 #[derive(Serialize)]

@@ -1,0 +1,93 @@
+//! What a forecast lacks, and whether that could hide a danger.
+
+use super::{
+    forecast::Forecast,
+    notes::{ManagerChange, Note},
+};
+use crate::{
+    impact::{Predictor, Question, flagged, gaps_of, read_possible_listers},
+    model::{AnswerGap, Flag, Kind, ObjectId, Unread, UnreadReason, kinds},
+    tools::{consequences::Request, is_data_kind, renderer_of},
+};
+
+impl Forecast<'_> {
+    /// To be asked last, when all else has noted what it couldn't read.
+    pub fn gaps(&self, notes: &[Note]) -> Vec<AnswerGap> {
+        let lookup = self.predictor.lookup;
+        let of_managers: Vec<_> = notes.iter().filter_map(|note| self.gap_of_manager(note)).collect();
+        read_possible_listers(lookup, &self.prediction);
+        let (mut gaps, noted) = (gaps_of(lookup, &self.prediction), lookup.unread());
+        let something_goes = self.prediction.outcomes.going().next().is_some();
+        gaps.retain_mut(|AnswerGap { unread, may_hide_a_danger }| {
+            // An unread manager may follow this branch.
+            let hides_managers = renderer_of(&unread.at.kind).is_some();
+            if unread.reason == UnreadReason::RemoteDestination {
+                *may_hide_a_danger = self.may_lose_data_elsewhere(&unread.id());
+            } else {
+                *may_hide_a_danger |= hides_managers;
+            }
+            // With nothing that goes, another kind has no dependent to hide.
+            something_goes || *may_hide_a_danger || unread.at.kind.name() == "*" || noted.contains(unread)
+        });
+        gaps.into_iter().chain(of_managers).collect()
+    }
+
+    /// That our renderer fails is no proof that the manager's does.
+    fn gap_of_manager(&self, Note { manager, change, .. }: &Note) -> Option<AnswerGap> {
+        let reason = match change {
+            ManagerChange::NotRendered => UnreadReason::NotRendered,
+            ManagerChange::Fails => UnreadReason::Fails,
+            _ => return None,
+        };
+        let may_hide_a_danger = self.has_much_to_lose(manager);
+        (may_hide_a_danger || reason == UnreadReason::NotRendered)
+            .then(|| AnswerGap { unread: Unread::object(manager, reason), may_hide_a_danger })
+    }
+
+    /// Whether losing all that a manager has would be a danger. A new one may take over what others leave behind.
+    fn has_much_to_lose(&self, manager: &ObjectId) -> bool {
+        let Some(departures) = self.removals.get(manager) else {
+            let left_behind = self.prediction.outcomes.iter().filter(|(_, reached)| !reached.goes());
+            let is_unwanted = |id: &&ObjectId| self.holders_afterwards(id).is_empty();
+            let left_behind = left_behind.map(|(id, _)| id).filter(is_unwanted);
+            return self
+                .flags_of_deleting(left_behind)
+                .iter()
+                .any(|flags| flags.contains(&Flag::DataLoss) && Flag::are_a_danger(flags));
+        };
+        if self.expansion.deltas[manager].clusters[0].is_none() {
+            return self.lists_data(manager);
+        }
+        !departures.knows_its_source
+            || self.flags_of_deleting(&departures.recorded).iter().any(|flags| Flag::are_a_danger(flags))
+    }
+
+    fn flags_of_deleting<'o>(&self, objects: impl IntoIterator<Item = &'o ObjectId>) -> Vec<Vec<Flag>> {
+        let lookup = self.predictor.lookup;
+        let targets = objects.into_iter().filter(|id| lookup.live(id) != Ok(None)).cloned().collect();
+        let predictor = Predictor::new(lookup);
+        let prediction = predictor.predict(&Question::Delete(targets, Request::default()));
+        flagged(&predictor, &prediction).into_iter().map(|item| item.flags).collect()
+    }
+
+    /// For a manager whose cluster isn't read, by the kinds of what it would delete there.
+    fn may_lose_data_elsewhere(&self, manager: &ObjectId) -> bool {
+        match self.removals.get(manager).filter(|_| !self.goes(manager)) {
+            Some(departures) => {
+                !departures.knows_its_source || departures.leaving.iter().any(|id| self.may_take_data(id.kind()))
+            }
+            None => self.lists_data(manager),
+        }
+    }
+
+    fn lists_data(&self, manager: &ObjectId) -> bool {
+        let record = self.predictor.lookup.index.manager(manager).filter(|record| record.state().fault.is_none());
+        record.is_none_or(|record| record.entries().iter().any(|entry| self.may_take_data(entry.id.kind())))
+    }
+
+    fn may_take_data(&self, kind: &Kind) -> bool {
+        [&kinds::VOLUME_CLAIM, &kinds::VOLUME, &kinds::NAMESPACE, &kinds::CRD].iter().any(|known| ***known == *kind)
+            || is_data_kind(&self.predictor.lookup.index.settings, kind)
+            || renderer_of(kind).is_some()
+    }
+}
