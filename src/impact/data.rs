@@ -6,7 +6,9 @@ use crate::{
     index::{Dependency, Index, TrackedReader},
     model::{ClaimSpec, Facts, Kind, ObjectId, ReclaimPolicy, Spec, VolumeSpec, kinds},
     tools::{
-        Binding, Lookup, NotRead, binding_of, claim_of, is_data_kind, keeps_its_data, policy_holder, stateful_set_of,
+        Binding, Lookup, NotRead, binding_of, claim_of,
+        data::{self, decided_by, keeps_its_data},
+        is_data_kind, stateful_set_of,
     },
     verdict::Graph,
 };
@@ -17,7 +19,11 @@ fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
 
 /// Whether it may hold data, whatever becomes of that.
 pub fn is_data(index: &Index, id: &ObjectId) -> bool {
-    holds_data(index, id.kind()) || mark(index, id) == Some(true)
+    holds_data(index, id.kind()) || index.facts(id).is_some_and(|facts| shows_data(id, facts))
+}
+
+fn shows_data(id: &ObjectId, facts: &Facts) -> bool {
+    facts.stamps.is_marked_as_data() == Some(true) || data::holds_data(id.kind(), &facts.stamps)
 }
 
 fn holds_data(index: &Index, kind: &Kind) -> bool {
@@ -28,8 +34,7 @@ fn holds_data(index: &Index, kind: &Kind) -> bool {
 pub fn all_data(index: &Index) -> Vec<ObjectId> {
     let mut by_kind = HashMap::default();
     let is_data = |(id, facts): &(&ObjectId, &Facts)| {
-        *by_kind.entry(id.kind().clone()).or_insert_with(|| holds_data(index, id.kind()))
-            || facts.stamps.is_marked_as_data() == Some(true)
+        *by_kind.entry(id.kind().clone()).or_insert_with(|| holds_data(index, id.kind())) || shows_data(id, facts)
     };
     let mut all: Vec<_> = index.all_facts().filter(is_data).map(|(id, _)| id.clone()).collect();
     all.sort();
@@ -111,23 +116,32 @@ pub fn loses_data(lookup: &Lookup, id: &ObjectId) -> bool {
     } else if let Some(Spec::Volume(volume)) = index.spec(id) {
         volume.policy != ReclaimPolicy::Retain
     } else {
-        !keeps_its_data(index, id)
+        !keeps_its_data(lookup, id)
     }
 }
 
-/// The object whose policy says whether this one's data outlives it, if that is another.
-pub fn policy_holder_of(index: &Index, id: &ObjectId) -> Option<ObjectId> {
+/// The other objects that say whether this one's data outlives it.
+pub fn policy_holders_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     match index.spec(id) {
-        Some(Spec::Claim(ClaimSpec { volume })) => volume.clone(),
-        _ => policy_holder(id),
+        Some(Spec::Claim(ClaimSpec { volume })) => volume.iter().cloned().collect(),
+        _ => decided_by(index, id),
     }
+}
+
+/// The objects of data kinds that a claim may hold the data of. Some may not exist.
+pub fn data_kinds_above(index: &Index, claim: &ObjectId) -> Vec<ObjectId> {
+    if *claim.kind() != *kinds::VOLUME_CLAIM {
+        return Vec::new();
+    }
+    let above = makers(&TrackedReader::new(index), index, claim).into_iter().flatten();
+    above.chain(data::deleters_of(index, claim)).filter(|id| is_data_kind(&index.settings, id.kind())).collect()
 }
 
 /// What decides whether deleting an object loses data, besides the object itself.
 pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     let other_half = match index.spec(id) {
-        Some(Spec::Volume(VolumeSpec { claim, .. })) => claim.clone(),
-        _ => policy_holder_of(index, id),
+        Some(Spec::Volume(VolumeSpec { claim, .. })) => claim.iter().cloned().collect(),
+        _ => policy_holders_of(index, id),
     };
     let namespaces = other_half.iter().chain([id]).filter_map(ObjectId::namespace_id);
     let mut policies: Vec<_> = namespaces.chain(other_half.clone()).collect();

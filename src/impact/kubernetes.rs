@@ -5,8 +5,9 @@ use crate::{
     index::Tie,
     model::{ClusterKind, Effect, Kind, ObjectId, ReclaimPolicy, Why, kinds},
     tools::{
-        Binding, Lookup, NotRead, TOOLS, binding_of, claim_of,
+        Binding, Lookup, NotRead, TOOLS, binding_of, claim_of, claims_of_set,
         consequences::{Consequences, Timing},
+        data::{add_operators_deletions, may_delete_claims_unseen},
         items, text,
     },
     verdict::Graph,
@@ -50,9 +51,18 @@ pub fn on_delete(lookup: &Lookup, users: &Users, registrations: &Registrations, 
         ("", "PersistentVolume") if lookup.has_finalizer(id, "kubernetes.io/pv-protection") => {
             result.waits_for.extend(claim_of(lookup.index, id).cloned());
         }
-        _ => {}
+        _ => operators_object(lookup, id, &mut result),
     }
     result
+}
+
+fn operators_object(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
+    add_operators_deletions(lookup, id, result);
+    if may_delete_claims_unseen(id.kind()) && unknown_finalizers(lookup, id).next().is_some() {
+        for claim in lookup.index.dependents(id).flat_map(|set| claims_of_set(lookup.index, set)) {
+            result.add(claim, Effect::uncertain(Why::UnknownFinalizer));
+        }
+    }
 }
 
 fn delete_all(objects: Vec<&ObjectId>, why: Why, result: &mut Consequences) {

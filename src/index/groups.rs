@@ -63,6 +63,8 @@ pub enum Tie {
     Annotated(ObjectId),
     /// It says that it is a token of this ServiceAccount.
     Token(ObjectId),
+    /// Crossplane made it for this claim.
+    Composed(ObjectId),
 }
 
 /// What a verdict read, the reports that it bears on, and what its object hangs from.

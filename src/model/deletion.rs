@@ -123,6 +123,7 @@ reasons! {
     Unregistered: "The API server removes it with the last CRD of its group and version.",
     AccountDeleted: "It is a token of a ServiceAccount that goes.",
     NodeDeleted: "Its Node goes, so Kubernetes deletes it.",
+    ByOperator: "An operator deletes it along with its own object.",
     Recreated: "Its manager deletes it and makes it anew, as it is told to by force.",
     Reinstalled: "Its release is uninstalled first, because its name, its namespace or its chart's name changes.",
     Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
@@ -160,6 +161,7 @@ reasons! {
     CannotUninstall: "Its manifest has a kind or a version that isn't served, or its kubeconfig is missing.",
 
     Order: "It depends on which of two deletions comes first.",
+    UnknownFinalizer: "Its StatefulSet's owner has a finalizer that isn't known. Some operators delete such claims by theirs.",
     ListInDoubt: "Its manager's list may be ahead of or behind the cluster.",
     ClusterGone: "Its ApplicationSet generates from clusters, and the one that goes may be its own.",
     UnknownVersion: "Only its Application's own option would keep it, which works from Argo CD 3.4. Set `argocd.version`.",

@@ -61,6 +61,8 @@ pub struct Interests {
     pub evidence: Vec<Kind>,
     /// Other kinds that are read whole, for their `Spec`. These can be excluded.
     pub with_specs: Vec<Kind>,
+    /// Picks more of those, where no list could be complete.
+    pub has_spec: Option<fn(&Kind) -> bool>,
 }
 
 impl Interests {
@@ -91,7 +93,9 @@ impl Interests {
         WatchKey {
             at: at.clone(),
             name: None,
-            is_whole: self.manager(&at.kind).is_some() || self.with_specs.contains(&at.kind),
+            is_whole: self.manager(&at.kind).is_some()
+                || self.with_specs.contains(&at.kind)
+                || self.has_spec.is_some_and(|has_spec| has_spec(&at.kind)),
         }
     }
 }

@@ -45,8 +45,8 @@ pub use risk::{DataEntry, DataGap, DataVerdict, RiskState};
 pub use selector::Selector;
 pub use settings::{Route, Settings, UnservedManagers};
 pub use spec::{
-    ApplicationSpec, AutomatedPruning, ClaimSpec, DestinationRule, FluxDeletion, FluxSpec, ProjectSpec, ReclaimPolicy,
-    ResourceRule, SetPolicy, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
+    ApplicationSpec, AutomatedPruning, ClaimSpec, DestinationRule, FluxDeletion, FluxSpec, OperatorSpec, ProjectSpec,
+    ReclaimPolicy, ResourceRule, SetPolicy, SetSpec, Spec, StatefulSetSpec, SyncOption, SyncOptions, VolumeSpec,
 };
 pub use unread::{AnswerGap, Unread, UnreadReason};
 pub use version::Version;

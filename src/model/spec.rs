@@ -12,8 +12,18 @@ pub enum Spec {
     Claim(ClaimSpec),
     Volume(VolumeSpec),
     StatefulSet(StatefulSetSpec),
-    /// An operator's object whose policy keeps the data when it is deleted.
-    KeepsData,
+    Operator(OperatorSpec),
+}
+
+/// An operator's object that holds data, or has a say in what becomes of that.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OperatorSpec {
+    /// Its policy keeps the data through a deletion.
+    pub keeps_data: bool,
+    /// What its rule looks at next, such as a snapshot's content.
+    pub refers_to: Option<ObjectId>,
+    /// A snapshot's source claim.
+    pub copy_of: Option<ObjectId>,
 }
 
 /// How an Application syncs.

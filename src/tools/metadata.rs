@@ -21,6 +21,8 @@ pub struct Document<'a> {
     pub status: Value,
     pub operation: Value,
     pub data: Value,
+    /// A StorageClass has these in place of a spec.
+    pub parameters: Value,
 }
 
 /// An object's metadata.

@@ -8,7 +8,7 @@ pub mod change;
 mod claim;
 pub mod consequences;
 mod control_plane;
-mod data_kinds;
+pub mod data;
 mod field_managers;
 mod flux;
 mod helm;
@@ -24,9 +24,7 @@ mod volumes;
 
 pub use claim::{Claim, ClaimedState, IgnoredBecause, InferredOwner, Listing, Ownership, Stamp, Stamped, list_doubt};
 pub use control_plane::{AUTOMANAGED, token_account};
-pub use data_kinds::{
-    is_built_in_data_kind, is_data_kind, is_group_with_data, keeping_policy, keeps_its_data, policy_holder,
-};
+pub use data::{is_built_in_data_kind, is_data_kind, is_group_with_data};
 pub use json::{items, text};
 pub use lookup::{Lookup, NotRead, Wanted};
 pub use metadata::{Document, Metadata};
@@ -36,4 +34,4 @@ pub use registry::{
     tool_of,
 };
 pub use traits::{Applies, RenderJob, RenderOptions, Tool};
-pub use volumes::{Binding, binding_of, claim_of, size_of, stateful_set_of};
+pub use volumes::{Binding, binding_of, claim_of, claims_of_set, size_of, stateful_set_of};

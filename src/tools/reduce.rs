@@ -6,7 +6,7 @@ use triomphe::ThinArc;
 
 use super::{
     control_plane::{self, AUTOMANAGED, TOKEN_ACCOUNT},
-    data_kinds,
+    data,
     field_managers::{authors, field_managers},
     json::MAX_NAME,
     metadata::{Document, Metadata},
@@ -63,9 +63,7 @@ pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Opti
 fn spec(id: &ObjectId, document: &Document, settings: &Settings) -> Option<Spec> {
     let version = || TOOLS.iter().find_map(|tool| tool.version_run_by(id, document));
     let of_a_tool = TOOLS.iter().find_map(|tool| tool.read_spec(id, document, settings));
-    of_a_tool
-        .or_else(|| volumes::read_spec(id, &document.spec, version))
-        .or_else(|| data_kinds::read_spec(id, &document.spec))
+    of_a_tool.or_else(|| volumes::read_spec(id, &document.spec, version)).or_else(|| data::read_spec(id, document))
 }
 
 /// Without a document, it is one that can't be decoded.
@@ -123,7 +121,7 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let mut kept = Kept::default();
     TOOLS.iter().for_each(|tool| tool.keep(id, metadata, &mut kept));
     kept.annotations_named(metadata, &[IGNORE_ANNOTATION, DATA_ANNOTATION, TOKEN_ACCOUNT]);
-    kept.annotations.extend(metadata.annotations.iter().filter(|(key, _)| data_kinds::is_policy_key(key)));
+    data::keep(metadata, &mut kept);
     kept.labels_named(metadata, &[AUTOMANAGED]);
     let is_subject = *id.kind() == *kinds::NAMESPACE || tool_of(id.kind()).is_some();
     let is_wanted = |key: &str| is_subject && settings.propagates(key) || settings.selects_on(key);

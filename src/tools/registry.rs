@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{
     argocd::ArgoCd,
-    data_kinds,
+    data,
     flux::Flux,
     helm::Helm,
     traits::{Releases, Tool},
@@ -46,7 +46,7 @@ pub(super) fn tool_configured_by(kind: &Kind, name: &str) -> Option<&'static dyn
 /// An empty index that watches what the tools ask for.
 pub fn new_index(settings: Arc<Settings>) -> Index {
     let mut all = Interests::default();
-    for Interests { managers, stored, configs, evidence, with_specs } in INTERESTS.clone() {
+    for Interests { managers, stored, configs, evidence, with_specs, .. } in INTERESTS.clone() {
         all.managers.extend(managers);
         all.stored.extend(stored);
         all.configs.extend(configs);
@@ -54,7 +54,7 @@ pub fn new_index(settings: Arc<Settings>) -> Index {
         all.with_specs.extend(with_specs);
     }
     all.with_specs.extend(volumes::kinds_with_specs());
-    all.with_specs.extend(data_kinds::kinds_with_specs());
+    all.has_spec = Some(data::has_spec);
     Index::new(settings, Arc::new(all))
 }
 

@@ -7,7 +7,7 @@ use super::{
     lookup::{Lookup, NotRead},
 };
 use crate::{
-    index::{Index, TrackedReader},
+    index::{Index, Tie, TrackedReader},
     model::{
         ClaimSpec, ClusterKind, Kind, Name, ObjectId, ReadStatus, ReclaimPolicy, Spec, StatefulSetSpec, Uid, Version,
         VolumeSpec, kinds,
@@ -113,4 +113,13 @@ pub fn size_of<'a>(index: &'a Index, id: &ObjectId) -> Option<&'a Name> {
         }
         _ => None,
     }
+}
+
+/// The claims that are named after a StatefulSet, unless something else owns them.
+pub fn claims_of_set<'a>(index: &'a Index, set: &ObjectId) -> Vec<&'a ObjectId> {
+    if *set.kind() != *kinds::STATEFUL_SET {
+        return Vec::new();
+    }
+    let all = index.tied(&Tie::InferredOwner(set.clone())).chain(index.dependents(set));
+    all.filter(|id| *id.kind() == *kinds::VOLUME_CLAIM).collect()
 }

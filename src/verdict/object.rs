@@ -6,7 +6,7 @@ use crate::{
     model::{
         ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
     },
-    tools::{Claim, ClaimedState, Ownership, Stamp, TOOLS, token_account},
+    tools::{Claim, ClaimedState, Ownership, Stamp, TOOLS, data::composed_for, token_account},
 };
 
 /// One identity's findings, with the evidence for them.
@@ -100,6 +100,7 @@ fn ties(reader: &TrackedReader, index: &Index, id: &ObjectId, inferred_owner: Op
         TOOLS.iter().for_each(|tool| tool.add_ties(reader, id, &facts.stamps, &mut ties));
     }
     ties.extend(token_account(id, &facts.stamps).map(Tie::Token));
+    ties.extend(composed_for(id, &facts.stamps).map(Tie::Composed));
     ties.dedup();
     ties.into()
 }

@@ -8,31 +8,10 @@ others:
   helm.toolkit.fluxcd.io: [helmreleases]
   kustomize.toolkit.fluxcd.io: [kustomizations]
 
-# It isn't asked again about what these take along.
+# It isn't asked again about what these take along, nor about what those in data-kinds.yaml do.
 resources:
   "": [namespaces, persistentvolumeclaims, persistentvolumes]
   apiextensions.k8s.io: [customresourcedefinitions]
-  # The data kinds.
-  postgresql.cnpg.io: [clusters]
-  acid.zalan.do: [postgresqls]
-  postgres-operator.crunchydata.com: [postgresclusters]
-  elasticsearch.k8s.elastic.co: [elasticsearches]
-  kafka.strimzi.io: [kafkatopics]
-  objectbucket.io: [objectbucketclaims]
-  documentdb.services.k8s.aws: [dbclusters]
-  dynamodb.services.k8s.aws: [tables]
-  keyspaces.services.k8s.aws: [keyspaces, tables]
-  memorydb.services.k8s.aws: [clusters]
-  opensearchservice.services.k8s.aws: [domains]
-  rds.services.k8s.aws: [dbclusters, dbinstances]
-  s3.services.k8s.aws: [buckets]
-  alloydb.cnrm.cloud.google.com: [alloydbclusters]
-  bigquery.cnrm.cloud.google.com: [bigquerydatasets, bigquerytables]
-  bigtable.cnrm.cloud.google.com: [bigtableinstances, bigtabletables]
-  firestore.cnrm.cloud.google.com: [firestoredatabases]
-  spanner.cnrm.cloud.google.com: [spannerdatabases, spannerinstances]
-  sql.cnrm.cloud.google.com: [sqldatabases, sqlinstances]
-  storage.cnrm.cloud.google.com: [storagebuckets]
 
 # It is asked about any custom resource with one of these, by which a manager tracks it.
 trackingLabels:

@@ -4,6 +4,9 @@
 {{- end }}
 {{- $builtIn := $.Files.Get "files/guard.yaml" | fromYaml }}
 {{- $irreversible := $builtIn.resources }}
+{{- range $group, $plurals := $.Files.Get "files/data-kinds.yaml" | fromYaml }}
+{{- $_ := set $irreversible $group (values $plurals | sortAlpha) }}
+{{- end }}
 {{- range $guard.extraResources }}
 {{- $parts := splitList "." . }}
 {{- $group := rest $parts | join "." }}

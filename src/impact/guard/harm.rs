@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::{basis::Access, passes::is_terminating};
 use crate::{
     impact::{
-        data::{is_scratch_by_its_makers, policies_of, policy_holder_of},
+        data::{is_scratch_by_its_makers, policies_of, policy_holders_of},
         flags::Flagged,
         prediction::Prediction,
     },
@@ -87,7 +87,7 @@ impl<'a> Case<'a> {
     fn required_for(&self, flag: Flag, item: &Flagged) -> Vec<ObjectId> {
         let mut required: Vec<_> = self.prediction.outcomes.chain(item.id).cloned().collect();
         if flag == Flag::DataLoss {
-            required.extend(policy_holder_of(self.index, item.id));
+            required.extend(policy_holders_of(self.index, item.id));
         } else if is_about_managers(flag) {
             required.extend(item.foreign.iter().cloned());
         }

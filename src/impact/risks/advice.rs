@@ -9,7 +9,7 @@ use crate::{
     impact::{guard::extra_resource, prediction::Predictor, solver::Outcomes},
     index::TrackedReader,
     model::{ObjectId, Outcome, text::printable},
-    tools::{Lookup, TOOLS, consequences::Removal, keeping_policy, stateful_set_of},
+    tools::{Lookup, TOOLS, consequences::Removal, data::keeping_policy, stateful_set_of},
     verdict::Graph,
 };
 

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::{
     impact::gaps::is_unread,
     model::{ClusterKind, EntryFlags, ObjectId},
-    tools::{Lookup, TOOLS, token_account, tool_of},
+    tools::{Lookup, TOOLS, data::deleters_of, token_account, tool_of},
     verdict::{Graph, Relation, owners_of},
 };
 
@@ -72,6 +72,7 @@ fn parents(lookup: &Lookup, id: &ObjectId) -> Parents {
     edges.retain(|edge| !(is_shared && edge.relation == Relation::Member && leaves_it_alone(&edge.from)));
     let mut all: Vec<_> = edges.into_iter().map(|edge| edge.from).chain(owners).collect();
     all.extend(index.facts(id).and_then(|facts| token_account(id, &facts.stamps)));
+    all.extend(deleters_of(index, id));
     all.extend(TOOLS.iter().flat_map(|tool| tool.bears_on(index, id)));
 
     let pruning = index.listers(id).filter(|(_, flags)| flags.contains(EntryFlags::REQUIRES_PRUNING));

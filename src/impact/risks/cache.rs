@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     impact::{
-        data::{all_data, is_data, policies_of},
+        data::{all_data, data_kinds_above, is_data, policies_of},
         gaps::is_unread,
     },
     index::{Dirty, Index, Links},
@@ -114,6 +114,7 @@ impl RiskCache {
             outdated.extend(placeholder.iter().chain([id]).flat_map(|id| self.readers.get(id)).cloned());
             if self.known.contains_key(id) || is_data(index, id) {
                 outdated.insert(id.clone());
+                outdated.extend(data_kinds_above(index, id));
             }
         }
         outdated.into_iter().collect()

@@ -42,7 +42,7 @@ impl Reading for ArgoCd {
             configs: vec![CONFIG.clone(), CONTROLLER_DEPLOYMENT.clone()],
             with_specs: vec![PROJECT.clone(), APPLICATION_SET.clone()],
             evidence: vec![PROJECT.clone()],
-            stored: Vec::new(),
+            ..Interests::default()
         }
     }
 
