@@ -9,6 +9,7 @@ mod allowed;
 mod budget;
 mod cleanup;
 mod data;
+mod edits;
 mod flags;
 mod gaps;
 mod garbage;

@@ -9,16 +9,17 @@ use std::{
 use foldhash::HashMap;
 
 use super::{
+    edits::worst_edits,
     garbage, kubernetes,
     registrations::Registrations,
     solver::{Outcomes, Seed, solve},
     users::Users,
 };
 use crate::{
-    index::TrackedReader,
+    index::{Index, TrackedReader},
     model::{Effect, ObjectId, Outcome, ReadStatus, UnreadReason, Why},
     tools::{
-        Lookup, TOOLS,
+        Lookup, TOOLS, Tool,
         consequences::{Consequences, Manner, Request},
     },
     verdict::Graph,
@@ -30,6 +31,10 @@ pub enum Question {
     /// These managers' next sync with pruning.
     Prune(Vec<ObjectId>),
     LeaveSource(Vec<ObjectId>),
+    /// The same, with others in their place.
+    Rename(Vec<ObjectId>),
+    /// The edit of this object in its source that deletes the most.
+    Edit(ObjectId),
     /// What each of some managers deletes once its source has changed.
     Merge(BTreeMap<ObjectId, Consequences>),
 }
@@ -72,6 +77,15 @@ struct Start {
 impl Start {
     fn add_target(&mut self, id: &ObjectId, effect: Effect, request: Request) {
         self.seeds.push(Seed { object: id.clone(), effect, request, cause: None });
+    }
+
+    fn add_removal(&mut self, index: &Index, manager: &ObjectId, removal: &Consequences) {
+        removal
+            .deletes
+            .iter()
+            .for_each(|edge| self.add_target(&index.judged_as(&edge.object), edge.effect, edge.request));
+        self.assumptions.extend(removal.assumptions_that_bear());
+        self.pruning.insert(manager.clone());
     }
 }
 
@@ -144,10 +158,10 @@ impl<'a> Predictor<'a> {
             Question::Prune(managers) => {
                 for manager in managers {
                     start.add_target(manager, Effect::kept(Why::Pruning), Request::default());
-                    self.prune(manager, &[], &mut start);
+                    self.prune(question, manager, &[], &mut start);
                 }
             }
-            Question::LeaveSource(objects) => {
+            Question::LeaveSource(objects) | Question::Rename(objects) => {
                 let mut by_manager = BTreeMap::<_, Vec<_>>::new();
                 for id in objects {
                     let sources = self.sources_of(id);
@@ -156,17 +170,13 @@ impl<'a> Predictor<'a> {
                     }
                     sources.into_iter().for_each(|manager| by_manager.entry(manager).or_default().push(id.clone()));
                 }
-                by_manager.iter().for_each(|(manager, leaving)| self.prune(manager, leaving, &mut start));
+                by_manager.iter().for_each(|(manager, leaving)| self.prune(question, manager, leaving, &mut start));
+            }
+            Question::Edit(id) => {
+                worst_edits(self, id).iter().for_each(|(manager, removal)| start.add_removal(index, manager, removal))
             }
             Question::Merge(removals) => {
-                for (manager, removal) in removals {
-                    removal
-                        .deletes
-                        .iter()
-                        .for_each(|edge| start.add_target(&index.judged_as(&edge.object), edge.effect, edge.request));
-                    start.assumptions.extend(removal.assumptions_that_bear());
-                    start.pruning.insert(manager.clone());
-                }
+                removals.iter().for_each(|(manager, removal)| start.add_removal(index, manager, removal))
             }
         }
         start
@@ -192,9 +202,13 @@ impl<'a> Predictor<'a> {
     }
 
     /// What else the same sync prunes is put down to the object that sets it off, or else to the manager.
-    fn prune(&self, manager: &ObjectId, leaving: &[ObjectId], start: &mut Start) {
+    fn prune(&self, question: &Question, manager: &ObjectId, leaving: &[ObjectId], start: &mut Start) {
         let lookup = self.lookup;
-        let result = TOOLS.iter().find_map(|tool| tool.on_prune(lookup, manager, leaving)).unwrap_or_else(|| {
+        let by_tool = |tool: &&dyn Tool| match question {
+            Question::Rename(_) => tool.on_rename(lookup, manager, leaving),
+            _ => tool.on_prune(lookup, manager, leaving),
+        };
+        let result = TOOLS.iter().find_map(by_tool).unwrap_or_else(|| {
             let (not_read, mut result) =
                 (lookup.note_unread(manager, UnreadReason::UnreadableManager), Consequences::default());
             leaving.iter().for_each(|id| _ = result.add(id, not_read.into()));

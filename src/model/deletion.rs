@@ -125,6 +125,8 @@ reasons! {
     NodeDeleted: "Its Node goes, so Kubernetes deletes it.",
     ByOperator: "An operator deletes it along with its own object.",
     Recreated: "Its manager deletes it and makes it anew, as it is told to by force.",
+    HookReplaced: "It is a hook, so its manager deletes it and makes it anew each time that it runs.",
+    Remedied: "If its release's upgrade fails, the release is uninstalled, as its remediation says.",
     Reinstalled: "Its release is uninstalled first, because its name, its namespace or its chart's name changes.",
     Reclaimed: "Its claim goes, and its reclaim policy deletes the volume and its data.",
 

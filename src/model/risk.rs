@@ -25,6 +25,8 @@ pub enum RiskState {
     Deleting,
     /// One commit loses it.
     Exposed,
+    /// Its manager, or that one's list, isn't read, so a commit may lose it.
+    Unknown,
     /// Only somebody's deletion loses it.
     Manual,
 }
@@ -35,7 +37,7 @@ pub struct DataEntry {
     pub object: ObjectId,
     pub uid: Uid,
     pub state: RiskState,
-    /// The first few objects whose leaving this subject's source would lose it.
+    /// The first few objects whose leaving this subject's source, or whose edit there, would lose it.
     pub through: Box<[ObjectId]>,
     /// What must be read again to confirm it. No report shows that.
     pub rests_on: Box<[ObjectId]>,

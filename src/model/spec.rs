@@ -31,6 +31,7 @@ pub struct OperatorSpec {
 pub struct ApplicationSpec {
     /// Argo CD is told not to reconcile it.
     pub is_skipped: bool,
+    pub is_automated: bool,
     pub pruning: AutomatedPruning,
     pub self_heals: bool,
     pub prune_propagation: Propagation,
@@ -128,6 +129,10 @@ pub struct DestinationRule {
 pub struct FluxSpec {
     pub is_suspended: bool,
     pub prunes: bool,
+    /// It recreates a member whose update is refused.
+    pub forces: bool,
+    /// It uninstalls its release when an upgrade fails.
+    pub uninstalls_on_failure: bool,
     pub deletion: FluxDeletion,
     pub account: Option<ObjectId>,
     pub kube_config: Option<ObjectId>,
@@ -178,6 +183,7 @@ pub enum ReclaimPolicy {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StatefulSetSpec {
     pub claim_templates: Box<[Name]>,
+    pub deletes_claims_when_scaled: bool,
     /// Set if it runs a tool's controller.
     pub version: Option<Version>,
 }

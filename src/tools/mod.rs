@@ -16,6 +16,7 @@ mod json;
 mod lookup;
 mod metadata;
 mod reduce;
+mod refusals;
 mod registry;
 #[cfg(test)]
 mod tests;

@@ -38,7 +38,8 @@ pub fn read_spec(id: &ObjectId, spec: &Value, version: impl FnOnce() -> Option<V
     } else if *id.kind() == *kinds::STATEFUL_SET {
         let templates = items(&spec["volumeClaimTemplates"]).iter();
         let claim_templates = templates.filter_map(|template| name(&template["metadata"]["name"])).collect();
-        Some(Spec::StatefulSet(StatefulSetSpec { claim_templates, version: version() }))
+        let deletes_claims_when_scaled = spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete";
+        Some(Spec::StatefulSet(StatefulSetSpec { claim_templates, deletes_claims_when_scaled, version: version() }))
     } else {
         None
     }

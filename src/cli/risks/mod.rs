@@ -29,7 +29,7 @@ pub struct Options {
     /// The format of the output
     #[arg(short, long, value_enum, default_value = "table", value_name = "FORMAT")]
     output: Output,
-    /// Exit with 1 if data that is shown has one of these states: Deleting, Exposed or Manual
+    /// Exit with 1 if data that is shown has one of these states: Deleting, Exposed, Unknown or Manual; Exposed matches Unknown too
     #[arg(long, value_delimiter = ',', value_parser = state, value_name = "STATE,...")]
     fail_on: Vec<RiskState>,
     #[command(flatten)]
@@ -44,7 +44,7 @@ enum Output {
 }
 
 fn state(text: &str) -> Result<RiskState, &'static str> {
-    text.trim().parse().map_err(|_| "the states are Deleting, Exposed and Manual")
+    text.trim().parse().map_err(|_| "the states are Deleting, Exposed, Unknown and Manual")
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
@@ -71,7 +71,10 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     if !options.fail_on.is_empty() && !risks.gaps.is_empty() {
         tracing::warn!("more data may be at risk, since not everything could be read");
     }
-    Ok(ExitCode::from(u8::from(risks.items.iter().any(|item| options.fail_on.contains(&item.state)))))
+    let fails = |state| {
+        options.fail_on.contains(&state) || state == RiskState::Unknown && options.fail_on.contains(&RiskState::Exposed)
+    };
+    Ok(ExitCode::from(u8::from(risks.items.iter().any(|item| fails(item.state)))))
 }
 
 /// Whether a chosen manager holds the data, or could lose it.

@@ -20,6 +20,9 @@ pub fn meaning(state: RiskState) -> &'static str {
     match state {
         RiskState::Deleting => "It is being deleted. Save its data now: that goes when nothing holds it any more.",
         RiskState::Exposed => "One commit would lose its data.",
+        RiskState::Unknown => {
+            "One deletion would lose its data. A commit may too, since not all that manages it is read."
+        }
         RiskState::Manual => "One deletion would lose its data, but no commit would.",
     }
 }
@@ -49,7 +52,11 @@ fn groups(item: &RiskItem) -> Vec<Vec<&TriggerItem>> {
 
 fn condition(group: &[&TriggerItem], name: impl Fn(&TriggerItem) -> String) -> String {
     let names: Vec<_> = group.iter().map(|trigger| name(trigger)).collect();
-    let verb = if group[0].action == Action::LeavesSource { "leaves its source" } else { "is deleted" };
+    let verb = match group[0].action {
+        Action::LeavesSource => "leaves its source",
+        Action::Edit => "is edited in its source",
+        Action::Delete => "is deleted",
+    };
     format!("If {} {verb}:", names.join(" or "))
 }
 
@@ -69,7 +76,9 @@ pub fn table(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
             paragraph(out, "    ", 4, &paint(DIM, advice))?;
         }
         // Unwrapped, so that it can be pasted.
-        item.fix.iter().try_for_each(|command| writeln!(out, "  To keep the data in every case:\n    {command}"))?;
+        item.fix
+            .iter()
+            .try_for_each(|command| writeln!(out, "  To have the volume outlive its claim:\n    {command}"))?;
     }
     gaps::write_section(out, &risks.gaps)
 }
@@ -81,7 +90,9 @@ pub fn markdown(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
         for group in groups(item).into_iter().filter(|_| item.state != RiskState::Deleting) {
             writeln!(out, "- {} {}", condition(&group, |trigger| code(&trigger.id)), sentence(&group[0].advice))?;
         }
-        item.fix.iter().try_for_each(|command| writeln!(out, "- To keep the data in every case: {}", code(command)))?;
+        item.fix
+            .iter()
+            .try_for_each(|command| writeln!(out, "- To have the volume outlive its claim: {}", code(command)))?;
     }
     if risks.items.len() > MAX_IN_MARKDOWN {
         writeln!(out, "\nAnd {} more.", risks.items.len() - MAX_IN_MARKDOWN)?;

@@ -6,10 +6,15 @@ use super::{
     search::{Action, Trigger, volume_to_retain},
 };
 use crate::{
-    impact::{guard::extra_resource, prediction::Predictor, solver::Outcomes},
+    impact::{edits::worst_edits, guard::extra_resource, prediction::Predictor, solver::Outcomes},
     index::TrackedReader,
-    model::{ObjectId, Outcome, text::printable},
-    tools::{Lookup, TOOLS, consequences::Removal, data::keeping_policy, stateful_set_of},
+    model::{ObjectId, Outcome, Why, text::printable},
+    tools::{
+        Lookup, TOOLS,
+        consequences::Removal,
+        data::{empties_volumes, keeping_policy},
+        stateful_set_of,
+    },
     verdict::Graph,
 };
 
@@ -23,12 +28,34 @@ struct Cut {
 }
 
 pub fn advice(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
+    if trigger.action == Action::Edit {
+        return against_an_edit(narrowed, trigger);
+    }
     let marks = marks(narrowed, data, ancestors, trigger);
     match extra_resource(narrowed.predictor.lookup.index, trigger.object.at()) {
         Some(resource) => {
             format!("{marks} For the guard to refuse it, add `{}` to `guard.extraResources`.", printable(&resource))
         }
         None => marks,
+    }
+}
+
+fn against_an_edit(narrowed: &Narrowed, Trigger { object, chain, .. }: &Trigger) -> String {
+    let edges = worst_edits(&narrowed.predictor, object).into_iter().flat_map(|(_, removal)| removal.deletes);
+    let mut first_links = edges.filter(|edge| chain.last() == Some(&edge.object));
+    match first_links.next().map(|edge| edge.effect.why) {
+        Some(Why::ScaledDown) => {
+            format!("In its source, give {object} `spec.persistentVolumeClaimRetentionPolicy.whenScaled: Retain`.")
+        }
+        Some(Why::HookReplaced) => {
+            format!("Each run of a hook deletes it first. In its source, make {object} no hook.")
+        }
+        Some(Why::Recreated) => {
+            format!("It is deleted and made anew by force. Take the force option off {object}, or off its manager.")
+        }
+        _ => format!(
+            "A failed upgrade uninstalls it. In its source, give {object} `spec.upgrade.remediation.strategy: rollback`."
+        ),
     }
 }
 
@@ -48,7 +75,7 @@ fn marks(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &
         }
         match best_cut(&narrowed.predictor, &outcomes, data, trigger).filter(|cut| !cuts.contains(cut)) {
             Some(cut) => cuts.push(cut),
-            None => return without_a_mark(narrowed.predictor.lookup, data),
+            None => return without_a_mark(narrowed.predictor.lookup, data, trigger),
         }
     }
 }
@@ -84,8 +111,9 @@ fn annotate(manager: &ObjectId, member: &ObjectId, from: Removal) -> Option<Stri
     Some(format!("annotate {member} with `{mark}`"))
 }
 
-fn without_a_mark(lookup: &Lookup, data: &ObjectId) -> String {
-    match (volume_to_retain(lookup, data), keeping_policy(data.kind())) {
+fn without_a_mark(lookup: &Lookup, data: &ObjectId, trigger: &Trigger) -> String {
+    let is_emptied = trigger.chain.iter().any(|link| empties_volumes(link.kind()));
+    match (volume_to_retain(lookup, data).filter(|_| !is_emptied), keeping_policy(data.kind())) {
         (Some(volume), _) => format!("No annotation stops this. Set the reclaim policy of {volume} to `Retain`."),
         (None, Some(policy)) => format!("No annotation stops this. In its source, give {data} {policy}."),
         (None, None) => "No annotation stops this. Limit who may do it, and keep a backup.".into(),

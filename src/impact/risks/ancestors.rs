@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::{gaps::unseen_manager, search::Detail};
 use crate::{
     impact::gaps::is_unread,
-    model::{ClusterKind, EntryFlags, ObjectId},
+    model::{ClusterKind, EntryFlags, ObjectId, Unread},
     tools::{Lookup, TOOLS, data::deleters_of, token_account, tool_of},
     verdict::{Graph, Relation, owners_of},
 };
@@ -17,12 +18,15 @@ pub struct Ancestors {
     pub pruning: HashSet<ObjectId>,
     /// A kind among them that isn't read, and so may have more above it.
     pub unread: Option<ClusterKind>,
+    /// A manager of one of them whose source can't be judged. Reports don't ask for it.
+    pub unseen_manager: Option<Unread>,
 }
 
 struct Parents {
     all: Vec<ObjectId>,
     pruning: Vec<ObjectId>,
     unread: Option<ClusterKind>,
+    unseen_manager: Option<Unread>,
     /// Several managers list the object, so its parents are dear to work out.
     is_shared: bool,
 }
@@ -30,12 +34,13 @@ struct Parents {
 /// Works out each object's parents once.
 pub struct Ancestry<'a> {
     lookup: &'a Lookup<'a>,
+    detail: Detail,
     known: HashMap<ObjectId, Parents>,
 }
 
 impl<'a> Ancestry<'a> {
-    pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        Self { lookup, known: HashMap::default() }
+    pub fn new(lookup: &'a Lookup<'a>, detail: Detail) -> Self {
+        Self { lookup, detail, known: HashMap::default() }
     }
 
     pub fn of(&mut self, id: &ObjectId) -> Ancestors {
@@ -43,10 +48,11 @@ impl<'a> Ancestry<'a> {
         let mut queue = vec![id.clone()];
         while let Some(id) = queue.pop() {
             if found.all.insert(id.clone()) {
-                let parents = self.known.entry(id).or_insert_with_key(|id| parents(self.lookup, id));
+                let parents = self.known.entry(id).or_insert_with_key(|id| parents(self.lookup, id, self.detail));
                 queue.extend(parents.all.iter().cloned());
                 found.pruning.extend(parents.pruning.iter().cloned());
                 found.unread = found.unread.or(parents.unread.clone());
+                found.unseen_manager = found.unseen_manager.or(parents.unseen_manager.clone());
             }
         }
         found
@@ -58,7 +64,7 @@ impl<'a> Ancestry<'a> {
     }
 }
 
-fn parents(lookup: &Lookup, id: &ObjectId) -> Parents {
+fn parents(lookup: &Lookup, id: &ObjectId, detail: Detail) -> Parents {
     let index = lookup.index;
     let mut edges = Graph(index).parents(id);
     let owners: Vec<_> = owners_of(index, id).into_iter().map(|owner| owner.id).collect();
@@ -77,5 +83,6 @@ fn parents(lookup: &Lookup, id: &ObjectId) -> Parents {
 
     let pruning = index.listers(id).filter(|(_, flags)| flags.contains(EntryFlags::REQUIRES_PRUNING));
     let pruning = pruning.map(|(manager, _)| manager).filter(|manager| all.contains(manager)).cloned().collect();
-    Parents { all, pruning, unread, is_shared }
+    let unseen_manager = (detail == Detail::Whole).then(|| unseen_manager(index, id)).flatten();
+    Parents { all, pruning, unread, unseen_manager, is_shared }
 }

@@ -127,7 +127,7 @@ impl RiskCache {
         let shares = match risk.state {
             RiskState::Deleting => deleting_shares(index, &risk, &own, is_read),
             RiskState::Exposed => exposed_shares(index, &risk, &own, is_read && risk.unread.is_none()),
-            RiskState::Manual => Box::default(),
+            RiskState::Unknown | RiskState::Manual => Box::default(),
         };
         let is_in_doubt = !is_read || risk.unread.is_some() || risk.triggers.iter().any(|trigger| !trigger.is_proven);
         let reads: BTreeSet<_> =
@@ -199,7 +199,7 @@ fn deleting_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_proven: bool
     subjects.into_iter().map(|subject| Share { subject, entry: entry.clone() }).collect()
 }
 
-/// On the report of each manager whose source a trigger would leave.
+/// On the report of each manager in whose source a trigger is.
 fn exposed_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_read: bool) -> Box<[Share]> {
     let subjects: BTreeSet<_> = risk.triggers.iter().flat_map(|trigger| &trigger.sources).collect();
     let share = |subject: &Subject| {

@@ -6,7 +6,8 @@ use super::search::{Action, Risk};
 use crate::{
     impact::gaps::{may_hold_data_or_manage, unread_anywhere, unread_kinds},
     index::Index,
-    model::{ClusterKind, ListFault, ObjectId, Unread, UnreadReason, kinds},
+    model::{ClusterKind, ListFault, ObjectId, RiskState, Unread, UnreadReason, kinds},
+    verdict::Graph,
 };
 
 /// In order. Not Helm's storage: a release's members are then estimated.
@@ -20,13 +21,23 @@ pub fn kinds_that_may_hide_risks(index: &Index) -> Vec<ClusterKind> {
 }
 
 /// Why a manager's members aren't known.
-pub fn unread_list(index: &Index, manager: &ObjectId) -> Option<Unread> {
+fn unread_list(index: &Index, manager: &ObjectId) -> Option<Unread> {
     let record = index.manager(manager)?;
     let reason = match record.state().fault {
         _ if !record.is_checked() => UnreadReason::RemoteDestination,
         fault => UnreadReason::List(fault.filter(|fault| !ListFault::leaves_an_estimate(*fault))?),
     };
     Some(Unread::object(manager, reason))
+}
+
+/// The manager that an object names, if what a commit would have it do can't be told. A release is estimated instead.
+pub fn unseen_manager(index: &Index, id: &ObjectId) -> Option<Unread> {
+    let managers = Graph(index).managers(id);
+    let mut unseen = managers.unseen().filter(|manager| index.interests.stored(manager.kind()).is_none());
+    unseen.find_map(|manager| match index.manager(manager) {
+        Some(_) => unread_list(index, manager),
+        None => Some(Unread::object(manager, UnreadReason::ManagerElsewhere)),
+    })
 }
 
 /// Gathers the gaps of one answer, risk by risk.
@@ -40,6 +51,7 @@ pub struct RiskGaps {
 impl RiskGaps {
     pub fn add(&mut self, risk: &Risk) {
         self.kinds.extend(risk.unread.clone());
+        self.objects.extend(risk.unseen_manager.clone().filter(|_| risk.state == RiskState::Unknown));
         self.has_a_guess |= risk.triggers.iter().any(|trigger| !trigger.is_proven && trigger.action != Action::Delete);
     }
 

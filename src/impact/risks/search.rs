@@ -12,10 +12,12 @@ use super::{
 use crate::{
     impact::{
         data::loses_data,
+        edits::worst_edits,
         prediction::{Predictor, Question},
         solver::Outcomes,
     },
-    model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, kinds},
+    index::TrackedReader,
+    model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, Unread, kinds},
     tools::{
         Lookup, binding_of, claim_of,
         consequences::{Manner, Request},
@@ -29,7 +31,9 @@ const OBJECTS_AT_ONCE: usize = 100;
 /// What is done to a trigger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 pub enum Action {
+    /// It is removed from its source, or renamed there.
     LeavesSource,
+    Edit,
     Delete,
 }
 
@@ -37,7 +41,8 @@ impl Action {
     pub(super) fn question(self, object: &ObjectId) -> Question {
         let manner = if is_driven_by_hand(object.kind()) { Manner::ViaTool } else { Manner::Plain };
         match self {
-            Self::LeavesSource => Question::LeaveSource(vec![object.clone()]),
+            Self::LeavesSource => Question::Rename(vec![object.clone()]),
+            Self::Edit => Question::Edit(object.clone()),
             Self::Delete => Question::Delete(vec![object.clone()], Request { manner, ..Request::default() }),
         }
     }
@@ -48,7 +53,7 @@ impl Action {
 pub struct Trigger {
     pub action: Action,
     pub object: ObjectId,
-    /// The managers whose source it would leave. A generated Application is its own.
+    /// The managers in whose source that is done. A generated Application is its own.
     pub sources: Vec<ObjectId>,
     /// From the object with the data up to the trigger.
     pub chain: Vec<ObjectId>,
@@ -68,12 +73,13 @@ pub struct Risk {
     pub reads: Vec<ObjectId>,
     /// A kind that isn't read, and may hold more triggers.
     pub unread: Option<ClusterKind>,
+    pub unseen_manager: Option<Unread>,
 }
 
 /// How much to find out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
-    /// Only the triggers that leave a source.
+    /// Only the triggers that are commits.
     ForReports,
     /// Every trigger, with advice.
     Whole,
@@ -81,7 +87,7 @@ pub enum Detail {
 
 /// Those of some objects that are at risk, in their order.
 pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &'a [ObjectId], detail: Detail) -> impl Iterator<Item = Risk> {
-    let mut ancestry = Ancestry::new(lookup);
+    let mut ancestry = Ancestry::new(lookup, detail);
     let predictor = Rc::new(Predictor::new(lookup));
     let wide = Rc::default();
     objects.chunks(OBJECTS_AT_ONCE).flat_map(move |objects| {
@@ -126,30 +132,38 @@ impl Search<'_> {
             ancestors.pruning.iter().filter_map(|manager| index.manager(manager)).flat_map(|record| record.entries());
         reads.extend(siblings.map(|entry| entry.id.clone()));
         let leaving = reads.iter().map(|object| (Action::LeavesSource, object));
-        let deleted =
-            reads.iter().filter(|object| ancestors.all.contains(object)).map(|object| (Action::Delete, object));
+        let above =
+            |action| reads.iter().filter(|object| ancestors.all.contains(object)).map(move |object| (action, object));
         let wants_all = self.detail == Detail::Whole;
-        let acts = leaving.chain(deleted.filter(|_| wants_all));
+        let acts = leaving.chain(above(Action::Edit)).chain(above(Action::Delete).filter(|_| wants_all));
         let mut triggers: Vec<_> = acts.filter_map(|(action, object)| self.trigger(id, action, object)).collect();
         for trigger in triggers.iter_mut().filter(|_| wants_all) {
             trigger.advice = advice(&self.narrowed, id, &ancestors, trigger);
         }
         let state = if self.can_still_be_saved(id) {
             RiskState::Deleting
-        } else if triggers.iter().any(|trigger| trigger.action == Action::LeavesSource) {
+        } else if triggers.iter().any(|trigger| trigger.action != Action::Delete) {
             RiskState::Exposed
+        } else if ancestors.unseen_manager.is_some()
+            || ancestors.unread.is_some()
+            || TrackedReader::new(index).hidden_managers(id.cluster()).is_some()
+        {
+            RiskState::Unknown
         } else {
             RiskState::Manual
         };
-        Risk { object: id.clone(), state, triggers, reads: reads.into_iter().collect(), unread: ancestors.unread }
+        let Ancestors { unread, unseen_manager, .. } = ancestors;
+        Risk { object: id.clone(), state, triggers, reads: reads.into_iter().collect(), unread, unseen_manager }
     }
 
-    /// Once a volume or an operator's object is terminating, its controller is already erasing the data.
+    /// Once an operator's object is terminating, or a volume with no claim, its controller is already erasing the data.
     fn can_still_be_saved(&self, id: &ObjectId) -> bool {
-        let index = self.narrowed.predictor.lookup.index;
-        index.facts(id).is_some_and(|facts| facts.is(Marks::DELETING))
-            && *id.kind() != *kinds::VOLUME
-            && !is_data_kind(&index.settings, id.kind())
+        let lookup = self.narrowed.predictor.lookup;
+        let is_terminating = |id: &ObjectId| lookup.index.facts(id).is_some_and(|facts| facts.is(Marks::DELETING));
+        if *id.kind() == *kinds::VOLUME_CLAIM {
+            return is_terminating(id) || volume_to_retain(lookup, id).is_some_and(|volume| is_terminating(&volume));
+        }
+        is_terminating(id) && *id.kind() != *kinds::VOLUME && !is_data_kind(&lookup.index.settings, id.kind())
     }
 
     fn trigger(&mut self, data: &ObjectId, action: Action, object: &ObjectId) -> Option<Trigger> {
@@ -167,8 +181,11 @@ impl Search<'_> {
         }
         let chain: Vec<_> = outcomes.chain(data).cloned().collect();
         let is_proven = chain.iter().filter_map(|id| outcomes.get(id)).all(|reached| !reached.is_guessed());
-        let mut sources =
-            if action == Action::LeavesSource { narrowed.predictor.sources_of(object) } else { Vec::new() };
+        let mut sources = match action {
+            Action::LeavesSource => narrowed.predictor.sources_of(object),
+            Action::Edit => worst_edits(&narrowed.predictor, object).into_iter().map(|(manager, _)| manager).collect(),
+            Action::Delete => Vec::new(),
+        };
         let generators = sources.iter_mut().filter(|source| !index.interests.is_manager(source.kind()));
         generators.for_each(|set| *set = object.clone());
         sources.sort();

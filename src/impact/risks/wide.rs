@@ -36,7 +36,7 @@ impl WideDeletions {
     pub fn seeds(&self, predictor: &Predictor, question: &Question) -> Vec<Seed> {
         let is_shared = |id: &ObjectId| predictor.lookup.index.is_shared(id);
         match question {
-            Question::LeaveSource(objects) if objects.iter().any(is_shared) => {
+            Question::Rename(objects) if objects.iter().any(is_shared) => {
                 let work_out = || {
                     let mut seeds = predictor.seeds(question);
                     seeds.dedup();

@@ -10,6 +10,7 @@ mod merging;
 mod names;
 mod project;
 mod pruning;
+mod recreation;
 mod render;
 mod retirement;
 mod selection;

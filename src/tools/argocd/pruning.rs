@@ -18,7 +18,8 @@ use crate::{
 };
 
 /// What it prunes by itself once some objects have left its source; without any, on its next sync with pruning.
-pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
+/// With `are_replaced`, others take their place, so that it isn't left empty.
+pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId], are_replaced: bool) -> Option<Consequences> {
     let application = Application::of(lookup, id)?;
     let (record, mut result) = (application.record, Consequences::default());
     if !record.is_checked() || record.state().fault.is_some() {
@@ -29,7 +30,7 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId]) -> Option<Con
     }
     let is_no_hook = |entry: &&Entry| !entry.flags.contains(EntryFlags::HOOK);
     let going: BTreeSet<_> = record.prunable().filter(is_no_hook).map(|entry| &entry.id).chain(leaving).collect();
-    let is_emptied = record.entries().iter().filter(is_no_hook).all(|entry| going.contains(&entry.id));
+    let is_emptied = !are_replaced && record.entries().iter().filter(is_no_hook).all(|entry| going.contains(&entry.id));
     let syncs = if leaving.is_empty() { Ok(()) } else { syncs_by_itself(&application, &going, is_emptied) };
     Some(sync(&application, going, syncs))
 }

@@ -39,6 +39,7 @@ fn application(document: &Document, target: Option<&Name>) -> ApplicationSpec {
     };
     ApplicationSpec {
         is_skipped: skips_reconciling(document),
+        is_automated: is_automated(&document.spec),
         pruning: if !is_on("prune") {
             AutomatedPruning::Nothing
         } else if is_on("allowEmpty") {
@@ -55,6 +56,11 @@ fn application(document: &Document, target: Option<&Name>) -> ApplicationSpec {
         needing_confirmation: entries(|item| item["requiresDeletionConfirmation"] == true),
         not_synced: entries(|item| item["status"] != "Synced"),
     }
+}
+
+pub fn is_automated(spec: &Value) -> bool {
+    let automated = &spec["syncPolicy"]["automated"];
+    automated.is_object() && automated["enabled"] != false
 }
 
 /// Whether some entries name an object. The entry of a cluster-scoped one may have a namespace.

@@ -9,7 +9,7 @@ use super::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
         INSTALLATION_ID, INSTANCE_LABEL, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
     },
-    pruning, retirement,
+    pruning, recreation, retirement,
     selection::Application,
     sets, specs,
     tracking::{self, effective_option, options},
@@ -161,7 +161,19 @@ impl Deleting for ArgoCd {
         if *manager.kind() == *APPLICATION_SET {
             return Some(sets::stop_generating(lookup, manager, leaving));
         }
-        pruning::prune(lookup, manager, leaving)
+        pruning::prune(lookup, manager, leaving, false)
+    }
+
+    fn on_rename(&self, lookup: &Lookup, manager: &ObjectId, renamed: &[ObjectId]) -> Option<Consequences> {
+        pruning::prune(lookup, manager, renamed, true).or_else(|| self.on_prune(lookup, manager, renamed))
+    }
+
+    fn applies_by_itself(&self, lookup: &Lookup, manager: &ObjectId) -> bool {
+        !matches!(lookup.index.spec(manager), Some(Spec::Application(spec)) if !spec.is_automated || spec.is_skipped)
+    }
+
+    fn may_recreate(&self, lookup: &Lookup, _: &ObjectId, object: &ObjectId) -> Option<Why> {
+        recreation::after_some_edit(lookup, object)
     }
 
     fn leaves_alone(&self, lookup: &Lookup, application: &ObjectId, member: &ObjectId) -> bool {

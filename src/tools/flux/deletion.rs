@@ -156,6 +156,13 @@ impl<'a> FluxManager<'a> {
         result
     }
 
+    /// A HelmRelease that stays uninstalls its release.
+    pub fn uninstall_for(&self, why: Why) -> Consequences {
+        let mut result = self.delete_members(&Vec::from_iter(listed(self.lookup, self.id)));
+        result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member).for_each(|edge| edge.effect.why = why);
+        result
+    }
+
     /// Pruning makes no check of the ServiceAccount: impersonation works for as long as its bindings exist.
     pub fn prune(&self, leaving: &[ObjectId]) -> Consequences {
         let (lookup, mut result) = (self.lookup, Consequences::default());

@@ -15,7 +15,7 @@ use crate::{
     model::{Effect, Kind, ObjectId, Observation, Spec, Why, kinds},
     tools::{
         change::{Change, entries_in_source},
-        consequences::{Consequences, keep_if, listed},
+        consequences::{Consequences, keep_if},
         lookup::{Lookup, NotRead},
         traits::{Applies, Merging},
     },
@@ -69,10 +69,9 @@ impl Merging for Flux {
 /// helm-controller uninstalls with the new namespace as the default. So it misses what is in the old one by default, and
 /// deletes any namesake in the new one.
 fn reinstall(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequences {
-    let mut result = manager.delete_members(&Vec::from_iter(listed(lookup, change.manager)));
+    let mut result = manager.uninstall_for(Why::Reinstalled);
     let (new_namespace, mut namesakes) = (ReleaseTarget::proposed_namespace(change), Vec::new());
-    for edge in result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member) {
-        edge.effect.why = Why::Reinstalled;
+    for edge in result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Reinstalled) {
         if change.in_default_namespace.contains(&edge.object) {
             edge.effect = Effect::kept(Why::OldNamespace);
             namesakes.push(edge.object.in_namespace(&new_namespace));

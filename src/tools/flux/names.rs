@@ -58,7 +58,7 @@ pub const OPERATOR_PRUNE: &str = "fluxcd.controlplane.io/prune";
 pub const OPERATOR_RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
 pub const OPERATOR_SSA: &str = "fluxcd.controlplane.io/ssa";
 /// `fluxcd.controlplane.io/reconcile` is none of them: it suspends the object that carries it.
-pub const MARKS: [&str; 5] = [PRUNE, RECONCILE, SSA, OPERATOR_PRUNE, OPERATOR_SSA];
+pub const MARKS: [&str; 6] = [PRUNE, FORCE, RECONCILE, SSA, OPERATOR_PRUNE, OPERATOR_SSA];
 
 pub fn is_labelled_for(stamps: &Stamps, manager: &ObjectId) -> bool {
     let has = |key: &str, wanted: &str| stamps.label(key).is_some_and(|value| **value == *wanted);

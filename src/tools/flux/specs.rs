@@ -1,6 +1,7 @@
 //! What Flux's managers say of deleting and pruning, and which version runs.
 
 use clap::ValueEnum;
+use serde_json::Value;
 
 use super::names::{CONTROLLER, HELM_CHART, HELM_RELEASE, KUSTOMIZATION, OPERATOR_RECONCILE};
 use crate::{
@@ -24,6 +25,8 @@ pub fn read(id: &ObjectId, document @ Document { metadata, spec, status, .. }: &
     FluxSpec {
         is_suspended: if has_suspend_field { spec["suspend"] == true } else { is_disabled },
         prunes: *kind != *KUSTOMIZATION || spec["prune"] == true,
+        forces: *kind == *KUSTOMIZATION && spec["force"] == true,
+        uninstalls_on_failure: uninstalls_on_failure(spec),
         deletion: deletion(kind, document),
         account: beside(&kinds::SERVICE_ACCOUNT, &spec["serviceAccountName"]),
         kube_config: beside(&kinds::SECRET, &config["secretRef"]["name"])
@@ -33,6 +36,13 @@ pub fn read(id: &ObjectId, document @ Document { metadata, spec, status, .. }: &
         keeps_history: spec["uninstall"]["keepHistory"] == true,
         propagation: Propagation::from_str(text(&spec["uninstall"]["deletionPropagation"]), true).unwrap_or_default(),
     }
+}
+
+/// Without retries nothing is remedied, unless the last failure is to be.
+pub fn uninstalls_on_failure(spec: &Value) -> bool {
+    let remediation = &spec["upgrade"]["remediation"];
+    let retries = remediation["retries"].as_i64().is_some_and(|retries| retries != 0);
+    remediation["strategy"] == "uninstall" && (retries || remediation["remediateLastFailure"] == true)
 }
 
 fn deletion(kind: &Kind, Document { api_version, spec, status, .. }: &Document) -> FluxDeletion {

@@ -7,8 +7,8 @@ use super::{
     deletion::FluxManager,
     inventory,
     names::{
-        FINALIZERS, HELM_RELEASE, KINDS, KUSTOMIZATION, MARKS, OPERATOR_PRUNE, OPERATOR_RECONCILE, OPERATOR_SSA, PRUNE,
-        RESOURCE_SET, SSA, is_labelled_for, is_marked, is_skipped,
+        FINALIZERS, FORCE, HELM_RELEASE, KINDS, KUSTOMIZATION, MARKS, OPERATOR_PRUNE, OPERATOR_RECONCILE, OPERATOR_SSA,
+        PRUNE, RESOURCE_SET, SSA, is_labelled_for, is_marked, is_skipped,
     },
     specs,
 };
@@ -22,6 +22,7 @@ use crate::{
         Claim, Document, InferredOwner, Listing, Lookup, Metadata, Stamp, Stamped,
         consequences::{Consequences, Removal, Request, Retirement},
         field_managers::is_one_of,
+        refusals::may_ever_be_refused,
         traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring},
     },
 };
@@ -169,6 +170,26 @@ impl Deleting for Flux {
 
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
         FluxManager::of(lookup, self.releases, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
+    }
+
+    fn applies_by_itself(&self, lookup: &Lookup, manager: &ObjectId) -> bool {
+        !matches!(lookup.index.spec(manager), Some(Spec::Flux(spec)) if spec.is_suspended)
+    }
+
+    fn may_recreate(&self, lookup: &Lookup, manager: &ObjectId, object: &ObjectId) -> Option<Why> {
+        let (Spec::Flux(spec), stamps) = (lookup.index.spec(manager)?, &lookup.index.facts(object)?.stamps) else {
+            return None;
+        };
+        if *manager.kind() == *HELM_RELEASE {
+            return self.releases.is_replaced_by_upgrades(object, stamps).then_some(Why::HookReplaced);
+        }
+        let is_forced = (spec.forces || is_marked(stamps, FORCE, "enabled")) && !is_skipped(stamps, &[SSA]);
+        (is_forced && may_ever_be_refused(lookup.index, object)).then_some(Why::Recreated)
+    }
+
+    fn on_failure(&self, lookup: &Lookup, manager: &ObjectId) -> Option<Consequences> {
+        let own = FluxManager::of(lookup, self.releases, manager)?;
+        own.spec.uninstalls_on_failure.then(|| own.uninstall_for(Why::Remedied))
     }
 
     fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {

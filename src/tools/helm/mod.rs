@@ -2,6 +2,7 @@
 
 mod claims;
 mod deletion;
+mod hooks;
 mod lists;
 mod manifest;
 mod names;

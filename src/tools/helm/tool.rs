@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{
-    claims, deletion, lists, manifest,
+    claims, deletion, hooks, lists, manifest,
     names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
     storage,
 };
 use crate::{
     index::{EvidenceChanges, Index, Tie, TrackedReader},
-    model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps},
+    model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps, Why},
     tools::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
         change::Change,
@@ -117,6 +117,10 @@ impl Deleting for Helm {
         (*manager.kind() == *RELEASE && !leaving.is_empty()).then(|| deletion::upgrade(lookup, manager, leaving))
     }
 
+    fn may_recreate(&self, lookup: &Lookup, _: &ObjectId, object: &ObjectId) -> Option<Why> {
+        self.is_replaced_by_upgrades(object, &lookup.index.facts(object)?.stamps).then_some(Why::HookReplaced)
+    }
+
     fn advised_mark(&self, manager: &Kind, _: Removal) -> Option<&'static str> {
         (*manager == *RELEASE).then(|| self.policy_mark())
     }
@@ -172,6 +176,10 @@ impl Releases for Helm {
 
     fn is_release_hook_manifest(&self, manifest: &Value) -> bool {
         manifest["metadata"]["annotations"].get(HOOK).is_some()
+    }
+
+    fn is_replaced_by_upgrades(&self, id: &ObjectId, stamps: &Stamps) -> bool {
+        stamps.annotation(HOOK).is_some_and(|events| hooks::is_replaced(id, events, hooks::UPGRADE))
     }
 
     fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool {

@@ -17,6 +17,26 @@ pub trait Deleting {
     /// `None` if that is no concern of its.
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
 
+    /// The same, if others take their place in the source.
+    fn on_rename(&self, lookup: &Lookup, manager: &ObjectId, renamed: &[ObjectId]) -> Option<Consequences> {
+        self.on_prune(lookup, manager, renamed)
+    }
+
+    /// Whether one of its managers applies a commit with nobody's asking.
+    fn applies_by_itself(&self, _lookup: &Lookup, _manager: &ObjectId) -> bool {
+        true
+    }
+
+    /// Why one of its managers would delete this live object and make it anew, after some edit of its source.
+    fn may_recreate(&self, _lookup: &Lookup, _manager: &ObjectId, _object: &ObjectId) -> Option<Why> {
+        None
+    }
+
+    /// What one of its managers deletes if applying a change fails.
+    fn on_failure(&self, _lookup: &Lookup, _manager: &ObjectId) -> Option<Consequences> {
+        None
+    }
+
     /// Whether one of its managers never deletes this member of its list, whatever state that manager is in.
     fn leaves_alone(&self, _lookup: &Lookup, _manager: &ObjectId, _member: &ObjectId) -> bool {
         false

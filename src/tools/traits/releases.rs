@@ -37,6 +37,9 @@ pub trait Releases: Sync {
 
     fn is_release_hook_manifest(&self, manifest: &Value) -> bool;
 
+    /// Whether a live object is a hook that each upgrade deletes and makes anew.
+    fn is_replaced_by_upgrades(&self, id: &ObjectId, stamps: &Stamps) -> bool;
+
     /// Whether an object's annotations name this release.
     fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool;
 

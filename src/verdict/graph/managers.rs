@@ -61,6 +61,17 @@ impl Managers {
         if self.is_listed() { self.listers.clone() } else { self.claimed().collect() }
     }
 
+    /// Those that it claims, and whose lists can't be held against it although they may exist.
+    pub fn unseen(&self) -> impl Iterator<Item = &ObjectId> {
+        let is_unseen = |claim: &&Claim| match claim.claimed_state {
+            ClaimedState::Recorded { .. } | ClaimedState::LiveRelease { .. } | ClaimedState::Absent(Absence::Gone) => {
+                false
+            }
+            ClaimedState::Unreadable | ClaimedState::Remote | ClaimedState::Absent(_) => true,
+        };
+        self.claimed.iter().filter(is_unseen).map(|claim| &claim.manager)
+    }
+
     /// Every one that may still want it.
     pub fn all(&self) -> BTreeSet<ObjectId> {
         let named = may_exist(&self.claimed).chain(may_exist(&self.secondary));

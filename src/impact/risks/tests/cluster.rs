@@ -55,6 +55,9 @@ pub fn variant(slot: usize, seed: u64) -> Value {
             let policy = draw.one_of(["Delete", "Delete", "Delete", "Retain"]);
             json!({"spec": {"claimRef": {"namespace": "shop", "name": shell.name()}, "persistentVolumeReclaimPolicy": policy}})
         }
+        "StatefulSet" => {
+            json!({"spec": {"persistentVolumeClaimRetentionPolicy": {"whenScaled": draw.one_of(["Retain", "Delete"])}}})
+        }
         "ConfigMap" => json!({}).annotated(DATA, "true"),
         "Secret" if shell.name() == "edge" => {
             json!({}).labelled("argocd.argoproj.io/secret-type", draw.one_of(["cluster", "repository"]))
@@ -120,9 +123,10 @@ impl Draw {
         let id = |member: &Value| json!({"id": format!("{}_{}_{}_{}", member.namespace(), member.name(), member.group(), member.kind())});
         let entries: Value = self.listed(shells).into_iter().map(id).collect();
         let history = [json!({"name": "charted", "namespace": "shop", "version": 1, "status": "deployed"})];
+        let upgrade = json!({"remediation": {"strategy": "uninstall", "retries": u8::from(self.rarely())}});
         json!({
             "metadata": {"finalizers": self.mostly("finalizers.fluxcd.io").as_slice()},
-            "spec": {"prune": !self.rarely(), "suspend": self.rarely()},
+            "spec": {"prune": !self.rarely(), "suspend": self.rarely(), "force": self.rarely(), "upgrade": upgrade},
             "status": {"inventory": {"entries": entries}, "history": history, "storageNamespace": "shop"},
         })
     }
@@ -150,7 +154,7 @@ impl Draw {
         };
         let mut object = object.with(json!({"metadata": {"annotations": annotations, "labels": labels}}));
         let marks = [
-            ("argocd.argoproj.io/sync-options", self.one_of(["Prune=false", "Delete=false"])),
+            ("argocd.argoproj.io/sync-options", self.one_of(["Prune=false", "Delete=false", "Force=true,Prune=false"])),
             ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
             ("helm.sh/resource-policy", "keep"),
             (DATA, "false"),

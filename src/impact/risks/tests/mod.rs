@@ -1,6 +1,7 @@
 //! Random clusters and histories, against asking `impact` about every object.
 
 mod cluster;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -78,7 +79,7 @@ impl Follower {
         let (index, lookup) = (&self.index, Lookup::new(&self.index, None));
         let (predictor, mut found) = (Predictor::new(&lookup), BTreeSet::new());
         for object in index.all_objects().chain(index.stored_managers()) {
-            for action in [Action::LeavesSource, Action::Delete] {
+            for action in [Action::LeavesSource, Action::Edit, Action::Delete] {
                 let prediction = predictor.predict(&action.question(object));
                 let lost =
                     flagged(&predictor, &prediction).into_iter().filter(|item| item.flags.contains(&Flag::DataLoss));
@@ -147,6 +148,9 @@ fn the_random_clusters_have_every_sort_of_trigger() {
     ];
     for (action, kind) in kinds.iter().flat_map(|kind| [(Action::LeavesSource, kind), (Action::Delete, kind)]) {
         assert!(sorts.contains(&(action, (*kind).into())), "{action:?} {kind}");
+    }
+    for kind in ["PersistentVolumeClaim", "StatefulSet", "HelmRelease"] {
+        assert!(sorts.contains(&(Action::Edit, kind.into())), "Edit {kind}");
     }
 }
 

@@ -36,7 +36,7 @@ interface FindingGroup {
 
 interface DataCard {
   title: string;
-  state: "Deleting" | "Exposed" | "Manual";
+  state: "Deleting" | "Exposed" | "Unknown" | "Manual";
   meaning: string;
   warnings: [condition: string, advice: string][];
   fix: string[];

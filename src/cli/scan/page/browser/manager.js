@@ -82,6 +82,6 @@ function dataCard({ title, state, meaning, warnings, fix }) {
     element("h3", {}, badge(tone, inWords(state)), title),
     element("p", {}, meaning),
     pairs.length > 0 && element("dl", {}, pairs),
-    fix.flatMap((line) => [element("p", {}, "To keep the data in every case:"), command(line)]),
+    fix.flatMap((line) => [element("p", {}, "To have the volume outlive its claim:"), command(line)]),
   );
 }

@@ -36,7 +36,7 @@ function isAManager({ subject }) {
 
 /** @param {Model} model */
 function verdict({ entries, content }) {
-  const isAtRisk = (/** @type {DataCard} */ card) => card.state !== "Manual";
+  const isAtRisk = (/** @type {DataCard} */ card) => ["Deleting", "Exposed"].includes(card.state);
   const troubled = entries.filter(({ problems, subject }) => problems.size > 0 || subject.data.some(isAtRisk));
   const [some, all] = [troubled, entries].map((among) => among.filter(isAManager).length);
   const verb = some === 1 ? "needs" : "need";
