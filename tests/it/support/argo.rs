@@ -93,6 +93,8 @@ impl Argo {
             for variable in ["TMPDIR", "ARGOCD_TLS_DATA_PATH", "ARGOCD_SSH_DATA_PATH", "ARGOCD_PLUGINSOCKFILEPATH"] {
                 command.env(variable, &scratch);
             }
+            // By default all repository servers of a machine share one.
+            command.env("ARGOCD_ASK_PASS_SOCK", scratch.join("ask-pass.sock"));
             command.envs([("ARGOCD_FAKE_IN_CLUSTER", "true"), ("ARGOCD_GPG_ENABLED", "false")]);
             command.args(["--redis", &redis_address, "--metrics-port", &free_port().to_string()]).args(arguments);
             Process::start(&mut command, &cluster.file(&format!("{name}.log")))
