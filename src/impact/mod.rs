@@ -31,3 +31,4 @@ pub use flags::{Flagged, flagged};
 pub use gaps::{gaps_of, read_possible_listers, unread_anywhere, unread_kinds};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Prediction, Predictor, Question};
+pub use solver::Reached;

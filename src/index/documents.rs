@@ -52,6 +52,10 @@ impl ReducedDocument {
             "labels": metadata["labels"],
             "annotations": without(&metadata["annotations"], &|key| !COPIES.contains(&key)),
         });
+        // It tells which repository a Flux source's artifact was made from.
+        if let Some(origin) = object["status"]["artifact"].get("metadata") {
+            kept["status"] = json!({"artifact": {"metadata": origin}});
+        }
         if at.kind == *kinds::CRD {
             kept["spec"] = json!({"conversion": object["spec"]["conversion"]});
         }

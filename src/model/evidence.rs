@@ -7,12 +7,13 @@ use std::{
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-use super::{Gap, Name, Pattern, Version};
+use super::{Gap, Name, Pattern, SetPolicy, Version};
 
 /// What one of a tool's own objects says.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToolConfig {
     ArgoCd(Arc<ArgoConfig>),
+    SetController(SetControllerSettings),
     /// The Deployment of one of its controllers, with the version that its image tells.
     Workload(Option<Version>),
 }
@@ -46,6 +47,15 @@ pub struct ArgoConfig {
     pub global_projects: Option<Vec<GlobalProject>>,
     /// The exclusions or inclusions don't parse.
     pub is_unreadable: bool,
+}
+
+/// What `argocd-cmd-params-cm` says about ApplicationSets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SetControllerSettings {
+    /// For the sets that have none.
+    pub policy: SetPolicy,
+    pub heeds_a_sets_own: bool,
+    pub has_new_file_globbing: bool,
 }
 
 /// One item of `resource.exclusions` or `resource.inclusions`. An empty list matches everything.
@@ -100,5 +110,6 @@ pub struct Installations {
     pub configs: BTreeMap<InstallationId, Arc<ArgoConfig>>,
     /// Of those whose controller's image tells it.
     pub versions: BTreeMap<InstallationId, Version>,
+    pub set_controllers: BTreeMap<InstallationId, SetControllerSettings>,
     pub by_cluster: BTreeMap<Name, Candidates>,
 }

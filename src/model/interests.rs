@@ -46,7 +46,7 @@ pub struct ConfigObject {
 pub enum ConfigRole {
     /// Verdicts rest on it, so it is a gap if it can't be read.
     Settings,
-    /// A controller's Deployment. Only predictions use it, and they say when they don't know its version.
+    /// A controller's Deployment or its parameters. Only predictions use it, and they say what they assume without it.
     Workload,
 }
 

@@ -28,7 +28,7 @@ pub use catalog::{Catalog, Gap, KindInfo, ReadStatus, Resource};
 pub use deletion::{Effect, Flag, Outcome, Propagation, Why};
 pub use evidence::{
     ArgoConfig, Candidates, GlobalProject, InstallationGroup, InstallationId, Installations, NewSummary,
-    ResourceFilter, Summaries, ToolConfig,
+    ResourceFilter, SetControllerSettings, Summaries, ToolConfig,
 };
 pub use facts::{Facts, FieldManager, FieldManagerSet, Marks, Observation, Owner, Pair, Stamps};
 pub use finding::{Finding, FindingType, FindingTypes, PerType, Reason};

@@ -67,7 +67,7 @@ pub struct SyncOptions {
 /// What an ApplicationSet does to its Applications.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SetSpec {
-    pub policy: SetPolicy,
+    pub policy: Option<SetPolicy>,
     /// It gives them the finalizer that deletes their members.
     pub adds_finalizer: bool,
     pub has_cluster_generator: bool,

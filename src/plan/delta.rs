@@ -17,9 +17,11 @@ use crate::{
 
 pub struct Delta {
     pub after: After,
+    /// The hooks of the merged side.
+    pub hooks: BTreeMap<ObjectId, Value>,
     /// What the base's rendering holds, if it was rendered.
     pub before: Option<Rendered<BTreeSet<ObjectId>>>,
-    /// What leaves its source if it sees the new files before its own change, which a parent applies in its own time.
+    /// What leaves its source if it sees only a part of the change, since other managers apply the rest in their own time.
     pub leaving_early: Vec<ObjectId>,
     /// If its default namespace changes, the base's objects that are in the old one for want of their own.
     pub in_default_namespace: BTreeSet<ObjectId>,
@@ -28,6 +30,9 @@ pub struct Delta {
     /// On both sides.
     pub reads: Reads,
     pub is_another_chart: bool,
+    pub is_upgraded: bool,
+    /// The fields of its spec and its sources that aren't known, and don't change.
+    pub unknown_fields: BTreeSet<String>,
     pub is_private: bool,
     /// Its change arrives only when someone syncs the manager above it.
     pub awaits_sync: bool,
@@ -54,6 +59,13 @@ pub fn observe(index: &Index, id: &ObjectId, document: &Value) -> Option<Observa
         json!({"name": id.name(), "namespace": **id.namespace(), "annotations": document["metadata"]["annotations"]});
     let object = json!({"apiVersion": document["apiVersion"], "metadata": metadata, "spec": document["spec"]});
     decode(&index.interests.key(id.at()), object.to_string().as_bytes(), &index.settings)
+}
+
+/// One side's manifests.
+#[derive(Clone, Default)]
+pub struct Rendering {
+    pub members: BTreeMap<ObjectId, Value>,
+    pub hooks: BTreeMap<ObjectId, Value>,
 }
 
 /// Where a manager's manifests land.
@@ -84,8 +96,8 @@ impl<'a> Landing<'a> {
         manifests.iter().filter(is_displaced).map(|(id, _)| id.clone()).collect()
     }
 
-    /// Without hooks. Of two manifests for one object, the last counts.
-    pub fn identify(&self, tool: &dyn Tool, manager: &ObjectId, manifests: Vec<Value>) -> BTreeMap<ObjectId, Value> {
+    /// Of two manifests for one object, the last counts.
+    pub fn identify(&self, tool: &dyn Tool, manager: &ObjectId, manifests: Vec<Value>) -> Rendering {
         let defined = manifests.iter().filter(|manifest| manifest["kind"] == kinds::CRD.name()).map(|crd| &crd["spec"]);
         let scopes: BTreeMap<_, _> = defined
             .map(|spec| (Kind::new(string(&spec["group"]), string(&spec["names"]["kind"])), spec["scope"] != "Cluster"))
@@ -100,11 +112,9 @@ impl<'a> Landing<'a> {
             let at = ClusterKind::new(self.cluster.as_ref().unwrap_or(&LOCAL), &kind);
             Some((at.id(namespace, metadata["name"].as_str().filter(|name| !name.is_empty())?), manifest))
         };
-        manifests
-            .into_iter()
-            .filter(|manifest| !tool.is_hook_manifest(manager.kind(), manifest))
-            .filter_map(identified)
-            .collect()
+        let all = manifests.into_iter().filter_map(identified);
+        let (hooks, members) = all.partition(|(_, manifest)| tool.is_hook_manifest(manager.kind(), manifest));
+        Rendering { members, hooks }
     }
 }
 

@@ -8,12 +8,15 @@ use std::{
 
 use serde_json::Value;
 
-use super::delta::{After, Delta, Landing, compare, observe, reapply};
+use super::{
+    delta::{Delta, observe},
+    task::Task,
+};
 use crate::{
-    index::{Documents, Index},
+    index::Index,
     model::{ObjectId, Outcome},
-    render::{Edit, Failure, ManifestFiles, Reads, Side, Supplies, Workshop},
-    tools::{Applies, Lookup, RenderJob, RenderOptions, TOOLS, Tool, change::Manifest, renderer_of},
+    render::{Edit, ManifestFiles, Reads, Side, Supplies, Workshop, paths},
+    tools::{Lookup, RenderJob, renderer_of},
     verdict::Graph,
 };
 
@@ -27,21 +30,13 @@ pub struct Expansion {
     /// The managers and sources that the merge adds or changes.
     pub(super) edits: BTreeMap<ObjectId, Edit>,
     /// What each live manager reads before the merge.
-    base_reads: BTreeMap<ObjectId, Reads>,
+    pub(super) base_reads: BTreeMap<ObjectId, Reads>,
     /// A manager whose proposed manifests were given.
-    given: Option<(ObjectId, Vec<Value>)>,
+    pub(super) given: Option<(ObjectId, Vec<Value>)>,
     due: BTreeSet<ObjectId>,
     waves: usize,
     /// For each manager, what it would prune of its `leaving_early` under its live policy.
     pub(super) pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>,
-}
-
-/// All that rendering one manager needs from the index, which other threads can't read.
-struct Task<'a> {
-    id: &'a ObjectId,
-    tool: &'static dyn Tool,
-    options: RenderOptions,
-    places: [Landing<'a>; 2],
 }
 
 impl Expansion {
@@ -62,9 +57,25 @@ impl Expansion {
         expansion
     }
 
-    fn touches_files(&self, reads: &Reads) -> bool {
+    pub(super) fn touches_files(&self, reads: &Reads) -> bool {
+        self.touches_files_but(reads, |_| false)
+    }
+
+    pub(super) fn touches_files_but(&self, reads: &Reads, is_left_out: fn(&str) -> bool) -> bool {
         let Some(checkout) = &self.supplies.checkout else { return false };
-        reads.among(&checkout.changed).next().is_some() || reads.lists_names && !checkout.changed.is_empty()
+        let counts = |path: &String| !is_left_out(path);
+        reads.among(&checkout.changed).any(counts)
+            || reads.lists_names && checkout.changed.iter().any(counts)
+            || reads.is_open_ended && self.supplies.has_stray_changes
+    }
+
+    /// Once all else is rendered, any file that nobody has read may be an input of these.
+    fn open_ended_readers(&mut self) -> BTreeSet<ObjectId> {
+        if self.supplies.has_stray_changes || self.unread_files().iter().all(|path| paths::is_inert(path)) {
+            return BTreeSet::new();
+        }
+        self.supplies.has_stray_changes = true;
+        self.base_reads.iter().filter(|(_, reads)| reads.is_open_ended).map(|(id, _)| id.clone()).collect()
     }
 
     /// Whether any live manager follows the base's branch.
@@ -113,167 +124,30 @@ impl Expansion {
         self.edits.get(id).map_or(self.live(id), |edit| &edit.document)
     }
 
-    fn merged_side(&self, id: &ObjectId) -> Side<'_> {
-        static NOTHING: BTreeSet<ObjectId> = BTreeSet::new();
-        Side::Merged { edits: &self.edits, named: self.base_reads.get(id).map_or(&NOTHING, |reads| &reads.data) }
-    }
-
     /// Goes on until it is done, or needs the data of the Secrets and ConfigMaps that it returns.
     pub fn advance(&mut self, index: &Index) -> BTreeSet<ObjectId> {
-        while !self.due.is_empty() {
-            let tasks: Vec<_> = self.due.iter().filter_map(|id| self.task(index, id)).collect();
+        loop {
+            if self.due.is_empty() {
+                self.due = self.open_ended_readers();
+            }
+            if self.due.is_empty() {
+                return BTreeSet::new();
+            }
+            let tasks: Vec<_> = self.due.iter().filter_map(|id| Task::of(self, index, id)).collect();
             let wanted: BTreeSet<_> = tasks
                 .iter()
-                .flat_map(|task| self.data_for(task))
+                .flat_map(|task| task.wanted_data())
                 .filter(|id| !self.supplies.data.contains_key(id))
                 .collect();
             if !wanted.is_empty() {
                 return wanted;
             }
             let is_endless = self.waves >= MAX_WAVES || self.deltas.len() + tasks.len() > MAX_MANAGERS;
-            let deltas = in_parallel(&tasks, |task| (task.id.clone(), self.delta(task, is_endless)));
+            let deltas = in_parallel(&tasks, |task| (task.id.clone(), task.delta(is_endless)));
             self.deltas.extend(deltas);
             self.waves += 1;
-            self.due = if is_endless { BTreeSet::new() } else { self.follow_edits() };
+            self.due = if is_endless { BTreeSet::new() } else { self.follow_edits(index) };
         }
-        BTreeSet::new()
-    }
-
-    fn task<'a>(&self, index: &'a Index, id: &'a ObjectId) -> Option<Task<'a>> {
-        let tool = renderer_of(id.kind())?;
-        let places = [self.live(id), self.proposed(id)].map(|document| Landing::of(index, id, document));
-        Some(Task { id, tool, options: tool.render_options(index, id), places })
-    }
-
-    fn given_for(&self, id: &ObjectId) -> Option<&Vec<Value>> {
-        self.given.as_ref().filter(|(manager, _)| manager == id).map(|(_, manifests)| manifests)
-    }
-
-    /// Whether it is sure to render what it did.
-    fn is_same(&self, Task { id, tool, .. }: &Task) -> bool {
-        let [before, after] =
-            [self.live(id), self.proposed(id)].map(|document| tool.render_inputs(id.kind(), document));
-        let is_untouched =
-            |reads: &Reads| !self.touches_files(reads) && !reads.objects.iter().any(|id| self.edits.contains_key(id));
-        before == after && self.base_reads.get(id).is_some_and(is_untouched) && self.given_for(id).is_none()
-    }
-
-    fn data_for(&self, task @ Task { id, tool, options, .. }: &Task) -> BTreeSet<ObjectId> {
-        if self.given_for(id).is_some() || self.is_same(task) {
-            return BTreeSet::new();
-        }
-        let mut wanted = self.base_reads.get(id).map(|reads| reads.data.clone()).unwrap_or_default();
-        if let Some(edit) = self.edits.get(id) {
-            let workshop = Workshop::probe(&self.supplies, self.merged_side(id));
-            drop(tool.render(&workshop, &RenderJob { id, document: &edit.document, options }));
-            wanted.extend(workshop.into_reads().data);
-        }
-        wanted
-    }
-
-    fn delta(&self, task @ Task { id, tool, options, places }: &Task, is_endless: bool) -> Delta {
-        let workshops = [Side::Base, self.merged_side(id)].map(|side| Workshop::new(&self.supplies, side));
-        let render = |side: usize, document| {
-            let manifests = tool.render(&workshops[side], &RenderJob { id, document, options })?;
-            Ok(places[side].identify(*tool, id, manifests))
-        };
-        let (mut before, mut after, mut in_default_namespace) = (None, After::Same, BTreeSet::new());
-        if let Some(manifests) = self.given_for(id) {
-            after = After::Renders(compare(BTreeMap::new(), places[1].identify(*tool, id, manifests.clone())));
-        } else if is_endless {
-            after = After::Failure(Failure::not_rendered("managers go on adding managers without end"));
-        } else if !self.is_same(task) {
-            let old = self.supplies.documents.get(id).map(|live| render(0, live));
-            before =
-                old.as_ref().map(|old| old.as_ref().map(|old| old.keys().cloned().collect()).map_err(Failure::clone));
-            let old = old.and_then(Result::ok).unwrap_or_default();
-            in_default_namespace = places[0].displaced_in(&places[1], &old);
-            after = render(1, self.proposed(id)).map_or_else(After::Failure, |new| After::Renders(compare(old, new)));
-        }
-        let is_private = workshops.iter().any(Workshop::is_private);
-        let [mut reads, new_reads] = workshops.map(Workshop::into_reads);
-        let is_another_chart = reads.chart.as_ref().zip(new_reads.chart.as_ref()).is_some_and(|(old, new)| old != new);
-        reads.extend(new_reads);
-        reads.follows_base |=
-            self.given_for(id).is_some() || self.base_reads.get(id).is_some_and(|reads| reads.follows_base);
-        let edits = || reads.objects.iter().chain([*id]).filter_map(|id| self.edits.get(id));
-        Delta {
-            leaving_early: before
-                .as_ref()
-                .and_then(|before| self.leaving_early(task, before.as_ref().ok()?))
-                .unwrap_or_default(),
-            is_private: is_private || edits().any(|edit| edit.is_private),
-            awaits_sync: !self.touches_files(&reads) && edits().any(|edit| edit.awaits_sync),
-            clusters: places.each_ref().map(|place| place.cluster.clone()),
-            in_default_namespace,
-            is_another_chart,
-            after,
-            before,
-            reads,
-        }
-    }
-
-    fn leaving_early(
-        &self,
-        Task { id, tool, options, places }: &Task,
-        before: &BTreeSet<ObjectId>,
-    ) -> Option<Vec<ObjectId>> {
-        let (reads, no_edits) = (self.base_reads.get(id)?, BTreeMap::new());
-        let is_edited = reads.objects.iter().chain([*id]).any(|id| self.edits.contains_key(id));
-        if !is_edited || !self.touches_files(reads) || places[0].cluster.is_none() {
-            return None;
-        }
-        let workshop = Workshop::new(&self.supplies, Side::Merged { edits: &no_edits, named: &reads.data });
-        let manifests = tool.render(&workshop, &RenderJob { id, document: self.live(id), options }).ok()?;
-        let meanwhile = places[0].identify(*tool, id, manifests);
-        Some(before.iter().filter(|id| !meanwhile.contains_key(id)).cloned().collect())
-    }
-
-    /// Works out the edits anew, and returns the managers that must be rendered because of that.
-    fn follow_edits(&mut self) -> BTreeSet<ObjectId> {
-        let edits: BTreeMap<_, _> =
-            self.deltas.iter().flat_map(|(manager, delta)| self.edits_by(manager, delta)).collect();
-        let changed: BTreeSet<_> =
-            edits.keys().chain(self.edits.keys()).filter(|id| edits.get(id) != self.edits.get(id)).cloned().collect();
-        self.edits = edits;
-        let all_reads = self.base_reads.iter().chain(self.deltas.iter().map(|(id, delta)| (id, &delta.reads)));
-        let readers = all_reads.filter(|(_, reads)| !reads.objects.is_disjoint(&changed)).map(|(id, _)| id);
-        let mut due: BTreeSet<_> =
-            readers.chain(&changed).filter(|id| renderer_of(id.kind()).is_some()).cloned().collect();
-        // An earlier wave may have added a manager that a later one doesn't.
-        for withdrawn in due.extract_if(.., |id| !self.edits.contains_key(id) && !self.base_reads.contains_key(id)) {
-            self.deltas.remove(&withdrawn);
-        }
-        due
-    }
-
-    fn edits_by(&self, manager: &ObjectId, delta: &Delta) -> Vec<(ObjectId, Edit)> {
-        let applies = renderer_of(manager.kind())
-            .map_or(Applies::Never, |tool| tool.applies(manager.kind(), self.proposed(manager)));
-        let matters = |id: &ObjectId| {
-            Documents::is_private(id.at())
-                || renderer_of(id.kind()).is_some()
-                || TOOLS.iter().any(|tool| tool.is_source_kind(id.kind()))
-        };
-        let edit = |(id, manifest): (&ObjectId, &Manifest)| {
-            let live = self.supplies.documents.get(id);
-            if manifest.is_same()
-                || applies == Applies::Never
-                || applies == Applies::OnlyNew && live.is_some()
-                || !matters(id)
-            {
-                return None;
-            }
-            let mut document = manifest.proposed().clone();
-            if let (Some(live), Manifest::Edited { old, new }, false) = (live, manifest, Documents::is_private(id.at()))
-            {
-                document = live.clone();
-                reapply(&mut document, old, new);
-            }
-            let awaits_sync = delta.awaits_sync || applies == Applies::OnSync;
-            Some((id.clone(), Edit { document, is_private: delta.is_private, awaits_sync }))
-        };
-        delta.members().filter_map(edit).collect()
     }
 
     /// To be asked before `adopt_policies`.

@@ -6,11 +6,12 @@ use super::{
     delta::After,
     expansion::Expansion,
     notes::{ManagerChange, Note, describe},
-    removals::Departures,
+    removals::{Departures, first_apply},
 };
 use crate::{
-    impact::{Flagged, Prediction, Predictor, Question, flagged, is_scratch},
-    model::{Effect, EntryFlags, FindingType, Flag, ObjectId, Outcome, Why},
+    impact::{Flagged, Prediction, Predictor, Question, Reached, flagged, is_scratch},
+    model::{Effect, EntryFlags, FindingType, Flag, ObjectId, Outcome, Why, text::printable},
+    render::Failure,
     tools::{Lookup, TOOLS, consequences::Consequences, renderer_of},
     verdict::Graph,
 };
@@ -89,19 +90,23 @@ impl<'a> Forecast<'a> {
             }
             all.insert(manager.clone(), own);
         }
+        let (lookup, expansion) = (self.predictor.lookup, self.expansion);
+        let added = expansion.deltas.iter().filter(|(id, _)| !self.removals.contains_key(id));
+        all.extend(added.filter_map(|(id, delta)| Some((id.clone(), first_apply(lookup, expansion, id, delta)?))));
         self.predictor = Predictor::new(self.predictor.lookup);
         self.predictor.arriving = self.rendered_by.keys().cloned().collect();
         self.prediction = self.predictor.predict(&Question::Merge(all));
     }
 
     /// Here an object is `Foreign` and `Collateral` if some manager still has it, or its owner, in its source.
+    /// One that only makes way for its own successor isn't `Collateral`.
     pub fn flagged(&self) -> Vec<Flagged<'_>> {
         let (index, outcomes) = (self.predictor.lookup.index, &self.prediction.outcomes);
         let mut items = flagged(&self.predictor, &self.prediction);
         for item in items.iter_mut().filter(|item| item.reached.goes()) {
             let is_nobodys_instance = item.managers.is_empty() && item.flags.contains(&Flag::Collateral);
             // Whoever applies a set wants the set, and not what that has stopped generating.
-            let is_dropped = item.reached.why() == Why::NotGenerated;
+            let is_dropped = self.is_dropped(item.id);
             item.foreign.retain(|manager| !is_dropped && !self.awaits_pruning_by(manager, item.id));
             item.foreign.extend(
                 self.with_owners(item.id)
@@ -119,11 +124,52 @@ impl<'a> Forecast<'a> {
             item.flags.retain(|flag| !matches!(flag, Flag::Foreign | Flag::Collateral));
             let is_wanted = !item.foreign.is_empty();
             item.flags.extend(is_wanted.then_some(Flag::Foreign));
-            item.flags
-                .extend((is_wanted && !is_scratch(index, item.id) || is_nobodys_instance).then_some(Flag::Collateral));
+            let comes_back = || self.with_owners(item.id).iter().any(|id| self.is_applied_again(id));
+            item.flags.extend(
+                (is_wanted && !is_scratch(index, item.id) && !comes_back() || is_nobodys_instance)
+                    .then_some(Flag::Collateral),
+            );
             item.flags.sort();
         }
         items
+    }
+
+    /// Whether its set has stopped generating it.
+    fn is_dropped(&self, id: &ObjectId) -> bool {
+        let mut sets = Graph(self.predictor.lookup.index).generators(id);
+        sets.any(|set| self.removals.get(&set).is_some_and(|removal| removal.is_leaving(id)))
+    }
+
+    /// Whether a manager deletes it only for that one, or another, to make it anew.
+    fn is_applied_again(&self, id: &ObjectId) -> bool {
+        let is_by_a_manager = |reached: &Reached| {
+            reached.goes()
+                && reached.cause.as_ref().is_none_or(|cause| renderer_of(cause.kind()).is_some())
+                && ![Why::Reinstalled, Why::Remedied, Why::OldSettings].contains(&reached.why())
+        };
+        self.rendered_by.contains_key(id) && self.prediction.outcomes.get(id).is_some_and(is_by_a_manager)
+    }
+
+    /// One for each field that isn't known, and that the merge leaves as it is.
+    pub fn assumptions(&self) -> BTreeSet<String> {
+        let rendered = self
+            .expansion
+            .deltas
+            .values()
+            .filter(|delta| matches!(delta.after, After::Renders(_)) && !delta.is_private);
+        let fields = rendered.flat_map(|delta| &delta.unknown_fields);
+        fields.map(|field| format!("The field `{}` isn't known, and changes no object.", printable(field))).collect()
+    }
+
+    /// Whether the merge may also change it through a manager above that can't be rendered.
+    fn has_an_unrendered_parent(&self, id: &ObjectId) -> bool {
+        let is_unrendered = |parent: &ObjectId| {
+            self.expansion
+                .deltas
+                .get(parent)
+                .is_some_and(|delta| matches!(delta.after, After::Failure(Failure::NotRendered(_))))
+        };
+        self.predictor.sources_of(id).iter().any(is_unrendered)
     }
 
     fn awaits_pruning_by(&self, manager: &ObjectId, id: &ObjectId) -> bool {
@@ -135,9 +181,7 @@ impl<'a> Forecast<'a> {
     fn with_owners(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
         let (mut all, mut queue) = (BTreeSet::new(), vec![id.clone()]);
         while let Some(id) = queue.pop() {
-            let is_dropped =
-                self.prediction.outcomes.get(&id).is_some_and(|reached| reached.why() == Why::NotGenerated);
-            if all.insert(id.clone()) && !is_dropped {
+            if all.insert(id.clone()) && !self.is_dropped(&id) {
                 queue.extend(Graph(self.predictor.lookup.index).owners(&id));
             }
         }
@@ -214,9 +258,14 @@ impl<'a> Forecast<'a> {
     pub fn notes(&self) -> Vec<Note> {
         let (outcomes, mut notes) = (&self.prediction.outcomes, BTreeMap::new());
         for (id, delta) in &self.expansion.deltas {
-            notes.extend(
-                describe(delta, self.removals.get(id), self.expansion.edits.contains_key(id)).map(|note| (id, note)),
-            );
+            let note = match describe(delta, self.removals.get(id), self.expansion.edits.contains_key(id)) {
+                Some((ManagerChange::Fails, _)) if self.has_an_unrendered_parent(id) => Some((
+                    ManagerChange::NotRendered,
+                    "Its source doesn't render as it is, but the manager above it, which can't be rendered, may change it.".into(),
+                )),
+                other => other,
+            };
+            notes.extend(note.map(|note| (id, note)));
         }
         for (id, reached) in outcomes.iter().filter(|(id, _)| renderer_of(id.kind()).is_some() && !self.is_rendered(id))
         {

@@ -7,13 +7,15 @@ use serde_json::Value;
 use super::{
     delta::{After, Delta},
     expansion::Expansion,
+    scaling::add_scaled_down,
 };
 use crate::{
-    model::{Effect, ObjectId, Spec, UnreadReason, Why, kinds},
+    model::{Effect, ObjectId, UnreadReason, Why},
     tools::{
         Applies, Lookup, Tool,
         change::{Change, Manifest, ProposedMembers},
         consequences::Consequences,
+        renderer_of,
     },
 };
 
@@ -79,21 +81,12 @@ impl Departures {
         } else if turns_away {
             consequences.keep(lookup, &leaving, Why::LeftBehind);
         } else {
-            let change = Change {
-                manager,
-                live: expansion.live(manager),
-                proposed: expansion.proposed(manager),
-                members,
-                leaving: &leaving,
-                in_default_namespace: &delta.in_default_namespace,
-                has_new_revision: delta.reads.follows_base,
-                is_another_chart: delta.is_another_chart,
-            };
+            let change = change_of(expansion, manager, delta, members, &leaving);
             consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
                 lookup.note_unread(manager, UnreadReason::UnreadableManager);
                 Consequences::default()
             });
-            if tool.applies(manager.kind(), change.proposed) != Applies::Never {
+            if tool.applies(index, manager, change.proposed) != Applies::Never {
                 members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut consequences));
             }
         }
@@ -102,7 +95,11 @@ impl Departures {
         }
         if mismatch.is_some() || !has_list {
             // An uninstall takes the live release, whatever either side renders.
-            for edge in consequences.deletes.iter_mut().filter(|edge| edge.effect.why != Why::Reinstalled) {
+            for edge in consequences
+                .deletes
+                .iter_mut()
+                .filter(|edge| ![Why::Reinstalled, Why::Remedied, Why::HookReplaced].contains(&edge.effect.why))
+            {
                 edge.effect = edge.effect.at_most(Effect::uncertain(Why::RenderedOtherwise));
             }
         }
@@ -110,6 +107,42 @@ impl Departures {
             consequences.weaken(Effect::uncertain(Why::AwaitsSync));
         }
         Self { recorded, knows_its_source, leaving, mismatch, consequences }
+    }
+}
+
+/// What a manager that the merge adds deletes of what is there already.
+pub fn first_apply(lookup: &Lookup, expansion: &Expansion, manager: &ObjectId, delta: &Delta) -> Option<Consequences> {
+    let (tool, After::Renders(members)) = (renderer_of(manager.kind())?, &delta.after) else { return None };
+    let change = change_of(expansion, manager, delta, members, &[]);
+    if delta.clusters[1].is_none() || tool.applies(lookup.index, manager, change.proposed) == Applies::Never {
+        return None;
+    }
+    let mut result = tool.on_first_apply(lookup, &change);
+    members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut result));
+    if delta.awaits_sync {
+        result.weaken(Effect::uncertain(Why::AwaitsSync));
+    }
+    Some(result).filter(|result| !result.deletes.is_empty())
+}
+
+fn change_of<'a>(
+    expansion: &'a Expansion,
+    manager: &'a ObjectId,
+    delta: &'a Delta,
+    members: &'a ProposedMembers,
+    leaving: &'a [ObjectId],
+) -> Change<'a> {
+    Change {
+        live: expansion.live(manager),
+        proposed: expansion.proposed(manager),
+        hooks: &delta.hooks,
+        in_default_namespace: &delta.in_default_namespace,
+        has_new_revision: delta.reads.follows_base,
+        is_another_chart: delta.is_another_chart,
+        is_upgraded: delta.is_upgraded,
+        manager,
+        members,
+        leaving,
     }
 }
 
@@ -121,25 +154,4 @@ fn difference(
     let only_live: Vec<_> = recorded.difference(rendered).filter(|id| !is_excused(id)).cloned().collect();
     let only_rendered = rendered.difference(recorded).filter(|id| !is_excused(id)).count();
     (!only_live.is_empty() || only_rendered > 0).then_some(Mismatch::Differs { only_live, only_rendered })
-}
-
-/// The claims of the Pods that a StatefulSet no longer has room for. An autoscaler may overrule the number.
-fn add_scaled_down(lookup: &Lookup, set: &ObjectId, manifest: &Manifest, result: &mut Consequences) {
-    let spec = &manifest.proposed()["spec"];
-    let (Some(Spec::StatefulSet(live)), Some(replicas)) = (lookup.index.spec(set), spec["replicas"].as_u64()) else {
-        return;
-    };
-    if spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] != "Delete" {
-        return;
-    }
-    let start = spec["ordinals"]["start"].as_u64().unwrap_or_default();
-    for pod in lookup.index.dependents(set).filter(|id| *id.kind() == *kinds::POD) {
-        let ordinal = pod.name().rsplit('-').next().and_then(|ordinal| ordinal.parse().ok());
-        if ordinal.is_some_and(|ordinal| !(start..start.saturating_add(replicas)).contains(&ordinal)) {
-            for template in &live.claim_templates {
-                let claim = set.beside(&kinds::VOLUME_CLAIM, &format!("{template}-{}", pod.name()));
-                result.delete(lookup, &claim, Why::ScaledDown, |_| Err(Effect::uncertain(Why::ScaledDown)));
-            }
-        }
-    }
 }

@@ -16,7 +16,7 @@ use super::{
 const MAX_DEPTH: usize = 8;
 
 /// One rendering of a chart.
-#[derive(Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Templating {
     pub release: String,
     pub namespace: String,

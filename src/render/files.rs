@@ -1,65 +1,16 @@
 //! A tree as one manager sees it. Links are followed here, so that no renderer ever meets one.
 
-use std::{cell::RefCell, collections::BTreeSet, rc::Rc, sync::Arc};
+use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use super::{
     failure::{Failure, Rendered},
     paths,
+    reads::Reads,
     tree::{Tree, TreeEntry},
 };
-use crate::model::ObjectId;
 
 const MAX_LINKS: usize = 16;
 const MAX_FILES: usize = 20_000;
-
-/// All that one rendering read, or looked for in vain. If none of it changes, neither does the rendering.
-#[derive(Default)]
-pub struct Reads {
-    /// The repositories that it names, and whether it follows the base's branch in ours.
-    pub repositories: BTreeSet<String>,
-    pub follows_base: bool,
-    files: BTreeSet<String>,
-    /// With all that is below them.
-    folders: BTreeSet<String>,
-    /// The files of these names, in any folder.
-    names: BTreeSet<&'static str>,
-    /// It depends on which files exist, anywhere.
-    pub lists_names: bool,
-    pub objects: BTreeSet<ObjectId>,
-    /// The Secrets and ConfigMaps among them whose data it needs from the cluster.
-    pub data: BTreeSet<ObjectId>,
-    /// The name of its chart, where that matters.
-    pub chart: Option<String>,
-}
-
-impl Reads {
-    pub(super) fn cover(&self, path: &str) -> bool {
-        self.files.contains(path)
-            || self.names.contains(paths::file_name(path))
-            || paths::ancestors(path).any(|folder| self.folders.contains(folder))
-    }
-
-    /// Those of some paths, in order, that it read.
-    pub fn among<'p>(&self, all: &'p BTreeSet<String>) -> impl Iterator<Item = &'p String> {
-        let below = self.folders.iter().flat_map(|folder| {
-            all.range(folder.clone()..).take_while(move |path| path.starts_with(folder)).filter(|path| self.cover(path))
-        });
-        let anywhere =
-            self.names.iter().flat_map(|name| all.iter().filter(move |path| paths::file_name(path) == *name));
-        self.files.iter().filter_map(|file| all.get(file)).chain(below).chain(anywhere)
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.repositories.extend(other.repositories);
-        self.follows_base |= other.follows_base;
-        self.files.extend(other.files);
-        self.folders.extend(other.folders);
-        self.names.extend(other.names);
-        self.lists_names |= other.lists_names;
-        self.objects.extend(other.objects);
-        self.data.extend(other.data);
-    }
-}
 
 /// What a path leads to, by its real path.
 pub enum Located {
@@ -67,7 +18,8 @@ pub enum Located {
     Folder(String),
 }
 
-type HidingRule = Rc<dyn Fn(&str) -> bool>;
+/// Takes a path, and whether that is a folder.
+type HidingRule = Rc<dyn Fn(&str, bool) -> bool>;
 
 #[derive(Clone)]
 pub struct Files<'a> {
@@ -76,16 +28,28 @@ pub struct Files<'a> {
     reads: Option<&'a RefCell<Reads>>,
     /// Set for a view that also leaves links out.
     hides: Option<HidingRule>,
+    /// The folders that are filled from elsewhere.
+    unknown: Vec<String>,
 }
 
 impl<'a> Files<'a> {
     pub(super) fn new(tree: Arc<Tree>, reads: Option<&'a RefCell<Reads>>) -> Self {
-        Self { tree, reads, hides: None }
+        Self { tree, reads, hides: None, unknown: Vec::new() }
     }
 
-    /// Without links, and without the files that `hides` picks.
-    pub fn hiding(self, hides: impl Fn(&str) -> bool + 'static) -> Self {
+    /// Without links, and without the files and folders that `hides` picks.
+    pub fn hiding(self, hides: impl Fn(&str, bool) -> bool + 'static) -> Self {
         Self { hides: Some(Rc::new(hides)), ..self }
+    }
+
+    /// With some folders whose files aren't known, so that whatever looks into one isn't rendered.
+    pub fn lacking(self, unknown: Vec<String>) -> Self {
+        Self { unknown, ..self }
+    }
+
+    fn require_known(&self, is_needed: impl Fn(&str) -> bool) -> Rendered<()> {
+        let needed = self.unknown.iter().find(|folder| is_needed(folder));
+        needed.map_or(Ok(()), |folder| Err(Failure::not_rendered(format!("`{folder}` comes from another repository"))))
     }
 
     pub fn revision(&self) -> &str {
@@ -98,7 +62,7 @@ impl<'a> Files<'a> {
 
     fn entry(&self, path: &str) -> Option<&TreeEntry> {
         let is_hidden = |entry: &&TreeEntry| {
-            self.hides.as_ref().is_some_and(|hides| matches!(entry, TreeEntry::Link(_)) || hides(path))
+            self.hides.as_ref().is_some_and(|hides| matches!(entry, TreeEntry::Link(_)) || hides(path, false))
         };
         self.tree.entry(path).filter(|entry| !is_hidden(entry))
     }
@@ -119,7 +83,12 @@ impl<'a> Files<'a> {
         self.tree.named(name)
     }
 
-    /// For what may read any file in a folder.
+    /// For what may read any file of the repository.
+    pub fn touch_any(&self) {
+        self.note(|reads| reads.is_open_ended = true);
+    }
+
+    /// For what may read any file in a folder, but for its documentation.
     pub fn touch(&self, folder: &str) {
         self.note(|reads| _ = reads.folders.insert(folder.into()));
     }
@@ -130,6 +99,7 @@ impl<'a> Files<'a> {
             // At most one of these is an entry, since a folder is none.
             let steps: Vec<_> = [&*path].into_iter().chain(paths::ancestors(&path)).collect();
             self.note(|reads| reads.files.extend(steps.iter().map(|&step| step.into())));
+            self.require_known(|folder| steps.contains(&folder))?;
             path = match steps.into_iter().find_map(|step| Some((step, self.entry(step)?))) {
                 Some((link, TreeEntry::Link(_))) => {
                     let target = String::from_utf8_lossy(&self.tree.content(link)?).into_owned();
@@ -141,9 +111,13 @@ impl<'a> Files<'a> {
                 }
                 Some((step, _)) => return Ok((step == path).then(|| Located::File(path.clone()))),
                 None => {
-                    let exists = path.is_empty() || self.below(&path).next().is_some();
+                    // A folder whose files are all hidden is still there.
+                    let is_hidden = self.hides.as_ref().is_some_and(|hides| hides(&path, true));
+                    let has_files =
+                        if is_hidden { self.below(&path).next() } else { self.tree.below(&path).next() }.is_some();
+                    let exists = path.is_empty() || has_files;
                     if !exists {
-                        self.touch(&path);
+                        self.note(|reads| _ = reads.missing_folders.insert(path.clone()));
                     }
                     return Ok(exists.then_some(Located::Folder(path)));
                 }
@@ -178,6 +152,7 @@ impl<'a> Files<'a> {
     /// The files and links below a real folder, relative to it.
     pub fn list(&self, folder: &str) -> Rendered<Vec<String>> {
         self.touch(folder);
+        self.require_known(|unknown| paths::ancestors(unknown).any(|above| above == folder))?;
         let start = if folder.is_empty() { 0 } else { folder.len() + 1 };
         let listed: Vec<_> = self.below(folder).take(MAX_FILES + 1).map(|path| path[start..].into()).collect();
         if listed.len() > MAX_FILES { Err(too_many(folder)) } else { Ok(listed) }

@@ -25,6 +25,8 @@ const FOLDER_KEYS: [&str; 3] = ["resources", "bases", "components"];
 const PLUGIN_KEYS: [&str; 3] = ["generators", "transformers", "validators"];
 const FILE_KEYS: [&str; 9] =
     ["crds", "configurations", "patchesstrategicmerge", "path", "paths", "files", "envs", "env", "targetfilepath"];
+/// What a chart that is inflated reads, perhaps outside the folder.
+const CHART_KEYS: [&str; 3] = ["valuesfile", "additionalvaluesfiles", "charthome"];
 /// Below these a `path` is one within an object.
 const FIELD_KEYS: [&str; 3] = ["fieldspecs", "fieldspec", "fields"];
 const BUILT_IN_PLUGINS: &str = "builtin";
@@ -63,6 +65,14 @@ impl Build<'_> {
         walk.failure.map_or(Ok(()), Err)?;
         build(workshop, &walk.stage, &staged(self.folder), self.is_unrestricted)
     }
+}
+
+/// Notes all that a folder's kustomization refers to, for a program that may build it. `false` if it has none.
+pub fn touch_references(files: &Files, folder: &str) -> bool {
+    let Ok(Some(kustomization)) = kustomization_in(files, folder) else { return false };
+    let mut walk = KustomizeWalk { files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
+    walk.kustomization(folder, kustomization, 0);
+    true
 }
 
 /// Applies a kustomization's patches and images to manifests.
@@ -118,6 +128,8 @@ impl KustomizeWalk<'_> {
                     let key = key.to_lowercase().replace('ſ', "s");
                     if key.starts_with("helmchart") && value.as_array().is_some_and(|charts| !charts.is_empty()) {
                         self.note(Err(Failure::not_rendered("its kustomization inflates a Helm chart")));
+                        self.files.touch(folder);
+                        self.value(folder, &key, value, depth);
                     } else if !FIELD_KEYS.contains(&&*key) && !is_free_form(&key) {
                         self.value(folder, &key, value, depth);
                     }
@@ -128,6 +140,10 @@ impl KustomizeWalk<'_> {
                     _ if depth > MAX_DEPTH => Err(Failure::not_rendered("its kustomizations are nested too deeply")),
                     _ if FOLDER_KEYS.contains(&key) => self.resource(folder, text, depth),
                     _ if PLUGIN_KEYS.contains(&key) => self.plugins(folder, text, depth),
+                    _ if CHART_KEYS.contains(&key) => local(folder, text).and_then(|path| {
+                        self.files.touch(&path);
+                        self.files.locate(&path).map(drop)
+                    }),
                     _ if FILE_KEYS.contains(&key) => self.file(folder, key, text),
                     _ => Ok(()),
                 };
@@ -210,7 +226,7 @@ fn is_inline_patch(text: &str) -> bool {
 
 /// Whether the keys below it are the user's own, and name no file.
 fn is_free_form(key: &str) -> bool {
-    ["metadata", "labels", "annotations", "commonlabels", "commonannotations", "pairs"].contains(&key)
+    ["valuesinline", "metadata", "labels", "annotations", "commonlabels", "commonannotations", "pairs"].contains(&key)
 }
 
 fn local(folder: &str, reference: &str) -> Rendered<String> {

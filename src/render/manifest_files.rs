@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{
     checkout::Checkout,
-    files::Reads,
     manifests::{documents, objects, string},
+    reads::Reads,
 };
 use crate::model::ObjectId;
 

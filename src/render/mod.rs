@@ -1,7 +1,7 @@
 //! Turns a commit's files into manifests. It knows Git, Kustomize and Helm, and no manager.
 //!
 //! A pull request is untrusted, so no renderer sees the checkout. A `tree` is read from Git's objects, through `files`,
-//! which notes what was read. What a renderer needs is checked, and copied to a `stage` of its own, where the `program`
+//! which notes its `reads`. What a renderer needs is checked, and copied to a `stage` of its own, where the `program`
 //! runs within limits. A tool does all this through a `workshop`.
 
 mod branches;
@@ -9,6 +9,7 @@ pub mod chart;
 mod checkout;
 mod failure;
 mod fetch;
+pub mod fields;
 mod files;
 mod git;
 pub mod kustomize;
@@ -17,6 +18,7 @@ pub mod manifests;
 pub mod paths;
 mod private_folder;
 mod program;
+mod reads;
 pub mod repository;
 mod schemas;
 mod stage;
@@ -28,8 +30,9 @@ mod yaml;
 pub use checkout::{Checkout, Proposed};
 pub use failure::{Failure, Rendered};
 pub use fetch::{Fetcher, Package};
-pub use files::{Files, Reads};
+pub use files::Files;
 pub use manifest_files::ManifestFiles;
 pub use private_folder::remove_folders_on_signal;
+pub use reads::{Reads, ReleaseInputs};
 pub use workshop::{Data, Edit, Side, Supplies, Workshop};
 pub use yaml::Allowance;

@@ -46,6 +46,37 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
+/// Markdown, a picture or a licence.
+pub fn is_documentation(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    let stem = name.strip_suffix(".txt").unwrap_or(&name);
+    has_extension(&name, &["md", "markdown", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico"])
+        || ["license", "licence", "license-mit", "license-apache", "copying", "notice", "readme", "codeowners"]
+            .contains(&stem)
+}
+
+/// Whether it is taken to change nothing for a manager that can't be rendered: documentation, or a pipeline's own file.
+pub fn is_inert(path: &str) -> bool {
+    let top = path.split('/').next().unwrap_or_default();
+    let of_pipelines = [
+        ".github",
+        ".gitlab",
+        ".gitlab-ci.yml",
+        ".gitea",
+        ".forgejo",
+        ".circleci",
+        ".buildkite",
+        ".woodpecker",
+        ".woodpecker.yml",
+        ".drone.yml",
+        ".travis.yml",
+        "Jenkinsfile",
+        "azure-pipelines.yml",
+        "bitbucket-pipelines.yml",
+    ];
+    is_documentation(path) || of_pipelines.contains(&top)
+}
+
 #[cfg(test)]
 mod tests {
     #[rstest::rstest]

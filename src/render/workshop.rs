@@ -14,9 +14,10 @@ use super::{
     checkout::Checkout,
     failure::{Failure, Rendered},
     fetch::{Fetcher, Package},
-    files::{Files, Reads},
+    files::Files,
     manifests::string,
     program::{self, MAX_TIME},
+    reads::{Reads, ReleaseInputs},
     repository,
     stage::StagedFiles,
 };
@@ -34,6 +35,8 @@ pub struct Supplies {
     pub documents: BTreeMap<ObjectId, Value>,
     /// The Secrets and ConfigMaps that have been read so far: `Ok(None)` if there is none, and `Err` if that failed.
     pub data: BTreeMap<ObjectId, Result<Option<Value>, ()>>,
+    /// The merge changes files that no manager is known to read, and that aren't inert.
+    pub has_stray_changes: bool,
     pub unread_kinds: BTreeSet<ClusterKind>,
     pub kubernetes_version: Option<String>,
     pub api_versions: Vec<String>,
@@ -42,7 +45,11 @@ pub struct Supplies {
 /// An object as the merge would leave it.
 #[derive(Clone, PartialEq)]
 pub struct Edit {
+    /// Null if the merge deletes it.
     pub document: Value,
+    /// The manager that applies it.
+    pub by: ObjectId,
+    pub is_new: bool,
     /// It was rendered with a Secret, so any part of it may be one.
     pub is_private: bool,
     /// It is applied only when someone syncs.
@@ -86,8 +93,36 @@ impl<'a> Workshop<'a> {
         self.is_private.get()
     }
 
-    pub fn note_chart(&self, name: &str) {
-        self.reads.borrow_mut().chart = Some(name.into());
+    pub fn note_release(&self, inputs: ReleaseInputs) {
+        self.reads.borrow_mut().release = Some(inputs);
+    }
+
+    pub fn is_merged_side(&self) -> bool {
+        matches!(self.side, Side::Merged { .. })
+    }
+
+    /// Whether this is the branch that is merged into.
+    pub fn is_base(&self, address: &str, revision: &str) -> bool {
+        self.checkout_of(address).is_some_and(|checkout| checkout.is_base(revision))
+    }
+
+    fn checkout_of(&self, address: &str) -> Option<&Checkout> {
+        self.supplies.checkout.as_ref().filter(|checkout| checkout.repositories.contains(&repository::name(address)))
+    }
+
+    /// For an artifact that something else makes of a repository's files, and may make anew after the merge.
+    pub fn artifact_made_from(&self, address: &str) -> Rendered<()> {
+        if self.checkout_of(address).is_none() {
+            return Ok(());
+        }
+        let mut reads = self.reads.borrow_mut();
+        (reads.is_open_ended, reads.follows_base) = (true, true);
+        if self.supplies.has_stray_changes {
+            return Err(Failure::not_rendered(
+                "its artifact is made from this repository; pass its output with --rendered",
+            ));
+        }
+        Ok(())
     }
 
     pub fn into_reads(self) -> Reads {
@@ -96,7 +131,7 @@ impl<'a> Workshop<'a> {
 
     /// The files of a Git repository, which must be the checkout's.
     pub fn git(&self, address: &str, revision: &str) -> Rendered<Files<'_>> {
-        self.git_on(matches!(self.side, Side::Merged { .. }), address, revision)
+        self.git_on(self.is_merged_side(), address, revision)
     }
 
     /// The same before the merge, whichever side this is.
@@ -107,8 +142,7 @@ impl<'a> Workshop<'a> {
     fn git_on(&self, is_merged: bool, address: &str, revision: &str) -> Rendered<Files<'_>> {
         let name = repository::name(address);
         self.reads.borrow_mut().repositories.insert(name.clone());
-        let Some(checkout) = self.supplies.checkout.as_ref().filter(|checkout| checkout.repositories.contains(&name))
-        else {
+        let Some(checkout) = self.checkout_of(address) else {
             return Err(Failure::not_rendered(format!("it reads {name}, which is not this checkout")));
         };
         if !checkout.is_base(revision) {
@@ -161,7 +195,7 @@ impl<'a> Workshop<'a> {
             return if is_encrypted {
                 Err(Failure::not_rendered(format!("{id} changes, and is encrypted")))
             } else {
-                Ok(Some(decode(edit, is_secret)))
+                Ok(edit.is_object().then(|| decode(edit, is_secret)))
             };
         }
         if is_secret && !is_named {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::lookup::{Lookup, NotRead};
-use crate::model::{EntryFlags, ObjectId, UnreadReason};
+use crate::model::{EntryFlags, ObjectId, UnreadReason, kinds};
 
 /// One object of a source after the merge.
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub struct Change<'a> {
     pub live: &'a Value,
     pub proposed: &'a Value,
     pub members: &'a ProposedMembers,
+    /// What it would run, rather than keep.
+    pub hooks: &'a BTreeMap<ObjectId, Value>,
     /// What it records, and its source no longer holds. Sorted.
     pub leaving: &'a [ObjectId],
     /// If its default namespace changes, the objects that are in the old one for want of their own.
@@ -36,6 +38,8 @@ pub struct Change<'a> {
     pub has_new_revision: bool,
     /// Whether its chart gets another name.
     pub is_another_chart: bool,
+    /// Whether its release gets another chart or other values.
+    pub is_upgraded: bool,
 }
 
 impl Change<'_> {
@@ -45,6 +49,13 @@ impl Change<'_> {
 
     pub fn edits_a_member(&self) -> bool {
         self.members.values().any(|manifest| !manifest.is_same())
+    }
+
+    /// Without the Jobs and Pods, which are made to be run again.
+    pub fn lasting_hooks(&self) -> impl Iterator<Item = (&ObjectId, &Value)> {
+        self.hooks
+            .iter()
+            .filter(|(id, _)| self.is_leaving(id) || !id.kind().is("batch", "Job") && *id.kind() != *kinds::POD)
     }
 }
 
@@ -56,32 +67,6 @@ impl Manifest {
     pub fn proposed(&self) -> &Value {
         let (Self::Same(new) | Self::Edited { new, .. } | Self::New(new)) = self;
         new
-    }
-
-    /// Whether the API server would refuse the edit as an update, as far as that is known of its own kinds.
-    pub fn edits_an_immutable_field(&self, id: &ObjectId) -> bool {
-        let Self::Edited { old, new } = self else { return false };
-        let fields: &[&str] = match (id.kind().group(), id.kind().name()) {
-            ("", "Secret" | "ConfigMap") if old["immutable"] == true => {
-                &["/data", "/stringData", "/binaryData", "/immutable", "/type"]
-            }
-            ("", "Secret") => &["/type"],
-            ("", "Service") => &["/spec/clusterIP"],
-            ("", "PersistentVolumeClaim") => {
-                &["/spec/accessModes", "/spec/storageClassName", "/spec/selector", "/spec/volumeMode"]
-            }
-            ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") => &["/spec/selector"],
-            ("apps", "StatefulSet") => {
-                &["/spec/selector", "/spec/serviceName", "/spec/volumeClaimTemplates", "/spec/podManagementPolicy"]
-            }
-            ("batch", "Job") => &["/spec/template", "/spec/selector", "/spec/completionMode"],
-            ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => &["/roleRef"],
-            ("storage.k8s.io", "StorageClass") => {
-                &["/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"]
-            }
-            _ => &[],
-        };
-        fields.iter().any(|field| old.pointer(field) != new.pointer(field))
     }
 }
 

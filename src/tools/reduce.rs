@@ -72,7 +72,7 @@ fn config(key: &WatchKey, id: &ObjectId, document: Option<&Document>) -> Option<
     if *id.kind() == *kinds::DEPLOYMENT {
         return Some(ToolConfig::Workload(document.and_then(|document| tool.version_run_by(id, document))));
     }
-    tool.read_config(document)
+    tool.read_config(id.name(), document)
 }
 
 /// An object of which only the identity could be decoded. It exists, and no more is said of it.

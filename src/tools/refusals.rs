@@ -1,10 +1,106 @@
 //! The updates that the API server refuses as invalid. A manager that is told to force deletes the object instead.
 
-use super::{data::claims_under, is_data_kind, renderer_of};
-use crate::{
-    index::Index,
-    model::{ObjectId, kinds},
+use std::cell::LazyCell;
+
+use serde_json::Value;
+
+use super::{
+    Lookup, NotRead, change::Manifest, consequences::Goes, data::claims_under, is_data_kind, json::items, renderer_of,
 };
+use crate::{
+    index::{Documents, Index},
+    model::{Effect, ObjectId, Spec, Why, kinds},
+};
+
+const SIZE: &str = "/spec/resources/requests/storage";
+
+/// `Ok` if the update surely is refused, and `Err` with a doubt if it may be. `None` if it is accepted.
+pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Goes> {
+    let (doubt, live) = (Err(Effect::uncertain(Why::Recreated)), LazyCell::new(|| lookup.document(id)));
+    let (old, new, is_whole) = match manifest {
+        Manifest::Same(_) => return None,
+        Manifest::Edited { old, new } => (old, new, false),
+        // What it was isn't known, so the live object stands in, with all its defaults.
+        Manifest::New(_) if lookup.live(id) == Ok(None) || Documents::is_private(id.at()) => return None,
+        Manifest::New(new) => match &*live {
+            Ok(live) => (live, new, true),
+            Err(NotRead) => return Some(Err(NotRead.into())),
+        },
+    };
+    let differs = |field: &str| {
+        let [old, new] = [old, new].map(|object| object.pointer(field).unwrap_or(&Value::Null));
+        if is_whole { !is_within(new, old) } else { old != new }
+    };
+    if immutable_fields(id, old).iter().any(|field| differs(field)) {
+        return Some(if is_whole && *id.kind() != *kinds::VOLUME_CLAIM { doubt } else { Ok(()) });
+    }
+    if *id.kind() == *kinds::VOLUME_CLAIM && differs(SIZE) {
+        if matches!(lookup.index.spec(id), Some(Spec::Claim(claim)) if claim.volume.is_none()) {
+            // Only a bound claim can grow.
+            return Some(Ok(()));
+        }
+        // It may have been grown by hand.
+        let [old, new] = [live.as_ref().ok().filter(|live| live.pointer(SIZE).is_some()).unwrap_or(old), new].map(size);
+        return old.zip(new).map_or(Some(doubt), |(old, new)| (new < old).then_some(Ok(())));
+    }
+    (differs("/spec") && has_unknown_rules(lookup.index, id)).then_some(doubt)
+}
+
+fn size(claim: &Value) -> Option<u64> {
+    let size = claim.pointer(SIZE)?;
+    size.as_u64().or_else(|| parse_size::parse_size(size.as_str()?).ok())
+}
+
+/// Whether a live value has all that a manifest's says.
+fn is_within(given: &Value, live: &Value) -> bool {
+    match given {
+        Value::Null => true,
+        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &live[key])),
+        Value::Array(given) => {
+            given.len() == items(live).len()
+                && given.iter().zip(items(live)).all(|(given, live)| is_within(given, live))
+        }
+        other => other == live,
+    }
+}
+
+fn immutable_fields(id: &ObjectId, old: &Value) -> &'static [&'static str] {
+    match (id.kind().group(), id.kind().name()) {
+        ("", "Secret" | "ConfigMap") if old["immutable"] == true => {
+            &["/data", "/stringData", "/binaryData", "/immutable", "/type"]
+        }
+        ("", "Secret") => &["/type"],
+        ("", "Service") => &["/spec/clusterIP"],
+        ("", "PersistentVolumeClaim") => &[
+            "/spec/accessModes",
+            "/spec/storageClassName",
+            "/spec/selector",
+            "/spec/volumeMode",
+            "/spec/volumeName",
+            "/spec/dataSource",
+            "/spec/dataSourceRef",
+            "/spec/resources/limits",
+        ],
+        ("", "PersistentVolume") => &[
+            "/spec/csi",
+            "/spec/hostPath",
+            "/spec/local",
+            "/spec/nfs",
+            "/spec/iscsi",
+            "/spec/fc",
+            "/spec/nodeAffinity",
+            "/spec/volumeMode",
+        ],
+        ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") => &["/spec/selector"],
+        ("apps", "StatefulSet") => {
+            &["/spec/selector", "/spec/serviceName", "/spec/volumeClaimTemplates", "/spec/podManagementPolicy"]
+        }
+        ("batch", "Job") => &["/spec/template", "/spec/selector", "/spec/completionMode"],
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => &["/roleRef"],
+        ("storage.k8s.io", "StorageClass") => &["/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"],
+        _ => &[],
+    }
+}
 
 /// Of the objects that hold data or may own some, whether some edit of it would be refused.
 pub fn may_ever_be_refused(index: &Index, id: &ObjectId) -> bool {

@@ -73,6 +73,7 @@ impl MergePlan {
         if impact.objects.iter().all(|item| item.is_kept()) {
             impact.assumptions.clear();
         }
+        impact.assumptions.extend(forecast.assumptions());
         let finding = |(kind, id, managers): (FindingType, ObjectId, Vec<ObjectId>)| PlanFinding {
             message: match kind {
                 FindingType::Orphaned => format!("It stays, but is no longer wanted by {}", name_some(&managers)),

@@ -128,6 +128,7 @@ async fn expand(
         kubernetes_version: version["gitVersion"].as_str().map(Into::into),
         api_versions: plan::api_versions(index),
         data: Default::default(),
+        has_stray_changes: false,
         checkout,
         documents,
     };

@@ -104,7 +104,13 @@ impl Installations {
         // A hub's projects aren't read, and its settings are the user's word that it is one.
         backed.extend(configs.keys().filter(|place| place.cluster == *HUB).chain(&controllers).cloned());
 
-        let mut installations = Self { configs, versions: versions(index), by_cluster: BTreeMap::new() };
+        let of_sets = |(id, config): (&ObjectId, &ToolConfig)| match config {
+            ToolConfig::SetController(settings) => Some((place_of(id), *settings)),
+            _ => None,
+        };
+        let set_controllers = index.configs().filter_map(of_sets).collect();
+        let mut installations =
+            Self { configs, versions: versions(index), set_controllers, by_cluster: BTreeMap::new() };
         let places: BTreeSet<_> = installations.configs.keys().cloned().chain(controllers).collect();
         for cluster in index.clusters() {
             let candidates = installations.candidates(index, &cluster, &places, |place| backed.contains(place));

@@ -5,22 +5,24 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{
-    application::{server, sync_options},
+    application::server,
     config,
     installations::controller_of,
-    names::{APPLICATION, APPLICATION_SET, SYNC_OPTIONS},
+    names::{APPLICATION, APPLICATION_SET},
     pruning::{is_extraneous, prunes_by_itself, sync},
+    recreation::add_recreated,
     selection::Application,
     sets,
+    specs::is_automated,
     tool::ArgoCd,
 };
 use crate::{
     index::Index,
-    model::{Effect, EntryFlags, Kind, ObjectId, Observation, Outcome, SetPolicy, Spec, Why, kinds},
+    model::{EntryFlags, ObjectId, Observation, Outcome, Spec, Why},
     render::manifests::string,
     tools::{
-        change::{Change, Manifest, entries_in_source},
-        consequences::{Consequences, Goes, doubt_if},
+        change::{Change, entries_in_source},
+        consequences::{Consequences, doubt_if},
         lookup::{Lookup, NotRead},
         traits::{Applies, Merging},
     },
@@ -42,14 +44,16 @@ impl Merging for ArgoCd {
         is_skipped || config::excludes(config, object.kind(), server(state)) || object.kind().name() == "Event"
     }
 
-    fn applies(&self, kind: &Kind, document: &Value) -> Applies {
-        let policy = &document["spec"]["syncPolicy"];
-        if *kind == *APPLICATION_SET {
-            let updates = string(&policy["applicationsSync"]).parse().map_or(true, SetPolicy::updates);
-            return if updates { Applies::Promptly } else { Applies::OnlyNew };
+    fn applies(&self, index: &Index, manager: &ObjectId, document: &Value) -> Applies {
+        if *manager.kind() == *APPLICATION_SET {
+            let own = string(&document["spec"]["syncPolicy"]["applicationsSync"]).parse().ok();
+            return if sets::policy_in_force(index, manager, own).updates() {
+                Applies::Promptly
+            } else {
+                Applies::OnlyNew
+            };
         }
-        let is_automated = policy["automated"].is_object() && policy["automated"]["enabled"] != false;
-        if is_automated { Applies::Promptly } else { Applies::OnSync }
+        if is_automated(&document["spec"]) { Applies::Promptly } else { Applies::OnSync }
     }
 
     fn adopt_policy(&self, live: &mut Observation, proposed: &Observation) {
@@ -77,42 +81,30 @@ impl Merging for ArgoCd {
         going.extend(awaiting.filter(|id| prunes && !change.members.contains_key(id)));
 
         let has_something_to_prune = going.iter().any(|id| !is_extraneous(lookup, id));
-        let is_automated = self.applies(&APPLICATION, change.proposed) == Applies::Promptly;
-        let syncs = is_automated && is_noticed(&application, change) && change.edits_a_member()
-            || prunes && has_something_to_prune;
+        let syncs =
+            is_automated(&change.proposed["spec"]) && is_noticed(&application, change) && change.edits_a_member()
+                || prunes && has_something_to_prune;
         if !syncs {
             going.retain(|id| change.is_leaving(id));
         }
         let mut result = sync(&application, going, doubt_if(!prunes || !syncs, Why::AwaitsSync));
         result.deletes.retain(|edge| edge.effect.outcome != Outcome::Kept || change.is_leaving(&edge.object));
         if change.edits_a_member() || !change.leaving.is_empty() {
-            add_recreated(&application, change, doubt_if(!syncs, Why::AwaitsSync), &mut result);
+            add_recreated(lookup, change, doubt_if(!syncs, Why::AwaitsSync), &mut result);
         }
         Some(result)
+    }
+
+    fn on_first_apply(&self, lookup: &Lookup, change: &Change) -> Consequences {
+        let mut result = Consequences::default();
+        add_recreated(lookup, change, doubt_if(!is_automated(&change.proposed["spec"]), Why::AwaitsSync), &mut result);
+        result
     }
 }
 
 /// An automated sync isn't repeated for the same revision and source, whatever else has changed.
 fn is_noticed(application: &Application, change: &Change) -> bool {
     let differs = |key: &str| change.live["spec"][key] != change.proposed["spec"][key];
-    let was_automated = ArgoCd.applies(&APPLICATION, change.live) == Applies::Promptly;
+    let was_automated = is_automated(&change.live["spec"]);
     change.has_new_revision || application.spec.self_heals || !was_automated || differs("source") || differs("sources")
-}
-
-fn add_recreated(application: &Application, change: &Change, syncs: Goes, result: &mut Consequences) {
-    let has_own = |wanted: &str| sync_options(&change.proposed["spec"]).any(|option| option == wanted);
-    let is_applied = |manifest: &Manifest| !manifest.is_same() || !has_own("ApplyOutOfSyncOnly=true");
-    for (id, manifest) in change.members.iter().filter(|(_, manifest)| is_applied(manifest)) {
-        let options = string(&manifest.proposed()["metadata"]["annotations"][SYNC_OPTIONS]);
-        let has = |wanted: &str| options.split(',').any(|option| option.trim() == wanted);
-        // These two are updated in place all the same.
-        if !has("Force=true") || [&*kinds::CRD, &*kinds::NAMESPACE].contains(&id.kind()) {
-            continue;
-        }
-        if has("Replace=true") || has_own("Replace=true") {
-            result.delete(application.lookup, id, Why::Recreated, |_| syncs);
-        } else if manifest.edits_an_immutable_field(id) {
-            result.delete(application.lookup, id, Why::Recreated, |_| Err(Effect::uncertain(Why::Recreated)));
-        }
-    }
 }

@@ -16,6 +16,12 @@ pub static CONFIG: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
     configures: APPLICATION.clone(),
     role: ConfigRole::Settings,
 });
+pub static PARAMETERS: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
+    kind: kinds::CONFIG_MAP.clone(),
+    name: "argocd-cmd-params-cm".into(),
+    configures: APPLICATION_SET.clone(),
+    role: ConfigRole::Workload,
+});
 /// The controller is a StatefulSet, unless it shares out clusters dynamically.
 pub static CONTROLLER_DEPLOYMENT: LazyLock<ConfigObject> = LazyLock::new(|| ConfigObject {
     kind: kinds::DEPLOYMENT.clone(),

@@ -43,7 +43,7 @@ fn restoring_sets(lookup: &Lookup, id: &ObjectId) -> impl Iterator<Item = String
             return Some(format!("{set} can't be read, and may restore the finalizers of {id}."));
         };
         let has_hooks = lookup.finalizers(id).any(is_hook_finalizer);
-        (spec.policy.updates() && (spec.adds_finalizer || has_hooks)).then(|| {
+        (sets::policy_in_force(lookup.index, &set, spec.policy).updates() && (spec.adds_finalizer || has_hooks)).then(|| {
             format!(
                 "{set} would restore the finalizers of {id}, and the deletion would then take its objects or run its \
                  hooks. First set spec.syncPolicy.applicationsSync to create-only in the set's source. Once that is \

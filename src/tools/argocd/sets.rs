@@ -1,5 +1,7 @@
 //! What becomes of an ApplicationSet's Applications.
 
+use serde_json::Value;
+
 use super::{
     deletion::lasting_finalizer,
     installations::place_of,
@@ -7,9 +9,13 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Effect, ObjectId, Propagation, SetSpec, Spec, UnreadReason, Why, kinds},
+    model::{
+        ClusterKind, Effect, ObjectId, Propagation, SetControllerSettings, SetPolicy, SetSpec, Spec, UnreadReason, Why,
+        kinds,
+    },
     tools::{
         consequences::{Consequences, Goes, Request, Timing, keep_if},
+        json::text,
         lookup::{Lookup, NotRead},
     },
 };
@@ -23,8 +29,38 @@ pub fn spec<'a>(lookup: &Lookup<'a>, set: &ObjectId) -> Result<&'a SetSpec, NotR
     }
 }
 
+/// A policy for the controller switches the sets' own off, unless it is told otherwise.
+pub fn read_controller_settings(data: &Value) -> SetControllerSettings {
+    let setting = |key: &str| text(&data[format!("applicationsetcontroller.{key}")]).trim().to_lowercase();
+    SetControllerSettings {
+        policy: setting("policy").parse().unwrap_or_default(),
+        heeds_a_sets_own: setting("enable.policy.override").parse().unwrap_or(setting("policy").is_empty()),
+        has_new_file_globbing: setting("enable.new.git.file.globbing") == "true",
+    }
+}
+
+/// A set outside every installation is the only one's.
+pub fn controller_settings(index: &Index, set: &ObjectId) -> Option<SetControllerSettings> {
+    let installations = &index.summaries().installations;
+    let places = &installations.applying_to(set.cluster()).all.places;
+    let only = places.first().filter(|_| places.len() == 1);
+    let of = |place| installations.set_controllers.get(place).copied();
+    of(&place_of(set)).or_else(|| of(only?))
+}
+
+pub fn policy_in_force(index: &Index, set: &ObjectId, own: Option<SetPolicy>) -> SetPolicy {
+    match controller_settings(index, set) {
+        Some(settings) => own.filter(|_| settings.heeds_a_sets_own).unwrap_or(settings.policy),
+        None => own.unwrap_or_default(),
+    }
+}
+
+pub fn policy(lookup: &Lookup, set: &ObjectId) -> Result<SetPolicy, NotRead> {
+    Ok(policy_in_force(lookup.index, set, spec(lookup, set)?.policy))
+}
+
 fn may_delete(lookup: &Lookup, set: &ObjectId) -> Goes {
-    keep_if(!spec(lookup, set)?.policy.deletes(), Why::PolicyKeeps)
+    keep_if(!policy(lookup, set)?.deletes(), Why::PolicyKeeps)
 }
 
 /// While a set lingers, and its policy forbids deleting, its controller takes its references off its Applications. In the
@@ -33,8 +69,8 @@ pub fn delete(lookup: &Lookup, set: &ObjectId, request: Request) -> Consequences
     let (mut result, is_foreground) = (Consequences::default(), request.propagation == Propagation::Foreground);
     if is_foreground || lookup.finalizers(set).any(is_cascading) {
         result.hangs = lasting_finalizer(lookup, set);
-        result.dependents = match spec(lookup, set) {
-            Ok(spec) if spec.policy.deletes() => None,
+        result.dependents = match policy(lookup, set) {
+            Ok(policy) if policy.deletes() => None,
             Ok(_) if is_foreground => Some(Effect::uncertain(Why::Order)),
             Ok(_) => Some(Effect::kept(Why::PolicyKeeps)),
             Err(not_read) => Some(not_read.into()),

@@ -74,7 +74,7 @@ fn set(spec: &Value) -> SetSpec {
     let adds_by_default =
         policy["preserveResourcesOnDeletion"] != true && items(&spec["template"]["metadata"]["finalizers"]).is_empty();
     SetSpec {
-        policy: text(&policy["applicationsSync"]).parse().unwrap_or_default(),
+        policy: text(&policy["applicationsSync"]).parse().ok(),
         // A generator's template or a patch can name it too.
         adds_finalizer: adds_by_default || spec.to_string().contains(FINALIZER),
         has_cluster_generator: has_cluster_generator(&spec["generators"]),

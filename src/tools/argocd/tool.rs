@@ -7,7 +7,7 @@ use super::{
     installations::{controller_of, place_of},
     names::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
-        INSTALLATION_ID, INSTANCE_LABEL, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
+        INSTALLATION_ID, INSTANCE_LABEL, PARAMETERS, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
     },
     pruning, recreation, retirement,
     selection::Application,
@@ -39,7 +39,7 @@ impl Reading for ArgoCd {
         let reaches = |route: &Route| !route.argocd_destinations.is_empty();
         Interests {
             managers: vec![ManagerKind { kind: APPLICATION.clone(), short_name: "app", reaches, owns_storage: false }],
-            configs: vec![CONFIG.clone(), CONTROLLER_DEPLOYMENT.clone()],
+            configs: vec![CONFIG.clone(), PARAMETERS.clone(), CONTROLLER_DEPLOYMENT.clone()],
             with_specs: vec![PROJECT.clone(), APPLICATION_SET.clone()],
             evidence: vec![PROJECT.clone()],
             ..Interests::default()
@@ -67,7 +67,10 @@ impl Reading for ArgoCd {
         application::target(id, destination, settings)
     }
 
-    fn read_config(&self, document: Option<&Document>) -> Option<ToolConfig> {
+    fn read_config(&self, name: &str, document: Option<&Document>) -> Option<ToolConfig> {
+        if name == &*PARAMETERS.name {
+            return Some(ToolConfig::SetController(sets::read_controller_settings(&document?.data)));
+        }
         let unreadable = || ArgoConfig { is_unreadable: true, ..ArgoConfig::default() };
         let config = document.map_or_else(unreadable, |document| ArgoConfig::read(&document.data));
         Some(ToolConfig::ArgoCd(Arc::new(config)))

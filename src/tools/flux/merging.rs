@@ -6,17 +6,19 @@ use serde_json::Value;
 
 use super::{
     deletion::FluxManager,
-    names::{FORCE, HELM_RELEASE, KUSTOMIZATION, SSA, is_manifest_marked, is_skipped},
-    render::ReleaseTarget,
+    names::{FORCE, HELM_RELEASE, KUSTOMIZATION, SSA, is_manifest_marked, is_marked, is_skipped},
+    render::{FROM_CRDS_FOLDER, ReleaseTarget},
+    specs::uninstalls_on_failure,
     tool::Flux,
 };
 use crate::{
     index::Index,
-    model::{Effect, Kind, ObjectId, Observation, Spec, Why, kinds},
+    model::{Effect, ObjectId, Observation, Spec, Why, kinds},
     tools::{
-        change::{Change, entries_in_source},
+        change::{Change, Manifest, entries_in_source},
         consequences::{Consequences, keep_if},
         lookup::{Lookup, NotRead},
+        refusals::refusal,
         traits::{Applies, Merging},
     },
 };
@@ -34,7 +36,7 @@ impl Merging for Flux {
         *manager.kind() == *HELM_RELEASE && *object.kind() == *kinds::CRD
     }
 
-    fn applies(&self, _: &Kind, document: &Value) -> Applies {
+    fn applies(&self, _: &Index, _: &ObjectId, document: &Value) -> Applies {
         if document["spec"]["suspend"] == true { Applies::Never } else { Applies::Promptly }
     }
 
@@ -45,25 +47,64 @@ impl Merging for Flux {
     }
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
-        let (id, manager) = (change.manager, FluxManager::of(lookup, self.releases, change.manager)?);
-        if *id.kind() == *HELM_RELEASE && !manager.spec.is_suspended && ReleaseTarget::changes(change) {
-            return Some(reinstall(lookup, &manager, change));
+        let manager = FluxManager::of(lookup, self.releases, change.manager)?;
+        if manager.spec.is_suspended {
+            return Some(manager.prune(change.leaving));
         }
-        let mut result = manager.prune(change.leaving);
-        if *id.kind() == *KUSTOMIZATION && !manager.spec.is_suspended {
-            for (member, manifest) in
-                change.members.iter().filter(|(id, manifest)| manifest.edits_an_immutable_field(id))
-            {
-                if change.proposed["spec"]["force"] == true || is_manifest_marked(manifest.proposed(), FORCE, "enabled")
-                {
-                    result.delete(lookup, member, Why::Recreated, |stamps| {
-                        keep_if(is_skipped(stamps, &[SSA]), Why::KeepMark)
-                    });
-                }
-            }
+        if *change.manager.kind() != *HELM_RELEASE {
+            let mut result = manager.prune(change.leaving);
+            result.deletes.extend(forced(lookup, change).deletes);
+            return Some(result);
+        }
+        let is_reinstalled = ReleaseTarget::changes(change);
+        let mut result =
+            if is_reinstalled { reinstall(lookup, &manager, change) } else { upgrade(lookup, &manager, change) };
+        if is_reinstalled || change.is_upgraded || !change.leaving.is_empty() {
+            result.deletes.extend(self.releases.replaced_hooks(lookup, change, !is_reinstalled).deletes);
         }
         Some(result)
     }
+
+    fn on_first_apply(&self, lookup: &Lookup, change: &Change) -> Consequences {
+        if *change.manager.kind() == *HELM_RELEASE {
+            self.releases.replaced_hooks(lookup, change, false)
+        } else {
+            forced(lookup, change)
+        }
+    }
+}
+
+fn upgrade(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequences {
+    let leaves_the_manifest = |(id, manifest): &(&ObjectId, &Manifest)| {
+        manifest.proposed()["metadata"]["annotations"].get(FROM_CRDS_FOLDER).is_some()
+            && matches!(manifest, Manifest::Edited { old, .. } if old["metadata"]["annotations"].get(FROM_CRDS_FOLDER).is_none())
+            && lookup.live(id) != Ok(None)
+    };
+    let moved = change.members.iter().filter(leaves_the_manifest).map(|(id, _)| id);
+    let mut result = manager.prune(&Vec::from_iter(change.leaving.iter().chain(moved).cloned()));
+    let fails = || change.members.iter().any(|(id, manifest)| refusal(lookup, id, manifest).is_some());
+    if uninstalls_on_failure(&change.proposed["spec"]) && fails() {
+        let mut remedy = manager.uninstall_for(Why::Remedied);
+        remedy.weaken(Effect::uncertain(Why::Remedied));
+        result.deletes.extend(remedy.deletes);
+    }
+    result
+}
+
+/// The members that a Kustomization deletes because their update is refused.
+fn forced(lookup: &Lookup, change: &Change) -> Consequences {
+    let mut result = Consequences::default();
+    for (id, manifest) in change.members.iter().filter(|_| *change.manager.kind() == *KUSTOMIZATION) {
+        let is_forced = change.proposed["spec"]["force"] == true
+            || is_manifest_marked(manifest.proposed(), FORCE, "enabled")
+            || lookup.index.facts(id).is_some_and(|facts| is_marked(&facts.stamps, FORCE, "enabled"));
+        if is_forced && let Some(is_refused) = refusal(lookup, id, manifest) {
+            result.delete(lookup, id, Why::Recreated, |stamps| {
+                keep_if(is_skipped(stamps, &[SSA]), Why::KeepMark).and(is_refused)
+            });
+        }
+    }
+    result
 }
 
 /// helm-controller uninstalls with the new namespace as the default. So it misses what is in the old one by default, and

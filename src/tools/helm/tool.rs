@@ -138,7 +138,9 @@ impl Merging for Helm {
     }
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
-        Some(deletion::upgrade(lookup, change.manager, change.leaving))
+        let mut result = deletion::upgrade(lookup, change.manager, change.leaving);
+        result.deletes.extend(hooks::replaced(lookup, change, true).deletes);
+        Some(result)
     }
 }
 
@@ -180,6 +182,10 @@ impl Releases for Helm {
 
     fn is_replaced_by_upgrades(&self, id: &ObjectId, stamps: &Stamps) -> bool {
         stamps.annotation(HOOK).is_some_and(|events| hooks::is_replaced(id, events, hooks::UPGRADE))
+    }
+
+    fn replaced_hooks(&self, lookup: &Lookup, change: &Change, is_upgrade: bool) -> Consequences {
+        hooks::replaced(lookup, change, is_upgrade)
     }
 
     fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool {

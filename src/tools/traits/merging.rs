@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     index::Index,
-    model::{Kind, ObjectId, Observation},
+    model::{ObjectId, Observation},
     tools::{
         change::Change,
         consequences::Consequences,
@@ -33,7 +33,7 @@ pub trait Merging {
         false
     }
 
-    fn applies(&self, _kind: &Kind, _document: &Value) -> Applies {
+    fn applies(&self, _index: &Index, _manager: &ObjectId, _document: &Value) -> Applies {
         Applies::Promptly
     }
 
@@ -42,4 +42,9 @@ pub trait Merging {
 
     /// What it deletes. `None` if the manager can't be read.
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences>;
+
+    /// What a new manager deletes of the objects that are there already.
+    fn on_first_apply(&self, _lookup: &Lookup, _change: &Change) -> Consequences {
+        Consequences::default()
+    }
 }

@@ -61,7 +61,7 @@ pub trait Reading {
     }
 
     /// Reads its settings object; without a document, one that can't be decoded.
-    fn read_config(&self, _document: Option<&Document>) -> Option<ToolConfig> {
+    fn read_config(&self, _name: &str, _document: Option<&Document>) -> Option<ToolConfig> {
         None
     }
 

@@ -8,6 +8,7 @@ use crate::{
     index::TrackedReader,
     model::{Gap, Name, ObjectId, ReadStatus, Stamps},
     tools::{
+        change::Change,
         claim::Stamped,
         consequences::Consequences,
         lookup::{Lookup, NotRead},
@@ -56,6 +57,9 @@ pub trait Releases: Sync {
     fn manifest(&self, lookup: &Lookup, release: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead>;
 
     fn uninstall(&self, lookup: &Lookup, uninstall: Uninstall) -> Consequences;
+
+    /// The live namesakes of the hooks that an upgrade runs, or else an install.
+    fn replaced_hooks(&self, lookup: &Lookup, change: &Change, is_upgrade: bool) -> Consequences;
 
     /// An upgrade to a chart that lacks these objects.
     fn upgrade(&self, lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences;

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::{
     index::Index,
-    model::{Kind, ObjectId},
-    render::{Failure, Rendered, Workshop},
+    model::{Kind, ObjectId, Version},
+    render::{Failure, Rendered, Workshop, fields::UnknownFields},
 };
 
 /// What an installation's version and settings decide about a rendering.
@@ -17,6 +17,14 @@ pub struct RenderOptions {
     pub is_unrestricted: bool,
     /// A variable without a value fails the build.
     pub is_strict: bool,
+    /// The workload whose arguments may overrule that.
+    pub controller: Option<ObjectId>,
+    /// The tool's own, if it is known.
+    pub version: Option<Version>,
+    /// In a generator's pattern for files, a star stops at slashes.
+    pub has_new_file_globbing: bool,
+    /// The highest revision of its live release, or 0.
+    pub revision: u64,
 }
 
 /// One manager, as it is or as it would be.
@@ -54,6 +62,16 @@ pub trait Rendering {
     /// The parts of a manager's spec on which its rendering depends.
     fn render_inputs(&self, _kind: &Kind, document: &Value) -> Value {
         document["spec"].clone()
+    }
+
+    /// Of a manager, or of a source that it names.
+    fn unknown_fields(&self, _kind: &Kind, _document: &Value) -> UnknownFields {
+        UnknownFields::new()
+    }
+
+    /// The managers that must have applied a revision before this one does.
+    fn waits_for(&self, _id: &ObjectId, _document: &Value) -> Vec<ObjectId> {
+        Vec::new()
     }
 
     fn render(&self, _workshop: &Workshop, _job: &RenderJob) -> Rendered<Vec<Value>> {

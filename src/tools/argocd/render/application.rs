@@ -2,129 +2,183 @@
 
 use serde_json::{Value, json};
 
-use super::{chart::ChartSource, directory};
+use super::{
+    chart::ChartSource,
+    directory,
+    spec::{ApplicationSpec, Hydrator, KustomizeOptions, Replicas, Source},
+};
 use crate::{
     render::{
-        Failure, Files, Package, Rendered, Workshop,
-        kustomize::{Build, kustomization_in},
+        Failure, Files, Package, Rendered, Workshop, fields,
+        kustomize::{Build, kustomization_in, touch_references},
         manifests::{self, append, in_file, overlay, string, strings},
         paths,
     },
-    tools::{json::items, traits::RenderJob},
+    tools::traits::RenderJob,
 };
 
-const TOOL_KEYS: [&str; 4] = ["helm", "kustomize", "directory", "plugin"];
+const GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
 
-pub fn sources(spec: &Value) -> Vec<Value> {
-    if let Some(dry) = spec["sourceHydrator"].get("drySource") {
-        return vec![dry.clone()];
-    }
-    match items(&spec["sources"]) {
-        [] => spec.get("source").filter(|source| source.is_object()).cloned().into_iter().collect(),
-        several => several.to_vec(),
-    }
-}
-
-/// Whether it is in a chart repository or a registry, rather than in Git.
-pub fn is_packaged(source: &Value) -> bool {
-    !string(&source["chart"]).is_empty() || string(&source["repoURL"]).starts_with("oci://")
+/// One Application that is being rendered.
+pub struct Application<'a> {
+    pub workshop: &'a Workshop<'a>,
+    pub job: &'a RenderJob<'a>,
+    pub spec: ApplicationSpec,
+    /// Any of them may lend files to another.
+    pub sources: Vec<Source>,
 }
 
 pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
-    let all = sources(&job.document["spec"]);
-    if all.is_empty() {
+    let spec: ApplicationSpec = fields::decode(&job.document["spec"])?;
+    let sources = match (&spec.source_hydrator, &spec.sources[..]) {
+        (Some(hydrator), _) => vec![source_to_follow(workshop, hydrator)],
+        (None, []) => Vec::from_iter(spec.source.clone()),
+        (None, several) => several.to_vec(),
+    };
+    if sources.is_empty() {
         return Err(Failure::fails("it has no source"));
     }
+    let application =
+        Application { workshop, job, spec, sources: sources.into_iter().map(Source::normalized).collect() };
     let only_lends_files =
-        |source: &&Value| all.len() > 1 && string(&source["path"]).is_empty() && !is_packaged(source);
+        |source: &&Source| application.sources.len() > 1 && source.path.is_empty() && !source.is_packaged();
+    let rendered = application.sources.iter().filter(|source| !only_lends_files(source));
     // Each is tried, so that all the inputs are known.
-    let each: Vec<_> = all
-        .iter()
-        .filter(|source| !only_lends_files(source))
-        .map(|source| render_source(workshop, job, source, &all))
-        .collect();
+    let each: Vec<_> = rendered.map(|source| application.render_source(source)).collect();
     Ok(each.into_iter().collect::<Rendered<Vec<_>>>()?.concat())
 }
 
-fn render_source(workshop: &Workshop, job: &RenderJob, source: &Value, all: &[Value]) -> Rendered<Vec<Value>> {
-    let [address, revision] = ["repoURL", "targetRevision"].map(|key| string(&source[key]));
-    if is_packaged(source) {
-        let chart = ChartSource { workshop, job, source, all };
-        let lent = chart.lent_values()?;
-        let (repository, name, version) = (address.into(), string(&source["chart"]).into(), revision.into());
-        let files = workshop.fetch(&Package { repository, name, version, is_chart: true, is_plain_http: false })?;
-        return chart.render(&files, "", lent);
+/// Argo CD applies the hydrated branch. A merge into any other reaches that through the dry source.
+fn source_to_follow(workshop: &Workshop, Hydrator { dry_source, sync_source, .. }: &Hydrator) -> Source {
+    let repo_url = if sync_source.repo_url.is_empty() { &dry_source.repo_url } else { &sync_source.repo_url };
+    if !workshop.is_base(repo_url, &sync_source.target_branch) {
+        return dry_source.clone();
     }
-    let files = workshop.git(address, revision)?;
-    let folder = files.folder(&paths::join("", string(&source["path"]))?)?;
-    let source = &with_overrides(&files, &folder, job.id.name(), source)?;
-    let kustomization = kustomization_in(&files, &folder)?;
-    let tool = match TOOL_KEYS.into_iter().filter(|key| source[key].is_object()).collect::<Vec<_>>()[..] {
-        [named] => named,
-        [] if kustomization.is_some() => "kustomize",
-        [] if files.has_file(&paths::child(&folder, "Chart.yaml"))? => "helm",
-        [] => "directory",
-        _ => return Err(Failure::fails("its source names more than one tool")),
-    };
-    match tool {
-        "helm" => {
-            let chart = ChartSource { workshop, job, source, all };
-            files.touch(&folder);
-            chart.render(&files, &folder, chart.lent_values()?)
+    let (target_revision, path) = (sync_source.target_branch.clone(), sync_source.path.clone());
+    Source { repo_url: repo_url.clone(), target_revision, path, ..Source::default() }
+}
+
+impl Application<'_> {
+    fn render_source(&self, source: &Source) -> Rendered<Vec<Value>> {
+        // Before the chart, which may be out of reach.
+        let lent = ChartSource::of(self, source).lent_values();
+        if source.is_packaged() {
+            let (repository, name, version) =
+                (source.repo_url.clone(), source.chart.clone(), source.target_revision.clone());
+            let package = Package { repository, name, version, is_chart: true, is_plain_http: false };
+            let lent = lent?;
+            return ChartSource::of(self, source).render(&self.workshop.fetch(&package)?, "", lent);
         }
-        "kustomize" => {
-            let own = kustomization.ok_or_else(|| Failure::fails(format!("`{folder}` has no kustomization file")))?;
-            let kustomization = edited(&files, &folder, own, &source["kustomize"])?;
-            let build =
-                Build { files: &files, folder: &folder, kustomization, is_unrestricted: job.options.is_unrestricted };
-            manifests::parse(&build.run(workshop)?)
+        let files = self.workshop.git(&source.repo_url, &source.target_revision)?;
+        let result = self.render_folder(&files, source);
+        if matches!(result, Err(Failure::NotRendered(_))) {
+            self.touch_generate_paths(&files, &source.path);
         }
-        "directory" => directory::render(workshop, &files, &folder, &source["directory"]),
-        _ => {
+        result
+    }
+
+    fn render_folder(&self, files: &Files, source: &Source) -> Rendered<Vec<Value>> {
+        let folder = files.folder(&paths::join("", &source.path)?)?;
+        let source = &with_overrides(files, &folder, &self.job.options.instance, source)?;
+        let chart = || {
             files.touch(&folder);
-            Err(Failure::not_rendered("it uses a plugin; pass its output with --rendered"))
+            let chart = ChartSource::of(self, source);
+            chart.render(files, &folder, chart.lent_values()?)
+        };
+        match (&source.helm, &source.kustomize, &source.directory, &source.plugin) {
+            (None, None, None, None) if kustomization_in(files, &folder)?.is_some() => {
+                self.build(files, &folder, &KustomizeOptions::default())
+            }
+            (None, None, None, None) if files.has_file(&paths::child(&folder, "Chart.yaml"))? => chart(),
+            (Some(_), None, None, None) => chart(),
+            (None, Some(options), None, None) => self.build(files, &folder, options),
+            (None, None, options, None) => {
+                directory::render(self, files, &folder, &options.clone().unwrap_or_default())
+            }
+            (None, None, None, Some(_)) => {
+                files.touch(&folder);
+                if !touch_references(files, &folder) {
+                    self.may_read_anything(files);
+                }
+                Err(Failure::not_rendered("it uses a plugin; pass its output with --rendered"))
+            }
+            _ => Err(Failure::fails("its source names more than one tool")),
+        }
+    }
+
+    fn build(&self, files: &Files, folder: &str, options: &KustomizeOptions) -> Rendered<Vec<Value>> {
+        let missing = || Failure::fails(format!("`{folder}` has no kustomization file"));
+        let kustomization = edited(files, folder, kustomization_in(files, folder)?.ok_or_else(missing)?, options)?;
+        let build = Build { files, folder, kustomization, is_unrestricted: self.job.options.is_unrestricted };
+        manifests::parse(&build.run(self.workshop)?)
+    }
+
+    fn generate_paths(&self) -> impl Iterator<Item = &str> {
+        let given = string(&self.job.document["metadata"]["annotations"][GENERATE_PATHS]);
+        given.split(';').map(str::trim).filter(|path| !path.is_empty())
+    }
+
+    /// For a program whose inputs can't be told, unless the Application names them.
+    pub fn may_read_anything(&self, files: &Files) {
+        if self.generate_paths().next().is_none() {
+            files.touch_any();
+        }
+    }
+
+    /// A glob stands for the whole folder in which it begins.
+    fn touch_generate_paths(&self, files: &Files, folder: &str) {
+        for given in self.generate_paths() {
+            let (start, path) = given.strip_prefix('/').map_or((folder, given), |path| ("", path));
+            let plain: Vec<_> = path.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
+            if let Ok(path) = paths::join(start, &plain.join("/")) {
+                files.touch(&path);
+                drop(files.locate(&path));
+            }
         }
     }
 }
 
-fn with_overrides(files: &Files, folder: &str, application: &str, source: &Value) -> Rendered<Value> {
-    let mut merged = source.clone();
-    for name in [".argocd-source.yaml".into(), format!(".argocd-source-{application}.yaml")] {
+fn with_overrides(files: &Files, folder: &str, instance: &str, source: &Source) -> Rendered<Source> {
+    let mut merged = fields::encode(source);
+    for name in [".argocd-source.yaml".into(), format!(".argocd-source-{instance}.yaml")] {
         let path = paths::child(folder, &name);
         if let Some(content) = files.try_read(&path)? {
-            json_patch::merge(&mut merged, &in_file(&path, manifests::mapping(&content))?);
+            let overrides = in_file(&path, manifests::mapping(&content))?;
+            if let Some((field, _)) = fields::unknown_in::<Source>(&overrides).first() {
+                let field = field.trim_start_matches("spec.");
+                return Err(Failure::not_rendered(format!("`{path}` has the field `{field}`, which isn't known")));
+            }
+            json_patch::merge(&mut merged, &overrides);
         }
     }
-    for fixed in ["repoURL", "path", "chart", "targetRevision"] {
-        merged[fixed] = source[fixed].clone();
-    }
-    Ok(merged)
+    let Source { helm, kustomize, directory, plugin, .. } = fields::decode(&merged)?;
+    Ok(Source { helm, kustomize, directory, plugin, ..source.clone() })
 }
 
 /// With those of the Application's options that can change which objects there are, or what becomes of them.
-fn edited(files: &Files, folder: &str, mut kustomization: Value, options: &Value) -> Rendered<Value> {
-    for key in ["namePrefix", "nameSuffix", "namespace"].into_iter().filter(|key| !string(&options[key]).is_empty()) {
-        kustomization[key] = options[key].clone();
+fn edited(files: &Files, folder: &str, mut kustomization: Value, options: &KustomizeOptions) -> Rendered<Value> {
+    let names =
+        [("namePrefix", &options.name_prefix), ("nameSuffix", &options.name_suffix), ("namespace", &options.namespace)];
+    for (key, value) in names.into_iter().filter(|(_, value)| !value.is_empty()) {
+        kustomization[key] = json!(value);
     }
-    for key in ["commonAnnotations", "commonLabels"].into_iter().filter(|key| options[key].is_object()) {
-        if key == "commonLabels" && options["labelWithoutSelector"] == true {
-            let labels = json!({"pairs": options[key], "includeTemplates": options["labelIncludeTemplates"] == true});
+    let maps = [("commonAnnotations", &options.common_annotations), ("commonLabels", &options.common_labels)];
+    for (key, pairs) in maps.into_iter().filter(|(_, pairs)| !pairs.is_empty()) {
+        if key == "commonLabels" && options.label_without_selector {
+            let labels = json!({"pairs": pairs, "includeTemplates": options.label_include_templates});
             append(&mut kustomization, "labels", [labels]);
         } else {
-            overlay(&mut kustomization[key], &options[key]);
+            overlay(&mut kustomization[key], &json!(pairs));
         }
     }
-    let count = |replica: &Value| replica["count"].as_u64().or_else(|| string(&replica["count"]).parse().ok());
-    let replicas =
-        items(&options["replicas"]).iter().map(|replica| json!({"name": replica["name"], "count": count(replica)}));
-    append(&mut kustomization, "replicas", replicas);
-    append(&mut kustomization, "images", strings(&options["images"]).map(image));
-    append(&mut kustomization, "patches", items(&options["patches"]).iter().cloned());
-    for component in strings(&options["components"]) {
-        let is_skipped =
-            options["ignoreMissingComponents"] == true && files.locate(&paths::join(folder, component)?)?.is_none();
+    let counted = |Replicas { name, count }: &Replicas| json!({"name": name, "count": count.as_u64().or_else(|| string(count).parse().ok())});
+    append(&mut kustomization, "replicas", options.replicas.iter().map(counted));
+    append(&mut kustomization, "images", options.images.iter().map(|text| image(text)));
+    append(&mut kustomization, "patches", options.patches.iter().cloned());
+    for component in &options.components {
+        let is_skipped = options.ignore_missing_components && files.locate(&paths::join(folder, component)?)?.is_none();
         let is_listed = strings(&kustomization["components"]).any(|listed| listed == component);
-        append(&mut kustomization, "components", (!is_skipped && !is_listed).then(|| component.into()));
+        append(&mut kustomization, "components", (!is_skipped && !is_listed).then(|| json!(component)));
     }
     Ok(kustomization)
 }

@@ -1,58 +1,64 @@
 //! A source that is rendered with Helm.
 
-use std::{collections::HashMap, sync::LazyLock};
-
-use globset::GlobBuilder;
-use regex::{Captures, Regex};
-use serde_json::Value;
-
-use crate::{
-    render::{
-        Failure, Files, Rendered, Workshop,
-        chart::Templating,
-        manifests::{string, strings},
-        paths,
-    },
-    tools::{json::items, traits::RenderJob},
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
 };
+
+use regex::{Captures, Regex};
+use serde_json::{Value, json};
+
+use super::{
+    application::Application,
+    globs::{self, Dialect},
+    spec::{HelmOptions, Source},
+};
+use crate::{
+    model::Version,
+    render::{Failure, Files, Rendered, chart::Templating, paths},
+};
+
+const HAS_GLOBS: Version = Version(3, 4, 0);
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$(?:\{(\w+)\}|(\w+|\$))").expect("it is valid"));
 
-/// The contents of the files that each reference to another source stands for.
-pub type Lent = HashMap<String, Vec<Vec<u8>>>;
+/// A file's path in its source, with its content.
+type File = (String, Vec<u8>);
+/// The files that each reference to another source stands for.
+pub type Lent = HashMap<String, Vec<File>>;
 
 pub struct ChartSource<'a> {
-    pub workshop: &'a Workshop<'a>,
-    pub job: &'a RenderJob<'a>,
-    pub source: &'a Value,
-    /// The Application's sources, any of which may lend it files.
-    pub all: &'a [Value],
+    application: &'a Application<'a>,
+    source: &'a Source,
+    options: HelmOptions,
 }
 
-impl ChartSource<'_> {
-    fn file_references(&self) -> impl Iterator<Item = &str> {
-        let options = &self.source["helm"];
-        strings(&options["valueFiles"])
-            .chain(items(&options["fileParameters"]).iter().map(|file| string(&file["path"])))
+fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?', '['])
+}
+
+impl<'a> ChartSource<'a> {
+    pub fn of(application: &'a Application<'a>, source: &'a Source) -> Self {
+        Self { application, source, options: source.helm.clone().unwrap_or_default() }
     }
 
-    /// Read before the chart, which may have to be fetched.
     pub fn lent_values(&self) -> Rendered<Lent> {
-        let mut lent = Lent::new();
-        for reference in self.file_references() {
-            let Some((name, path)) = reference.strip_prefix('$').and_then(|rest| rest.split_once('/')) else {
-                continue;
-            };
-            if let Some(lender) = self.all.iter().find(|source| source["ref"] == name) {
-                let files = self.workshop.git(string(&lender["repoURL"]), string(&lender["targetRevision"]))?;
-                lent.insert(reference.into(), self.read(&files, "", path)?);
-            }
-        }
-        Ok(lent)
+        let references =
+            self.options.value_files.iter().chain(self.options.file_parameters.iter().map(|file| &file.path));
+        let lend = |reference: &String| {
+            let (name, path) = reference.strip_prefix('$')?.split_once('/')?;
+            let lender = self.application.sources.iter().find(|source| source.reference == name)?;
+            let files = self.application.workshop.git(&lender.repo_url, &lender.target_revision);
+            let read = files.and_then(|files| self.read(&files, "", path));
+            let named = |(path, content)| (format!("${name}/{path}"), content);
+            Some(read.map(|read| (reference.clone(), read.into_iter().map(named).collect())))
+        };
+        // Each is tried, so that all the inputs are known.
+        references.filter_map(lend).collect::<Vec<_>>().into_iter().collect()
     }
 
-    /// A path that begins with a slash starts at the repository's root. From Argo CD 3.4 it may be a glob.
-    fn read(&self, files: &Files, folder: &str, reference: &str) -> Rendered<Vec<Vec<u8>>> {
+    /// A path that begins with a slash starts at the repository's root.
+    fn read(&self, files: &Files, folder: &str, reference: &str) -> Rendered<Vec<File>> {
         if reference.contains("://") {
             return Err(Failure::not_rendered("it has a values file at an address, which is never fetched"));
         }
@@ -60,62 +66,94 @@ impl ChartSource<'_> {
         let path = reference
             .strip_prefix('/')
             .map_or_else(|| paths::join(folder, &reference), |path| paths::join("", path))?;
-        let contents = if path.contains(['*', '?', '[']) {
-            let glob =
-                GlobBuilder::new(&path).literal_separator(true).build().map_err(Failure::fails)?.compile_matcher();
-            files.names().filter(|name| glob.is_match(name)).map(|name| files.read(name)).collect::<Rendered<_>>()?
+        let found = if is_glob(&path) && self.expands_globs(files, &path)? {
+            let glob = globs::compile(Dialect::Doublestar, &path)?;
+            let mut names: Vec<_> = files.names().filter(|name| glob.is_match(name)).collect();
+            globs::sort_as_walked(&mut names);
+            names.into_iter().map(|name| Ok((name.into(), files.read(name)?))).collect::<Rendered<_>>()?
         } else {
-            Vec::from_iter(files.try_read(&path)?)
+            Vec::from_iter(files.try_read(&path)?.map(|content| (path.clone(), content)))
         };
-        if contents.is_empty() && self.source["helm"]["ignoreMissingValueFiles"] != true {
+        if found.is_empty() && !self.options.ignore_missing_value_files {
             return Err(Failure::fails(format!("there is no file `{path}`")));
         }
-        Ok(contents)
+        Ok(found)
+    }
+
+    /// An older Argo CD takes a glob for a missing file. Unless that is ignored it fails, and so prunes nothing.
+    fn expands_globs(&self, files: &Files, glob: &str) -> Rendered<bool> {
+        match self.application.job.options.version {
+            Some(version) => Ok(version >= HAS_GLOBS),
+            None if self.options.ignore_missing_value_files => {
+                files.touch(paths::ancestors(glob).find(|folder| !is_glob(folder)).unwrap_or_default());
+                Err(Failure::not_rendered(
+                    "it has a glob for values files, which works from Argo CD 3.4; set `argocd.version`",
+                ))
+            }
+            None => Ok(true),
+        }
+    }
+
+    /// A file counts once, and where it is listed by name if it is.
+    fn values_files(&self, files_of: impl Fn(&str) -> Rendered<Vec<File>>) -> Rendered<Vec<Vec<u8>>> {
+        let each: Vec<_> =
+            self.options.value_files.iter().map(|given| Ok((is_glob(given), files_of(given)?))).collect();
+        let each = each.into_iter().collect::<Rendered<Vec<_>>>()?;
+        let named = each.iter().filter(|(is_glob, _)| !is_glob).flat_map(|(_, files)| files);
+        let mut seen: HashSet<_> = named.map(|(path, _)| path).collect();
+        let all = each.iter().flat_map(|(is_glob, files)| files.iter().map(move |file| (*is_glob, file)));
+        Ok(all
+            .filter(|(is_glob, (path, _))| !is_glob || seen.insert(path))
+            .map(|(_, (_, content))| content.clone())
+            .collect())
     }
 
     pub fn render(&self, files: &Files, folder: &str, lent: Lent) -> Rendered<Vec<Value>> {
-        let (options, spec) = (&self.source["helm"], &self.job.document["spec"]);
-        let contents =
+        let (options, Application { workshop, job, spec, .. }) = (&self.options, self.application);
+        let files_of =
             |reference: &str| lent.get(reference).cloned().map_or_else(|| self.read(files, folder, reference), Ok);
-        let given = |key: &str| Some(string(&options[key])).filter(|text| !text.is_empty());
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         let mut templating = Templating {
-            release: given("releaseName").unwrap_or(self.job.id.name()).into(),
-            namespace: given("namespace").unwrap_or(string(&spec["destination"]["namespace"])).into(),
-            values: strings(&options["valueFiles"]).map(contents).collect::<Rendered<Vec<_>>>()?.concat(),
-            api_versions: options["apiVersions"]
-                .is_array()
-                .then(|| strings(&options["apiVersions"]).map(Into::into).collect()),
+            release: given(&options.release_name).unwrap_or(job.id.name().into()),
+            namespace: given(&options.namespace).unwrap_or(spec.destination.namespace.clone()),
+            values: self.values_files(files_of)?,
+            api_versions: Some(options.api_versions.clone()).filter(|versions| !versions.is_empty()),
             ..Templating::default()
         };
-        let inline = options.get("valuesObject").filter(|values| values.is_object()).map(Value::to_string);
-        templating.values.extend(inline.or(given("values").map(Into::into)).map(String::into_bytes));
-        for file in items(&options["fileParameters"]) {
-            templating.file_parameters.push((string(&file["name"]).into(), contents(string(&file["path"]))?.concat()));
+        let inline = options.values_object.as_ref().map(|values| json!(values).to_string());
+        templating.values.extend(inline.or(given(&options.values)).map(String::into_bytes));
+        for file in &options.file_parameters {
+            let content = files_of(&file.path)?.into_iter().flat_map(|(_, content)| content).collect();
+            templating.file_parameters.push((file.name.clone(), content));
         }
-        for parameter in items(&options["parameters"]) {
-            let flag = if parameter["forceString"] == true { "--set-string" } else { "--set" };
-            let value = escape_commas(&self.expand(string(&parameter["value"]), files.revision()));
-            templating.flags.push(format!("{flag}={}={value}", string(&parameter["name"])));
+        for parameter in &options.parameters {
+            let flag = if parameter.force_string { "--set-string" } else { "--set" };
+            let value = escape_commas(&self.expand(&parameter.value, files.revision()));
+            templating.flags.push(format!("{flag}={}={value}", parameter.name));
         }
-        templating.flags.extend(given("kubeVersion").map(|version| format!("--kube-version={version}")));
-        templating.flags.extend((options["skipCrds"] != true).then(|| "--include-crds".into()));
-        templating.run(self.workshop, files, folder)
+        let version = given(&options.kube_version).or(workshop.supplies.kubernetes_version.clone());
+        // Argo CD cuts off a suffix such as `-eks-1`, which Helm would take for a pre-release.
+        let plain_version = version.as_ref().and_then(|version| version.split(['-', '+']).next());
+        templating.flags.extend(plain_version.map(|version| format!("--kube-version={version}")));
+        templating.flags.extend((!options.skip_crds).then(|| "--include-crds".into()));
+        templating.flags.extend(options.skip_tests.then(|| "--skip-tests".into()));
+        templating.run(workshop, files, folder)
     }
 
     /// Fills in Argo CD's build environment. Any other variable is empty.
     fn expand(&self, text: &str, revision: &str) -> String {
-        let spec = &self.job.document["spec"];
+        let Application { job, spec, .. } = self.application;
         let value_of = |found: &Captures| match found.get(1).or(found.get(2)).map_or("", |name| name.as_str()) {
             "$" => "$",
-            "ARGOCD_APP_NAME" => &self.job.options.instance,
-            "ARGOCD_APP_NAMESPACE" => string(&spec["destination"]["namespace"]),
-            "ARGOCD_APP_PROJECT_NAME" => string(&spec["project"]),
+            "ARGOCD_APP_NAME" => &job.options.instance,
+            "ARGOCD_APP_NAMESPACE" => &spec.destination.namespace,
+            "ARGOCD_APP_PROJECT_NAME" => &spec.project,
             "ARGOCD_APP_REVISION" => revision,
             "ARGOCD_APP_REVISION_SHORT" => revision.get(..7).unwrap_or_default(),
             "ARGOCD_APP_REVISION_SHORT_8" => revision.get(..8).unwrap_or_default(),
-            "ARGOCD_APP_SOURCE_PATH" => string(&self.source["path"]),
-            "ARGOCD_APP_SOURCE_REPO_URL" => string(&self.source["repoURL"]),
-            "ARGOCD_APP_SOURCE_TARGET_REVISION" => string(&self.source["targetRevision"]),
+            "ARGOCD_APP_SOURCE_PATH" => &self.source.path,
+            "ARGOCD_APP_SOURCE_REPO_URL" => &self.source.repo_url,
+            "ARGOCD_APP_SOURCE_TARGET_REVISION" => &self.source.target_revision,
             _ => "",
         };
         VARIABLE.replace_all(text, value_of).into()

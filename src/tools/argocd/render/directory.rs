@@ -2,38 +2,42 @@
 
 use serde_json::Value;
 
-use crate::{
-    model::Pattern,
-    render::{
-        Allowance, Failure, Files, Rendered, Workshop,
-        manifests::{self, in_file, string},
-        paths,
-    },
+use super::{
+    application::Application,
+    globs::{self, Dialect},
+    spec::DirectoryOptions,
+};
+use crate::render::{
+    Allowance, Failure, Files, Rendered,
+    manifests::{self, in_file, string},
+    paths,
 };
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
-pub fn render(workshop: &Workshop, files: &Files, folder: &str, options: &Value) -> Rendered<Vec<Value>> {
-    let names = files.list(folder)?;
-    let pattern = |key: &str| {
-        let glob = Some(string(&options[key])).filter(|glob| !glob.is_empty());
-        glob.map(|glob| Pattern::try_from(glob.to_owned()))
-            .transpose()
-            .map_err(|_| Failure::not_rendered(format!("its `{key}` is no glob")))
-    };
-    let (include, exclude) = (pattern("include")?, pattern("exclude")?);
+pub fn render(
+    application: &Application,
+    files: &Files,
+    folder: &str,
+    options: &DirectoryOptions,
+) -> Rendered<Vec<Value>> {
+    let mut names = files.list(folder)?;
+    globs::sort_as_walked(&mut names);
+    let pattern = |glob: &str| (!glob.is_empty()).then(|| globs::compile(Dialect::Gobwas, glob)).transpose();
+    let (include, exclude) = (pattern(&options.include)?, pattern(&options.exclude)?);
     let is_chosen = |name: &&String| {
         paths::has_extension(name, &["yaml", "yml", "json", "jsonnet"])
-            && (options["recurse"] == true || !name.contains('/'))
-            && include.as_ref().is_none_or(|include| include.matches(name))
-            && !exclude.as_ref().is_some_and(|exclude| exclude.matches(name))
+            && (options.recurse || !name.contains('/'))
+            && include.as_ref().is_none_or(|include| include.is_match(name))
+            && !exclude.as_ref().is_some_and(|exclude| exclude.is_match(name))
     };
     let (mut objects, mut allowance) = (Vec::new(), Allowance::for_manifests());
     for path in names.iter().filter(is_chosen).map(|name| paths::child(folder, name)) {
         if paths::has_extension(&path, &["jsonnet"]) {
+            application.may_read_anything(files);
             return Err(Failure::not_rendered("it uses Jsonnet; pass its output with --rendered"));
         }
-        if files.has_file(&path)? && !workshop.is_probe() {
+        if files.has_file(&path)? && !application.workshop.is_probe() {
             objects.extend(in_file(&path, objects_in(&files.read(&path)?, &mut allowance))?);
         }
     }

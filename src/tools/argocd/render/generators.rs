@@ -2,22 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::parameters::{flatten, of_path, shaped};
+use super::{
+    globs::{self, Dialect},
+    parameters::{flatten, of_path, shaped},
+    spec::{ClusterGenerator, Combination, Generator, GitGenerator, ListGenerator, PathItem},
+};
 use crate::{
-    model::{ObjectId, kinds},
+    model::kinds,
     render::{
-        Allowance, Failure, Files, Rendered, Workshop,
-        manifests::{self, in_file, overlay, string, strings},
+        Allowance, Failure, Files, Rendered, Workshop, fields,
+        manifests::{self, in_file, overlay},
         paths,
         template::{Language, fill, normalize},
     },
-    tools::{argocd::names::SECRET_TYPE, json::items},
+    tools::{argocd::names::SECRET_TYPE, json::items, traits::RenderJob},
 };
 
 const MAX_ROWS: usize = 10_000;
@@ -25,50 +29,42 @@ const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 pub struct Generators<'a> {
     pub workshop: &'a Workshop<'a>,
-    pub set: &'a ObjectId,
+    pub job: &'a RenderJob<'a>,
     pub language: Language,
-}
-
-/// A generator's name and settings.
-pub fn kind_of(generator: &Value) -> Option<(&str, &Value)> {
-    let mut fields = generator.as_object()?.iter();
-    fields.find(|(key, value)| *key != "selector" && value.is_object()).map(|(key, value)| (&**key, value))
 }
 
 impl Generators<'_> {
     /// Notes the repositories of all Git generators, which another generator's failure could keep from being reached.
-    pub fn touch(&self, generator: &Value) {
-        match kind_of(generator) {
-            Some(("git", git)) if !string(&git["repoURL"]).contains("{{") => {
-                _ = self.files(git).map(|files| files.names().next().is_some())
-            }
-            Some((_, other)) => items(&other["generators"]).iter().for_each(|inner| self.touch(inner)),
-            None => {}
+    pub fn touch(&self, generator: &Generator) {
+        if let Some(git) = generator.git.as_ref().filter(|git| !git.repo_url.contains("{{")) {
+            _ = self.files(git).map(|files| files.names().next().is_some());
         }
+        generator.combination().iter().flat_map(|outer| &outer.generators).for_each(|inner| self.touch(inner));
     }
 
-    pub fn rows(&self, generator: &Value) -> Rendered<Vec<Value>> {
-        let mut rows = match kind_of(generator) {
-            Some(("list", list)) => self.list(list)?,
-            Some(("git", git)) if items(&git["directories"]).is_empty() => {
-                self.with_values(self.git_files(git)?, git)?
+    pub fn rows(&self, generator: &Generator) -> Rendered<Vec<Value>> {
+        let unmodelled = |name: &str| Failure::not_rendered(format!("it uses the generator `{name}`"));
+        generator.others.keys().next().map_or(Ok(()), |name| Err(unmodelled(name)))?;
+        let mut rows = match (&generator.list, &generator.git, &generator.clusters, &generator.matrix, &generator.merge)
+        {
+            (Some(list), None, None, None, None) => self.list(list)?,
+            (None, Some(git), None, None, None) => {
+                let rows = if git.directories.is_empty() { self.git_files(git)? } else { self.git_folders(git)? };
+                self.with_values(rows, &git.values)?
             }
-            Some(("git", git)) => self.with_values(self.git_folders(git)?, git)?,
-            Some(("clusters", clusters)) if clusters["flatList"] != true => {
-                self.with_values(self.clusters(clusters)?, clusters)?
-            }
-            Some(("matrix", matrix)) => self.matrix(items(&matrix["generators"]))?,
-            Some(("merge", merge)) => self.merge(merge)?,
-            Some((other, _)) => return Err(Failure::not_rendered(format!("it uses the generator `{other}`"))),
-            None => return Err(Failure::not_rendered("it has an empty generator")),
+            (None, None, Some(clusters), None, None) if clusters.flat_list => return Err(unmodelled("clusters")),
+            (None, None, Some(clusters), None, None) => self.with_values(self.clusters(clusters)?, &clusters.values)?,
+            (None, None, None, Some(matrix), None) => self.matrix(&matrix.generators)?,
+            (None, None, None, None, Some(merge)) => self.merge(merge)?,
+            _ => return Err(Failure::not_rendered("one of its generators is of no kind, or of several")),
         };
-        let selector = selector(&generator["selector"])?;
+        let selector = selector(&generator.selector)?;
         rows.retain(|row| selector.matches(&flatten(row)));
         within_limit(rows.len()).map(|()| rows)
     }
 
-    fn list(&self, list: &Value) -> Rendered<Vec<Value>> {
-        let more = manifests::documents(string(&list["elementsYaml"]).as_bytes())?.pop().unwrap_or_default();
+    fn list(&self, list: &ListGenerator) -> Rendered<Vec<Value>> {
+        let more = manifests::documents(list.elements_yaml.as_bytes())?.pop().unwrap_or_default();
         let is_flat = |(key, value): (&String, &Value)| {
             value.is_string()
                 || key == "values" && value.as_object().is_some_and(|values| values.values().all(Value::is_string))
@@ -79,31 +75,28 @@ impl Generators<'_> {
             }
             _ => Err(Failure::fails("an element of its list holds something other than strings")),
         };
-        items(&list["elements"]).iter().chain(items(&more)).map(row).collect()
+        list.elements.iter().chain(items(&more)).map(row).collect()
     }
 
-    fn files(&self, git: &Value) -> Rendered<Files<'_>> {
-        self.workshop.git(string(&git["repoURL"]), string(&git["revision"]))
+    fn files(&self, git: &GitGenerator) -> Rendered<Files<'_>> {
+        self.workshop.git(&git.repo_url, &git.revision)
     }
 
-    fn git_folders(&self, git: &Value) -> Rendered<Vec<Value>> {
-        let (files, choice) = (self.files(git)?, PathChoice::of(&git["directories"], true)?);
+    fn git_folders(&self, git: &GitGenerator) -> Rendered<Vec<Value>> {
+        let (files, choice) = (self.files(git)?, PathChoice::of(&git.directories, Dialect::PathMatch)?);
         let is_visible = |folder: &&str| !folder.is_empty() && !folder.split('/').any(|part| part.starts_with('.'));
         let folders: BTreeSet<_> = files.names().flat_map(paths::ancestors).filter(is_visible).collect();
         let chosen = folders.into_iter().filter(|folder| choice.takes(folder));
-        Ok(chosen.map(|folder| of_path(self.language, string(&git["pathParamPrefix"]), folder, None)).collect())
+        Ok(chosen.map(|folder| of_path(self.language, &git.path_param_prefix, folder, None)).collect())
     }
 
-    fn git_files(&self, git: &Value) -> Rendered<Vec<Value>> {
-        let (files, choice, mut rows) = (self.files(git)?, PathChoice::of(&git["files"], false)?, Vec::new());
+    fn git_files(&self, git: &GitGenerator) -> Rendered<Vec<Value>> {
+        let dialect = if self.job.options.has_new_file_globbing { Dialect::Doublestar } else { Dialect::Pathspec };
+        let (files, choice, mut rows) = (self.files(git)?, PathChoice::of(&git.files, dialect)?, Vec::new());
         let mut allowance = Allowance::for_settings();
         for path in files.names().filter(|path| choice.takes(path)) {
-            let about = of_path(
-                self.language,
-                string(&git["pathParamPrefix"]),
-                paths::parent(path),
-                Some(paths::file_name(path)),
-            );
+            let about =
+                of_path(self.language, &git.path_param_prefix, paths::parent(path), Some(paths::file_name(path)));
             let contents = match in_file(path, allowance.documents(&files.read(path)?))?.into_iter().next() {
                 Some(Value::Array(several)) => several,
                 one => vec![one.unwrap_or(json!({}))],
@@ -120,12 +113,12 @@ impl Generators<'_> {
         Ok(rows)
     }
 
-    fn clusters(&self, generator: &Value) -> Rendered<Vec<Value>> {
-        let (selector, mut rows) = (selector(&generator["selector"])?, Vec::new());
-        let mut secrets = self.workshop.live(self.set, &kinds::SECRET)?;
+    fn clusters(&self, generator: &ClusterGenerator) -> Rendered<Vec<Value>> {
+        let (selector, mut rows) = (selector(&generator.selector)?, Vec::new());
+        let mut secrets = self.workshop.live(self.job.id, &kinds::SECRET)?;
         // A set in another namespace uses its installation's.
-        if secrets.iter().any(|id| id.namespace() == self.set.namespace()) {
-            secrets.retain(|id| id.namespace() == self.set.namespace());
+        if secrets.iter().any(|id| id.namespace() == self.job.id.namespace()) {
+            secrets.retain(|id| id.namespace() == self.job.id.namespace());
         }
         for id in secrets {
             let metadata = &self.workshop.object(id)?["metadata"];
@@ -150,9 +143,9 @@ impl Generators<'_> {
     }
 
     /// A generator's `values` are templates themselves.
-    fn with_values(&self, mut rows: Vec<Value>, generator: &Value) -> Rendered<Vec<Value>> {
-        if generator["values"].is_object() {
-            let values = fill(self.workshop, self.language, &generator["values"], &rows)?;
+    fn with_values(&self, mut rows: Vec<Value>, values: &Value) -> Rendered<Vec<Value>> {
+        if values.is_object() {
+            let values = fill(self.workshop, self.language, values, &rows)?;
             rows.iter_mut()
                 .zip(values)
                 .for_each(|(row, values)| overlay(row, &shaped(self.language, json!({"values": values}))));
@@ -160,11 +153,13 @@ impl Generators<'_> {
         Ok(rows)
     }
 
-    fn matrix(&self, children: &[Value]) -> Rendered<Vec<Value>> {
+    fn matrix(&self, children: &[Generator]) -> Rendered<Vec<Value>> {
         let [first, second] = children else { return Err(Failure::fails("a matrix takes exactly two generators")) };
         let (outer, mut rows) = (self.rows(first)?, Vec::new());
-        for (outer, second) in outer.iter().zip(fill(self.workshop, self.language, second, &outer)?) {
-            for mut row in self.rows(&second)? {
+        // Its selector is the one part that isn't a template.
+        let template = fields::encode(&Generator { selector: Value::Null, ..second.clone() });
+        for (outer, filled) in outer.iter().zip(fill(self.workshop, self.language, &template, &outer)?) {
+            for mut row in self.rows(&Generator { selector: second.selector.clone(), ..fields::decode(&filled)? })? {
                 let clashes = |(key, value): (&String, &Value)| row.get(key).is_some_and(|other| other != value);
                 if self.language == Language::Tags && outer.as_object().into_iter().flatten().any(clashes) {
                     return Err(Failure::fails("the two generators of its matrix give one key different values"));
@@ -177,18 +172,18 @@ impl Generators<'_> {
         Ok(rows)
     }
 
-    fn merge(&self, merge: &Value) -> Rendered<Vec<Value>> {
-        let keyed = |generator: &Value| {
+    fn merge(&self, merge: &Combination) -> Rendered<Vec<Value>> {
+        let keyed = |generator: &Generator| {
             let mut rows = BTreeMap::new();
             for row in self.rows(generator)? {
-                let key: Vec<_> = strings(&merge["mergeKeys"]).map(|key| row[key].to_string()).collect();
+                let key: Vec<_> = merge.merge_keys.iter().map(|key| row[key].to_string()).collect();
                 if key.is_empty() || rows.insert(key, row).is_some() {
                     return Err(Failure::fails("its mergeKeys don't tell its rows apart"));
                 }
             }
             Ok(rows)
         };
-        let [first, others @ ..] = items(&merge["generators"]) else {
+        let [first, others @ ..] = &merge.generators[..] else {
             return Err(Failure::fails("a merge has no generators"));
         };
         let mut rows = keyed(first)?;
@@ -218,14 +213,9 @@ fn selector(given: &Value) -> Rendered<Selector> {
 struct PathChoice(Vec<(GlobMatcher, bool)>);
 
 impl PathChoice {
-    fn of(patterns: &Value, stops_at_slashes: bool) -> Rendered<Self> {
-        let compile = |item: &Value| {
-            // Two stars are no more than one.
-            let glob =
-                GlobBuilder::new(&string(&item["path"]).replace("**", "*")).literal_separator(stops_at_slashes).build();
-            Ok((glob.map_err(Failure::not_rendered)?.compile_matcher(), item["exclude"] == true))
-        };
-        items(patterns).iter().map(compile).collect::<Rendered<_>>().map(Self)
+    fn of(patterns: &[PathItem], dialect: Dialect) -> Rendered<Self> {
+        let compile = |item: &PathItem| Ok((globs::compile(dialect, &item.path)?, item.exclude));
+        patterns.iter().map(compile).collect::<Rendered<_>>().map(Self)
     }
 
     fn takes(&self, path: &str) -> bool {

@@ -4,22 +4,28 @@ mod application;
 mod chart;
 mod directory;
 mod generators;
+mod globs;
 mod parameters;
 mod set;
+mod spec;
 
 use serde_json::{Value, json};
 
+use self::spec::{ApplicationSetSpec, ApplicationSpec, Source};
 use super::{
     installations::{controller_of, place_of},
     names::{APPLICATION, APPLICATION_SET, HELM_HOOK, HOOK},
     selection::instance_name,
-    sets::is_cluster_secret,
+    sets::{controller_settings, is_cluster_secret},
     tool::ArgoCd,
 };
 use crate::{
     index::Index,
     model::{ClusterKind, Kind, ObjectId, kinds},
-    render::{Rendered, Workshop, manifests::string},
+    render::{
+        Rendered, Workshop,
+        fields::{self, UnknownFields},
+    },
     tools::traits::{RenderJob, RenderOptions, Rendering},
 };
 
@@ -35,28 +41,37 @@ impl Rendering for ArgoCd {
     }
 
     fn package_repositories(&self, document: &Value) -> Vec<String> {
-        let sources = application::sources(&document["spec"]);
-        let charts = sources.iter().filter(|source| application::is_packaged(source));
-        charts.map(|source| string(&source["repoURL"]).into()).collect()
+        let spec: ApplicationSpec = fields::decode(&document["spec"]).unwrap_or_default();
+        let sources = spec.sources.into_iter().chain(spec.source).chain(spec.source_hydrator.map(|own| own.dry_source));
+        sources.filter(Source::is_packaged).map(|source| source.repo_url).collect()
     }
 
     fn render_options(&self, index: &Index, id: &ObjectId) -> RenderOptions {
         let state = index.manager(id).map(|record| record.state());
         let place = state.map_or_else(|| place_of(id), |state| controller_of(id, state));
+        let installations = &index.summaries().installations;
         RenderOptions {
             instance: state.map_or_else(|| id.name().into(), |state| instance_name(id, state)),
-            is_unrestricted: index
-                .summaries()
-                .installations
-                .config(&place)
-                .is_some_and(|config| config.lifts_load_restrictions),
-            is_strict: false,
+            is_unrestricted: installations.config(&place).is_some_and(|config| config.lifts_load_restrictions),
+            version: installations.version(&place, &index.settings),
+            has_new_file_globbing: controller_settings(index, id)
+                .is_some_and(|settings| settings.has_new_file_globbing),
+            ..RenderOptions::default()
         }
     }
 
     fn render_inputs(&self, kind: &Kind, document: &Value) -> Value {
         let spec = &document["spec"];
-        if *kind == *APPLICATION_SET { spec.clone() } else { json!([application::sources(spec), spec["destination"]]) }
+        let keys = ["source", "sources", "sourceHydrator", "destination"];
+        if *kind == *APPLICATION_SET { spec.clone() } else { json!(keys.map(|key| &spec[key])) }
+    }
+
+    fn unknown_fields(&self, kind: &Kind, document: &Value) -> UnknownFields {
+        match kind {
+            kind if *kind == *APPLICATION => fields::unknown_in::<ApplicationSpec>(&document["spec"]),
+            kind if *kind == *APPLICATION_SET => fields::unknown_in::<ApplicationSetSpec>(&document["spec"]),
+            _ => UnknownFields::new(),
+        }
     }
 
     fn render(&self, workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {

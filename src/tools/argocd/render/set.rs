@@ -2,29 +2,28 @@
 
 use serde_json::{Value, json};
 
-use super::generators::{Generators, kind_of};
+use super::{generators::Generators, spec::ApplicationSetSpec};
 use crate::{
     render::{
-        Failure, Rendered, Workshop,
-        manifests::{self, string, strings},
+        Failure, Rendered, Workshop, fields,
+        manifests::{self, string},
         template::{Language, fill},
     },
-    tools::{argocd::names::APPLICATION, json::items, traits::RenderJob},
+    tools::{argocd::names::APPLICATION, traits::RenderJob},
 };
 
 pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
-    let spec = &job.document["spec"];
-    let fails_on_missing_key = strings(&spec["goTemplateOptions"]).any(|option| option == "missingkey=error");
-    let language = if spec["goTemplate"] == true { Language::Go { fails_on_missing_key } } else { Language::Tags };
-    let (generators, mut applications) = (Generators { workshop, set: job.id, language }, Vec::new());
-    items(&spec["generators"]).iter().for_each(|generator| generators.touch(generator));
+    let spec: ApplicationSetSpec = fields::decode(&job.document["spec"])?;
+    let fails_on_missing_key = spec.go_template_options.iter().any(|option| option == "missingkey=error");
+    let language = if spec.go_template { Language::Go { fails_on_missing_key } } else { Language::Tags };
+    let (generators, mut applications) = (Generators { workshop, job, language }, Vec::new());
+    spec.generators.iter().for_each(|generator| generators.touch(generator));
     // Each is tried, so that all the inputs are known.
-    let all_rows: Vec<_> =
-        items(&spec["generators"]).iter().map(|generator| (generator, generators.rows(generator))).collect();
+    let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();
     for (generator, rows) in all_rows.into_iter().filter(|_| !workshop.is_probe()) {
-        let mut template = spec["template"].clone();
-        override_with(&mut template, kind_of(generator).map_or(&Value::Null, |(_, settings)| &settings["template"]));
-        for filled in fill(workshop, language, &json!([template, spec["templatePatch"]]), &rows?)? {
+        let mut template = spec.template.clone();
+        override_with(&mut template, generator.template());
+        for filled in fill(workshop, language, &json!([template, spec.template_patch]), &rows?)? {
             let mut application = filled[0].clone();
             json_patch::merge(&mut application, &manifests::mapping(string(&filled[1]).as_bytes())?);
             if !application["metadata"].is_object() || !application["spec"].is_object() {

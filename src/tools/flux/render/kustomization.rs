@@ -4,35 +4,50 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{sources::Source, substitution::Variables};
+use super::{
+    sources::{Source, cleaned},
+    spec::KustomizationSpec,
+    substitution::Variables,
+};
 use crate::{
     render::{
-        Allowance, Failure, Files, Rendered, Workshop,
+        Allowance, Failure, Files, Rendered, Workshop, fields,
         kustomize::{Build, kustomization_in},
-        manifests::{self, append, in_file, overlay, string, strings},
+        manifests::{self, append, in_file, overlay, string},
         paths,
     },
-    tools::{json::items, traits::RenderJob},
+    tools::traits::RenderJob,
 };
 
+/// In lower case. Flux drops any other key of the top kustomization file, where Kustomize would refuse it.
+#[rustfmt::skip]
+const KEYS: [&str; 34] = [
+    "apiversion", "bases", "buildmetadata", "commonannotations", "commonlabels", "components", "configmapgenerator",
+    "configurations", "crds", "generatoroptions", "generators", "helmchartinflationgenerator", "helmcharts", "helmglobals",
+    "images", "imagetags", "kind", "labels", "metadata", "nameprefix", "namespace", "namesuffix", "openapi", "patches",
+    "patchesjson6902", "patchesstrategicmerge", "replacements", "replicas", "resources", "secretgenerator", "sortoptions",
+    "transformers", "validators", "vars",
+];
+
 pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
-    let spec = &job.document["spec"];
-    let variables = Variables::of(workshop, job);
-    let files = Source::of(workshop, job.id, &spec["sourceRef"])?.files(workshop)?;
-    let folder = files.folder(&paths::join("", string(&spec["path"]).trim_start_matches('/'))?)?;
-    let own = kustomization_in(&files, &folder)?.map_or_else(|| generate(workshop, &files, &folder), Ok)?;
+    let spec: KustomizationSpec = fields::decode(&job.document["spec"])?;
+    let variables = Variables::of(workshop, job, &spec.post_build);
+    let files = Source::of(workshop, job.id, &spec.source_ref)?.files(workshop)?;
+    let folder = files.folder(&cleaned(&spec.path)?)?;
+    let mut own = kustomization_in(&files, &folder)?.map_or_else(|| generate(workshop, &files, &folder), Ok)?;
+    own.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| KEYS.contains(&&*key.to_lowercase())));
     // Kustomize refuses one that says nothing, and Flux takes it for an empty result.
     let says_nothing = |(key, value): (&String, &Value)| {
         ["apiVersion", "kind"].contains(&&**key) || value.is_null() || *value == json!([])
     };
-    if own.as_object().into_iter().flatten().all(says_nothing) && items(&spec["components"]).is_empty() {
+    if own.as_object().into_iter().flatten().all(says_nothing) && spec.components.is_empty() {
         return Ok(Vec::new());
     }
-    let kustomization = edited(&files, &folder, own, spec)?;
+    let kustomization = edited(&files, &folder, own, &spec)?;
     let yaml = Build { files: &files, folder: &folder, kustomization, is_unrestricted: true }.run(workshop)?;
     let mut objects = manifests::parse(&variables?.substitute(workshop, &String::from_utf8_lossy(&yaml))?)?;
-    if spec["commonMetadata"].is_object() {
-        objects.iter_mut().for_each(|object| overlay(object, &json!({"metadata": spec["commonMetadata"]})));
+    if let Some(common) = &spec.common_metadata {
+        objects.iter_mut().for_each(|object| overlay(object, &json!({"metadata": common})));
     }
     Ok(objects)
 }
@@ -59,20 +74,17 @@ fn generate(workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Value>
     Ok(json!({"resources": resources}))
 }
 
-fn edited(files: &Files, folder: &str, mut kustomization: Value, spec: &Value) -> Rendered<Value> {
-    for (key, own_key) in [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")]
-    {
-        if !string(&spec[key]).is_empty() {
-            kustomization[own_key] = spec[key].clone();
-        }
+fn edited(files: &Files, folder: &str, mut kustomization: Value, spec: &KustomizationSpec) -> Rendered<Value> {
+    let names =
+        [("namespace", &spec.target_namespace), ("namePrefix", &spec.name_prefix), ("nameSuffix", &spec.name_suffix)];
+    for (key, value) in names.into_iter().filter(|(_, value)| !value.is_empty()) {
+        kustomization[key] = json!(value);
     }
-    for key in ["patches", "images"] {
-        append(&mut kustomization, key, items(&spec[key]).iter().cloned());
-    }
-    for component in strings(&spec["components"]) {
-        let is_skipped =
-            spec["ignoreMissingComponents"] == true && files.locate(&paths::join(folder, component)?)?.is_none();
-        append(&mut kustomization, "components", (!is_skipped).then(|| component.into()));
+    append(&mut kustomization, "patches", spec.patches.iter().cloned());
+    append(&mut kustomization, "images", spec.images.iter().cloned());
+    for component in &spec.components {
+        let is_skipped = spec.ignore_missing_components && files.locate(&paths::join(folder, component)?)?.is_none();
+        append(&mut kustomization, "components", (!is_skipped).then(|| json!(component)));
     }
     Ok(kustomization)
 }

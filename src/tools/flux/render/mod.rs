@@ -1,26 +1,35 @@
 //! Rendering as Flux's source, kustomize and helm controllers do.
 
+mod ignoring;
 mod kustomization;
 mod release;
 mod sources;
+mod spec;
 mod substitution;
 mod values;
 
 use serde_json::Value;
 
-pub use self::release::ReleaseTarget;
-use self::sources::SOURCE_KINDS;
+use self::{
+    sources::SOURCE_KINDS,
+    spec::{HelmReleaseSpec, KustomizationSpec, Reference, SourceSpec},
+};
 use super::{
-    names::{HELM_RELEASE, KINDS, KUSTOMIZATION},
+    names::{CONTROLLER, HELM_RELEASE, KINDS, KUSTOMIZATION},
     specs::controller_version,
     tool::Flux,
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, ObjectId, Version},
-    render::{Failure, Rendered, Workshop},
+    model::{ClusterKind, Kind, ObjectId, Storage, Version},
+    render::{
+        Failure, Rendered, Workshop,
+        fields::{self, UnknownFields},
+    },
     tools::traits::{RenderJob, RenderOptions, Rendering},
 };
+
+pub use self::release::{FROM_CRDS_FOLDER, ReleaseTarget};
 
 /// The version of kustomize-controller from which an unset variable fails the build.
 const IS_STRICT: Version = Version(1, 9, 0);
@@ -47,7 +56,7 @@ impl Rendering for Flux {
         let clusters = index.clusters();
         let kinds =
             clusters.iter().flat_map(|cluster| SOURCE_KINDS.iter().map(move |kind| ClusterKind::new(cluster, kind)));
-        kinds.flat_map(|at| index.objects(&at)).cloned().collect()
+        kinds.flat_map(|at| index.objects(&at)).chain(controllers(index)).cloned().collect()
     }
 
     fn is_source_kind(&self, kind: &Kind) -> bool {
@@ -61,13 +70,36 @@ impl Rendering for Flux {
 
     fn render_options(&self, index: &Index, id: &ObjectId) -> RenderOptions {
         let is_strict = controller_version(index, id.cluster()).is_none_or(|version| version >= IS_STRICT);
-        RenderOptions { is_strict, is_unrestricted: true, instance: id.name().into() }
+        let storage = index.manager(id).and_then(|record| record.state().storage.as_ref());
+        // Where its storage isn't read, it may have been installed only once.
+        let highest =
+            |storage: &Storage| index.revisions(&storage.stored_as).iter().map(|revision| revision.version).max();
+        RenderOptions {
+            is_strict,
+            controller: controllers(index).find(|controller| controller.cluster() == id.cluster()).cloned(),
+            revision: storage.map_or(0, |storage| highest(storage).unwrap_or(1)),
+            ..RenderOptions::default()
+        }
     }
 
     fn render_inputs(&self, _: &Kind, document: &Value) -> Value {
         let fields =
             document["spec"].as_object().into_iter().flatten().filter(|(key, _)| !NO_INPUTS.contains(&&***key));
         fields.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    fn unknown_fields(&self, kind: &Kind, document: &Value) -> UnknownFields {
+        match kind {
+            kind if *kind == *KUSTOMIZATION => fields::unknown_in::<KustomizationSpec>(&document["spec"]),
+            kind if *kind == *HELM_RELEASE => fields::unknown_in::<HelmReleaseSpec>(&document["spec"]),
+            kind if SOURCE_KINDS.contains(kind) => fields::unknown_in::<SourceSpec>(&document["spec"]),
+            _ => UnknownFields::new(),
+        }
+    }
+
+    fn waits_for(&self, id: &ObjectId, document: &Value) -> Vec<ObjectId> {
+        let references: Vec<Reference> = fields::decode(&document["spec"]["dependsOn"]).unwrap_or_default();
+        references.iter().map(|reference| reference.id(id, id.kind())).collect()
     }
 
     fn render(&self, workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
@@ -83,4 +115,8 @@ impl Rendering for Flux {
     fn is_hook_manifest(&self, manager: &Kind, manifest: &Value) -> bool {
         *manager == *HELM_RELEASE && self.releases.is_release_hook_manifest(manifest)
     }
+}
+
+fn controllers(index: &Index) -> impl Iterator<Item = &ObjectId> {
+    index.configs().map(|(id, _)| id).filter(|id| id.name() == CONTROLLER)
 }

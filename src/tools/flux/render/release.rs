@@ -1,21 +1,30 @@
 //! A HelmRelease's chart, and the edits that have it uninstalled first.
 
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
 use serde_json::{Value, json};
 
-use super::{sources::Source, values};
+use super::{
+    sources::{Source, cleaned},
+    spec::{HelmReleaseSpec, SourceSpec},
+    values,
+};
 use crate::{
-    model::ObjectId,
+    model::{ObjectId, kinds},
     render::{
-        Failure, Files, Package, Rendered, Workshop,
+        Failure, Files, Package, ReleaseInputs, Rendered, Workshop,
         chart::{Templating, description},
+        fields,
         kustomize::transform,
-        manifests::{self, in_file, overlay, string, strings},
+        manifests::{self, in_file, overlay, string},
         paths,
     },
     tools::{
         change::Change,
         flux::inventory::release_name,
-        json::items,
         traits::{Releases, RenderJob},
     },
 };
@@ -49,21 +58,49 @@ impl ReleaseTarget {
     }
 }
 
+/// On a rendered CRD that comes from a chart's `crds` folder, and so is no part of the release's manifest.
+pub const FROM_CRDS_FOLDER: &str = "kube-ownership.dev/from-crds-folder";
+
 pub fn render(workshop: &Workshop, releases: &dyn Releases, job: &RenderJob) -> Rendered<Vec<Value>> {
-    let spec = &job.document["spec"];
-    let ReleaseTarget { name: release, namespace, .. } = ReleaseTarget::of(job.id, spec);
-    let mut templating =
-        Templating { release, namespace, flags: vec!["--include-crds".into()], ..Templating::default() };
-    let has_values = values::add(workshop, job, &mut templating);
-    let Chart { files, folder, default_values } = Chart::of(workshop, job)?;
-    workshop.note_chart(string(&description(&files, &folder)?["name"]));
-    let mut objects = Templating { default_values, ..templating }.run(workshop, &files, &folder)?;
+    let spec: HelmReleaseSpec = fields::decode(&job.document["spec"])?;
+    let ReleaseTarget { name: release, namespace, .. } = ReleaseTarget::of(job.id, &job.document["spec"]);
+    let mut templating = Templating { release, namespace, ..Templating::default() };
+    let has_values = values::add(workshop, job.id, &spec, &mut templating);
+    let Chart { files, folder, default_values, artifact } = Chart::of(workshop, job.id, &spec)?;
+    templating.default_values = default_values;
+
+    let (description, mut hasher) = (description(&files, &folder)?, DefaultHasher::new());
+    (&templating, &description, artifact, files.revision(), fields::encode(&spec.post_renderers)).hash(&mut hasher);
+    workshop.note_release(ReleaseInputs { chart_name: string(&description["name"]).into(), hash: hasher.finish() });
+    let is_upgrade = job.options.revision + u64::from(workshop.is_merged_side()) > 1;
+    templating.flags.extend(is_upgrade.then(|| "--is-upgrade".into()));
+    let rendered = with_crds_marked(workshop, templating, &files, &folder)?;
     has_values?;
-    objects.retain(|object| !releases.is_release_hook_manifest(object));
-    for renderer in items(&spec["postRenderers"]).iter().map(|renderer| &renderer["kustomize"]) {
-        if renderer.is_object() && !objects.is_empty() {
-            let edits = json!({"patches": items(&renderer["patches"]), "images": items(&renderer["images"])});
-            objects = transform(workshop, &objects, edits)?;
+
+    let (hooks, mut objects): (Vec<_>, Vec<_>) =
+        rendered.into_iter().partition(|object| releases.is_release_hook_manifest(object));
+    for edits in spec.post_renderers.iter().filter_map(|renderer| renderer.kustomize.as_ref()) {
+        if !objects.is_empty() {
+            objects = transform(workshop, &objects, fields::encode(edits))?;
+        }
+    }
+    let action = if is_upgrade { &spec.upgrade } else { &spec.install };
+    objects.extend(hooks.into_iter().filter(|_| !action.disable_hooks));
+    Ok(objects)
+}
+
+fn with_crds_marked(workshop: &Workshop, templating: Templating, files: &Files, folder: &str) -> Rendered<Vec<Value>> {
+    let is_crd = |object: &Value| object["kind"] == kinds::CRD.name();
+    let flags = [templating.flags.clone(), vec!["--include-crds".into()]].concat();
+    let mut objects = Templating { flags, ..templating.clone() }.run(workshop, files, folder)?;
+    if objects.iter().any(is_crd) {
+        let templated = templating.run(workshop, files, folder)?;
+        let templated: HashSet<_> =
+            templated.iter().filter(|object| is_crd(object)).map(|crd| &crd["metadata"]["name"]).collect();
+        for crd in
+            objects.iter_mut().filter(|object| is_crd(object) && !templated.contains(&object["metadata"]["name"]))
+        {
+            overlay(crd, &json!({"metadata": {"annotations": {FROM_CRDS_FOLDER: "true"}}}));
         }
     }
     Ok(objects)
@@ -73,49 +110,54 @@ struct Chart<'w> {
     files: Files<'w>,
     folder: String,
     default_values: Option<Value>,
+    /// An OCIRepository's tag or digest, which counts as a part of the chart's version.
+    artifact: Option<String>,
 }
 
 impl<'w> Chart<'w> {
-    fn of(workshop: &'w Workshop, job: &RenderJob) -> Rendered<Self> {
-        let spec = &job.document["spec"];
-        if !spec["chartRef"].is_object() {
-            return Self::of_template(workshop, job.id, &spec["chart"]["spec"]);
-        }
-        let source = Source::of(workshop, job.id, &spec["chartRef"])?;
+    fn of(workshop: &'w Workshop, manager: &ObjectId, spec: &HelmReleaseSpec) -> Rendered<Self> {
+        let Some(reference) = &spec.chart_ref else { return Self::of_template(workshop, manager, &spec.chart.spec) };
+        let source = Source::of(workshop, manager, reference)?;
         if source.is("HelmChart") {
-            return Self::of_template(workshop, &source.id, source.spec);
+            return Self::of_template(workshop, &source.id, &source.spec);
         }
-        Ok(Self { files: workshop.fetch(&source.package(true))?, folder: String::new(), default_values: None })
+        let package = source.package(true);
+        Ok(Self {
+            files: workshop.fetch(&package)?,
+            folder: String::new(),
+            default_values: None,
+            artifact: Some(package.version),
+        })
     }
 
     /// `template` is a HelmChart's spec.
-    fn of_template(workshop: &'w Workshop, referrer: &ObjectId, template: &Value) -> Rendered<Self> {
-        let (source, chart) = (Source::of(workshop, referrer, &template["sourceRef"])?, string(&template["chart"]));
+    fn of_template(workshop: &'w Workshop, referrer: &ObjectId, template: &SourceSpec) -> Rendered<Self> {
+        let source = Source::of(workshop, referrer, &template.source_ref)?;
         let (files, folder) = if source.is("HelmRepository") {
             let package =
-                Package { name: chart.into(), version: string(&template["version"]).into(), ..source.package(true) };
+                Package { name: template.chart.clone(), version: template.version.clone(), ..source.package(true) };
             (workshop.fetch(&package)?, String::new())
         } else {
-            let folder = paths::join("", chart.trim_start_matches('/'))?;
+            let folder = cleaned(&template.chart)?;
             (as_built(workshop, &source, template, &folder)?, folder)
         };
         let mut default_values = None;
-        for name in strings(&template["valuesFiles"]) {
+        for name in &template.values_files {
             let path = paths::join("", name)?;
             match files.try_read(&path)? {
                 Some(content) => {
                     overlay(default_values.get_or_insert(json!({})), &in_file(&path, manifests::mapping(&content))?)
                 }
-                None if template["ignoreMissingValuesFiles"] == true => {}
+                None if template.ignore_missing_values_files => {}
                 None => return Err(Failure::fails(format!("there is no file `{path}`"))),
             }
         }
-        Ok(Self { files, folder, default_values })
+        Ok(Self { files, folder, default_values, artifact: None })
     }
 }
 
 /// A chart in Git is built anew only when its name or its version changes, unless it is told to follow every revision.
-fn as_built<'w>(workshop: &'w Workshop, source: &Source, template: &Value, folder: &str) -> Rendered<Files<'w>> {
+fn as_built<'w>(workshop: &'w Workshop, source: &Source, template: &SourceSpec, folder: &str) -> Rendered<Files<'w>> {
     let files = source.files(workshop)?;
     files.touch(folder);
     if files.has_file(folder)? {
@@ -124,5 +166,5 @@ fn as_built<'w>(workshop: &'w Workshop, source: &Source, template: &Value, folde
     let (new, before) = (description(&files, folder)?, source.files_before(workshop)?);
     let is_the_same =
         description(&before, folder).is_ok_and(|old| ["name", "version"].iter().all(|key| old[key] == new[key]));
-    Ok(if is_the_same && template["reconcileStrategy"] != "Revision" { before } else { files })
+    Ok(if is_the_same && template.reconcile_strategy != "Revision" { before } else { files })
 }

@@ -2,20 +2,20 @@
 
 use std::sync::LazyLock;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 
+use super::{
+    ignoring::IgnoreRules,
+    spec::{Inclusion, Reference, SourceRevision, SourceSpec},
+};
 use crate::{
-    model::{ClusterKind, Kind, ObjectId},
-    render::{Failure, Files, Package, Rendered, Workshop, manifests::string, paths},
-    tools::json::items,
+    model::{Kind, ObjectId},
+    render::{Failure, Files, Package, Rendered, Workshop, fields, manifests::string, paths},
 };
 
 const GROUP: &str = "source.toolkit.fluxcd.io";
-const IGNORE_FILE: &str = ".sourceignore";
-/// What is left out until a repository has a pattern of its own, as far as it could be taken for a manifest.
-const DEFAULT_IGNORES: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\ncloudbuild.yaml\n\
-                               codeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml";
+/// In an artifact's metadata, the repository that it was made from.
+const ORIGIN: &str = "org.opencontainers.image.source";
 
 pub static SOURCE_KINDS: LazyLock<[Kind; 4]> = LazyLock::new(|| {
     ["GitRepository", "HelmRepository", "OCIRepository", "HelmChart"].map(|name| Kind::new(GROUP, name))
@@ -24,85 +24,111 @@ pub static SOURCE_KINDS: LazyLock<[Kind; 4]> = LazyLock::new(|| {
 /// One of Flux's source objects.
 pub struct Source<'a> {
     pub id: ObjectId,
-    pub spec: &'a Value,
+    pub spec: SourceSpec,
+    document: &'a Value,
 }
 
 impl<'a> Source<'a> {
-    pub fn of(workshop: &Workshop<'a>, referrer: &ObjectId, reference: &Value) -> Rendered<Self> {
-        let kind = Kind::new(GROUP, string(&reference["kind"]));
+    pub fn of(workshop: &Workshop<'a>, referrer: &ObjectId, reference: &Reference) -> Rendered<Self> {
+        let kind = Kind::new(GROUP, &reference.kind);
+        if reference.kind == "ExternalArtifact" {
+            // It may be made of any repository's files.
+            for id in workshop.live(referrer, &Kind::new(GROUP, "GitRepository"))? {
+                let source = Self::named(workshop, id.clone())?;
+                if workshop.is_base(&source.spec.url, source.revision()) {
+                    workshop.artifact_made_from(&source.spec.url)?;
+                }
+            }
+        }
         if !SOURCE_KINDS.contains(&kind) {
             return Err(Failure::not_rendered(format!("its source is a {}", kind.name())));
         }
-        let namespace = reference["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(referrer.namespace());
-        let id = ClusterKind::new(referrer.cluster(), &kind).id(namespace, string(&reference["name"]));
-        Ok(Self { spec: &workshop.object(&id)?["spec"], id })
+        Self::named(workshop, reference.id(referrer, &kind))
+    }
+
+    fn named(workshop: &Workshop<'a>, id: ObjectId) -> Rendered<Self> {
+        let document = workshop.object(&id)?;
+        Ok(Self { spec: fields::decode(&document["spec"])?, id, document })
     }
 
     pub fn is(&self, kind: &str) -> bool {
         self.id.kind().name() == kind
     }
 
-    fn first_ref(&self, keys: &[&str]) -> Option<&str> {
-        keys.iter().map(|key| string(&self.spec["ref"][key])).find(|given| !given.is_empty())
-    }
-
     /// An OCIRepository's artifact, or a HelmRepository's chart.
     pub fn package(&self, is_chart: bool) -> Package {
+        let SourceRevision { digest, semver, tag, .. } = &self.spec.revision;
         Package {
-            repository: string(&self.spec["url"]).into(),
+            repository: self.spec.url.clone(),
             name: String::new(),
-            version: self.first_ref(&["digest", "semver", "tag"]).unwrap_or("latest").into(),
-            is_plain_http: self.spec["insecure"] == true,
+            version: first_given([digest, semver, tag]).unwrap_or("latest").into(),
+            is_plain_http: self.spec.insecure,
             is_chart,
         }
     }
 
     fn revision(&self) -> &str {
-        self.first_ref(&["commit", "name", "semver", "tag", "branch"]).unwrap_or("master")
+        let SourceRevision { commit, name, semver, tag, branch, .. } = &self.spec.revision;
+        first_given([commit, name, semver, tag, branch]).unwrap_or("master")
     }
 
     pub fn files<'w>(&self, workshop: &'w Workshop) -> Rendered<Files<'w>> {
         if self.is("OCIRepository") {
-            return self.without_ignored(workshop.fetch(&self.package(false))?);
+            if self.spec.revision.digest.is_empty() {
+                workshop.artifact_made_from(string(&self.document["status"]["artifact"]["metadata"][ORIGIN]))?;
+            }
+            return self.as_packed(workshop.fetch(&self.package(false))?);
         }
-        if self.spec["suspend"] == true {
+        if self.spec.suspend {
             return self.files_before(workshop);
         }
-        self.without_ignored(workshop.git(string(&self.spec["url"]), self.revision())?)
+        self.touch_included(workshop, &mut Vec::new());
+        self.as_packed(workshop.git(&self.spec.url, self.revision())?)
     }
 
     /// A GitRepository's, before the merge.
     pub fn files_before<'w>(&self, workshop: &'w Workshop) -> Rendered<Files<'w>> {
-        self.without_ignored(workshop.git_before(string(&self.spec["url"]), self.revision())?)
+        self.as_packed(workshop.git_before(&self.spec.url, self.revision())?)
     }
 
-    fn without_ignored<'w>(&self, files: Files<'w>) -> Rendered<Files<'w>> {
-        if !items(&self.spec["include"]).is_empty() {
-            files.touch("");
-            return Err(Failure::not_rendered(format!("{} includes other repositories", self.id)));
+    /// Its artifact is made anew when one that it includes changes, and that may be this checkout's.
+    fn touch_included(&self, workshop: &Workshop, seen: &mut Vec<ObjectId>) {
+        seen.push(self.id.clone());
+        for Inclusion { repository, from_path, .. } in &self.spec.include {
+            let Ok(included) = Source::named(workshop, repository.id(&self.id, self.id.kind())) else { continue };
+            if let (Ok(files), Ok(path)) = (workshop.git(&included.spec.url, included.revision()), cleaned(from_path)) {
+                files.touch(&path);
+                drop(files.locate(&path));
+            }
+            if !seen.contains(&included.id) {
+                included.touch_included(workshop, seen);
+            }
         }
-        // The last that has a say decides.
-        let mut rules = Vec::new();
-        for path in files.named(IGNORE_FILE) {
-            rules.push(compile(paths::parent(&path), &String::from_utf8_lossy(&files.read(&path)?))?);
-        }
-        rules.sort_by_key(|(folder, _)| folder.len());
-        rules.push(compile("", string(&self.spec["ignore"]))?);
-        if rules.iter().all(|(_, patterns)| patterns.is_empty()) {
-            rules.push(compile("", DEFAULT_IGNORES)?);
-        }
-        Ok(files.hiding(move |path| {
-            let below =
-                rules.iter().rev().filter_map(|(folder, patterns)| Some((path.strip_prefix(&**folder)?, patterns)));
-            let mut verdicts = below.map(|(path, patterns)| patterns.matched_path_or_any_parents(path, false));
-            verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-        }))
+    }
+
+    fn as_packed<'w>(&self, files: Files<'w>) -> Rendered<Files<'w>> {
+        let landing = |Inclusion { repository, to_path, .. }: &Inclusion| {
+            cleaned(if to_path.is_empty() { &repository.name } else { to_path })
+        };
+        let included = self.spec.include.iter().map(landing).collect::<Rendered<_>>()?;
+        let sparse: Vec<_> = self.spec.sparse_checkout.iter().map(|folder| cleaned(folder)).collect::<Rendered<_>>()?;
+        let is_checked_out = move |path: &str| {
+            let is_within =
+                |inner: &str, outer: &str| inner == outer || paths::ancestors(inner).any(|above| above == outer);
+            sparse.is_empty() || sparse.iter().any(|folder| is_within(path, folder) || is_within(folder, path))
+        };
+        let rules = IgnoreRules::of(&files, &is_checked_out, &self.spec.ignore)?;
+        Ok(files
+            .hiding(move |path, is_folder| !is_checked_out(path) || rules.ignore(path, is_folder))
+            .lacking(included))
     }
 }
 
-/// With what the paths that they apply to begin with.
-fn compile(folder: &str, patterns: &str) -> Rendered<(String, Gitignore)> {
-    let mut builder = GitignoreBuilder::new("");
-    patterns.lines().try_for_each(|line| builder.add_line(None, line).map(drop)).map_err(Failure::not_rendered)?;
-    Ok((paths::child(folder, ""), builder.build().map_err(Failure::not_rendered)?))
+fn first_given<const N: usize>(options: [&String; N]) -> Option<&str> {
+    options.into_iter().find(|given| !given.is_empty()).map(String::as_str)
+}
+
+/// Flux takes every path as one from the repository's root.
+pub fn cleaned(path: &str) -> Rendered<String> {
+    paths::join("", path.trim_start_matches('/'))
 }

@@ -4,15 +4,15 @@ use std::{process::Command, sync::LazyLock};
 
 use regex::Regex;
 
+use super::spec::PostBuild;
 use crate::{
-    model::kinds,
     render::{
         Data, Failure, Rendered, Workshop,
-        manifests::{self, string},
+        manifests::{self, string, strings},
     },
     tools::{
         flux::names::{SUBSTITUTE, is_manifest_marked},
-        json::items,
+        json::containers,
         traits::RenderJob,
     },
 };
@@ -30,29 +30,26 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn of(workshop: &Workshop, job: &RenderJob) -> Rendered<Self> {
-        let (settings, mut all) = (&job.document["spec"]["postBuild"], Data::new());
-        for reference in items(&settings["substituteFrom"]) {
-            let kind = if reference["kind"] == "Secret" { &kinds::SECRET } else { &kinds::CONFIG_MAP };
-            let id = job.id.beside(kind, string(&reference["name"]));
-            match workshop.data(&id)? {
+    pub fn of(workshop: &Workshop, job: &RenderJob, settings: &PostBuild) -> Rendered<Self> {
+        let mut all = Data::new();
+        // Each is tried, so that all the inputs are known.
+        let read: Vec<_> =
+            settings.substitute_from.iter().map(|from| (from, workshop.data(&from.id(job.id)))).collect();
+        for (reference, data) in read {
+            match data? {
                 Some(data) => all.extend(data),
-                None if reference["optional"] == true => {}
-                None => return Err(Failure::fails(format!("it substitutes from {id}, which doesn't exist"))),
+                None if reference.optional => {}
+                None => {
+                    return Err(Failure::fails(format!(
+                        "it substitutes from {}, which doesn't exist",
+                        reference.id(job.id)
+                    )));
+                }
             }
         }
-        all.extend(
-            settings["substitute"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| (name.clone(), string(value).into())),
-        );
-        Ok(Self {
-            is_on: !all.is_empty() || settings["substituteStrategy"] == "Always",
-            is_strict: job.options.is_strict,
-            all,
-        })
+        all.extend(settings.substitute.iter().map(|(name, value)| (name.clone(), string(value).into())));
+        let is_strict = switched_strictness(workshop, job).unwrap_or(job.options.is_strict);
+        Ok(Self { is_on: !all.is_empty() || settings.substitute_strategy == "Always", is_strict, all })
     }
 
     /// Takes Kustomize's output, in which only a separator stands alone on a line.
@@ -85,4 +82,14 @@ impl Variables {
             .join("\n---\n")
             .into())
     }
+}
+
+/// What the controller's feature gates say, if anything.
+fn switched_strictness(workshop: &Workshop, job: &RenderJob) -> Option<bool> {
+    let controller = workshop.supplies.documents.get(job.options.controller.as_ref()?)?;
+    let arguments = containers(&controller["spec"]).iter().flat_map(|container| strings(&container["args"]));
+    let gates = arguments.flat_map(|argument| argument.trim_start_matches("--feature-gates=").split(','));
+    gates
+        .filter_map(|gate| gate.trim().strip_prefix("StrictPostBuildSubstitutions=")?.to_lowercase().parse().ok())
+        .last()
 }

@@ -2,25 +2,28 @@
 
 use serde_json::{Value, json};
 
+use super::spec::HelmReleaseSpec;
 use crate::{
-    model::kinds,
+    model::ObjectId,
     render::{
         Failure, Rendered, Workshop,
         chart::Templating,
-        manifests::{self, overlay, string},
+        manifests::{self, overlay},
     },
-    tools::{json::items, traits::RenderJob},
 };
 
 /// `valuesFrom` in order, then `values`, and mostly over both each entry that has a `targetPath`.
-pub fn add(workshop: &Workshop, job: &RenderJob, templating: &mut Templating) -> Rendered<()> {
-    let (spec, mut values) = (&job.document["spec"], json!({}));
-    let inline = if spec["values"].is_object() { spec["values"].clone() } else { json!({}) };
-    for reference in items(&spec["valuesFrom"]) {
-        let kind = if reference["kind"] == "Secret" { &kinds::SECRET } else { &kinds::CONFIG_MAP };
-        let (id, key) =
-            (job.id.beside(kind, string(&reference["name"])), reference["valuesKey"].as_str().unwrap_or("values.yaml"));
-        match (workshop.data(&id)?.and_then(|mut data| data.remove(key)), string(&reference["targetPath"])) {
+pub fn add(
+    workshop: &Workshop,
+    manager: &ObjectId,
+    spec: &HelmReleaseSpec,
+    templating: &mut Templating,
+) -> Rendered<()> {
+    let (mut values, inline) = (json!({}), json!(spec.values));
+    for reference in &spec.values_from {
+        let id = reference.id(manager);
+        let key = if reference.values_key.is_empty() { "values.yaml" } else { &reference.values_key };
+        match (workshop.data(&id)?.and_then(|mut data| data.remove(key)), &*reference.target_path) {
             (Some(text), "") => overlay(&mut values, &manifests::mapping(text.as_bytes())?),
             (Some(text), path) => {
                 if !is_overridden(&values, &inline, path) {
@@ -28,7 +31,7 @@ pub fn add(workshop: &Workshop, job: &RenderJob, templating: &mut Templating) ->
                 }
                 overlay(&mut values, &inline);
             }
-            (None, _) if reference["optional"] == true || workshop.is_probe() => {}
+            (None, _) if reference.optional || workshop.is_probe() => {}
             (None, _) => return Err(Failure::fails(format!("it takes values from {id}, which lacks them"))),
         }
     }

@@ -1,0 +1,90 @@
+//! What the rendered managers do to other managers and to their inputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{
+    delta::{After, Delta, reapply},
+    expansion::Expansion,
+};
+use crate::{
+    impact::{Predictor, Question},
+    index::{Documents, Index},
+    model::ObjectId,
+    render::Edit,
+    tools::{Applies, Lookup, TOOLS, change::Manifest, renderer_of},
+};
+
+impl Expansion {
+    /// Works out the edits anew, and returns the managers that must be rendered because of that.
+    pub(super) fn follow_edits(&mut self, index: &Index) -> BTreeSet<ObjectId> {
+        let mut edits = self.deleted_data(index);
+        edits.extend(self.deltas.iter().flat_map(|(manager, delta)| self.edits_by(index, manager, delta)));
+        let changed: BTreeSet<_> =
+            edits.keys().chain(self.edits.keys()).filter(|id| edits.get(id) != self.edits.get(id)).cloned().collect();
+        self.edits = edits;
+        let all_reads = self.base_reads.iter().chain(self.deltas.iter().map(|(id, delta)| (id, &delta.reads)));
+        let readers = all_reads.filter(|(_, reads)| !reads.objects.is_disjoint(&changed)).map(|(id, _)| id);
+        let mut due: BTreeSet<_> =
+            readers.chain(&changed).filter(|id| renderer_of(id.kind()).is_some()).cloned().collect();
+        // An earlier wave may have added a manager that a later one doesn't.
+        for withdrawn in due.extract_if(.., |id| !self.edits.contains_key(id) && !self.base_reads.contains_key(id)) {
+            self.deltas.remove(&withdrawn);
+        }
+        due
+    }
+
+    fn edits_by(&self, index: &Index, manager: &ObjectId, delta: &Delta) -> Vec<(ObjectId, Edit)> {
+        let applies = renderer_of(manager.kind())
+            .map_or(Applies::Never, |tool| tool.applies(index, manager, self.proposed(manager)));
+        let matters = |id: &ObjectId| {
+            Documents::is_private(id.at())
+                || renderer_of(id.kind()).is_some()
+                || TOOLS.iter().any(|tool| tool.is_source_kind(id.kind()))
+        };
+        let edit = |(id, manifest): (&ObjectId, &Manifest)| {
+            let live = self.supplies.documents.get(id);
+            if manifest.is_same()
+                || applies == Applies::Never
+                || applies == Applies::OnlyNew && live.is_some()
+                || !matters(id)
+            {
+                return None;
+            }
+            let mut document = manifest.proposed().clone();
+            if let (Some(live), Manifest::Edited { old, new }, false) = (live, manifest, Documents::is_private(id.at()))
+            {
+                document = live.clone();
+                reapply(&mut document, old, new);
+            }
+            let (awaits_sync, is_new) = (delta.awaits_sync || applies == Applies::OnSync, index.facts(id).is_none());
+            Some((
+                id.clone(),
+                Edit { document, by: manager.clone(), is_new, is_private: delta.is_private, awaits_sync },
+            ))
+        };
+        delta.members().filter_map(edit).collect()
+    }
+
+    /// The Secrets and ConfigMaps that some manager renders with, and that go with what leaves a source.
+    fn deleted_data(&self, index: &Index) -> BTreeMap<ObjectId, Edit> {
+        let needed: BTreeSet<_> = self.base_reads.values().flat_map(|reads| &reads.data).collect();
+        let (lookup, mut edits) = (Lookup::new(index, None), BTreeMap::new());
+        let predictor = Predictor::new(&lookup);
+        for (manager, delta) in self.deltas.iter().filter(|_| !needed.is_empty()) {
+            let (Some(Ok(before)), After::Renders(after)) = (&delta.before, &delta.after) else { continue };
+            let leaving =
+                before.iter().filter(|id| !after.contains_key(id) && delta.clusters[0].is_some()).cloned().collect();
+            let prediction = predictor.predict(&Question::Rename(leaving));
+            for (id, _) in prediction.outcomes.going().filter(|(id, _)| needed.contains(id)) {
+                let (by, awaits_sync) = (manager.clone(), delta.awaits_sync);
+                edits.insert(
+                    id.clone(),
+                    Edit { document: Value::Null, by, is_new: false, is_private: false, awaits_sync },
+                );
+            }
+        }
+        edits
+    }
+}
