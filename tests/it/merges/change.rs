@@ -1,5 +1,6 @@
 //! What a pull request may do to a repository.
 
+use Change::*;
 use fastrand::Rng;
 use serde_json::json;
 use strum::VariantArray;
@@ -38,6 +39,9 @@ pub enum Change {
     RenameChart,
     RemoveWithoutNewVersion,
 
+    EditForcedClaim,
+    RunHook,
+    ExcludeByGlob,
     RemoveTenant,
     RenameTenant,
     RemoveEveryTenant,
@@ -45,8 +49,6 @@ pub enum Change {
     RemoveTenantUnderCreateOnly,
     RemoveSet,
 }
-
-use Change::*;
 
 impl Change {
     pub fn is_of_a_set(self) -> bool {
@@ -62,7 +64,9 @@ impl Change {
             MistypeKind => form == Form::SeveralSources,
             RenameChart => form.is_release(),
             RemoveWithoutNewVersion => form.is_release() && !form.is_published(),
-            StopPruning | Recreate => !form.is_release(),
+            StopPruning | Recreate | EditForcedClaim => !form.is_release(),
+            RunHook => !form.is_fluxs() || form.is_release(),
+            ExcludeByGlob => form == Form::FilteredDirectory,
             DeleteFolder => !form.is_published(),
             RemoveNamespace => !renames_a_namespace,
             _ => !self.is_of_a_set(),
@@ -96,7 +100,12 @@ impl Change {
             RemoveWithConfirmation => {
                 unit.members.push(config_map("", &name("confirm")).annotated(OPTIONS, "Prune=confirm"))
             }
-            Recreate if unit.form.is_fluxs() => unit.set(json!({"spec": {"force": true}})),
+            Recreate | EditForcedClaim if unit.form.is_fluxs() => unit.set(json!({"spec": {"force": true}})),
+            EditForcedClaim => unit.edit("-files", json!({}).annotated(OPTIONS, "Force=true")),
+            RunHook => {
+                unit.members.push(config_map("", &name("hook")).annotated("helm.sh/hook", "pre-install,pre-upgrade"))
+            }
+            ExcludeByGlob => unit.set(json!({"spec": {"source": {"directory": {"exclude": "**/x/draft.yaml"}}}})),
             Recreate => {
                 unit.edit("-key", json!({}).annotated(OPTIONS, "Replace=true,Force=true"));
                 unit.edit("-moving", json!({}).annotated(OPTIONS, "Replace=true"));
@@ -153,7 +162,13 @@ impl Change {
             RemoveUnderPruneFalse => unit.set(syncing(json!({"syncOptions": ["Prune=false"]}))),
             ScaleDown => unit.edit("-db", json!({"spec": {"replicas": 1}})),
             Recreate if unit.form.is_fluxs() => unit.edit("-key", json!({"type": "example.com/other"})),
-            Recreate | Edit => unit.edit("-settings", json!({"data": {"level": "2"}})),
+            EditForcedClaim => {
+                let edits =
+                    [json!({"resources": {"requests": {"storage": "500Ki"}}}), json!({"storageClassName": "other"})];
+                unit.edit("-files", json!({"spec": random.choice(edits)}));
+            }
+            ExcludeByGlob => unit.set(json!({"spec": {"source": {"directory": {"exclude": "{,*/}x/[^d]raft.yaml"}}}})),
+            Recreate | Edit | RunHook => unit.edit("-settings", json!({"data": {"level": "2"}})),
             _ => {}
         }
     }
