@@ -104,7 +104,7 @@ fn unmet_expectations(path: &Path) -> Vec<String> {
 }
 
 #[rstest::rstest]
-fn every_merge_is_planned_as_its_file_expects(#[values("allowed")] folder: &str) {
+fn every_merge_is_planned_as_its_file_expects(#[values("allowed", "unknown")] folder: &str) {
     let files = fs::read_dir(in_repository("tests/plans").join(folder)).unwrap();
     let paths: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
     let unmet: Vec<_> = paths.iter().flat_map(|path| unmet_expectations(path)).collect();

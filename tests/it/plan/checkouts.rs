@@ -6,7 +6,10 @@ use rstest::rstest;
 use serde_json::json;
 
 use super::{Scene, URL, following, managers, settings};
-use crate::support::{git::git, objects::With, process::run, programs::isolated};
+use crate::{
+    deletions::Answer,
+    support::{git::git, objects::With, process::run, programs::isolated},
+};
 
 const B_GOES: [&str; 1] = ["ConfigMap/shop/b Deleted Pruned"];
 
@@ -121,4 +124,23 @@ fn a_manifest_as_people_save_it_gives_the_same(#[case] saved: fn(&str) -> Vec<u8
     let path = scene.checkout().join("shop/all.yaml");
     fs::write(&path, saved(&fs::read_to_string(&path).unwrap())).unwrap();
     scene.expect(&[], &B_GOES);
+}
+
+#[test]
+fn a_default_branch_that_is_not_recorded_is_the_pipelines_or_is_asked_for() {
+    let mut scene = Scene::empty();
+    scene.git(&["switch", "--create", "master"]);
+    scene.deploy(
+        following("shop").with(json!({"spec": {"source": {"targetRevision": "HEAD"}}})),
+        &settings(&["a", "b"]),
+    );
+    scene.put("shop", &settings(&["a"]));
+    let event = scene.folder.path().join("event.json");
+    std::fs::write(&event, r#"{"repository": {"default_branch": "master"}}"#).unwrap();
+
+    assert!(scene.refusal(&[]).contains("may be main or master; pass --base"));
+    let expected = scene.plan(&["--base", "master"]).lines();
+    assert_eq!(expected.len(), 1);
+    assert_eq!(Answer::of(scene.command().env("CI_DEFAULT_BRANCH", "master")).lines(), expected);
+    assert_eq!(Answer::of(scene.command().env("GITHUB_EVENT_PATH", event)).lines(), expected);
 }

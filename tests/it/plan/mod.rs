@@ -2,11 +2,13 @@
 
 mod cases;
 mod checkouts;
+mod gaps;
 mod output;
 mod pipeline;
 mod releases;
 mod rules;
 mod sets;
+mod temporary;
 mod untrusted;
 
 use std::{

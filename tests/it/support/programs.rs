@@ -84,7 +84,9 @@ pub fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     for (name, _) in env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if upper.ends_with("_PROXY")
-            || ["KUBERNETES_", "ARGOCD_", "HELM_KUBE", "CLICOLOR"].iter().any(|p| upper.starts_with(p))
+            || ["KUBERNETES_", "ARGOCD_", "HELM_KUBE", "CLICOLOR", "CI_", "GITHUB_"]
+                .iter()
+                .any(|p| upper.starts_with(p))
         {
             command.env_remove(name);
         }
