@@ -4,6 +4,7 @@
 //! cluster   the objects of a complete dump
 //! base      the files on `main`, each path with its text
 //! head      the files that the proposal changes; null removes a file or a folder
+//! remotes   or `charts`: what is elsewhere, for the reader; `plan` doesn't get it
 //! settings  the text of the settings file
 //! flags     more arguments; `--fail-on dangers` is added unless they have a `--fail-on`
 //! expect    lines, in which an object or a manager is `Kind/namespace/name`:
@@ -33,6 +34,8 @@ struct Case {
     base: BTreeMap<String, String>,
     head: BTreeMap<String, Option<String>>,
     settings: Option<String>,
+    #[serde(default, rename = "remotes", alias = "charts")]
+    _elsewhere: serde::de::IgnoredAny,
     #[serde(default)]
     flags: Vec<String>,
     expect: Vec<String>,

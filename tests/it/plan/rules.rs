@@ -65,7 +65,7 @@ fn a_move_is_a_race_and_a_copy_is_a_contest() {
     scene.put("other", &settings(&["b", "c"]));
     assert_eq!(findings(&scene.expect(&[], &[])), ["Contested ConfigMap/shop/b 2"]);
     scene.put("shop", &settings(&["a"]));
-    let answer = scene.expect(&[], &["ConfigMap/shop/b Uncertain Moved Foreign Collateral"]);
+    let answer = scene.expect(&[], &["ConfigMap/shop/b Uncertain Moved Foreign"]);
     assert!(findings(&answer).is_empty() && answer.0["objects"][0]["message"].to_string().contains("two merges"));
 }
 
@@ -92,7 +92,7 @@ fn a_renamed_manager_races_its_successor() {
     let shop = with_finalizers(following("shop"), &[FINALIZER]);
     let scene = nested(&shop);
     scene.put("root", &[shop.with(json!({"metadata": {"name": "store"}})), config_map("shop", "of-root")]);
-    let racing = |name: &str| format!("ConfigMap/shop/{name} Uncertain Moved Foreign Collateral");
+    let racing = |name: &str| format!("ConfigMap/shop/{name} Uncertain Moved Foreign");
     let answer = scene.expect(&[], &["Application/argocd/shop Deleted Pruned", &racing("a"), &racing("b")]);
     assert_eq!(managers(&answer)[1], "store Added: It has 2 objects.");
 }
@@ -173,5 +173,5 @@ fn a_cluster_that_is_not_read_is_a_gap_and_its_objects_are_not_taken_for_this_on
     );
     scene.put("shop", &settings(&["a"]));
     assert!(managers(&scene.expect(&[], &[]))[0].contains("1 removed. Its cluster isn't read"));
-    assert!(scene.fails_on("dangers"));
+    assert!(scene.fails_on("Uncertain") && !scene.fails_on("dangers"), "only a ConfigMap leaves");
 }
