@@ -49,7 +49,9 @@ fn deletion(kind: &Kind, Document { api_version, spec, status, .. }: &Document) 
     if *kind == *HELM_RELEASE {
         let has_history = !items(&status["history"]).is_empty() && !text(&status["storageNamespace"]).is_empty();
         // That version keeps no history, and uninstalls the release that its spec names.
-        let uninstalls = has_history || api_version.ends_with("/v2beta1");
+        let keeps_no_history = api_version.ends_with("/v2beta1");
+        // The API server gives each one a status, so a file without it doesn't show that nothing was released.
+        let uninstalls = has_history || keeps_no_history || status.is_null();
         return if uninstalls { FluxDeletion::Uninstall } else { FluxDeletion::NothingReleased };
     }
     match text(&spec["deletionPolicy"]) {

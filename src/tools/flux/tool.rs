@@ -82,7 +82,9 @@ impl Reading for Flux {
 
     fn read_spec(&self, id: &ObjectId, document: &Document, _: &Settings) -> Option<Spec> {
         let is_own = KINDS.iter().any(|known| **known.kind == *id.kind());
-        is_own.then(|| Spec::Flux(Box::new(specs::read(id, document))))
+        // These two say in their spec what they delete.
+        let is_cut_short = document.spec.is_null() && [&*KUSTOMIZATION, &*HELM_RELEASE].contains(&id.kind());
+        (is_own && !is_cut_short).then(|| Spec::Flux(Box::new(specs::read(id, document))))
     }
 
     fn version_run_by(&self, workload: &ObjectId, document: &Document) -> Option<Version> {
