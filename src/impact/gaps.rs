@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     index::{GapRecord, Index},
-    model::{AnswerGap, ClusterKind, HUB, Kind, Marks, Name, ObjectId, Unread, UnreadReason, kinds},
+    model::{AnswerGap, ClusterKind, Gap, HUB, Kind, ListFault, Marks, Name, ObjectId, Unread, UnreadReason, kinds},
     tools::{Lookup, RELEASES, is_data_kind, is_group_with_data},
     verdict::owners_of,
 };
@@ -36,9 +36,33 @@ pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
 
 /// Whether an object's kind isn't read, or it can't be decoded. A release whose storage is unread is estimated instead.
 pub fn is_unread(index: &Index, id: &ObjectId) -> bool {
-    let is_undecoded = index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE));
-    is_undecoded
+    is_undecoded(index, id)
         || index.interests.stored(id.kind()).is_none() && index.read_status(id.at(), id.namespace()).is_unseen()
+}
+
+/// The managers that may hold any object of a cluster that is read. A ready release holds what has its annotations.
+pub fn managers_without_a_list(index: &Index) -> Vec<Unread> {
+    let mut unread = Vec::new();
+    for (id, record) in index.managers() {
+        let state = record.state();
+        if let Some(fault) = state.fault
+            && (record.is_checked() || fault == ListFault::NoDestination)
+            && state.storage.as_ref().is_none_or(|storage| !storage.is_installed)
+            && index.interests.stored(id.kind()).is_none()
+        {
+            unread.push(Unread::object(id, UnreadReason::List(fault)));
+        }
+    }
+    unread.sort();
+    unread
+}
+
+fn undecoded_objects(index: &Index) -> impl Iterator<Item = &ObjectId> {
+    index.all_objects().filter(|id| is_undecoded(index, id))
+}
+
+pub fn is_undecoded(index: &Index, id: &ObjectId) -> bool {
+    index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE))
 }
 
 fn has_helms_annotations(index: &Index, id: &ObjectId) -> bool {
@@ -60,7 +84,8 @@ pub fn read_possible_listers(lookup: &Lookup, prediction: &Prediction) {
         let owner = index.storage_owner(release).and_then(|owner| index.observed_manager(owner));
         let has_inventory = owner.is_some_and(|owner| owner.state.fault.is_none());
         let is_near = release.namespace_id().is_some_and(|namespace| namespaces.contains(&namespace));
-        if !has_inventory && (has_annotated || is_near) {
+        let may_be_a_source = prediction.infers_sources && owner.is_some();
+        if !has_inventory && (has_annotated || is_near || may_be_a_source) {
             // One that can't be read is noted as a gap.
             drop(RELEASES.manifest(lookup, release));
         }
@@ -96,7 +121,20 @@ pub fn gaps_of(lookup: &Lookup, prediction: &Prediction) -> Vec<AnswerGap> {
         },
         unread,
     };
-    unread_anywhere(index).into_iter().map(of_a_kind).chain(lookup.unread().into_iter().map(of_a_read)).collect()
+    let mut noted = lookup.unread();
+    if !lookup.estimates() && going().next().is_some() {
+        // Their owners aren't known, so any may go too.
+        noted.extend(undecoded_objects(index).map(|id| Unread::object(id, UnreadReason::Kind(Gap::ReadError))));
+    }
+    let mut gaps: Vec<_> = unread_anywhere(index).into_iter().map(of_a_kind).collect();
+    gaps.extend(noted.iter().cloned().map(of_a_read));
+    if !lookup.estimates() && (prediction.infers_sources || going().next().is_some()) {
+        // An object may be in their sources although it doesn't name them.
+        for unread in managers_without_a_list(index).into_iter().filter(|unread| !noted.contains(unread)) {
+            gaps.push(AnswerGap { unread, may_hide_a_danger: prediction.infers_sources });
+        }
+    }
+    gaps
 }
 
 /// Whether only a release's manifest tells all that goes with an object. An inventory lists the same.

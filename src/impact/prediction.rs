@@ -46,6 +46,8 @@ pub struct Prediction {
     pub pruning: BTreeSet<ObjectId>,
     pub assumptions: BTreeSet<&'static str>,
     pub(super) seeds: Vec<Seed>,
+    /// An object is to leave its source, and no manager that it names lists it. So it may be in any manager's.
+    pub(super) infers_sources: bool,
 }
 
 impl Prediction {
@@ -108,7 +110,13 @@ impl<'a> Predictor<'a> {
             assumptions.borrow_mut().extend(consequences.assumptions_that_bear());
             consequences
         });
-        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), seeds }
+        let infers_sources = match question {
+            Question::LeaveSource(objects) | Question::Rename(objects) => {
+                objects.iter().any(|id| !Graph(self.lookup.index).managers(id).is_listed_by_one_it_names())
+            }
+            _ => false,
+        };
+        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), seeds, infers_sources }
     }
 
     pub(super) fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {

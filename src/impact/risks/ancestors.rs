@@ -2,9 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{gaps::unseen_manager, search::Detail};
+use super::{
+    gaps::{may_delete_unlisted, unseen_manager},
+    search::Detail,
+};
 use crate::{
-    impact::gaps::is_unread,
+    impact::gaps::{is_unread, managers_without_a_list},
     model::{ClusterKind, EntryFlags, ObjectId, Unread},
     tools::{Lookup, TOOLS, data::deleters_of, token_account, tool_of},
     verdict::{Graph, Relation, owners_of},
@@ -36,11 +39,16 @@ pub struct Ancestry<'a> {
     lookup: &'a Lookup<'a>,
     detail: Detail,
     known: HashMap<ObjectId, Parents>,
+    managers_without_a_list: Vec<Unread>,
 }
 
 impl<'a> Ancestry<'a> {
     pub fn new(lookup: &'a Lookup<'a>, detail: Detail) -> Self {
-        Self { lookup, detail, known: HashMap::default() }
+        let managers_without_a_list = match detail {
+            Detail::Whole => managers_without_a_list(lookup.index),
+            Detail::ForReports => Vec::new(),
+        };
+        Self { lookup, detail, known: HashMap::default(), managers_without_a_list }
     }
 
     pub fn of(&mut self, id: &ObjectId) -> Ancestors {
@@ -54,6 +62,11 @@ impl<'a> Ancestry<'a> {
                 found.unread = found.unread.or(parents.unread.clone());
                 found.unseen_manager = found.unseen_manager.or(parents.unseen_manager.clone());
             }
+        }
+        if found.unseen_manager.is_none() {
+            let may_delete =
+                |manager: &&Unread| found.all.iter().any(|id| may_delete_unlisted(self.lookup, &manager.id(), id));
+            found.unseen_manager = self.managers_without_a_list.iter().find(may_delete).cloned();
         }
         found
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::search::{Action, Risk};
 use crate::{
-    impact::gaps::{may_hold_data_or_manage, unread_anywhere, unread_kinds},
+    impact::gaps::{is_undecoded, may_hold_data_or_manage, unread_anywhere, unread_kinds},
     index::Index,
     model::{ClusterKind, ListFault, ObjectId, RiskState, Unread, UnreadReason, kinds},
+    tools::{Lookup, tool_of},
     verdict::Graph,
 };
 
@@ -38,6 +39,16 @@ pub fn unseen_manager(index: &Index, id: &ObjectId) -> Option<Unread> {
         Some(_) => unread_list(index, manager),
         None => Some(Unread::object(manager, UnreadReason::ManagerElsewhere)),
     })
+}
+
+/// Whether a manager whose list isn't read could delete an object that doesn't name it.
+pub fn may_delete_unlisted(lookup: &Lookup, manager: &ObjectId, id: &ObjectId) -> bool {
+    let index = lookup.index;
+    // Helm deletes by name.
+    let storage = index.manager(manager).and_then(|record| record.state().storage.as_ref());
+    is_undecoded(index, manager)
+        || storage.is_some_and(|storage| index.is_installed(&storage.stored_as))
+        || tool_of(manager.kind()).is_some_and(|tool| tool.may_recreate(lookup, manager, id).is_some())
 }
 
 /// Gathers the gaps of one answer, risk by risk.

@@ -52,6 +52,10 @@ impl Managers {
         !self.claimed.is_empty()
     }
 
+    pub fn is_listed_by_one_it_names(&self) -> bool {
+        self.claimed().any(|manager| self.listers.contains(&manager))
+    }
+
     fn claimed(&self) -> impl Iterator<Item = ObjectId> {
         self.claimed.iter().map(|claim| claim.manager.clone())
     }
@@ -90,7 +94,9 @@ impl Managers {
         if !listing_and_claimed.is_empty() {
             return listing_and_claimed;
         } else if self.is_listed() {
-            return self.listers.clone();
+            let has_no_list =
+                |manager: &ObjectId| index.manager(manager).is_some_and(|record| record.state().fault.is_some());
+            return self.listers.iter().cloned().chain(self.claimed().filter(has_no_list)).collect();
         }
         // A release's list is read only when it is asked for.
         let may_list_it = |manager: &ObjectId| {
