@@ -17,6 +17,7 @@ const PLAIN_WORDS = {
   InUse: "In use",
   Deleting: "Data deleting",
   Exposed: "Data exposed",
+  Unknown: "Data, perhaps exposed",
   Manual: "Data, safe from commits",
 };
 
@@ -42,6 +43,7 @@ export function badges({ subject, problems }) {
   const all = [
     has("Deleting") && badge("bad", inWords("Deleting")),
     has("Exposed") && badge("warn", inWords("Exposed")),
+    has("Unknown") && badge("plain", inWords("Unknown")),
     ...[...problems].map(([type, count]) => badge("bad", `${count} ${inWords(type).toLowerCase()}`)),
     subject.membership === "Gone" && badge("plain", "Deleted"),
     isInDoubt(subject) && badge("plain", "Not fully checked"),
