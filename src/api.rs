@@ -119,7 +119,7 @@ pub struct DataAtRisk {
     pub object: ObjectReference,
     /// Deleting: it is terminating, and its data can still be saved. Exposed: one commit would lose it.
     pub state: String,
-    /// The objects whose removal from this manager's source would lose it: the first five. Empty if it is Deleting.
+    /// The objects whose removal from this manager's source, or whose edit there, would lose it: the first five. Empty if it is Deleting.
     pub through: Vec<ObjectReference>,
 }
 

@@ -536,7 +536,7 @@ spec:
                       description: "Deleting: it is terminating, and its data can still be saved. Exposed: one commit would lose it."
                       type: string
                     through:
-                      description: "The objects whose removal from this manager's source would lose it: the first five. Empty if it is Deleting."
+                      description: "The objects whose removal from this manager's source, or whose edit there, would lose it: the first five. Empty if it is Deleting."
                       items:
                         description: An object, by group and kind rather than by version.
                         properties:
