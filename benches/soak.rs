@@ -42,19 +42,23 @@ fn main() {
     let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut cluster = Cluster::start();
     cluster.start_controller_manager("*");
-    let (api, argo, proxy) = (cluster.api.clone(), Argo::start(&cluster), Proxy::start(&cluster));
+    let api = cluster.api.clone();
+    let argo = Argo::start(&cluster);
+    let proxy = Proxy::start(&cluster);
     let applications = APPS.map(|app| argo.deploy(app, app, &source(app, 0)));
     let history = History::record(&api);
     let controller =
         Controller::spawn(&cluster, product_with(&proxy.kubeconfig).args(["run", "--leader-elect"])).ready();
     // The test's own requests wait while the API server is restarted.
     let cluster = RwLock::new(cluster);
-    let (started, mut memory) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut memory = Vec::new();
     let is_running = || started.elapsed() < LENGTH;
 
     let (syncs, faults) = thread::scope(|scope| {
         let deploy = |revision: usize| {
-            let (_up, application) = (cluster.read().unwrap(), &applications[revision % APPS.len()]);
+            let _up = cluster.read().unwrap();
+            let application = &applications[revision % APPS.len()];
             argo.change(application, &source(application.name(), 1 + revision / APPS.len()));
             argo.sync(application, true);
         };
@@ -72,12 +76,9 @@ fn main() {
 
     let clean = APPS.map(|app| format!("Application/{app} Clean=True"));
     expect(&api, &clean.iter().map(String::as_str).chain(["cluster Clean=True"]).collect::<Vec<_>>());
-    let (all, [earlier, later]) = (
-        history.all(),
-        [0, 1].map(|half| {
-            memory[half * memory.len() / 2..(half + 1) * memory.len() / 2].iter().copied().fold(0.0, f64::max)
-        }),
-    );
+    let all = history.all();
+    let [earlier, later] = [0, 1]
+        .map(|half| memory[half * memory.len() / 2..(half + 1) * memory.len() / 2].iter().copied().fold(0.0, f64::max));
     let problems = all.findings(is_problem);
     println!(
         "Seed {seed}: {syncs} syncs, {faults} faults, {} writes, {} problems published.",
@@ -92,7 +93,8 @@ fn main() {
 /// Causes one fault, often for longer than the settle period, and ends it. Every ten hold each sort once.
 fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluster>) {
     let api = cluster.read().unwrap().api.clone();
-    let (plural, length) = (random.choice(PLURALS).unwrap(), Duration::from_secs(random.u64(5..50)));
+    let plural = random.choice(PLURALS).unwrap();
+    let length = Duration::from_secs(random.u64(5..50));
     let fail = |fault| {
         proxy.fail(plural, fault);
         proxy.cut(plural);

@@ -22,7 +22,8 @@ fn main() {
     eprintln!("Starting etcd, the API server, the controller manager and Argo CD on loopback.");
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager("*");
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
 
     eprintln!("Deploying three Applications, a Kustomization and a Helm release.");
     let flags = config_map("shop", "flags");

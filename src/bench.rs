@@ -29,9 +29,11 @@ pub struct Replay {
 impl Default for Replay {
     /// The built-in kinds and Argo CD's, all read and empty.
     fn default() -> Self {
-        let (mut index, mut catalog) = (new_index(Default::default()), builtin::catalog().clone());
+        let mut index = new_index(Default::default());
+        let mut catalog = builtin::catalog().clone();
         for (kind, plural) in [("Application", "applications"), ("AppProject", "appprojects")] {
-            let (version, short_names) = ("v1alpha1", Vec::new());
+            let version = "v1alpha1";
+            let short_names = Vec::new();
             catalog.add(
                 Kind::new("argoproj.io", kind),
                 Resource {
@@ -56,7 +58,8 @@ impl Default for Replay {
 impl Replay {
     /// Takes the whole list of one kind.
     pub fn list(&mut self, group: &str, kind: &str, chunks: impl Iterator<Item = Vec<u8>>) {
-        let (at, mut framer) = (ClusterKind::local(&Kind::new(group, kind)), ListFramer::default());
+        let at = ClusterKind::local(&Kind::new(group, kind));
+        let mut framer = ListFramer::default();
         self.index.begin_list(&self.index.interests.key(&at));
         let mut apply = |json: &[u8]| self.apply(&at, json);
         chunks.for_each(|chunk| framer.push(&chunk, &mut apply).expect("a list"));

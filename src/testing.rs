@@ -36,7 +36,9 @@ pub fn apply(index: &mut Index, object: &Value) {
 pub fn catalog(kinds: impl IntoIterator<Item = (Kind, bool)>) -> Catalog {
     let mut catalog = Catalog::default();
     for (kind, namespaced) in kinds {
-        let (version, plural, short_names) = ("v1", "things", Vec::new());
+        let version = "v1";
+        let plural = "things";
+        let short_names = Vec::new();
         let resource = Resource {
             version,
             plural,

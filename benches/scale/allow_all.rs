@@ -49,7 +49,8 @@ fn start() -> Value {
     let key = issued.signing_key.serialize_der().try_into().unwrap();
     let tls =
         rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![issued.cert.der().clone()], key);
-    let (tls, listener) = (TlsAcceptor::from(Arc::new(tls.unwrap())), TcpListener::bind("127.0.0.1:0").unwrap());
+    let tls = TlsAcceptor::from(Arc::new(tls.unwrap()));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());
     listener.set_nonblocking(true).unwrap();
     let serve = async move {

@@ -69,7 +69,8 @@ fn controller(cluster: &Cluster, kubeconfig: &Path, arguments: &[&str]) -> Contr
 fn commands(cluster: &Cluster) {
     crate::commands::compare(cluster, 1, 1.2, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
 
-    let (pod, mut output) = (identity(0, 90), String::new());
+    let pod = identity(0, 90);
+    let mut output = String::new();
     let time = seconds(|| {
         output = process::run(cluster.product().args(["explain", "pod", pod.name(), "-n", pod.namespace()]))
     });
@@ -95,7 +96,8 @@ pub fn wait_for_the_verdicts(cluster: &Cluster) {
 fn first_publication(cluster: &Cluster) -> Controller {
     let started = Instant::now();
     let controller = controller(cluster, &cluster.kubeconfig(), &[]).ready();
-    let (ready, cpu) = (started.elapsed().as_secs_f64(), controller.process.cpu_seconds());
+    let ready = started.elapsed().as_secs_f64();
+    let cpu = controller.process.cpu_seconds();
     until("a report for each Application", || {
         sleep(Duration::from_millis(400));
         let page = cluster.api.try_get("/apis/kube-ownership.dev/v1alpha1/namespaces/argocd/ownershipreports?limit=1");
@@ -114,7 +116,8 @@ fn first_publication(cluster: &Cluster) -> Controller {
 /// Calls `each` on its own thread's share of `count` evenly spaced moments.
 pub fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
     const THREADS: usize = 8;
-    let (started, each) = (Instant::now(), &each);
+    let started = Instant::now();
+    let each = &each;
     thread::scope(|scope| {
         for first in 0..THREADS {
             scope.spawn(move || {
@@ -129,7 +132,8 @@ pub fn paced(count: usize, per_second: u32, each: impl Fn(usize) + Sync) {
 
 /// Makes updates that change no fact, 500 a second.
 pub fn touch(cluster: &Cluster, updates: usize) {
-    let (etcd, run) = (Etcd::of(cluster), fastrand::u32(..));
+    let etcd = Etcd::of(cluster);
+    let run = fastrand::u32(..);
     let touched = |number: usize| {
         estate::whole_member(number % APPS, number % 99).annotated("example.com/seen", &format!("{run}-{number}"))
     };
@@ -138,9 +142,11 @@ pub fn touch(cluster: &Cluster, updates: usize) {
 
 fn irrelevant_updates(cluster: &Cluster, controller: &Controller) {
     const UPDATES: usize = 15_000;
-    let (writes, cpu) = (controller.writes(), controller.process.cpu_seconds());
+    let writes = controller.writes();
+    let cpu = controller.process.cpu_seconds();
     let time = seconds(|| touch(cluster, UPDATES));
-    let (share, rate) = (100.0 * (controller.process.cpu_seconds() - cpu) / time, UPDATES as f64 / time);
+    let share = 100.0 * (controller.process.cpu_seconds() - cpu) / time;
+    let rate = UPDATES as f64 / time;
     let writes = at_rest(QUIET, || controller.writes()) - writes;
     let measured = format!("{writes} writes, {share:.1}% of a core, at {rate:.0} a second");
     row("500 irrelevant updates a second", measured, "No writes, and 3%", writes == 0 && share <= 3.0 && rate > 490.0);
@@ -176,7 +182,8 @@ fn rest(cluster: &Cluster) {
     let before = at_rest(Duration::from_secs(35), others);
     let cpu = controller.process.cpu_seconds();
     sleep(Duration::from_secs(60));
-    let (requests, share) = (others() - before, (controller.process.cpu_seconds() - cpu) / 0.6);
+    let requests = others() - before;
+    let share = (controller.process.cpu_seconds() - cpu) / 0.6;
     let measured = format!(
         "{requests} other requests in a minute, {share:.2}% of a core; {} writes since its restart",
         controller.writes()
@@ -210,7 +217,8 @@ fn latency(cluster: &Cluster) {
         delays.take(CHANGES).collect::<Vec<_>>()
     });
     assert_eq!(delays.len(), CHANGES, "not every orphan was published");
-    let (median, p99) = (quantile(delays.clone(), 0.5), quantile(delays, 0.99));
+    let median = quantile(delays.clone(), 0.5);
+    let p99 = quantile(delays, 0.99);
     let what = "A new orphan to its confirmed report, 10 a second, `--settle 0s`";
     row(what, format!("p99 {p99:.0} ms, median {median:.0} ms"), "p99 250 ms", p99 <= 250.0);
 }

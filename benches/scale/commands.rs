@@ -18,7 +18,8 @@ const RUNS: usize = 7;
 
 /// Each namespace has so many claims. `scan` may take `allowed` times as long as a bare list. `check` is given its reports.
 pub fn compare(cluster: &Cluster, claims: usize, allowed: f64, check: impl Fn(Reports)) {
-    let (paths, target) = (peers::lists(&cluster.api), format!("namespace/{}", app_name(0)));
+    let paths = peers::lists(&cluster.api);
+    let target = format!("namespace/{}", app_name(0));
     let scan = || run(cluster.product().args(["scan", "-o=json"]));
     let discard = || assert!(peers::discard(&cluster.api, &paths, 1) > 20_000_000);
     let headline = format!("This deletes {} objects", 101 + 2 * claims);
@@ -27,7 +28,8 @@ pub fn compare(cluster: &Cluster, claims: usize, allowed: f64, check: impl Fn(Re
     check(Reports::parse(&scan()));
     let measure = |work: &dyn Fn()| {
         let before = cluster.cpu_seconds();
-        let (time, after) = (seconds(work), cluster.cpu_seconds());
+        let time = seconds(work);
+        let after = cluster.cpu_seconds();
         [time, after[0] - before[0], after[1] - before[1]]
     };
     let runs: Vec<_> =

@@ -37,7 +37,8 @@ pub fn run() {
     });
     note("Python's `json.load`", format!("{:.1} s, peak RSS {:.0} MiB", python.0, python.1));
     for (format, file, (time, peak), target) in [("JSON", json, of_json, 0.7), ("YAML", yaml, of_yaml, YAML_TARGET)] {
-        let (size, ratio) = (file.as_file().metadata().unwrap().len() / 1_000_000, time / python.0);
+        let size = file.as_file().metadata().unwrap().len() / 1_000_000;
+        let ratio = time / python.0;
         let measured = format!("{time:.1} s, {ratio:.2} times Python's; peak RSS {peak:.0} MiB");
         row(&format!("{format}, {size} MB"), measured, &format!("{target} times"), ratio <= target);
     }

@@ -63,7 +63,8 @@ pub fn identity(app: usize, slot: usize) -> Value {
 
 /// An object with its metadata alone.
 pub fn member(app: usize, slot: usize) -> Value {
-    let (object, name) = (identity(app, slot), app_name(app));
+    let object = identity(app, slot);
+    let name = app_name(app);
     let labels = json!({
         "app": name, "app.kubernetes.io/name": name, "app.kubernetes.io/instance": name,
         "app.kubernetes.io/version": "1.24.3", "team": format!("team-{}", app % 40),
@@ -96,7 +97,8 @@ pub fn member(app: usize, slot: usize) -> Value {
 
 /// The same with a body.
 pub fn whole_member(app: usize, slot: usize) -> Value {
-    let (object, workload) = (member(app, slot), deployment("", &app_name(app))["spec"].take());
+    let object = member(app, slot);
+    let workload = deployment("", &app_name(app))["spec"].take();
     let body = match object.kind() {
         "ConfigMap" => json!({"data": {"settings.yaml": "level: info\n".repeat(4)}}),
         "Deployment" | "ReplicaSet" => json!({"spec": workload}),

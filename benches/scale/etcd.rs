@@ -8,7 +8,8 @@ use crate::support::{cluster::Cluster, http, objects::With};
 /// Fills a cluster while its API server is stopped, so many objects to a transaction.
 pub fn load(cluster: &mut Cluster, objects: impl Iterator<Item = Value>, at_once: usize) {
     cluster.kill_api_server();
-    let (etcd, mut objects) = (Etcd::of(cluster), objects.peekable());
+    let etcd = Etcd::of(cluster);
+    let mut objects = objects.peekable();
     while objects.peek().is_some() {
         etcd.put(objects.by_ref().take(at_once));
     }

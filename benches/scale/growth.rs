@@ -100,7 +100,8 @@ fn mass_deletion() {
     let members: Vec<_> = (0..8000).map(|number| tracked(config_map("big", &format!("c{number}")), "big")).collect();
     let managers = [namespace("big"), listing("big", &members), listing("other", &[])];
     etcd::load(&mut cluster, managers.into_iter().chain(members.clone()).map(identified), 400);
-    let (api, proxy) = (&cluster.api, Proxy::start(&cluster));
+    let api = &cluster.api;
+    let proxy = Proxy::start(&cluster);
     let _controller = Controller::with(&cluster, &proxy.kubeconfig, &[]);
     expect(api, &["Application/big Clean=True", "Application/other Clean=True"]);
     let count = |name: &str, kind: &str| {

@@ -51,9 +51,11 @@ pub fn run() {
     cluster.restart_api_server(&["--http2-max-streams-per-connection=25", "--goaway-chance=0.02"]);
     // The first to list after a restart waits for the server's caches.
     Controller::start(&cluster).until_all_is_watched();
-    let (started, controller) = (Instant::now(), Controller::start(&cluster));
+    let started = Instant::now();
+    let controller = Controller::start(&cluster);
     controller.until_all_is_watched();
-    let (time, errors) = (started.elapsed().as_secs_f64(), controller.metric(&["errors_total"]));
+    let time = started.elapsed().as_secs_f64();
+    let errors = controller.metric(&["errors_total"]);
     let measured =
         format!("{errors} errors, {} sockets; all watched after {time:.1} s", controller.sockets_to(&cluster));
     row("With 25 streams to a connection, and a GOAWAY for one request in fifty", measured, "No error", errors == 0.0);

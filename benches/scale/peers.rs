@@ -19,7 +19,8 @@ pub fn lists(api: &Api) -> Vec<String> {
         let answer = api.send("GET", root, &accept, Vec::new()).unwrap();
         let groups: Value = serde_json::from_reader(answer.into_body().into_reader()).unwrap();
         for group in groups["items"].items() {
-            let (name, version) = (group["metadata"]["name"].as_str().unwrap_or_default(), &group["versions"][0]);
+            let name = group["metadata"]["name"].as_str().unwrap_or_default();
+            let version = &group["versions"][0];
             let watchable =
                 version["resources"].items().iter().filter(|r| r["verbs"].items().contains(&"watch".into()));
             let path = |r: &Value| {
@@ -46,11 +47,13 @@ pub fn discard(api: &Api, paths: &[String], at_once: usize) -> usize {
 fn discard_one(api: &Api, path: &str) -> usize {
     let metadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
     let accept = [("accept", if path.ends_with("/applications") { "application/json" } else { metadata })];
-    let (mut token, mut bytes) = (String::new(), 0);
+    let mut token = String::new();
+    let mut bytes = 0;
     loop {
         let answer = api.send("GET", &format!("{path}?limit=5000&continue={token}"), &accept, Vec::new()).unwrap();
         assert!(answer.status().is_success(), "{path}: {}", answer.status());
-        let (mut body, mut head) = (answer.into_body().into_reader(), String::new());
+        let mut body = answer.into_body().into_reader();
+        let mut head = String::new();
         // A metadata list has its token near the start, and the Applications fit in one page.
         bytes += (&mut body).take(1024).read_to_string(&mut head).unwrap();
         let mut buffer = vec![0; 128 << 10];

@@ -19,7 +19,8 @@ use crate::{
 const RELEASES: usize = 1000;
 
 fn release(number: usize) -> impl Iterator<Item = Value> {
-    let (space, name) = (format!("team-{}", number / 10), format!("release-{number}"));
+    let space = format!("team-{}", number / 10);
+    let name = format!("release-{number}");
     let members: Vec<_> = (0..50).map(|slot| config_map("", &format!("{name}-{slot}"))).collect();
     let document = |member: &Value| {
         let data: String =

@@ -147,7 +147,8 @@ fn volumes(number: usize, _: usize) -> Vec<Value> {
 }
 
 fn roles(number: usize, _: usize) -> Vec<Value> {
-    let (role, family) = (orphan(cluster_role(&format!("role-{number}"), json!([]))), format!("family-{}", number / 2));
+    let role = orphan(cluster_role(&format!("role-{number}"), json!([])));
+    let family = format!("family-{}", number / 2);
     let rule = json!({"aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {"family": family}}]}});
     vec![if number.is_multiple_of(2) { role.with(rule) } else { role.labelled("family", &family) }]
 }

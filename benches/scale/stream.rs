@@ -53,7 +53,8 @@ pub fn run() {
 
 /// Returns the seconds that it took, without those of the generator.
 fn list(replay: &mut Replay, mut items: impl Iterator<Item = Value>, group: &str, kind: &str) -> f64 {
-    let (generating, mut separator) = (Cell::new(0.0), "");
+    let generating = Cell::new(0.0);
+    let mut separator = "";
     let chunks = std::iter::from_fn(|| {
         let mut chunk = String::new();
         let add = |item| chunk += &format!("{}{item}", std::mem::replace(&mut separator, ","));
@@ -65,7 +66,8 @@ fn list(replay: &mut Replay, mut items: impl Iterator<Item = Value>, group: &str
 }
 
 pub fn child(objects: usize) {
-    let (apps, mut replay) = (objects / 100, Replay::default());
+    let apps = objects / 100;
+    let mut replay = Replay::default();
     let mut total = list(&mut replay, (0..apps).map(estate::its_namespace), "", "Namespace");
     for kind in &KINDS {
         let items = (0..apps).flat_map(|app| kind.slots.clone().map(move |slot| estate::member(app, slot)));
@@ -73,7 +75,8 @@ pub fn child(objects: usize) {
     }
     total += list(&mut replay, (0..apps).map(estate::its_application), "argoproj.io", "Application");
     total += list(&mut replay, once(estate::project()), "argoproj.io", "AppProject");
-    let (mut found, mut checking) = (BTreeSet::new(), 0.0);
+    let mut found = BTreeSet::new();
+    let mut checking = 0.0;
     let check = |json: &[u8]| {
         checking += seconds(|| found.extend(Reports(vec![serde_json::from_slice(json).unwrap()]).findings(|_| true)))
     };
@@ -97,7 +100,8 @@ pub fn child(objects: usize) {
         assert_eq!(writes, 1);
         time * 1e6
     });
-    let (event, peak) = (events.sum::<f64>() / 2000.0, memory_of("self", "VmHWM"));
+    let event = events.sum::<f64>() / 2000.0;
+    let peak = memory_of("self", "VmHWM");
     let floods: Vec<_> = (0..5).map(|round| flood(&mut replay, round)).collect();
     println!(
         "{}",

@@ -21,13 +21,15 @@ pub struct Usage {
 impl Usage {
     pub fn of(command: &mut Command) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
-        let (started, mut peak) = (Instant::now(), 0.0);
+        let started = Instant::now();
+        let mut peak = 0.0;
         let mut child = command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
             peak = try_memory_of(&child.id().to_string(), "VmHWM").unwrap_or(peak);
             sleep(Duration::from_millis(2));
         }
-        let (seconds, has_succeeded) = (started.elapsed().as_secs_f64(), child.wait().unwrap().success());
+        let seconds = started.elapsed().as_secs_f64();
+        let has_succeeded = child.wait().unwrap().success();
         let output = fs::read_to_string(if has_succeeded { stdout } else { stderr }).unwrap();
         Self { seconds, peak, has_succeeded, output }
     }

@@ -21,7 +21,8 @@ impl ChosenManagers {
         }
         let mut children = children_by_parent(index);
         let is_named = |id: &&ObjectId| filters.iter().any(|filter| filter.matches(id, short_name_of(index, id)));
-        let (mut queue, mut chosen) = (Vec::from_iter(children.keys().filter(is_named).cloned()), HashSet::new());
+        let mut queue = Vec::from_iter(children.keys().filter(is_named).cloned());
+        let mut chosen = HashSet::new();
         while let Some(id) = queue.pop() {
             queue.extend(children.remove(&id).unwrap_or_default());
             chosen.insert(id);

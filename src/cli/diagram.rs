@@ -74,7 +74,8 @@ impl Diagram {
             "digraph ownership {{\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\"];"
         )?;
         for (number, (id, (note, tone))) in self.nodes.iter().enumerate() {
-            let ((_, _, fill, line), name) = (TONES[*tone as usize], text(&id.to_string()));
+            let (_, _, fill, line) = TONES[*tone as usize];
+            let name = text(&id.to_string());
             let note = if note.is_empty() { String::new() } else { format!("\\n{}", text(note)) };
             writeln!(out, "  n{number} [label=\"{name}{note}\", fillcolor=\"{fill}\", color=\"{line}\"];")?;
         }

@@ -57,7 +57,8 @@ struct HandoverItem {
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
     inspection.list(Extent::Unconfirmed, None).await?;
-    let (old, new) = (find_manager(&inspection.index, &options.old)?, find_manager(&inspection.index, &options.new)?);
+    let old = find_manager(&inspection.index, &options.old)?;
+    let new = find_manager(&inspection.index, &options.new)?;
     if old == new {
         bail!("OLD and NEW are both {old}");
     }

@@ -50,8 +50,8 @@ impl Input {
         depth: Depth,
     ) -> anyhow::Result<Inspection> {
         if self.files.is_empty() {
-            let (connections, mut index) =
-                (Connections::new(&settings, kubeconfig, Buffers::Large), tools::new_index(Arc::new(settings)));
+            let connections = Connections::new(&settings, kubeconfig, Buffers::Large);
+            let mut index = tools::new_index(Arc::new(settings));
             index.keep_creation_times();
             index.set_time(Timestamp::now());
             once::discover(&connections, &mut index).await?;

@@ -33,8 +33,8 @@ enum Output {
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
     let settings = Settings { clusters: Vec::new(), hub: None, ..settings };
-    let (connections, mut index) =
-        (Connections::new(&settings, kubeconfig, Buffers::Large), new_index(settings.into()));
+    let connections = Connections::new(&settings, kubeconfig, Buffers::Large);
+    let mut index = new_index(settings.into());
     once::discover(&connections, &mut index).await?;
     for group in &index.catalog(&LOCAL).incomplete_groups {
         tracing::warn!("discovery failed for {}, so the rules may lack some of its kinds", printable(group));

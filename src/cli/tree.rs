@@ -165,7 +165,8 @@ impl Walk<'_> {
 
     /// Recurses no deeper than `MAX_DEPTH`, and expands each object once.
     fn node(&mut self, id: &ObjectId, relation: Option<Relation>, depth: usize) -> TreeNode {
-        let (object, verdict_if_remote) = (report::reference(id), Status::Finding(FindingType::Remote));
+        let object = report::reference(id);
+        let verdict_if_remote = Status::Finding(FindingType::Remote);
         let mut node = TreeNode {
             object,
             relation,
@@ -257,7 +258,8 @@ fn write_edges(out: &mut dyn Write, index: &Index, nodes: &HashSet<ObjectId>) ->
 }
 
 fn diagram(tree: &TreeOutput) -> Diagram {
-    let (mut diagram, mut stack) = (Diagram::default(), Vec::from_iter(tree.tops()));
+    let mut diagram = Diagram::default();
+    let mut stack = Vec::from_iter(tree.tops());
     stack.reverse();
     while let Some(node) = stack.pop() {
         let id = report::object_id(&node.object);

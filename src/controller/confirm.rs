@@ -176,9 +176,11 @@ impl Confirmer {
         follower: &mut Follower,
     ) -> Vec<(Check, Confirmation)> {
         self.instruments.confirm_seconds.observe(batch.started.elapsed().as_secs_f64());
-        let (mut unconfirmed, mut suspects) = (HashMap::new(), BTreeMap::new());
+        let mut unconfirmed = HashMap::new();
+        let mut suspects = BTreeMap::new();
         for (read, result) in results {
-            let (at, (view, revision)) = (read.at(), &batch.before[&read]);
+            let at = read.at();
+            let (view, revision) = &batch.before[&read];
             let answer = match result {
                 Err(error) => self.refused(&read, &error, follower),
                 // A consistent read can't be older than an event that had arrived before it was sent.

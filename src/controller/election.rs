@@ -98,7 +98,8 @@ impl Election {
         }
         let expiry = expire(self.tenure.clone());
         let retries = async {
-            let (mut delays, mut last) = (backoff::for_reads(), Tenure::None);
+            let mut delays = backoff::for_reads();
+            let mut last = Tenure::None;
             loop {
                 let Err(error) = self.next_change().await else { continue };
                 self.instruments.count_error("lease");
@@ -154,9 +155,12 @@ async fn expire(tenure: watch::Sender<Tenure>) {
 /// A client that extends the tenure whenever it writes the Lease in our name, and ends it on seeing another's.
 fn observing(client: Client, identity: String, tenure: watch::Sender<Tenure>) -> Client {
     let send = move |request: Request<Body>| {
-        let (client, identity, tenure) = (client.clone(), identity.clone(), tenure.clone());
+        let client = client.clone();
+        let identity = identity.clone();
+        let tenure = tenure.clone();
         async move {
-            let (is_write, sent_at) = (request.method() == Method::PATCH, Instant::now());
+            let is_write = request.method() == Method::PATCH;
+            let sent_at = Instant::now();
             let (head, body) = client.send(request).await?.into_parts();
             let body = body.collect_bytes().await?;
             if head.status.is_success()

@@ -60,7 +60,8 @@ impl Occurrence {
 
     /// With this metadata, and a name of its own.
     pub async fn record_as(self, metadata: ObjectMeta, client: Client) -> kube::Result<()> {
-        let (Self { regarding, type_, reason, action, mut note }, now) = (self, Timestamp::now());
+        let Self { regarding, type_, reason, action, mut note } = self;
+        let now = Timestamp::now();
         note.truncate(note.trim_end().floor_char_boundary(MAX_NOTE));
         // kube's `Recorder` would append the time to the object's whole name, which may then be too long.
         let name = regarding.name.as_deref().filter(|name| is_object_name(name)).unwrap_or("kube-ownership");

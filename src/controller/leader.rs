@@ -191,7 +191,8 @@ impl Leader {
         let is_catching_up = || !self.watchers.are_current() || index.is_catching_up();
         // An outage that outlasts the Lease is followed by a new term, which begins before the watches are back.
         let is_recovering = || follower.last_outage().is_some_and(|at| at.elapsed() < MAX_WAIT) && is_catching_up();
-        let (now, before) = (Instant::now(), self.phase);
+        let now = Instant::now();
+        let before = self.phase;
         self.phase = match before {
             Phase::Adopting { .. } if self.watchers.have_listed() && !is_recovering() => Phase::Judging,
             Phase::Adopting { .. } if is_away => Phase::Adopting { until: now + MAX_WAIT },

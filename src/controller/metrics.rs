@@ -42,7 +42,8 @@ impl Default for Instruments {
     fn default() -> Self {
         let [write_seconds, confirm_seconds, round_seconds] =
             [(); 3].map(|()| Histogram::new(exponential_buckets(0.001, 4.0, 9)));
-        let (writes, errors) = (Counters::default(), Counters::default());
+        let writes = Counters::default();
+        let errors = Counters::default();
         // A series that starts at 1 shows no increase.
         ["create", "update", "delete"].into_iter().for_each(|name| drop(writes.get_or_create(&[("operation", name)])));
         ERROR_CATEGORIES.into_iter().for_each(|name| drop(errors.get_or_create(&[("category", name)])));

@@ -18,7 +18,8 @@ const WARM_UP: Duration = Duration::from_secs(30);
 
 /// Waits for the API server, and returns the controller's own namespace.
 pub async fn check(connection: &Connection) -> anyhow::Result<Name> {
-    let (mut delays, mut last_down) = (backoff::for_reads(), None::<Instant>);
+    let mut delays = backoff::for_reads();
+    let mut last_down = None::<Instant>;
     loop {
         let probe = async |scope: ReportScope| scope.query().probe(connection).await;
         let Err(error) = probe(ReportScope::Cluster).await.and(probe(ReportScope::Namespaced).await) else {

@@ -135,7 +135,8 @@ impl Controller {
 
     /// Applies an update and those behind it. Returns whether there is anything to judge.
     fn apply(&mut self, first: Update) -> bool {
-        let (mut next, mut is_partial) = (Some(first), true);
+        let mut next = Some(first);
+        let mut is_partial = true;
         while let Some(update) = next {
             is_partial &= update.is_partial();
             update.failure().inspect(|category| self.instruments.count_error(category));

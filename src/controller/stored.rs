@@ -248,7 +248,8 @@ impl StoredReports {
 
     /// A list counts even if its versions are lower than those that we know, as they are after a restore.
     fn listed(&mut self, report: Report, settings: &Settings) -> ReportKey {
-        let (key, seen) = (report.key(), Stored::of(report, settings));
+        let key = report.key();
+        let seen = Stored::of(report, settings);
         match self.0.get_mut(&key) {
             Some(known) if (&known.uid, &known.resource_version) == (&seen.uid, &seen.resource_version) => {
                 known.unseen = false
@@ -259,7 +260,8 @@ impl StoredReports {
     }
 
     fn changed(&mut self, report: Report, deleted: bool, settings: &Settings) -> ReportKey {
-        let (key, seen) = (report.key(), Stored::of(report, settings));
+        let key = report.key();
+        let seen = Stored::of(report, settings);
         match self.0.get(&key) {
             Some(known) if deleted && known.uid != seen.uid => {}
             Some(known)

@@ -52,7 +52,8 @@ pub struct ReportApi {
 
 impl ReportApi {
     pub async fn write(self, key: ReportKey, write: Write) -> Written {
-        let (client, started) = (self.client.clone(), Instant::now());
+        let client = self.client.clone();
+        let started = Instant::now();
         let (report, was_clean, preconditions) = match write {
             Write::Put { report, was_clean } => (Some(report), was_clean, None),
             Write::Delete(preconditions) => (None, None, Some(preconditions)),
@@ -82,7 +83,8 @@ impl ReportApi {
     }
 
     async fn put<K: ReportKind>(&self, api: Api<K>, report: K, wrap: fn(Box<K>) -> Report) -> kube::Result<Written> {
-        let (name, exists) = (report.name_any(), report.resource_version().is_some());
+        let name = report.name_any();
+        let exists = report.resource_version().is_some();
         let parameters = PostParams { field_manager: Some(self.field_manager.clone()), dry_run: false };
         let result = if exists {
             api.replace(&name, &parameters, &report).await

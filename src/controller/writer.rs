@@ -172,7 +172,8 @@ impl Writer {
     }
 
     fn start(&mut self, key: ReportKey, desired: &mut DesiredReports, index: &Index, clock: &Clock) {
-        let (stored, owner) = (self.stored.get(&key), self.owner_for(&key));
+        let stored = self.stored.get(&key);
+        let owner = self.owner_for(&key);
         let (write, content) = match desired.render(index, &key, clock) {
             Some(mut report) => {
                 let content = (Digest::of(report.clone(), &index.settings), owner.map(Name::from));

@@ -11,7 +11,8 @@ use crate::{
 
 /// For each manager that would act on it, what that deletes. A manager acts on an edit of its own source too.
 pub fn worst_edits(predictor: &Predictor, id: &ObjectId) -> Vec<(ObjectId, Consequences)> {
-    let (lookup, index) = (predictor.lookup, predictor.lookup.index);
+    let lookup = predictor.lookup;
+    let index = predictor.lookup.index;
     let applies =
         |manager: &ObjectId| tool_of(manager.kind()).is_some_and(|tool| tool.applies_by_itself(lookup, manager));
     let mut all = Vec::new();

@@ -51,10 +51,19 @@ struct Flagger<'p, 'a> {
 
 impl<'a> Flagger<'_, 'a> {
     fn flag(&mut self, id: &'a ObjectId, reached: &'a Reached) -> Flagged<'a> {
-        let (lookup, outcomes) = (self.predictor.lookup, &self.prediction.outcomes);
+        let lookup = self.predictor.lookup;
+        let outcomes = &self.prediction.outcomes;
         let managers: Vec<_> = self.managers.of(id).iter().cloned().collect();
-        let (foreign, unproven, users, finalizers, flags) = Default::default();
-        let mut item = Flagged { id, reached, managers, foreign, unproven, users, finalizers, flags };
+        let mut item = Flagged {
+            id,
+            reached,
+            managers,
+            foreign: Default::default(),
+            unproven: Default::default(),
+            users: Default::default(),
+            finalizers: Default::default(),
+            flags: Default::default(),
+        };
         if !reached.goes() {
             item.flags.extend((reached.why() == Why::VolumeRecycled).then_some(Flag::Data));
             return item;

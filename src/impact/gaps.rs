@@ -150,7 +150,8 @@ fn needs_helms_storage(index: &Index, id: &ObjectId) -> bool {
 
 /// The garbage collector reaches data through these, so a deletion may do that unseen if one isn't read.
 fn owner_kinds_of_data(index: &Index) -> BTreeSet<ClusterKind> {
-    let (mut queue, mut seen) = (all_data(index), BTreeSet::new());
+    let mut queue = all_data(index);
+    let mut seen = BTreeSet::new();
     queue.retain(|id| !is_scratch(index, id));
     while let Some(id) = queue.pop() {
         queue

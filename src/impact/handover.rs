@@ -49,7 +49,8 @@ enum Role {
 
 /// A manager's members. `Err` says why they aren't known.
 fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<ObjectId>, String> {
-    let (index, unreadable) = (lookup.index, || format!("The list of {manager} can't be read."));
+    let index = lookup.index;
+    let unreadable = || format!("The list of {manager} can't be read.");
     if index.manager_gap(manager).is_some() {
         return Err(unreadable());
     }
@@ -78,7 +79,8 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
 }
 
 pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
-    let (index, mut result) = (lookup.index, Handover::default());
+    let index = lookup.index;
+    let mut result = Handover::default();
     let [of_old, of_new] = [(old, Role::Old), (new, Role::New)].map(|(manager, side)| {
         members(lookup, manager, side).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
     });

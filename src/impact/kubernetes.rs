@@ -36,7 +36,8 @@ pub fn is_protected(id: &ObjectId) -> bool {
 
 /// All but garbage collection.
 pub fn on_delete(lookup: &Lookup, users: &Users, registrations: &Registrations, id: &ObjectId) -> Consequences {
-    let (graph, mut result) = (Graph(lookup.index), Consequences::default());
+    let graph = Graph(lookup.index);
+    let mut result = Consequences::default();
     match (id.kind().group(), id.kind().name()) {
         _ if is_protected(id) => result.hangs = Some(Effect::blocked(Why::Protected)),
         ("", "Namespace") => delete_all(graph.contents(id), Why::InNamespace, &mut result),

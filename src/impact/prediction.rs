@@ -93,8 +93,14 @@ impl Start {
 
 impl<'a> Predictor<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        let (arriving, registrations, edges, sources) = Default::default();
-        Self { lookup, users: Users::new(lookup), arriving, registrations, edges, sources }
+        Self {
+            lookup,
+            users: Users::new(lookup),
+            arriving: Default::default(),
+            registrations: Default::default(),
+            edges: Default::default(),
+            sources: Default::default(),
+        }
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
@@ -154,7 +160,8 @@ impl<'a> Predictor<'a> {
     }
 
     fn start(&self, question: &Question) -> Start {
-        let (index, mut start) = (self.lookup.index, Start::default());
+        let index = self.lookup.index;
+        let mut start = Start::default();
         match question {
             Question::Delete(targets, request) => {
                 for id in targets {
@@ -217,8 +224,8 @@ impl<'a> Predictor<'a> {
             _ => tool.on_prune(lookup, manager, leaving),
         };
         let result = TOOLS.iter().find_map(by_tool).unwrap_or_else(|| {
-            let (not_read, mut result) =
-                (lookup.note_unread(manager, UnreadReason::UnreadableManager), Consequences::default());
+            let not_read = lookup.note_unread(manager, UnreadReason::UnreadableManager);
+            let mut result = Consequences::default();
             leaving.iter().for_each(|id| _ = result.add(id, not_read.into()));
             result
         });

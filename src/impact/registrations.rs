@@ -19,7 +19,8 @@ pub struct Registrations(RefCell<HashMap<ObjectId, Arc<BTreeSet<ObjectId>>>>);
 impl Registrations {
     /// Adds those that deleting a kind's CRD helps to delete.
     pub fn add_withdrawn(&self, lookup: &Lookup, at: &ClusterKind, result: &mut Consequences) {
-        let (catalog, group) = (lookup.index.catalog(&at.cluster), at.kind.group());
+        let catalog = lookup.index.catalog(&at.cluster);
+        let group = at.kind.group();
         let named = |kind: &Kind, name: String| ClusterKind::new(&at.cluster, kind).id("", &name);
         for version in catalog.kinds.get(&at.kind).iter().flat_map(|info| &info.versions) {
             let service = named(&kinds::API_SERVICE, format!("{version}.{group}"));

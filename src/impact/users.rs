@@ -137,7 +137,8 @@ impl<'a> Users<'a> {
 
     /// Users in its own namespace are sought only if `near` says so.
     fn of(&self, id: &ObjectId, near: bool) -> Usage {
-        let ([own, anywhere], mut usage) = (user_kinds(id.kind()), Usage::default());
+        let [own, anywhere] = user_kinds(id.kind());
+        let mut usage = Usage::default();
         let selector = if near && *id.kind() == *kinds::SERVICE {
             self.lookup.document(id).inspect_err(|_| usage.is_incomplete = true).unwrap_or_default()["spec"]["selector"]
                 .clone()
@@ -252,7 +253,8 @@ impl Referred<'_> {
     }
 
     fn by_other(&mut self, document: &Value) {
-        let (spec, here) = (&document["spec"], &Value::Null);
+        let spec = &document["spec"];
+        let here = &Value::Null;
         let storage_class = ("storage.k8s.io", "StorageClass");
         match self.user.kind().name() {
             "StatefulSet" => {

@@ -43,7 +43,8 @@ impl Index {
 
         for kind in affected {
             let at = ClusterKind::new(cluster, &kind);
-            let (before, after) = (old.kinds.get(&kind), new.kinds.get(&kind));
+            let before = old.kinds.get(&kind);
+            let after = new.kinds.get(&kind);
             if before.is_some_and(|before| after.is_none_or(|after| after.namespaced != before.namespaced)) {
                 let key = self.interests.key(&at);
                 self.begin_list(&key);

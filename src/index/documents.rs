@@ -46,7 +46,8 @@ impl ReducedDocument {
             let fields = map.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
             fields.map(|(key, value)| (key.clone(), value.clone())).collect()
         };
-        let (mut kept, metadata) = (without(object, &is_kept), &object["metadata"]);
+        let mut kept = without(object, &is_kept);
+        let metadata = &object["metadata"];
         kept["metadata"] = json!({
             "resourceVersion": metadata["resourceVersion"],
             "labels": metadata["labels"],

@@ -100,7 +100,8 @@ impl Index {
             ManagerRecord::new(recorded, aligned)
         });
         let same_state = old.as_ref().map(ManagerRecord::state) == new.as_ref().map(ManagerRecord::state);
-        let (before, after) = (linked_entries(old.as_ref()), linked_entries(new.as_ref()));
+        let before = linked_entries(old.as_ref());
+        let after = linked_entries(new.as_ref());
         for entry in before.iter().filter(|entry| after.binary_search_by(|e| e.id.cmp(&entry.id)).is_err()) {
             self.node_or_new(&entry.id).1.listers.set(id, None);
             self.enqueue_spellings(&entry.id);

@@ -53,7 +53,8 @@ mod tests {
 
     #[test]
     fn it_holds_what_a_set_would_however_many_they_are() {
-        let (mut members, mut expected) = (Members::default(), BTreeSet::new());
+        let mut members = Members::default();
+        let mut expected = BTreeSet::new();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20 * MAX_FEW {
             let id = ClusterKind::local(&kinds::POD).id("ns", &random.usize(..3 * MAX_FEW).to_string());

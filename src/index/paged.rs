@@ -73,7 +73,8 @@ mod tests {
     #[test]
     fn it_holds_what_a_vector_would_as_pages_come_and_go() {
         let mut random = fastrand::Rng::with_seed(1);
-        let (mut paged, mut plain) = (Paged::default(), Vec::new());
+        let mut paged = Paged::default();
+        let mut plain = Vec::new();
         for length in [3 * PAGE + 1, PAGE - 1, 2 * PAGE, 0, 1] {
             while plain.len() != length {
                 if plain.len() < length {

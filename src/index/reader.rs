@@ -70,7 +70,8 @@ impl<'a> TrackedReader<'a> {
         at: &ClusterKind,
         name: &str,
     ) -> impl Iterator<Item = (&'a ObjectId, &'a ManagerState)> {
-        let (index, named) = (self.index, at.id("", name));
+        let index = self.index;
+        let named = at.id("", name);
         let found = index.managers_named(&named);
         self.note(Dependency::Named(named));
         found.filter_map(move |id| Some((id, index.manager(id)?.state())))

@@ -44,7 +44,8 @@ enum Slot {
 /// Whether its merges, and its keys that are lists or maps, hold too much. The parser has no limit of its own for those.
 pub fn holds_too_much(text: &str, max_events: usize) -> bool {
     // For each open collection, its next slot and whether it is held.
-    let (mut open, mut held) = (Vec::<(Slot, bool)>::new(), 0);
+    let mut open = Vec::<(Slot, bool)>::new();
+    let mut held = 0;
     // No event takes less than half a byte.
     let may_be_enough = 2 * text.len() > MAX_HELD_EVENTS;
     for (event, _) in Parser::new_from_str(text).map_while(Result::ok).take(if may_be_enough { max_events } else { 0 })

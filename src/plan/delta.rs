@@ -104,7 +104,8 @@ impl<'a> Landing<'a> {
             .collect();
         let identified = |manifest: Value| {
             let group = string(&manifest["apiVersion"]).split_once('/').map_or("", |(group, _)| group);
-            let (kind, metadata) = (Kind::new(group, manifest["kind"].as_str()?), &manifest["metadata"]);
+            let kind = Kind::new(group, manifest["kind"].as_str()?);
+            let metadata = &manifest["metadata"];
             let namespace = match self.catalog.is_namespaced(&kind).or(scopes.get(&kind).copied()) {
                 Some(false) => "",
                 _ => metadata["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(&self.namespace),

@@ -58,7 +58,8 @@ impl Expansion {
                 document = live.clone();
                 reapply(&mut document, old, new);
             }
-            let (awaits_sync, is_new) = (delta.awaits_sync || applies == Applies::OnSync, index.facts(id).is_none());
+            let awaits_sync = delta.awaits_sync || applies == Applies::OnSync;
+            let is_new = index.facts(id).is_none();
             Some((
                 id.clone(),
                 Edit { document, by: manager.clone(), is_new, is_private: delta.is_private, awaits_sync },
@@ -70,7 +71,8 @@ impl Expansion {
     /// The Secrets and ConfigMaps that some manager renders with, and that go with what leaves a source.
     fn deleted_data(&self, index: &Index) -> BTreeMap<ObjectId, Edit> {
         let needed: BTreeSet<_> = self.base_reads.values().flat_map(|reads| &reads.data).collect();
-        let (lookup, mut edits) = (Lookup::new(index, None), BTreeMap::new());
+        let lookup = Lookup::new(index, None);
+        let mut edits = BTreeMap::new();
         let predictor = Predictor::new(&lookup);
         for (manager, delta) in self.deltas.iter().filter(|_| !needed.is_empty()) {
             let (Some(Ok(before)), After::Renders(after)) = (&delta.before, &delta.after) else { continue };
@@ -78,7 +80,8 @@ impl Expansion {
                 before.iter().filter(|id| !after.contains_key(id) && delta.clusters[0].is_some()).cloned().collect();
             let prediction = predictor.predict(&Question::Rename(leaving));
             for (id, _) in prediction.outcomes.going().filter(|(id, _)| needed.contains(id)) {
-                let (by, awaits_sync) = (manager.clone(), delta.awaits_sync);
+                let by = manager.clone();
+                let awaits_sync = delta.awaits_sync;
                 edits.insert(
                     id.clone(),
                     Edit { document: Value::Null, by, is_new: false, is_private: false, awaits_sync },

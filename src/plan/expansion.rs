@@ -42,15 +42,23 @@ pub struct Expansion {
 impl Expansion {
     pub fn new(index: &Index, supplies: Supplies, given: Option<(ObjectId, Vec<Value>)>) -> Self {
         let probe = |(id, document): (&ObjectId, &Value)| {
-            let (tool, workshop) = (renderer_of(id.kind())?, Workshop::probe(&supplies, Side::Base));
+            let tool = renderer_of(id.kind())?;
+            let workshop = Workshop::probe(&supplies, Side::Base);
             // Whatever fails here fails again if the manager is rendered.
             drop(tool.render(&workshop, &RenderJob { id, document, options: &tool.render_options(index, id) }));
             Some((id.clone(), workshop.into_reads()))
         };
         let base_reads = supplies.documents.iter().filter_map(probe).collect();
-        let (deltas, edits, due) = Default::default();
-        let mut expansion =
-            Self { supplies, deltas, edits, base_reads, given, due, waves: 0, pruned_early: BTreeMap::new() };
+        let mut expansion = Self {
+            supplies,
+            deltas: Default::default(),
+            edits: Default::default(),
+            base_reads,
+            given,
+            due: Default::default(),
+            waves: 0,
+            pruned_early: BTreeMap::new(),
+        };
         let is_touched = |(_, reads): &(&ObjectId, &Reads)| expansion.touches_files(reads);
         let touched = expansion.base_reads.iter().filter(is_touched).map(|(id, _)| id);
         expansion.due = touched.chain(expansion.given.iter().map(|(id, _)| id)).cloned().collect();
@@ -178,7 +186,8 @@ impl Expansion {
 
 /// On as many threads as there are cores, since each mostly waits for one renderer.
 fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (queue, results) = (Mutex::new(items.iter()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(items.iter());
+    let results = Mutex::new(Vec::new());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(items.len()) {

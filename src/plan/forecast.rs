@@ -32,7 +32,8 @@ impl<'a> Forecast<'a> {
         let live = expansion.deltas.iter().filter(|(id, _)| index.facts(id).is_some() || index.manager_exists(id));
         let removal =
             |(id, delta)| Some((id, Departures::of(lookup, expansion, renderer_of(ObjectId::kind(id))?, id, delta)));
-        let (removals, predictor) = (live.filter_map(removal).collect(), Predictor::new(lookup));
+        let removals = live.filter_map(removal).collect();
+        let predictor = Predictor::new(lookup);
         let prediction = predictor.predict(&Question::Merge(BTreeMap::new()));
         let mut forecast = Self { predictor, prediction, expansion, removals, rendered_by: BTreeMap::new() };
         // The first shows which managers go, and so neither prune for sure nor take anything over.
@@ -47,7 +48,8 @@ impl<'a> Forecast<'a> {
     }
 
     fn sources_afterwards(&self) -> BTreeMap<ObjectId, BTreeSet<&'a ObjectId>> {
-        let (index, mut all) = (self.predictor.lookup.index, BTreeMap::<_, BTreeSet<_>>::new());
+        let index = self.predictor.lookup.index;
+        let mut all = BTreeMap::<_, BTreeSet<_>>::new();
         // One that is only recreated, or only moves to another parent, goes on.
         let stays = |manager| {
             self.prediction.outcomes.get(manager).is_none_or(|reached| !reached.goes() || self.is_rendered(manager))
@@ -76,8 +78,8 @@ impl<'a> Forecast<'a> {
     fn predict(&mut self) {
         let mut all = BTreeMap::new();
         for (&manager, removal) in &self.removals {
-            let (deletes, assumptions) =
-                (removal.consequences.deletes.clone(), removal.consequences.assumptions.clone());
+            let deletes = removal.consequences.deletes.clone();
+            let assumptions = removal.consequences.assumptions.clone();
             let mut own = Consequences { deletes, assumptions, ..Consequences::default() };
             for edge in &mut own.deletes {
                 let moves = self.rendered_by.get(&edge.object).is_some_and(|managers| !managers.contains(manager));
@@ -90,7 +92,8 @@ impl<'a> Forecast<'a> {
             }
             all.insert(manager.clone(), own);
         }
-        let (lookup, expansion) = (self.predictor.lookup, self.expansion);
+        let lookup = self.predictor.lookup;
+        let expansion = self.expansion;
         let added = expansion.deltas.iter().filter(|(id, _)| !self.removals.contains_key(id));
         all.extend(added.filter_map(|(id, delta)| Some((id.clone(), first_apply(lookup, expansion, id, delta)?))));
         self.predictor = Predictor::new(self.predictor.lookup);
@@ -101,7 +104,8 @@ impl<'a> Forecast<'a> {
     /// Here an object is `Foreign` and `Collateral` if some manager still has it, or its owner, in its source.
     /// One that only makes way for its own successor isn't `Collateral`.
     pub fn flagged(&self) -> Vec<Flagged<'_>> {
-        let (index, outcomes) = (self.predictor.lookup.index, &self.prediction.outcomes);
+        let index = self.predictor.lookup.index;
+        let outcomes = &self.prediction.outcomes;
         let mut items = flagged(&self.predictor, &self.prediction);
         for item in items.iter_mut().filter(|item| item.reached.goes()) {
             let is_nobodys_instance = item.managers.is_empty() && item.flags.contains(&Flag::Collateral);
@@ -179,7 +183,8 @@ impl<'a> Forecast<'a> {
 
     /// Without a set that has stopped generating it.
     fn with_owners(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
-        let (mut all, mut queue) = (BTreeSet::new(), vec![id.clone()]);
+        let mut all = BTreeSet::new();
+        let mut queue = vec![id.clone()];
         while let Some(id) = queue.pop() {
             if all.insert(id.clone()) && !self.is_dropped(&id) {
                 queue.extend(Graph(self.predictor.lookup.index).owners(&id));
@@ -213,7 +218,8 @@ impl<'a> Forecast<'a> {
 
     /// What would newly be `Orphaned` or `Contested`, each with its managers.
     pub fn findings(&self) -> Vec<(FindingType, ObjectId, Vec<ObjectId>)> {
-        let (index, mut findings) = (self.predictor.lookup.index, Vec::new());
+        let index = self.predictor.lookup.index;
+        let mut findings = Vec::new();
         for (id, reached) in self.prediction.outcomes.iter() {
             let stays = !reached.goes() && reached.why() != Why::CauseBlocked
                 || reached.why() == Why::AwaitsSync && reached.cause.is_none();
@@ -256,7 +262,8 @@ impl<'a> Forecast<'a> {
 
     /// The gravest first.
     pub fn notes(&self) -> Vec<Note> {
-        let (outcomes, mut notes) = (&self.prediction.outcomes, BTreeMap::new());
+        let outcomes = &self.prediction.outcomes;
+        let mut notes = BTreeMap::new();
         for (id, delta) in &self.expansion.deltas {
             let note = match describe(delta, self.removals.get(id), self.expansion.edits.contains_key(id)) {
                 Some((ManagerChange::Fails, _)) if self.has_an_unrendered_parent(id) => Some((

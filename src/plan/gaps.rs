@@ -16,7 +16,8 @@ impl Forecast<'_> {
         let lookup = self.predictor.lookup;
         let of_managers: Vec<_> = notes.iter().filter_map(|note| self.gap_of_manager(note)).collect();
         read_possible_listers(lookup, &self.prediction);
-        let (mut gaps, noted) = (gaps_of(lookup, &self.prediction), lookup.unread());
+        let mut gaps = gaps_of(lookup, &self.prediction);
+        let noted = lookup.unread();
         let something_goes = self.prediction.outcomes.going().next().is_some();
         gaps.retain_mut(|AnswerGap { unread, may_hide_a_danger }| {
             // An unread manager may follow this branch.

@@ -44,7 +44,8 @@ impl Departures {
     }
 
     pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
-        let (index, is_read) = (lookup.index, delta.clusters[0].is_some());
+        let index = lookup.index;
+        let is_read = delta.clusters[0].is_some();
         let listed = tool.recorded_source(lookup, manager).ok();
         let has_list = listed.is_some();
         let knows_its_source = has_list || matches!(delta.before, Some(Ok(_)));

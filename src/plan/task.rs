@@ -92,7 +92,8 @@ impl<'a> Task<'a> {
     pub fn delta(&self, is_endless: bool) -> Delta {
         let Self { expansion, id, places, .. } = self;
         let workshops = [Side::Base, self.side(&expansion.edits)].map(|side| Workshop::new(&expansion.supplies, side));
-        let (mut old, mut new) = (None, None);
+        let mut old = None;
+        let mut new = None;
         if let Some(manifests) = self.given {
             new = Some(Ok(places[1].identify(self.tool, id, manifests.clone())));
         } else if is_endless {
@@ -114,7 +115,8 @@ impl<'a> Task<'a> {
             // A chart may render otherwise in an upgrade, and there is none.
             new = old.clone();
         }
-        let (unknown_before, unknown) = (self.unknown_fields(&reads, false), self.unknown_fields(&new_reads, true));
+        let unknown_before = self.unknown_fields(&reads, false);
+        let unknown = self.unknown_fields(&new_reads, true);
         if let (Some(_), Some((field, _))) = (&old, unknown.symmetric_difference(&unknown_before).next()) {
             new = Some(Err(Failure::not_rendered(format!("the merge changes `{field}`, whose effect isn't known"))));
         }
@@ -159,7 +161,8 @@ impl<'a> Task<'a> {
     fn leaving_early(&self, before: &BTreeSet<ObjectId>, new_reads: &Reads) -> BTreeSet<ObjectId> {
         let Self { expansion, id, .. } = self;
         let Some(reads) = self.base_reads.filter(|_| self.places[0].cluster.is_some()) else { return BTreeSet::new() };
-        let (is_edited, has_new_files) = (expansion.edits.contains_key(id), expansion.touches_files(reads));
+        let is_edited = expansion.edits.contains_key(id);
+        let has_new_files = expansion.touches_files(reads);
         let only_the_files =
             (has_new_files && (is_edited || self.has_edited_objects(reads))).then(|| (BTreeMap::new(), 0));
         let all_but_the_data = self.without_late_data(new_reads).filter(|_| is_edited).map(|edits| (edits, 1));

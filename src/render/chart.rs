@@ -108,7 +108,9 @@ fn put_chart(
         } else if let Some(path) = repository.strip_prefix("file://") {
             put_chart(workshop, stage, files, &files.folder(&paths::join(folder, path)?)?, &at, depth + 1)
         } else {
-            let (repository, name, version) = (repository.into(), name.into(), version.into());
+            let repository = repository.into();
+            let name = name.into();
+            let version = version.into();
             let fetched =
                 workshop.fetch(&Package { repository, name, version, is_chart: true, is_plain_http: false })?;
             put_chart(workshop, stage, &fetched, "", &at, depth + 1)

@@ -53,7 +53,8 @@ impl Checkout {
 
         let merged = merge(&git, &base, &head(&git, proposed.head)?)?;
         let blobs = Arc::new(git.blobs()?);
-        let (base, merged) = (Tree::of_commit(&git, &blobs, &base)?, Tree::of_commit(&git, &blobs, &merged)?);
+        let base = Tree::of_commit(&git, &blobs, &base)?;
+        let merged = Tree::of_commit(&git, &blobs, &merged)?;
         Ok(Self {
             may_be_default,
             repositories: repositories(&git, proposed.repositories),

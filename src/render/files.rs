@@ -160,7 +160,8 @@ impl<'a> Files<'a> {
 
     /// The same, with each link to a folder replaced by that folder's files.
     pub fn list_through_links(&self, folder: &str) -> Rendered<Vec<String>> {
-        let (mut files, mut folders) = (Vec::new(), vec![(String::new(), folder.to_owned())]);
+        let mut files = Vec::new();
+        let mut folders = vec![(String::new(), folder.to_owned())];
         let mut budget = 0..MAX_FILES;
         while let Some((seen_as, real)) = folders.pop() {
             for name in self.list(&real)? {

@@ -53,7 +53,8 @@ impl Git {
     }
 
     fn command(&self) -> Command {
-        let (mut git, scratch) = (command(&self.root), self.scratch.path());
+        let mut git = command(&self.root);
+        let scratch = self.scratch.path();
         git.env("GIT_INDEX_FILE", scratch.join("index")).env("GIT_OBJECT_DIRECTORY", scratch.join("objects"));
         git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &self.objects);
         git
@@ -97,7 +98,8 @@ impl Blobs {
         let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
         let size =
             size.ok_or_else(|| io::Error::other("the checkout lacks a file's content; clone it without --filter"))?;
-        let (mut with_line_end, mut content) = (answers.take(size + 1), Vec::new());
+        let mut with_line_end = answers.take(size + 1);
+        let mut content = Vec::new();
         if size > limit {
             return io::copy(&mut with_line_end, &mut io::sink()).map(|_| None);
         }

@@ -47,7 +47,8 @@ pub fn run(command: &mut Command, input: Vec<u8>, max_time: Duration) -> io::Res
 
     let exceeded = match output.recv_timeout(max_time) {
         Ok(output) if output.len() as u64 <= MAX_OUTPUT => {
-            let (status, errors) = (child.wait()?, errors.join().unwrap_or_default());
+            let status = child.wait()?;
+            let errors = errors.join().unwrap_or_default();
             return Ok(match status.code() {
                 Some(0) => Ok(output),
                 Some(1) => Err(Failure::fails(format!("{name}: {}", gist(&errors)))),

@@ -147,7 +147,8 @@ impl<'de> de::Visitor<'de> for Paying {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
-        let (mut all, before) = (Map::new(), LEFT.get().memory);
+        let mut all = Map::new();
+        let before = LEFT.get().memory;
         pay(0)?;
         while let Some(key) = fields.next_key::<String>()? {
             pay(key.len() + if all.len().is_multiple_of(KEYS_PER_NODE) { MAP_NODE } else { 0 })?;

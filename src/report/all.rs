@@ -30,8 +30,10 @@ impl AllReports {
     /// The cache must have caught up with the index.
     pub fn take(index: &Index, cache: &FindingCache, namer: &ReportNamer, now: Timestamp) -> Self {
         let rendering = ReportRenderer { settings: &index.settings, now, capped: false };
-        let (mut own, mut reports) = (Settled::default(), Vec::new());
-        let (mut taken, risks) = (BTreeSet::new(), RiskCache::of(index));
+        let mut own = Settled::default();
+        let mut reports = Vec::new();
+        let mut taken = BTreeSet::new();
+        let risks = RiskCache::of(index);
         // In order, so that of two subjects that want one name the same one always gets it.
         for subject in BTreeSet::from_iter(index.subjects().into_iter().chain(risks.subjects().cloned())) {
             let verdict = cache.verdict(index, &subject, &|_| true);

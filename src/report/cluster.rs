@@ -68,7 +68,8 @@ impl ReportRenderer<'_> {
     ) -> ClusterOwnershipReport {
         let own = convert::summary(overview.own);
         let (findings, omitted_findings) = self.findings(&overview.own.findings, &own);
-        let (mut summary, mut managers) = (own, BTreeMap::new());
+        let mut summary = own;
+        let mut managers = BTreeMap::new();
         for (_, share) in &overview.shares {
             summary.add(&share.summary);
             if let Some(membership) = share.membership {

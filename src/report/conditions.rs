@@ -99,7 +99,8 @@ impl Transitions {
             let unchanged = before.iter().find(|known| *known.kind == *kind && known.status == status);
             let since = unchanged.and_then(|known| Timestamp::from_second(known.since).ok()).unwrap_or(now);
             self.0.push(Transition { kind: kind.into(), status, since: since.as_second() });
-            let (type_, status) = (kind.into(), status_text(status).into());
+            let type_ = kind.into();
+            let status = status_text(status).into();
             Condition { type_, status, reason, message, last_transition_time: Time(since), observed_generation: None }
         });
         conditions.collect()

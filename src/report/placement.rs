@@ -111,7 +111,8 @@ fn name(subject: &Subject, at_home: bool, attempt: u32) -> String {
     let mend = |c: char| if c.is_ascii_alphanumeric() || is_valid && c == '.' { c.to_ascii_lowercase() } else { '-' };
     let stem: String = plain.chars().map(mend).take(MAX_NAME - 9).collect();
     let cluster = if subject.is_local() { String::new() } else { format!("{}/", subject.cluster()) };
-    let (kind, namespace) = (subject.kind(), subject.namespace());
+    let kind = subject.kind();
+    let namespace = subject.namespace();
     let salt = if attempt == 0 { String::new() } else { format!("/{attempt}") };
     let hash =
         Sha256::digest(format!("{cluster}{}/{}/{namespace}/{}{salt}", kind.group(), kind.name(), subject.name()));

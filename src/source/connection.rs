@@ -169,7 +169,8 @@ impl Connection {
         let config = self.load().await.map_err(|error| ReadError::caused_by(&*error, unusable))?;
         let address = config.cluster_url.authority().and_then(|address| address.as_str().rsplit('@').next());
         let address = address.unwrap_or_default().into();
-        let (buffers, runs_a_plugin) = (self.buffers, config.auth_info.exec.is_some());
+        let buffers = self.buffers;
+        let runs_a_plugin = config.auth_info.exec.is_some();
         // A plugin can take seconds, in which probes and reviews must be answered.
         let client = if runs_a_plugin {
             spawn_blocking(move || build_client(config, buffers)).await.unwrap_or_else(|error| Err(error.into()))
@@ -256,7 +257,8 @@ fn build_client(mut config: Config, buffers: Buffers) -> Result<Client, BoxError
     if config.proxy_url.is_none() {
         return lean_client::client(&config, buffers, authentication);
     }
-    let (namespace, anonymous) = (config.default_namespace.clone(), Client::try_from(config)?);
+    let namespace = config.default_namespace.clone();
+    let anonymous = Client::try_from(config)?;
     let send = tower::service_fn(move |request| {
         let anonymous = anonymous.clone();
         async move { anonymous.send(request).await.map_err(BoxError::from) }

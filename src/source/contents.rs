@@ -20,7 +20,8 @@ pub struct ContentsRead {
 
 impl ContentsRead {
     pub fn of(index: &Index, object: &ObjectId, uid: &Uid) -> Option<Self> {
-        let (manager, query) = (index.revision_in(object)?.manager.clone(), Query::whole_object(index, object)?);
+        let manager = index.revision_in(object)?.manager.clone();
+        let query = Query::whole_object(index, object)?;
         Some(Self { object: object.clone(), uid: uid.clone(), manager, query })
     }
 
@@ -37,7 +38,8 @@ impl ContentsRead {
         let (json, tool) = found.zip(tool_of(self.manager.kind())).ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
         // One at a time bounds the memory. The turn ends with the work, even if nobody waits for that any more.
         static TURN: Semaphore = Semaphore::const_new(1);
-        let (turn, object) = (TURN.acquire().await, self.object.clone());
+        let turn = TURN.acquire().await;
+        let object = self.object.clone();
         let decode = move || (tool.read_contents(&object, &json), turn).0;
         // It can take seconds, in which probes and reviews must be answered.
         Ok(spawn_blocking(decode).await.unwrap_or_default())

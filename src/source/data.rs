@@ -7,7 +7,8 @@ use crate::{index::Index, model::ObjectId};
 
 /// A Secret or a ConfigMap, whole. `Ok(None)` if there is none.
 pub async fn read_data(connections: &Connections, index: &Index, id: &ObjectId) -> Result<Option<Value>, ()> {
-    let (query, mut found) = (Query::whole_object(index, id).ok_or(())?, None);
+    let query = Query::whole_object(index, id).ok_or(())?;
+    let mut found = None;
     let listed = query.list(connections.to(id.cluster()), |json| found = Some(serde_json::from_slice(json))).await;
     listed.map_err(drop).and(found.transpose().map_err(drop))
 }

@@ -72,7 +72,8 @@ pub struct Expected {
 
 impl Expected {
     pub fn of(index: &Index, cluster: &Name) -> Self {
-        let (catalog, crd_kind) = (index.catalog(cluster), ClusterKind::new(cluster, &kinds::CRD));
+        let catalog = index.catalog(cluster);
+        let crd_kind = ClusterKind::new(cluster, &kinds::CRD);
         let crds = index.objects(&crd_kind).map(|id| id.name().to_owned());
         let is_spoke = *cluster != *LOCAL && *cluster != *HUB;
         let is_listing =

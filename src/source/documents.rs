@@ -56,8 +56,10 @@ async fn fetch(
     at: &ClusterKind,
     query: Option<Query>,
 ) -> Result<BTreeMap<ObjectId, ReducedDocument>, Gap> {
-    let (mut query, mut objects) = (query.ok_or(Gap::NotWatchable)?, BTreeMap::new());
-    let (connection, mut is_whole) = (connections.to(&at.cluster), true);
+    let mut query = query.ok_or(Gap::NotWatchable)?;
+    let mut objects = BTreeMap::new();
+    let connection = connections.to(&at.cluster);
+    let mut is_whole = true;
     let mut add = |json: &[u8], is_token: bool| {
         let Ok(mut object @ Value::Object(_)) = serde_json::from_slice::<Value>(json) else { return is_whole = false };
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());

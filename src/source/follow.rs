@@ -104,10 +104,13 @@ impl Follower {
     /// `open_files` is how many the process may have. Each watch takes one.
     pub fn start(connections: Connections, open_files: usize) -> Self {
         let (sender, receiver) = mpsc::channel(8);
-        let (mut tasks, mut clusters) = (JoinSet::new(), HashMap::new());
+        let mut tasks = JoinSet::new();
+        let mut clusters = HashMap::new();
         for connection in connections.iter() {
-            let (rediscover, list_turns) = (Arc::new(Notify::new()), Arc::new(Semaphore::new(LISTS_AT_ONCE)));
-            let (sender, name) = (sender.clone(), connection.cluster.clone());
+            let rediscover = Arc::new(Notify::new());
+            let list_turns = Arc::new(Semaphore::new(LISTS_AT_ONCE));
+            let sender = sender.clone();
+            let name = connection.cluster.clone();
             tasks.spawn(rediscovery::run(connection.clone(), rediscover.clone(), move |event| {
                 deliver(sender.clone(), Message::Discovery(name.clone(), event))
             }));
@@ -117,7 +120,8 @@ impl Follower {
             );
         }
         let max_watchers = open_files.saturating_sub(RESERVED_FILES + RESERVED_FILES_PER_CLUSTER * clusters.len());
-        let (watchers, last_listed) = (HashMap::new(), Instant::now());
+        let watchers = HashMap::new();
+        let last_listed = Instant::now();
         Self {
             connections,
             clusters,
@@ -287,7 +291,8 @@ impl Follower {
             self.last_listed = Instant::now();
         }
         self.last_id += 1;
-        let (id, relist) = (self.last_id, Arc::new(Notify::new()));
+        let id = self.last_id;
+        let relist = Arc::new(Notify::new());
         let handler = ToIndex { key: key.clone(), id, settings: index.settings.clone(), sender: self.sender.clone() };
         let watcher = Watcher::new(self.connections.to(&at.cluster).clone(), query.clone(), handler, relist.clone());
         let task = self.tasks.spawn(watcher.run(self.clusters[&at.cluster].list_turns.clone()));
@@ -304,8 +309,8 @@ impl Follower {
             if !self.contents_reads.contains_key(object)
                 && let Some(read) = ContentsRead::of(index, object, uid)
             {
-                let (connection, turns) =
-                    (self.connections.to(object.cluster()), &self.clusters[object.cluster()].list_turns);
+                let connection = self.connections.to(object.cluster());
+                let turns = &self.clusters[object.cluster()].list_turns;
                 let task =
                     self.tasks.spawn(read_until_done(read, connection.clone(), turns.clone(), self.sender.clone()));
                 self.contents_reads.insert(object.clone(), (uid.clone(), task));

@@ -65,7 +65,8 @@ impl Framer {
     }
 
     fn drain(&mut self, each: &mut impl FnMut(Piece)) -> Result<(), FramingError> {
-        let (mut buffer, mut done) = (std::mem::take(&mut self.buffer), 0);
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let mut done = 0;
         let result = loop {
             match self.step(&buffer[done..], each) {
                 Ok(Some(length)) => done += length,
@@ -202,7 +203,8 @@ mod tests {
     use super::*;
 
     fn frame(json: &str, chunk: usize) -> Option<(Vec<String>, String)> {
-        let (mut framer, mut items) = (ListFramer::default(), Vec::new());
+        let mut framer = ListFramer::default();
+        let mut items = Vec::new();
         let mut each = |item: &[u8]| items.push(String::from_utf8(item.to_vec()).unwrap());
         json.as_bytes().chunks(chunk).try_for_each(|bytes| framer.push(bytes, &mut each)).ok()?;
         let metadata = framer.finish(&mut each).ok()?;

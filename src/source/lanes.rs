@@ -169,7 +169,8 @@ mod tests {
     {
         let first = RefCell::new(Some(first));
         let dial = || {
-            let ((client, server), first) = (duplex(1 << 16), first.take());
+            let (client, server) = duplex(1 << 16);
+            let first = first.take();
             tokio::spawn(async move {
                 let server = h2::server::handshake(server).await.unwrap();
                 if let Some(first) = first { first(server).await } else { answer_all(server).await }
@@ -224,7 +225,8 @@ mod tests {
             let _open = begin_an_answer(&mut server, |_| ()).await;
             std::future::pending().await
         };
-        let (lanes, started) = (Lanes::default(), tokio::time::Instant::now());
+        let lanes = Lanes::default();
+        let started = tokio::time::Instant::now();
         assert!(watch(&lanes, fall_silent).await.collect().await.is_err());
         assert_eq!(started.elapsed(), PING_INTERVAL + PING_TIMEOUT);
     }

@@ -74,7 +74,8 @@ impl Transport {
             Some(name) => Arc::new(FixedServerNameResolver::new(name.try_into()?)),
             None => Arc::new(DefaultServerNameResolver::default()),
         };
-        let (tls, mut tcp) = (config.rustls_client_config()?, HttpConnector::new());
+        let tls = config.rustls_client_config()?;
+        let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         let offering = |protocols: &[&str]| {

@@ -81,7 +81,8 @@ pub async fn list(
             progress.inc(1);
         };
         stream::iter(kinds).for_each_concurrent(LISTS_AT_ONCE, list).await;
-        let (mut catalog, expected) = (index.borrow().catalog(cluster).clone(), Expected::of(&index.borrow(), cluster));
+        let mut catalog = index.borrow().catalog(cluster).clone();
+        let expected = Expected::of(&index.borrow(), cluster);
         discovery::verify_absences(connection, expected, &mut catalog).await;
         index.borrow_mut().set_catalog(cluster, catalog);
     });
@@ -190,7 +191,8 @@ async fn read_until_known(
     index: &mut Index,
     mut needed: impl FnMut(&mut Index) -> BTreeSet<LiveRead>,
 ) {
-    let (reader, mut known) = (reader(connections, index), BTreeSet::new());
+    let reader = reader(connections, index);
+    let mut known = BTreeSet::new();
     for round in 0.. {
         read_contents(connections, index).await;
         let reads = &needed(index) - &known;

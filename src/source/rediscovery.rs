@@ -29,7 +29,9 @@ pub enum DiscoveryEvent {
 }
 
 pub async fn run<F: Future>(connection: Arc<Connection>, asked: Arc<Notify>, send: impl Fn(DiscoveryEvent) -> F) {
-    let (mut delays, mut was_asked, mut was_failing) = (backoff::for_reads(), false, false);
+    let mut delays = backoff::for_reads();
+    let mut was_asked = false;
+    let mut was_failing = false;
     loop {
         let (reply, expected) = oneshot::channel();
         send(DiscoveryEvent::Started(reply)).await;

@@ -133,7 +133,8 @@ impl<H: WatchHandler> Watcher<H> {
         }
         let relist = self.relist.clone();
         loop {
-            let (opened, from) = (Instant::now(), self.version.clone().unwrap_or_default());
+            let opened = Instant::now();
+            let from = self.version.clone().unwrap_or_default();
             // Spread out, so that the watches don't all end together.
             let length = Duration::from_secs(fastrand::u64(240..480));
             let body = self.query.watch(&self.connection, &from, length).await?;
@@ -203,7 +204,8 @@ impl<H: WatchHandler> Watcher<H> {
 
     /// Returns when the watch should be opened again: with `true` if it fell silent, and otherwise because it ended.
     async fn read_events(&mut self, mut body: ResponseBody) -> Result<bool, ReadError> {
-        let (mut lines, mut unread) = (LinesCodec::new_with_max_length(MAX_ITEM), BytesMut::new());
+        let mut lines = LinesCodec::new_with_max_length(MAX_ITEM);
+        let mut unread = BytesMut::new();
         while let Ok(next) = timeout(MAX_SILENCE, body.next()).await {
             let Some(bytes) = next? else { return Ok(false) };
             let mut changes = Vec::new();

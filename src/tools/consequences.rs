@@ -122,7 +122,8 @@ impl From<NotRead> for Effect {
 impl Consequences {
     /// By its controller, in the background, and without waiting.
     pub fn add(&mut self, object: &ObjectId, effect: Effect) -> &mut Deletes {
-        let (request, timing) = (Request::default(), Timing::InWave(0));
+        let request = Request::default();
+        let timing = Timing::InWave(0);
         self.deletes.push_mut(Deletes { object: object.clone(), effect, request, timing, holds_up: None, joint: None })
     }
 

@@ -25,7 +25,8 @@ pub fn is_by_kubectl(metadata: &Metadata, creator: Option<&str>) -> bool {
 
 /// `creator` is the object's first field manager.
 pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
-    let (namespace, name) = (&**id.namespace(), id.name());
+    let namespace = &**id.namespace();
+    let name = id.name();
     let by_name = match (id.kind().group(), id.kind().name()) {
         ("", "Namespace" | "Node")
         | ("coordination.k8s.io" | "metrics.k8s.io", _)

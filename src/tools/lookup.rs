@@ -37,8 +37,13 @@ pub struct Lookup<'a> {
 impl<'a> Lookup<'a> {
     /// The findings must have caught up with the index, since the graph is kept up along with them.
     pub fn new(index: &'a Index, documents: Option<&'a Documents>) -> Self {
-        let (wanted, unread, namespaces_of) = Default::default();
-        Self { index, documents, wanted, unread, namespaces_of }
+        Self {
+            index,
+            documents,
+            wanted: Default::default(),
+            unread: Default::default(),
+            namespaces_of: Default::default(),
+        }
     }
 
     /// Whether it must do with what the index holds. It then looks at no Pod, and estimates an unread manifest.

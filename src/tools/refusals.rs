@@ -16,7 +16,8 @@ const SIZE: &str = "/spec/resources/requests/storage";
 
 /// `Ok` if the update surely is refused, and `Err` with a doubt if it may be. `None` if it is accepted.
 pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Goes> {
-    let (doubt, live) = (Err(Effect::uncertain(Why::Recreated)), LazyCell::new(|| lookup.document(id)));
+    let doubt = Err(Effect::uncertain(Why::Recreated));
+    let live = LazyCell::new(|| lookup.document(id));
     let (old, new, is_whole) = match manifest {
         Manifest::Same(_) => return None,
         Manifest::Edited { old, new } => (old, new, false),

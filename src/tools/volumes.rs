@@ -63,7 +63,8 @@ pub fn stateful_set_of(reader: &TrackedReader, claim: &ObjectId) -> Option<Claim
     let mut existing = None;
     let mut shortest_name = None;
     for (dash, _) in prefix.match_indices('-') {
-        let (template, set) = (&prefix[..dash], at.id(claim.namespace(), &prefix[dash + 1..]));
+        let template = &prefix[..dash];
+        let set = at.id(claim.namespace(), &prefix[dash + 1..]);
         if let Some(Spec::StatefulSet(spec)) = reader.spec(&set)
             && spec.claim_templates.iter().any(|known| **known == *template)
         {

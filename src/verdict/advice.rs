@@ -54,7 +54,8 @@ fn of_bootstrap(index: &Index, gathered: &Gathered) -> Option<&'static str> {
 /// Under tracking by label, a manager takes an operator's copy of its label for its own.
 fn not_applied(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
     let is_claimed = gathered.claims().any(|claim| claim.manager == *manager);
-    let (stamps, tool) = (gathered.live_stamps()?, tool_of(manager.kind())?);
+    let stamps = gathered.live_stamps()?;
+    let tool = tool_of(manager.kind())?;
     let has_applied =
         stamps.field_managers_where(|name| tool.applies_as(manager.kind(), name, gathered.reader.settings())) != 0;
     let is_unknown =
@@ -64,7 +65,8 @@ fn not_applied(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
 }
 
 fn of_gone_manager(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
-    let (reader, object) = (gathered.reader, gathered.stamped()?);
+    let reader = gathered.reader;
+    let object = gathered.stamped()?;
     let (stamp, _) = gathered.stamps.iter().find(|(_, claims)| claims.iter().any(|claim| claim.manager == *manager))?;
     let kind = manager.kind().name();
     if stamp.runs_helm_as.is_some()

@@ -72,7 +72,8 @@ mod tests {
 
     #[test]
     fn objects_that_come_and_go_unjudged_pile_up_only_so_far() {
-        let (mut index, mut cache) = (tools::new_index(Default::default()), FindingCache::default());
+        let mut index = tools::new_index(Default::default());
+        let mut cache = FindingCache::default();
         let populations = (0..MAX_SURPLUS + 100).map(|number| {
             let object = config_map("ns", &number.to_string());
             apply(&mut index, &object);

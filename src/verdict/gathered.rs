@@ -121,7 +121,8 @@ impl<'a> Gathered<'a> {
 }
 
 fn resolve_stamps(object: &Stamped) -> Vec<(Stamp, Vec<Claim>)> {
-    let (mut stamps, mut resolved) = (Vec::new(), Vec::new());
+    let mut stamps = Vec::new();
+    let mut resolved = Vec::new();
     let is_listing = |claim: &Claim| object.listings.iter().any(|entry| *entry.manager == claim.manager);
     for tool in TOOLS {
         for stamp in tool.stamps(object, &stamps) {

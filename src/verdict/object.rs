@@ -74,7 +74,8 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     }
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
     let implies_reports = is_judged && gathered.members.is_empty() && (!is_hook || !findings.is_empty());
-    let (links, is_member) = (links(&gathered, &findings, implies_reports), !gathered.members.is_empty());
+    let links = links(&gathered, &findings, implies_reports);
+    let is_member = !gathered.members.is_empty();
     let Gathered { stamps, inferred_owner, .. } = gathered;
     let inferred_owner = inferred_owner.map(|owner| owner.id);
     let ties = ties(&reader, index, id, inferred_owner.as_ref());

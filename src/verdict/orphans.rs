@@ -120,7 +120,8 @@ fn taker(
     if let Some(release) = other_release(gathered, object, manager)? {
         return Ok(Some(release.to_string()));
     }
-    let (stamps, settings) = (object.stamps, gathered.reader.settings());
+    let stamps = object.stamps;
+    let settings = gathered.reader.settings();
     let tool = stamps.field_managers_where(|name| {
         tool_of(manager.kind()).is_some_and(|tool| tool.applies_as(manager.kind(), name, settings))
     });

@@ -87,7 +87,8 @@ fn look_up(reader: &TrackedReader, id: &ObjectId, owner: &Owner, gap: Option<Gap
 
 /// The kind that an all-lowercase spelling stands for. `None` if it could be several.
 fn respell(reader: &TrackedReader, written: &ClusterKind) -> Option<ClusterKind> {
-    let (group, spelling) = (written.kind.group(), written.kind.name());
+    let group = written.kind.group();
+    let spelling = written.kind.name();
     if spelling.chars().any(char::is_uppercase) {
         return Some(written.clone());
     }

@@ -101,7 +101,8 @@ fn claims_only(index: &Index, subject: &Subject) -> Headline {
 }
 
 pub(super) fn unknown(gap: Gap) -> Headline {
-    let (membership, reason) = (Some(Membership::Unreadable), Some(MembershipReason::Gap(gap)));
+    let membership = Some(Membership::Unreadable);
+    let reason = Some(MembershipReason::Gap(gap));
     Headline { membership, reason, gap: Some(gap), ..Headline::default() }
 }
 
@@ -213,7 +214,8 @@ pub(super) fn add_list(
     let Some(manager) = index.manager(id) else { return false };
     let SubjectVerdict { counts, findings, .. } = verdict;
     counts.members = manager.entries().len() as u32;
-    let (mut kept, mut has_findings) = (PerType::<u32>::default(), false);
+    let mut kept = PerType::<u32>::default();
+    let mut has_findings = false;
     for entries in manager.entries().chunk_by(|a, b| a.id.at() == b.id.at() && a.id.namespace() == b.id.namespace()) {
         if index.settings.excludes(entries[0].id.kind()) {
             counts.unchecked += entries.len() as u32;

@@ -114,7 +114,8 @@ fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
                 .with(json!({"spec": spec, "status": {"resources": [entry], "sync": {"revision": "abc123"}}})),
         )
     };
-    let (shop, _) = (deploying("shop", "in-cluster"), deploying("far", "edge"));
+    let shop = deploying("shop", "in-cluster");
+    let _ = deploying("far", "edge");
     api.create(&argo::tracked(config_map("shop", "a"), "shop"));
     api.create(&argo::tracked(config_map("shop", "b"), "never-seen"));
     let (controller, _) = chart::run_as_deployed(&cluster);
@@ -169,7 +170,8 @@ fn a_deleted_applications_alert_and_report_reach_the_team_of_its_destination() {
 fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager(CONTROLLERS);
-    let (argo, api) = (argo::Argo::start(&cluster), &cluster.api);
+    let argo = argo::Argo::start(&cluster);
+    let api = &cluster.api;
     api.namespaces(&["shop"]);
     let disks = ["listed", "by-hand"].map(|name| Disk::create(api, "shop", name, "Delete"));
     argo.deploy("shop", "shop", &[disks[0].claim.clone()]);

@@ -79,7 +79,8 @@ impl Run {
 
 #[test]
 fn every_answer_is_as_its_file_expects() {
-    let (mut differences, mut checked) = (Vec::new(), 0);
+    let mut differences = Vec::new();
+    let mut checked = 0;
     for path in fs::read_dir(in_repository("tests/answers")).unwrap().map(|entry| entry.unwrap().path()) {
         let mut run = None;
         for line in fs::read_to_string(&path).unwrap().lines() {

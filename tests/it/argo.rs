@@ -17,13 +17,15 @@ use crate::support::{
 fn a_synced_application_is_clean_and_what_leaves_git_is_orphaned_until_pruned() {
     let mut cluster = Cluster::start();
     cluster.start_controller_manager("*");
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     let hook = config_map("shop", "migrate").annotated("argocd.argoproj.io/hook", "PreSync");
     let mut source = vec![deployment("shop", "web"), service("shop", "web"), stateful_set("shop", "db"), hook];
     source.extend([crd("example.com/v1", "Widget", "Cluster"), config_map("shop", "old")]);
     let shop = argo.deploy("shop", "shop", &source);
     eventually("the StatefulSet's claim", || api.live(&object("v1", "PersistentVolumeClaim", "shop", "data-db-0")));
-    let (history, _controller) = (History::record(api), Controller::start(&cluster));
+    let history = History::record(api);
+    let _controller = Controller::start(&cluster);
     let reports = expect(api, &["Application/shop is Recorded", "Application/shop Clean=True", "cluster Clean=True"]);
     let report = reports.of("Application/shop");
     assert_eq!((report.namespace(), report.name()), ("argocd", "application-shop"));
@@ -58,8 +60,8 @@ fn a_synced_application_is_clean_and_what_leaves_git_is_orphaned_until_pruned() 
 #[rstest]
 fn a_delete_without_cascade_turns_the_report_gone(#[values("annotation", "label", "annotation+label")] method: &str) {
     let cluster = Cluster::start();
-    let (argo, api) =
-        (Argo::with_settings(&cluster, json!({"application.resourceTrackingMethod": method})), &cluster.api);
+    let argo = Argo::with_settings(&cluster, json!({"application.resourceTrackingMethod": method}));
+    let api = &cluster.api;
     let members = [deployment("shop", "web"), cluster_role("shop:reader", json!([]))];
     let shop = argo.deploy("shop", "shop", &members);
     let _controller = Controller::start(&cluster);
@@ -81,9 +83,11 @@ fn a_delete_without_cascade_turns_the_report_gone(#[values("annotation", "label"
 #[test]
 fn managers_that_share_an_object_are_each_contested() {
     let cluster = Cluster::start();
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     flux::install_crds(api);
-    let (shared, migrated) = (config_map("shop", "shared"), config_map("shop", "migrated"));
+    let shared = config_map("shop", "shared");
+    let migrated = config_map("shop", "migrated");
     argo.deploy("one", "shop", &[shared.clone(), migrated.clone()]);
     argo.deploy("two", "shop", &[shared]);
     flux::record(api, &flux::deploy(api, flux::kustomization("apps"), &[]), &[migrated]);
@@ -103,9 +107,11 @@ fn managers_that_share_an_object_are_each_contested() {
 #[test]
 fn a_broken_source_path_orphans_nothing() {
     let cluster = Cluster::start();
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     let shop = argo.deploy("shop", "shop", &[config_map("shop", "settings")]);
-    let (history, _controller) = (History::record(api), Controller::start(&cluster));
+    let history = History::record(api);
+    let _controller = Controller::start(&cluster);
     expect(api, &["Application/shop Clean=True"]);
 
     api.patch(&shop, json!({"spec": {"source": {"path": "nowhere"}}}));
@@ -126,7 +132,8 @@ fn an_installation_with_its_own_label_key_exclusions_and_applications_in_any_nam
         "application.instanceLabelKey": "example.com/app",
         "resource.exclusions": "- {apiGroups: [''], kinds: [Secret], clusters: ['*']}",
     });
-    let (argo, api) = (Argo::with_settings(&cluster, settings), &cluster.api);
+    let argo = Argo::with_settings(&cluster, settings);
+    let api = &cluster.api;
     api.namespaces(&["team"]);
     let member = config_map("team", "settings").labelled("app.kubernetes.io/instance", "some-chart");
     let elsewhere = application("shop").with(json!({"metadata": {"namespace": "team"}}));

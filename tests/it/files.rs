@@ -82,8 +82,8 @@ fn a_folder_of_typed_lists_gives_the_same() {
     fs::write(folder.path().join("README.md"), "Not: [a dump").unwrap();
     for (number, item) in list()["items"].items().iter().enumerate() {
         let mut bare = item.as_object().unwrap().clone();
-        let (api_version, kind) =
-            (bare.remove("apiVersion"), bare.remove("kind").map(|_| format!("{}List", item.kind())));
+        let api_version = bare.remove("apiVersion");
+        let kind = bare.remove("kind").map(|_| format!("{}List", item.kind()));
         let typed = json!({"kind": kind, "apiVersion": api_version, "metadata": {}, "items": [bare]});
         fs::write(folder.path().join(format!("below/{number}.JSON")), typed.to_string()).unwrap();
     }
@@ -137,7 +137,8 @@ fn what_is_no_dump_is_named(#[case] name: &str, #[case] content: &[u8], #[case] 
 
 #[test]
 fn the_limit_on_aliases_holds_for_standard_input_too() {
-    let (text, aliases) = ("x".repeat(1 << 20), vec!["*a"; 200].join(", "));
+    let text = "x".repeat(1 << 20);
+    let aliases = vec!["*a"; 200].join(", ");
     let yaml = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\na: &a {text}\nb: [{aliases}]\n");
     for message in [scan_file("a.yaml", yaml.as_bytes()), scan(Path::new("-"), yaml.as_bytes())].map(Result::unwrap_err)
     {

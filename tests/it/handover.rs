@@ -36,7 +36,8 @@ fn handover(mut command: Command, arguments: &[&str], input: &str) -> (i32, BTre
 fn following_the_steps_keeps_what_an_application_took_over(#[case] old: &str, #[case] subject: &str) {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager("garbagecollector");
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     api.namespaces(&["shop"]);
     let moving =
         [deployment("shop", "web"), config_map("shop", "settings"), crd("example.com/v1", "Widget", "Cluster")];
@@ -47,7 +48,8 @@ fn following_the_steps_keeps_what_an_application_took_over(#[case] old: &str, #[
         argo.sync(&argo.create(with_finalizers(application("old"), &[FINALIZER]), "shop", &all), false);
     }
     let uids = || moving.iter().map(|object| api.live(object).unwrap()["metadata"]["uid"].clone()).collect::<Vec<_>>();
-    let (before, new) = (uids(), argo.create(application("new"), "shop", &moving));
+    let before = uids();
+    let new = argo.create(application("new"), "shop", &moving);
     let ask = || handover(cluster.product(), &[old, "application/argocd/new"], "");
     let (code, items, steps) = ask();
     assert!(code == 1 && items.contains("Waiting web") && steps.is_empty(), "{items:?}");
@@ -66,7 +68,8 @@ fn following_the_steps_keeps_what_an_application_took_over(#[case] old: &str, #[
 #[test]
 fn following_the_steps_starts_none_of_the_old_applications_delete_hooks() {
     let cluster = Cluster::bare();
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     api.namespaces(&["shop"]);
     let hook = |name: &str, when: &str| {
         let pod = json!({"restartPolicy": "Never", "containers": [{"name": name, "image": "example.invalid/wipe"}]});
@@ -153,7 +156,8 @@ fn flux_hands_over_to_argo_cd_and_back() {
     let app = application("app")
         .with(json!({"spec": {"destination": {"name": "in-cluster"}}, "status": {"resources": [entry]}}));
     let code = |member: Value, old, new| from_file(&[apps.clone(), app.clone(), member], old, new).0;
-    let (of_flux, of_argo) = (flux::stamped(member.clone(), &apps), tracked(member, "app"));
+    let of_flux = flux::stamped(member.clone(), &apps);
+    let of_argo = tracked(member, "app");
     assert_eq!([code(of_flux.clone(), "ks/apps", "app/app"), code(of_argo.clone(), "ks/apps", "app/app")], [1, 0]);
     assert_eq!([code(of_argo, "app/app", "ks/apps"), code(of_flux, "app/app", "ks/apps")], [1, 0]);
 }

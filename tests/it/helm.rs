@@ -13,7 +13,8 @@ use crate::support::{
 fn a_release_through_install_upgrade_and_uninstall() {
     let cluster = Cluster::start();
     let api = &cluster.api;
-    let (history, _controller) = (History::record(api), Controller::start(&cluster));
+    let history = History::record(api);
+    let _controller = Controller::start(&cluster);
     let kept = config_map("default", "kept").annotated("helm.sh/resource-policy", "keep");
     let hook = config_map("default", "hook").annotated("helm.sh/hook", "pre-install");
     cluster.helm(&[

@@ -42,7 +42,8 @@ fn the_crds_in_the_repository_are_the_generated_ones() {
 #[test]
 fn nothing_is_written_or_asked_at_rest_and_nothing_is_written_across_a_restart() {
     let cluster = Cluster::start();
-    let (api, proxy) = (&cluster.api, Proxy::start(&cluster));
+    let api = &cluster.api;
+    let proxy = Proxy::start(&cluster);
     flux::install_crds(api);
     argo::install_crds(api);
     let busy = config_map("default", "busy");

@@ -32,7 +32,8 @@ fn content(reports: Reports) -> BTreeMap<String, Value> {
 fn the_controller_a_scan_and_a_dump_agree() {
     let mut cluster = Cluster::start();
     cluster.start_controller_manager("*");
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     let mut source = vec![deployment("shop", "web"), service("shop", "web"), stateful_set("shop", "db")];
     source.extend(["deleted", "shared", "old"].map(|name| config_map("shop", name)));
     let shop = argo.deploy("shop", "shop", &source);
@@ -63,7 +64,8 @@ fn the_controller_a_scan_and_a_dump_agree() {
         let from_dump =
             |format| run_with_input(product().args(["scan", "--complete", "-f=-", "-o=json"]), &cluster.dump(format));
         let others = [run(cluster.product().args(["scan", "-o=json"])), from_dump("yaml"), from_dump("json")];
-        let (stored, others) = (content(stored), others.map(|list| content(Reports::parse(&list))));
+        let stored = content(stored);
+        let others = others.map(|list| content(Reports::parse(&list)));
         others
             .iter()
             .find(|other| **other != stored)
@@ -92,7 +94,8 @@ fn a_problem_that_goes_during_a_scan_is_not_reported() {
     flux::install_crds(api);
     let with_orphan = |number| {
         let name = format!("apps-{number}");
-        let (manager, orphan) = (flux::deploy(api, flux::kustomization(&name), &[]), config_map("default", &name));
+        let manager = flux::deploy(api, flux::kustomization(&name), &[]);
+        let orphan = config_map("default", &name);
         flux::apply(api, &manager, &orphan);
         (manager, orphan)
     };

@@ -109,7 +109,8 @@ fn releases_contest_each_other_and_other_tools_and_a_hook_that_none_names_is_unm
 
 #[test]
 fn a_helm_release_without_an_inventory_on_another_cluster_takes_its_list_from_there() {
-    let (hub, spoke) = (Cluster::start(), Cluster::bare());
+    let hub = Cluster::start();
+    let spoke = Cluster::bare();
     flux::install_crds(&hub.api);
     spoke.helm(&["install", "web", &spoke.chart(&[config_map("", "a"), config_map("", "b")])]);
     spoke.api.delete(&config_map("default", "b"));
@@ -173,7 +174,8 @@ fn on_recordings_a_ready_helm_release_gets_the_same_list_from_its_storage() {
 fn each_revision_that_matters_is_read_once_and_no_value_appears_anywhere() {
     const VALUE: &str = "correct-horse-battery";
     let cluster = Cluster::start();
-    let (api, proxy) = (&cluster.api, Proxy::start(&cluster));
+    let api = &cluster.api;
+    let proxy = Proxy::start(&cluster);
     let chart = cluster.chart(&[secret("", "password").with(json!({"stringData": {"password": VALUE}}))]);
     ["install", "upgrade", "upgrade"]
         .iter()

@@ -41,8 +41,11 @@ fn reader(cluster: &Cluster, role: &str) -> PathBuf {
 
 #[rstest]
 fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mode) {
-    let (mut hub, mut spoke) = (Cluster::start(), Cluster::start());
-    let (argo, hub_api, spoke_api) = (Argo::start(&hub), hub.api.clone(), spoke.api.clone());
+    let mut hub = Cluster::start();
+    let mut spoke = Cluster::start();
+    let argo = Argo::start(&hub);
+    let hub_api = hub.api.clone();
+    let spoke_api = spoke.api.clone();
     argo.register("edge", &spoke);
     flux::install_crds(&spoke_api);
     let [settings, shared] = ["settings", "shared"].map(|name| config_map("shop", name));
@@ -70,7 +73,8 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
         (reader(other, &fs::read_to_string(in_repository("examples/hub-reader.yaml")).unwrap()), json!({"hub": route}))
     };
     fs::copy(other.write_kubeconfig("expired", &other.api.url, "expired", "default"), home.file("mounted")).unwrap();
-    let (history, controller) = (History::record(&home.api), Controller::configured(home, &config.to_string()));
+    let history = History::record(&home.api);
+    let controller = Controller::configured(home, &config.to_string());
     expect(&home.api, &["cluster gap DiscoveryFailed *"]);
     fs::copy(credentials, home.file("mounted")).unwrap();
     let membership = if mode == Mode::Clusters { "Application/shop is Remote" } else { "Application/shop is Recorded" };
@@ -114,7 +118,8 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
 /// A server that has just started names no custom kind. A proxy makes that moment last.
 #[test]
 fn a_spokes_first_discovery_disproves_nothing_until_its_crds_are_listed() {
-    let (hub, spoke) = (Cluster::start(), Cluster::bare());
+    let hub = Cluster::start();
+    let spoke = Cluster::bare();
     [&hub, &spoke].into_iter().for_each(|cluster| flux::install_crds(&cluster.api));
     let apps = flux::kustomization("apps").with(json!({"spec": {"kubeConfig": {"secretRef": {"name": "edge"}}}}));
     let shared = config_map("default", "shared");
@@ -124,7 +129,8 @@ fn a_spokes_first_discovery_disproves_nothing_until_its_crds_are_listed() {
     let proxy = Proxy::start(&spoke);
     let edge = json!({"name": "edge", "kubeconfig": proxy.kubeconfig, "fluxKubeConfigs": ["flux-system/edge"]});
     let settings = json!({"clusters": [edge]}).to_string();
-    let (history, controller) = (History::record(&hub.api), Controller::configured(&hub, &settings));
+    let history = History::record(&hub.api);
+    let controller = Controller::configured(&hub, &settings);
     let problem = "Kustomization/apps Contested SharedMember ConfigMap/default/shared@edge";
     expect(&hub.api, &[problem, "cluster Complete=True"]);
     drop(controller);
@@ -150,7 +156,8 @@ fn a_retargeted_manager_leaves_orphans_and_a_spokes_own_members_are_not_the_hubs
         argo::install_crds(&cluster.api);
     }
     let target = |name| json!({"spec": {"kubeConfig": {"secretRef": {"name": name}}}});
-    let (apps, member) = (flux::kustomization("apps").with(target("old")), config_map("default", "settings"));
+    let apps = flux::kustomization("apps").with(target("old"));
+    let member = config_map("default", "settings");
     hub.api.create(&apps);
     flux::record(&hub.api, &apps, &[flux::apply(&old.api, &apps, &member)]);
     flux::deploy(&old.api, flux::kustomization("own"), &[config_map("default", "of-flux")]);

@@ -66,7 +66,8 @@ fn company() -> Vec<Value> {
     preview[0] = preview[0].clone().owned_by(&set);
     let children = [billing.remove(0), shop.remove(0), checkout.remove(0), search.remove(0), set];
     let root = of_team("platform", "root", &children);
-    let (quotas, policy) = (config_map("shop", "quotas"), config_map("shop", "policy"));
+    let quotas = config_map("shop", "quotas");
+    let policy = config_map("shop", "policy");
     let status = json!({"inventory": inventory(&[flags, quotas, policy.clone()])});
     let policies = kustomization("policies").labelled("team", "platform").with(json!({"status": status}));
     let orphan = tracked(config_map("shop", "old-settings"), "shop");

@@ -36,7 +36,8 @@ fn static_binary() -> PathBuf {
 
 #[test]
 fn it_runs_in_an_empty_root_as_the_charts_pod_would() {
-    let (binary, cluster) = (static_binary(), Cluster::bare());
+    let binary = static_binary();
+    let cluster = Cluster::bare();
     let api = &cluster.api;
     flux::install_crds(api);
     chart::install(&cluster, &json!({"settle": "1s"}));

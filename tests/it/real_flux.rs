@@ -27,10 +27,13 @@ fn exposed_data_is_lost_by_one_commit_unless_it_has_the_advised_mark(
 ) {
     let mut cluster = Cluster::start();
     cluster.start_controller_manager(CONTROLLERS);
-    let (api, flux, _controller) = (&cluster.api, Flux::start(&cluster), Controller::start(&cluster));
+    let api = &cluster.api;
+    let flux = Flux::start(&cluster);
+    let _controller = Controller::start(&cluster);
     api.namespaces(&["shop"]);
     let [marked, unmarked] = ["marked", "unmarked"].map(|name| Disk::create(api, "shop", name, "Delete"));
-    let (claims, is_release) = ([marked.claim.clone(), unmarked.claim.clone()], kind == "HelmRelease");
+    let claims = [marked.claim.clone(), unmarked.claim.clone()];
+    let is_release = kind == "HelmRelease";
     let manager = if is_release { flux.release("apps", &claims) } else { flux.deploy("apps", &claims) };
     let commit =
         |objects: &[Value]| if is_release { flux.commit_chart("apps", objects) } else { flux.commit("apps", objects) };
@@ -70,8 +73,9 @@ fn exposed_data_is_lost_by_one_commit_unless_it_has_the_advised_mark(
 fn following_a_hand_overs_steps_keeps_what_was_taken_over(#[case] from: &str, #[case] to: &str) {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager("garbagecollector");
-    let (api, flux, argo) =
-        (&cluster.api, Flux::start(&cluster), [from, to].contains(&"application").then(|| Argo::start(&cluster)));
+    let api = &cluster.api;
+    let flux = Flux::start(&cluster);
+    let argo = [from, to].contains(&"application").then(|| Argo::start(&cluster));
     api.namespaces(&["shop"]);
     let moving = [deployment("shop", "web"), config_map("shop", "settings")];
     let deploy = |kind: &str, name: &str| match (kind, &argo) {

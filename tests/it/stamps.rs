@@ -36,7 +36,8 @@ fn a_label_counts_by_who_wrote_that_very_key() {
 fn only_what_argo_cd_spares_is_called_retained_and_a_deleted_applications_hook_is_orphaned() {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager("garbagecollector");
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     let marked = [
         ("no-prune", "argocd.argoproj.io/sync-options", "Prune=false"),
         ("no-delete", "argocd.argoproj.io/sync-options", "Delete=false"),

@@ -51,10 +51,12 @@ impl Selection {
         }
         let mut picked = BTreeMap::new();
         for named in Named::all_in(&self.picks)? {
-            let (kind, matches) = (find_kind(index, &LOCAL, named.kind)?, named.matcher()?);
+            let kind = find_kind(index, &LOCAL, named.kind)?;
+            let matches = named.matcher()?;
             let fitting: Vec<_> = all.keys().filter(|id| *id.kind() == kind && matches(id.name())).collect();
             if fitting.is_empty() {
-                let (kind, name) = (printable(named.kind), printable(named.name));
+                let kind = printable(named.kind);
+                let name = printable(named.name);
                 tracing::warn!(
                     "{kind}/{name} is no orphan here; `explain` says what it is, and --unmanaged sorts more"
                 );
@@ -69,7 +71,8 @@ impl Selection {
     }
 
     fn wants(&self, index: &Index, finding: &Finding) -> bool {
-        let (id, created) = (&finding.object, u64::from(index.created(&finding.object)));
+        let id = &finding.object;
+        let created = u64::from(index.created(&finding.object));
         let age = || Timestamp::now().as_second().unsigned_abs().saturating_sub(created);
         matches!(finding.finding_type(), FindingType::Orphaned | FindingType::Unmanaged)
             && (self.namespaces.is_empty() || self.namespaces.iter().any(|wanted| *wanted == **id.namespace()))

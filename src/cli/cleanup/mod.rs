@@ -102,7 +102,8 @@ pub async fn run(
         .await;
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);
-    let (index, planned) = (&inspection.index, Vec::from_iter(orphans.iter().filter(|orphan| orphan.is_planned)));
+    let index = &inspection.index;
+    let planned = Vec::from_iter(orphans.iter().filter(|orphan| orphan.is_planned));
     terminal::print(|out| match options.output {
         Output::Table => Ok(table(out, &orphans, &gaps)?),
         Output::Json => {

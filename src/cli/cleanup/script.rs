@@ -44,7 +44,8 @@ impl Script<'_> {
             !cluster.is_empty(),
             "a script knows its cluster by the UID of the Namespace kube-system, which couldn't be read"
         );
-        let (calls, program) = (self.calls(index)?, std::env::current_exe().unwrap_or_default());
+        let calls = self.calls(index)?;
+        let program = std::env::current_exe().unwrap_or_default();
         for text in TEMPLATE.lines() {
             match text.split_once('=') {
                 Some(("cluster", _)) => writeln!(out, "cluster={}", quote(&cluster))?,

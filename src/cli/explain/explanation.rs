@@ -115,7 +115,8 @@ fn holders(index: &Index, id: &ObjectId) -> Vec<Id> {
 
 /// An object's owners, nearest first, up to whatever a manager holds. Each is followed once.
 pub fn owner_chain(index: &Index, start: &ObjectId) -> Vec<Link> {
-    let (mut chain, mut seen) = (Vec::new(), HashSet::from([start.clone()]));
+    let mut chain = Vec::new();
+    let mut seen = HashSet::from([start.clone()]);
     let mut queue = VecDeque::from([(start.clone(), 0)]);
     while let Some((id, depth)) = queue.pop_front() {
         let referenced = owners_of(index, &id)
@@ -210,8 +211,8 @@ fn claims(index: &Index, id: &ObjectId, stamp: Stamp, resolved: Vec<Claim>) -> V
 
 impl Explanation {
     pub fn of(index: &Index, id: &ObjectId) -> Self {
-        let (ObjectStatus { status, findings, assessment }, owners) =
-            (verdict::status(index, id), owner_chain(index, id));
+        let ObjectStatus { status, findings, assessment } = verdict::status(index, id);
+        let owners = owner_chain(index, id);
         let mut managers = holders(index, id);
         if managers.is_empty() {
             managers = owners

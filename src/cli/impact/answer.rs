@@ -144,7 +144,9 @@ fn mark_followers(index: &Index, items: &mut [ImpactItem]) {
 
 impl ImpactItem {
     fn of(lookup: &Lookup, prediction: &Prediction, mut flagged: Flagged) -> Self {
-        let (index, id, reached) = (lookup.index, flagged.id, flagged.reached);
+        let index = lookup.index;
+        let id = flagged.id;
+        let reached = flagged.reached;
         let is_still_generated = |set: &ObjectId| {
             reached.goes() && reached.why() != Why::NotGenerated && prediction.outcomes.of(set) == Outcome::Kept
         };

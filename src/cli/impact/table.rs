@@ -42,7 +42,8 @@ pub fn write_objects(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
         heading(out, title, &items)?;
         by_kind(out, "  ", items)?;
     }
-    let (kept, mut by_message) = (answer.plain(Outcome::Kept), BTreeMap::<_, Vec<_>>::new());
+    let kept = answer.plain(Outcome::Kept);
+    let mut by_message = BTreeMap::<_, Vec<_>>::new();
     heading(out, "Stays", &kept)?;
     kept.into_iter().for_each(|item| by_message.entry((item.reason, &item.message)).or_default().push(item));
     for ((_, message), items) in by_message {

@@ -38,7 +38,8 @@ impl Targets {
         } else {
             Named::all_in(&self.words)?
         };
-        let (mut targets, mut chosen) = (Vec::new(), Vec::new());
+        let mut targets = Vec::new();
+        let mut chosen = Vec::new();
         for each in named {
             if !each.is_pattern() && self.selector.is_none() {
                 targets.push(self.by_name(inspection, each)?);
@@ -59,7 +60,8 @@ impl Targets {
 
     /// One that isn't in the context's namespace needs no `-n`, if it is the only one of its name.
     fn by_name(&self, inspection: &Inspection, named: Named) -> anyhow::Result<ObjectId> {
-        let (index, id) = (&inspection.index, self.place.resolve(inspection, named.kind, named.name)?);
+        let index = &inspection.index;
+        let id = self.place.resolve(inspection, named.kind, named.name)?;
         let id = index.judged_as(&id);
         let is_sure = |at| matches!(index.read_status(&at, id.namespace()), ReadStatus::Read | ReadStatus::NotServed);
         if index.facts(&id).is_some()

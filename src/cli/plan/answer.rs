@@ -63,7 +63,8 @@ fn by_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S:
 impl MergePlan {
     pub fn of<'a>(lookup: &'a Lookup<'a>, expansion: &'a Expansion, setting: Setting) -> Self {
         let forecast = Forecast::of(lookup, expansion);
-        let (flagged, notes) = (forecast.flagged(), forecast.notes());
+        let flagged = forecast.flagged();
+        let notes = forecast.notes();
         let mut impact = Impact::of_prediction(lookup, &forecast.prediction, flagged, forecast.gaps(&notes));
         impact.advise_marks(&forecast.predictor, &forecast.prediction);
         let mut files = expansion.manifest_files(lookup.index, impact.to_mark.iter().map(|mark| &mark.id));

@@ -46,7 +46,9 @@ pub struct TriggerItem {
 
 impl Risks {
     pub fn of(index: &Index, data: &[ObjectId], kubeconfig: &KubeconfigArgs, shows: impl Fn(&Risk) -> bool) -> Self {
-        let (lookup, mut items, mut unread) = (Lookup::new(index, None), Vec::new(), RiskGaps::default());
+        let lookup = Lookup::new(index, None);
+        let mut items = Vec::new();
+        let mut unread = RiskGaps::default();
         for risk in risks::find(&lookup, data, Detail::Whole) {
             unread.add(&risk);
             items.extend(shows(&risk).then(|| RiskItem::of(&lookup, risk, kubeconfig)));

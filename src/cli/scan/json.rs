@@ -71,7 +71,9 @@ pub fn lines(out: &mut dyn Write, Shown { snapshot, index, baseline, ignored, ..
     for (subject, finding @ Finding { type_, reason, related, held_by, message, .. }, ignored_by) in
         reported.chain(ignored)
     {
-        let (object, held_by, known) = (details(index, finding), held_by.as_ref(), baseline.knows(subject, finding));
+        let object = details(index, finding);
+        let held_by = held_by.as_ref();
+        let known = baseline.knows(subject, finding);
         terminal::json(
             out,
             &Line { type_, reason, subject, object, related, held_by, message, known, ignored_by },

@@ -76,7 +76,8 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
     let cluster = inspection.cluster_name().await?;
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);
-    let (index, now) = (&inspection.index, Timestamp::now());
+    let index = &inspection.index;
+    let now = Timestamp::now();
     let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), ..ReportNamer::default() };
     let mut snapshot = AllReports::take(index, &inspection.cache, &namer, now);
     options.filter.find_managers(index);

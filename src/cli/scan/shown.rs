@@ -82,7 +82,8 @@ pub struct Object<'a> {
 }
 
 pub fn details<'a>(index: &'a Index, finding: &'a Finding) -> Object<'a> {
-    let (reference, id) = (&finding.object, object_id(&finding.object));
+    let reference = &finding.object;
+    let id = object_id(&finding.object);
     // A remote entry is not the local object of the same name.
     let is_here = finding.type_ != "Remote";
     let (info, is_live) = if is_here {

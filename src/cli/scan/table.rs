@@ -42,7 +42,8 @@ pub fn groups<'a>(shown: &'a Shown) -> Vec<(Option<&'a ObjectReference>, Vec<Vec
         }
         asked => asked.iter().filter(|kind| !kind.is_problem()).collect(),
     };
-    let (distinct, mut groups) = (distinct(shown), Vec::new());
+    let distinct = distinct(shown);
+    let mut groups = Vec::new();
     for types in [problems, others] {
         for of_subject in distinct.chunk_by(|a, b| a.0 == b.0) {
             let mut by_message = BTreeMap::<_, Vec<_>>::new();
@@ -108,7 +109,8 @@ fn group(
     was_asked_for: bool,
     is_known: impl Fn(&Finding) -> bool,
 ) -> io::Result<()> {
-    let (kind, reason) = (type_of(findings[0]), &findings[0].reason);
+    let kind = type_of(findings[0]);
+    let reason = &findings[0].reason;
     let label = format!("{} {reason}:", paint(style_of(kind), kind));
     paragraph(out, "  ", 2, &format!("{label} {}", findings[0].message))?;
     let is_whole = kind.is_problem() || kind == FindingType::Unmanaged || was_asked_for;
@@ -166,11 +168,13 @@ pub fn wide(out: &mut dyn Write, shown @ Shown { snapshot, index, baseline, .. }
 }
 
 pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, baseline, .. }: &Shown) -> io::Result<()> {
-    let (objects, distinct) = (index.live_objects(), distinct(shown));
+    let objects = index.live_objects();
+    let distinct = distinct(shown);
     let statuses =
         || snapshot.reports.iter().filter_map(|report| Some((&report.spec.subject, report.status.as_ref()?)));
     let gaps = snapshot.cluster.status.as_ref().map_or(&[][..], |status| &status.gaps);
-    let (mut by_type, mut by_membership) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
+    let mut by_type = BTreeMap::<_, usize>::new();
+    let mut by_membership = BTreeMap::<_, usize>::new();
     distinct.iter().for_each(|(_, finding)| *by_type.entry(type_of(finding)).or_default() += 1);
     statuses()
         .filter_map(|(_, status)| status.membership.as_ref())

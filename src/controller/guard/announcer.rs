@@ -52,7 +52,8 @@ mod tests {
 
     #[test]
     fn each_target_and_all_together_are_limited_within_a_window() {
-        let (mut recent, start) = (Recent::default(), Instant::now());
+        let mut recent = Recent::default();
+        let start = Instant::now();
         let mut admitted = |targets: usize, at| {
             let attempts = (0..1000).map(|number| id(&namespace(&(number % targets).to_string())));
             attempts.filter(|target| recent.admits(target, at)).count()

@@ -37,7 +37,8 @@ impl Keyring {
             Some(ring) => (ring.current.certificate, ring.next),
             None => (Vec::new(), issue(hosts, now)?),
         };
-        let (next, next_expires) = (issue(hosts, now)?, now + PERIODS_VALID * PERIOD);
+        let next = issue(hosts, now)?;
+        let next_expires = now + PERIODS_VALID * PERIOD;
         Ok(Self { previous, current, next, next_expires, renew_at: now + PERIOD, hosts: hosts.clone() })
     }
 

@@ -60,7 +60,8 @@ pub fn start(
     instruments: &Instruments,
 ) -> anyhow::Result<Option<Guard>> {
     let (Some(mode), Some(address)) = (options.mode, options.guard_listen) else { return Ok(None) };
-    let (status, connection) = (GuardStatus::default(), connections.local().clone());
+    let status = GuardStatus::default();
+    let connection = connections.local().clone();
     let (certificate, issuer) = match &options.guard_tls_dir {
         Some(path) => {
             let folder = Folder::open(path).with_context(|| format!("--guard-tls-dir {}", path.display()))?;
@@ -68,7 +69,8 @@ pub fn start(
             (Certificate::Folder(folder), None)
         }
         None => {
-            let ((latest, issued), name) = (watch::channel(None), options.guard_name.clone());
+            let (latest, issued) = watch::channel(None);
+            let name = options.guard_name.clone();
             (
                 Certificate::Issued(issued),
                 Some(Issuer { connection: connection.clone(), name, latest, status: status.clone() }),
@@ -77,7 +79,8 @@ pub fn start(
     };
     let (inquiries, for_reviewer) = mpsc::channel(MAX_CONNECTIONS);
     let (notices, for_announcer) = mpsc::channel(MAX_IN_A_WINDOW);
-    let (settings, interests) = (index.settings.clone(), index.interests.clone());
+    let settings = index.settings.clone();
+    let interests = index.interests.clone();
     let reader = LiveReader::with_reads_at_once(connections.clone(), settings.clone(), READS_PER_SECOND, READS_AT_ONCE);
     let gate = Gatekeeper {
         mode,

@@ -112,7 +112,8 @@ pub struct State {
 
 impl State {
     fn record(&mut self, kind: &'static str, object: Value) -> Value {
-        let (key, revision) = (key(&object), self.storage.history.len() + 1);
+        let key = key(&object);
+        let revision = self.storage.history.len() + 1;
         let object = object.with(json!({"metadata": {"resourceVersion": revision.to_string()}}));
         for (_, _, events) in
             self.watches.iter().filter(|(watch, from, _)| *from < revision && watch.selects(&key, &object))
@@ -159,8 +160,8 @@ impl State {
 
     fn watch(&mut self, request: Request) -> Body {
         let (events, receiver) = mpsc::unbounded();
-        let (from, seconds): (usize, u64) =
-            (request.query["resourceVersion"].parse().unwrap(), request.query["timeoutSeconds"].parse().unwrap());
+        let from: usize = request.query["resourceVersion"].parse().unwrap();
+        let seconds: u64 = request.query["timeoutSeconds"].parse().unwrap();
         for (_, kind, object) in
             self.storage.history.iter().skip(from).filter(|(key, _, object)| request.selects(key, object))
         {
@@ -210,13 +211,12 @@ pub struct MockServer(Arc<Mutex<State>>);
 
 impl MockServer {
     pub fn new() -> Self {
-        let (storage, requests, watches) = Default::default();
         Self(Arc::new(Mutex::new(State {
-            storage,
+            storage: Default::default(),
             fault: Box::new(|_| Fault::None),
             admit: |report| report,
-            requests,
-            watches,
+            requests: Default::default(),
+            watches: Default::default(),
         })))
     }
 

@@ -71,8 +71,9 @@ impl Scene {
         let log = Log::default();
         let writer = log.clone();
         let subscriber = tracing_subscriber::fmt().with_ansi(false).with_writer(move || writer.clone()).finish();
-        let (server, spoke, _logging) =
-            (MockServer::new(), MockServer::new(), tracing::subscriber::set_default(subscriber));
+        let server = MockServer::new();
+        let spoke = MockServer::new();
+        let _logging = tracing::subscriber::set_default(subscriber);
         let scene = Self {
             server,
             spoke,
@@ -103,10 +104,8 @@ impl Scene {
 
     pub fn spawn(&mut self, arguments: &[&str]) {
         let matches = Options::augment_args(clap::Command::new("run").no_binary_name(true)).get_matches_from(arguments);
-        let (options, settings) = (
-            Options::from_arg_matches(&matches).unwrap(),
-            Settings::parse(self.settings.as_bytes(), crate::tools::is_tracking_label).unwrap(),
-        );
+        let options = Options::from_arg_matches(&matches).unwrap();
+        let settings = Settings::parse(self.settings.as_bytes(), crate::tools::is_tracking_label).unwrap();
         let spokes = settings.clusters.iter().map(|spoke| Connection::over((*spoke.name).into(), self.spoke.client()));
         let connections = spokes.chain([Connection::over(LOCAL.clone(), self.server.client())]).collect();
         let (routes, work) = start(connections, settings, options, self.open_files, std::future::pending()).unwrap();

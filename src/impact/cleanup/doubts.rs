@@ -67,7 +67,8 @@ impl<'a> Doubts<'a> {
     }
 
     fn read_about(&self, id: &ObjectId) -> Result<Option<String>, NotRead> {
-        let (index, document) = (self.lookup.index, self.lookup.document(id)?);
+        let index = self.lookup.index;
+        let document = self.lookup.document(id)?;
         let has_no_selector = || document["spec"]["selector"].as_object().is_none_or(|selector| selector.is_empty());
         let doubt = if **id.namespace() == *"kube-system" || TOOLS.iter().any(|tool| tool.lives_beside(index, id)) {
             "The programs of this namespace read objects by name.".into()

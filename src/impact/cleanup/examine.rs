@@ -43,8 +43,15 @@ pub struct Examined {
 
 impl Examined {
     fn unpredicted(id: &ObjectId) -> Self {
-        let ((takes, users, mentions), classes) = (Default::default(), [(Class::Review, UNEXAMINED.into())].into());
-        Self { id: id.clone(), takes, classes, users, mentions, is_predicted: false }
+        let classes = [(Class::Review, UNEXAMINED.into())].into();
+        Self {
+            id: id.clone(),
+            takes: Default::default(),
+            classes,
+            users: Default::default(),
+            mentions: Default::default(),
+            is_predicted: false,
+        }
     }
 }
 
@@ -71,7 +78,8 @@ pub fn examine(lookup: &Lookup, choices: &[Choice]) -> Vec<Examined> {
 fn predict_each(predictor: &Predictor, choices: &[Choice]) -> Vec<Option<Outcomes>> {
     let mut budget = PredictionBudget::of(predictor.lookup.index);
     let predict = |choice: &Choice| {
-        let (id, request) = (&choice.finding.object, Request::default());
+        let id = &choice.finding.object;
+        let request = Request::default();
         if budget.is_spent() && !predictor.work_out(id, request).deletes.is_empty() {
             return None;
         }
@@ -102,9 +110,11 @@ struct Examiner<'a> {
 
 impl Examiner<'_> {
     fn examine(&mut self, choice: &Choice, outcomes: &Outcomes) -> Examined {
-        let (id, index) = (&choice.finding.object, self.predictor.lookup.index);
+        let id = &choice.finding.object;
+        let index = self.predictor.lookup.index;
         let going = || outcomes.going().map(|(id, _)| id);
-        let (mut users, mut are_users_read) = (BTreeSet::new(), true);
+        let mut users = BTreeSet::new();
+        let mut are_users_read = true;
         for usage in going().map(|id| self.predictor.users.that_survive(id, outcomes)) {
             are_users_read &= !usage.is_incomplete;
             users.extend(usage.users);
@@ -148,7 +158,8 @@ impl Examiner<'_> {
 
     /// The first reason to look at it, other than what wasn't read and what holds its name.
     fn doubt(&mut self, Choice { finding, is_named }: &Choice, outcomes: &Outcomes) -> Option<String> {
-        let (lookup, id) = (self.predictor.lookup, &finding.object);
+        let lookup = self.predictor.lookup;
+        let id = &finding.object;
         let about = |other: &ObjectId, doubt: String| {
             if other == id { doubt } else { format!("{other} goes with it. {doubt}") }
         };
@@ -174,7 +185,8 @@ impl Examiner<'_> {
 
     /// Something that goes with an orphan, and that a surviving manager lists or another than the orphan's own claims.
     fn wanted_elsewhere<'o>(&mut self, orphan: &ObjectId, outcomes: &'o Outcomes) -> Option<&'o ObjectId> {
-        let (index, own) = (self.predictor.lookup.index, self.managers.of(orphan));
+        let index = self.predictor.lookup.index;
+        let own = self.managers.of(orphan);
         let survives = |manager: &ObjectId| outcomes.of(manager) == Outcome::Kept;
         let is_wanted = |id: &ObjectId| {
             index.listers(id).any(|(manager, flags)| survives(manager) && !flags.contains(EntryFlags::REQUIRES_PRUNING))

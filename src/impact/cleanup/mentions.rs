@@ -111,7 +111,8 @@ fn may_mean<'a>(
 
 /// Every string that could name another object, one a line.
 fn searchable_text(kind: &Kind, document: &Value) -> String {
-    let (mut text, is_custom) = (String::new(), builtin::is_namespaced(kind).is_none());
+    let mut text = String::new();
+    let is_custom = builtin::is_namespaced(kind).is_none();
     let is_rbac = kind.group() == "rbac.authorization.k8s.io";
     for (key, value) in document.as_object().into_iter().flatten() {
         match &**key {
@@ -153,7 +154,8 @@ fn words_in<'a>(text: &str, finder: &AhoCorasick, vocabulary: &[&'a str]) -> Has
     let continues = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
     let mut words = HashSet::default();
     for found in finder.find_overlapping_iter(text) {
-        let (before, after) = (&text.as_bytes()[..found.start()], &text.as_bytes()[found.end()..]);
+        let before = &text.as_bytes()[..found.start()];
+        let after = &text.as_bytes()[found.end()..];
         // As in a shell's `${NAME:-default}`.
         let starts = !continues(before.last()) || before.ends_with(b":-");
         if starts && !continues(after.first()) {

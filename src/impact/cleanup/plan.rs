@@ -40,7 +40,8 @@ impl Sorting<'_> {
             }
         }
         // The plan starts empty and only grows, so stopping early errs on the side of keeping.
-        let (mut deleted_by, mut orphans) = (DeletedBy::default(), Vec::new());
+        let mut deleted_by = DeletedBy::default();
+        let mut orphans = Vec::new();
         for _ in 0..MAX_ROUNDS {
             orphans = examined.iter().map(|orphan| self.classify(orphan, &deleted_by)).collect();
             let planned = examined.iter().zip(&orphans).filter(|(_, orphan): &(_, &Orphan)| orphan.is_planned);

@@ -263,7 +263,8 @@ fn a_service_account_may_delete_only_what_is_its_own(
 
 #[test]
 fn another_managers_member_is_collateral_until_that_manager_goes() {
-    let (member, manager) = (stamped(set()), kustomization(&set()));
+    let member = stamped(set());
+    let manager = kustomization(&set());
     let mut cluster = Guarded::with(&[volume("Retain"), member, manager.clone()]);
     // The StatefulSet, and the claim that it made.
     assert_eq!(cluster.refused(PERSON, &shop()), [(Flag::Collateral, 2)]);
@@ -307,7 +308,8 @@ fn a_gap_elsewhere_does_not_undo_a_proof() {
 
 #[test]
 fn it_predicts_the_object_of_the_request_and_keeps_the_index_as_it_was() {
-    let (armed, disarmed) = (kustomization(&claim()), kustomization(&claim()).with(json!({"spec": {"prune": false}})));
+    let armed = kustomization(&claim());
+    let disarmed = kustomization(&claim()).with(json!({"spec": {"prune": false}}));
     let mut cluster = Guarded::with(&[stamped(claim()), disarmed.clone()]);
     assert_eq!(cluster.refused(PERSON, &armed), [(Flag::DataLoss, 1)]);
     assert!(cluster.index.agrees_with(&cluster.attempt(PERSON, &disarmed).object));

@@ -60,7 +60,8 @@ fn against_an_edit(narrowed: &Narrowed, Trigger { object, chain, .. }: &Trigger)
 }
 
 fn marks(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
-    let (question, mut cuts) = (trigger.action.question(&trigger.object), Vec::<Cut>::new());
+    let question = trigger.action.question(&trigger.object);
+    let mut cuts = Vec::<Cut>::new();
     loop {
         let follows = |cause: Option<&ObjectId>, object: &ObjectId| {
             ancestors.all.contains(object)

@@ -121,7 +121,8 @@ impl RiskCache {
     }
 
     fn add_risk(&mut self, lookup: &Lookup, risk: Risk, changed: &mut ChangedReports) {
-        let (index, id) = (lookup.index, &risk.object);
+        let index = lookup.index;
+        let id = &risk.object;
         let own: Vec<_> = volume_to_retain(lookup, id).into_iter().chain([id.clone()]).collect();
         let is_read = !own.iter().any(|id| is_unread(index, id));
         let shares = match risk.state {
@@ -139,7 +140,8 @@ impl RiskCache {
     fn replace(&mut self, id: &ObjectId, new: Option<Known>, changed: &mut ChangedReports) {
         self.under_unread.remove(id);
         let old = self.known.remove(id).unwrap_or_default();
-        let (is_kept, new) = (new.is_some(), new.unwrap_or_default());
+        let is_kept = new.is_some();
+        let new = new.unwrap_or_default();
         let is_changed = old.shares != new.shares || old.is_in_doubt != new.is_in_doubt;
         for (known, linked) in [(&old, false), (&new, true)] {
             known.reads.iter().for_each(|read| _ = self.readers.set(read.clone(), id.clone(), linked));

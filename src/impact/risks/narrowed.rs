@@ -26,8 +26,7 @@ pub struct Narrowed<'a> {
 
 impl<'a> Narrowed<'a> {
     pub fn new(predictor: Rc<Predictor<'a>>, scope: HashSet<ObjectId>, wide: Rc<WideDeletions>) -> Self {
-        let (edges, waiting_owners) = Default::default();
-        Self { predictor, scope, wide, edges, waiting_owners }
+        Self { predictor, scope, wide, edges: Default::default(), waiting_owners: Default::default() }
     }
 
     /// An object of the scope goes if and only if it does in the whole prediction, though perhaps more surely.

@@ -53,8 +53,14 @@ impl<'a> Pass<'a> {
         edges: &dyn Fn(&ObjectId, Request) -> Rc<Consequences>,
         obstacles: &'a Obstacles,
     ) -> (Outcomes, Trace) {
-        let (outcomes, trace, asked, queue, offers) = Default::default();
-        let mut pass = Self { obstacles, outcomes, trace, asked, queue, offers };
+        let mut pass = Self {
+            obstacles,
+            outcomes: Default::default(),
+            trace: Default::default(),
+            asked: Default::default(),
+            queue: Default::default(),
+            offers: Default::default(),
+        };
         let (targets, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.cause.is_none());
         for Seed { object, effect, request, cause } in targets.into_iter().chain(others) {
             pass.reach(object, *effect, *request, cause.as_ref());

@@ -135,10 +135,8 @@ fn naive(rules: &[Rule], targets: &[usize]) -> Vec<Outcome> {
 }
 
 fn simple_rule() -> impl Strategy<Value = Rule> {
-    let (outcome, timing) = (
-        select(vec![Kept, Uncertain, Deleted, Deleted]),
-        select(vec![Timing::AtOnce, Timing::InWave(0), Timing::Afterwards]),
-    );
+    let outcome = select(vec![Kept, Uncertain, Deleted, Deleted]);
+    let timing = select(vec![Timing::AtOnce, Timing::InWave(0), Timing::Afterwards]);
     prop_oneof![
         4 => (0..SIZE, 0..SIZE, outcome, timing).prop_map(|(from, to, outcome, timing)| Rule::Deletes { from, to, outcome, timing }),
         3 => (0..SIZE, 0..SIZE).prop_map(|(from, to)| Rule::Owns { from, to }),

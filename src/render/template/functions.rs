@@ -118,13 +118,16 @@ fn sha256(text: &str) -> String {
 
 /// A negative length keeps the end.
 fn trunc(all: &[Value]) -> Option<Value> {
-    let (length, text) = (all.first()?.as_i64()?, all.get(1)?.as_str()?);
+    let length = all.first()?.as_i64()?;
+    let text = all.get(1)?.as_str()?;
     let kept = text.len().min(length.unsigned_abs() as usize);
     if length < 0 { text.get(text.len() - kept..) } else { text.get(..kept) }.map(Into::into)
 }
 
 fn substr(all: &[Value]) -> Option<Value> {
-    let (start, end, text) = (all.first()?.as_i64()?, all.get(1)?.as_i64()?, all.get(2)?.as_str()?);
+    let start = all.first()?.as_i64()?;
+    let end = all.get(1)?.as_i64()?;
+    let text = all.get(2)?.as_str()?;
     let end = usize::try_from(end).map_or(text.len(), |end| end.min(text.len()));
     text.get(usize::try_from(start).unwrap_or_default()..end).map(Into::into)
 }

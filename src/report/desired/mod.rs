@@ -63,16 +63,15 @@ pub struct Round {
 
 impl DesiredReports {
     pub fn new(namer: ReportNamer) -> Self {
-        let (states, keys, timers, due) = Default::default();
         Self {
             namer,
-            states,
-            keys,
+            states: Default::default(),
+            keys: Default::default(),
             budget: Budget::default(),
             risks: RiskCache::default(),
             cluster: ClusterReportState::default(),
-            timers,
-            due,
+            timers: Default::default(),
+            due: Default::default(),
             queue: VecDeque::new(),
             revises_everything: true,
             expiry: None,
@@ -254,7 +253,8 @@ impl DesiredReports {
         clock: &Clock,
         round: &mut Round,
     ) {
-        let (is_known, mut state) = (self.states.contains_key(subject), self.take_state(subject));
+        let is_known = self.states.contains_key(subject);
+        let mut state = self.take_state(subject);
         let ReportState { verdict, track, .. } = &mut *state;
         let mut data_checks = Vec::new();
         if matches!(scope, Scope::Whole) || track.data.is_due(clock) {

@@ -68,8 +68,15 @@ impl Leader {
             .iter()
             .chain(more)
             .for_each(|o| apply(&mut index, o));
-        let (cache, stored, writes) = Default::default();
-        let mut leader = Self { index, cache, desired: desired(), second: 0, confirms: true, stored, writes };
+        let mut leader = Self {
+            index,
+            cache: Default::default(),
+            desired: desired(),
+            second: 0,
+            confirms: true,
+            stored: Default::default(),
+            writes: Default::default(),
+        };
         leader.round();
         leader
     }
@@ -353,7 +360,8 @@ fn findings_that_are_too_many_to_list_still_count_and_decide_the_destination() {
     let mut leader = Leader::new(&(0..300).map(|number| left("ns", number)).collect::<Vec<_>>());
     let shown = |leader: &mut Leader| {
         leader.wait(3 * SETTLE);
-        let (status, metrics) = (leader.status_of("kustomization-deleted"), leader.desired.metrics());
+        let status = leader.status_of("kustomization-deleted");
+        let metrics = leader.desired.metrics();
         let own = metrics.iter().find(|report| report.subject.name() == "deleted").unwrap();
         let last = &status["findings"][99]["object"]["name"];
         json!([status["summary"]["orphaned"], status["omittedFindings"], last, *own.destination, own.findings[0].1])

@@ -39,7 +39,8 @@ pub fn read(input: impl Read + Send, is_yaml: bool, size: Option<u64>, each: Eac
 fn read_either(input: impl Read, is_yaml: bool, finder: Finder) -> Result<usize, String> {
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(input);
     // The decoder hands over its first three bytes alone, which is too little to tell a format by.
-    let (mut text, mut start) = (BufReader::with_capacity(256 << 10, text), Vec::new());
+    let mut text = BufReader::with_capacity(256 << 10, text);
+    let mut start = Vec::new();
     (&mut text).take(4096).read_to_end(&mut start).map_err(|error| error.to_string())?;
     let text = start.as_slice().chain(text);
     match start.trim_ascii_start() {

@@ -81,7 +81,8 @@ fn resource<'a>(version: &'a str, plural: &'a str, namespaced: bool) -> Resource
 
 impl Dump {
     pub fn new(settings: Settings, depth: Depth) -> Self {
-        let (mut index, catalog) = (new_index(Arc::new(settings)), builtin::catalog().clone());
+        let mut index = new_index(Arc::new(settings));
+        let catalog = builtin::catalog().clone();
         index.keep_creation_times();
         Self {
             index,
@@ -102,7 +103,8 @@ impl Dump {
     /// Of two copies, the later counts.
     pub(super) fn add(&mut self, object: &FileObject) -> Result<(), String> {
         let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
-        let (kind, metadata) = (Kind::new(group, &object.kind), &object.metadata);
+        let kind = Kind::new(group, &object.kind);
+        let metadata = &object.metadata;
         if is_computed(&kind) {
             return Ok(());
         }
@@ -124,7 +126,8 @@ impl Dump {
 
     /// Returns whether the object has a namespace.
     fn observe(&mut self, key: &WatchKey, object: &FileObject) -> Result<bool, String> {
-        let (kind, json) = (&key.at.kind, object.json.as_bytes());
+        let kind = &key.at.kind;
+        let json = object.json.as_bytes();
         let mut seen = decode(key, json, &self.index.settings).unwrap_or_else(|| {
             let [namespace, name] = [&object.metadata.namespace, &object.metadata.name].map(Value::as_str);
             observe_opaque(key, key.at.id(namespace.unwrap_or_default(), name.unwrap_or_default()))
@@ -159,7 +162,8 @@ impl Dump {
     }
 
     fn add_crd(&mut self, crd: &Value) {
-        let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
+        let spec = &crd["spec"];
+        let names = &spec["names"];
         let (Some(group), Some(kind), Some(plural)) =
             (spec["group"].as_str(), names["kind"].as_str(), names["plural"].as_str())
         else {

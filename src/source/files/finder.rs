@@ -123,7 +123,8 @@ impl Finder {
     }
 
     pub fn item(&mut self, json: String) {
-        let (is_in_an_array, mut found) = (self.open.fields.is_empty(), Vec::new());
+        let is_in_an_array = self.open.fields.is_empty();
+        let mut found = Vec::new();
         let of_list = item_type(&self.open.api_version, &self.open.kind);
         let head = Head::of(&json);
         let speaks_for_itself = self.may_be_in_a_list() && head.as_ref().is_ok_and(|head| !head.kind.is_null());
@@ -141,7 +142,8 @@ impl Finder {
     }
 
     pub fn end(&mut self) {
-        let (OpenDocument { mut fields, held_items, .. }, mut found) = (std::mem::take(&mut self.open), Vec::new());
+        let OpenDocument { mut fields, held_items, .. } = std::mem::take(&mut self.open);
+        let mut found = Vec::new();
         if !held_items.is_empty() {
             fields.insert("items".into(), format!("[{}]", held_items.join(",")));
         }

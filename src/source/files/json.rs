@@ -9,7 +9,8 @@ use crate::source::framing::{Framer, FramingError, Piece};
 pub fn read(mut text: impl BufRead, mut finder: Finder) -> Result<usize, String> {
     let mut framer = Framer::default();
     while finder.is_heard() {
-        let (bytes, mut taken) = (text.fill_buf().map_err(|error| error.to_string())?, Ok(()));
+        let bytes = text.fill_buf().map_err(|error| error.to_string())?;
+        let mut taken = Ok(());
         let mut each = |piece: Piece| {
             if taken.is_ok() {
                 taken = give(piece, &mut finder);
@@ -45,7 +46,9 @@ fn checked(json: &[u8]) -> Result<String, String> {
 
 /// Of valid JSON. The parser counts only in what it doesn't skip.
 fn depth(mut json: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut is_in_string) = (0_usize, 0, false);
+    let mut depth = 0_usize;
+    let mut deepest = 0;
+    let mut is_in_string = false;
     while let [byte, rest @ ..] = json {
         json = rest;
         match byte {

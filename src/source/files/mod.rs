@@ -60,7 +60,8 @@ impl Dump {
     /// A support bundle holds other JSON and YAML too. But a file that doesn't parse, or that mixes objects with
     /// something else, may hide objects, which would then look missing.
     fn read_in_folder(&mut self, path: &Path) -> Result<(), String> {
-        let (mut has_object, mut other) = (false, None);
+        let mut has_object = false;
+        let mut other = None;
         let documents = read_file(path, &mut |found| {
             match found {
                 Ok(object) => has_object = self.add(&object).map(|()| true)?,

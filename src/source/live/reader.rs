@@ -72,7 +72,8 @@ impl LiveReader {
 
     /// The index is only looked at now, so it can change while the reads are under way.
     pub fn read(&self, index: &Index, reads: BTreeSet<LiveRead>) -> impl Future<Output = Results> + use<> {
-        let (mut by_kind, mut unserved) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut by_kind = BTreeMap::new();
+        let mut unserved = BTreeMap::<_, Vec<_>>::new();
         for read in reads {
             let at = read.at().clone();
             if matches!(read, LiveRead::Unserved(_)) {

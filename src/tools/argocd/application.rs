@@ -20,7 +20,8 @@ pub fn sync_options(spec: &Value) -> impl Iterator<Item = &str> {
 }
 
 pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
-    let (spec, status) = (&document.spec, &document.status);
+    let spec = &document.spec;
+    let status = &document.status;
     let wanted = destination(&spec["destination"]);
     let compared = destination(&status["sync"]["comparedTo"]["destination"]);
     let moved = wanted.as_ref().zip(compared.as_ref()).is_some_and(|(wanted, compared)| differs(wanted, compared));
@@ -94,7 +95,8 @@ pub fn server(state: &ManagerState) -> Option<&str> {
 
 fn destination(value: &Value) -> Option<Destination> {
     let field = |key| Name::from(text(&value[key]));
-    let (name, server) = (field("name"), field("server"));
+    let name = field("name");
+    let server = field("server");
     (!name.is_empty() || !server.is_empty()).then(|| Destination {
         name,
         server,
@@ -171,7 +173,10 @@ fn entries(list: &Value, cluster: &Name) -> Result<Vec<Entry>, Malformed> {
 
 pub fn entry_id(item: &Value, cluster: &Name) -> Option<ObjectId> {
     let field = |key| if item[key].is_null() { Some("") } else { item[key].as_str() };
-    let (group, kind, namespace, name) = (field("group")?, field("kind")?, field("namespace")?, field("name")?);
+    let group = field("group")?;
+    let kind = field("kind")?;
+    let namespace = field("namespace")?;
+    let name = field("name")?;
     (!kind.is_empty() && !name.is_empty())
         .then(|| ClusterKind::new(cluster, &Kind::new(group, kind)).id(namespace, name))
 }

@@ -37,7 +37,9 @@ fn installations<'a>(object: &Stamped<'a>) -> Option<&'a InstallationGroup> {
 fn stamp(source: &Pair, is_label: bool, ignored_because: Option<IgnoredBecause>) -> Option<Stamp> {
     let AppName { namespace, name } = AppName::parse(&source.value)?;
     let name = if namespace.is_some() { name.into() } else { source.value.clone() };
-    let (kind, namespace, source) = (APPLICATION.clone(), namespace.map(Name::from), source.clone());
+    let kind = APPLICATION.clone();
+    let namespace = namespace.map(Name::from);
+    let source = source.clone();
     Some(Stamp {
         kind,
         namespace,
@@ -109,7 +111,8 @@ fn is_namespace_metadata(object: &Stamped, stamp: &Stamp) -> bool {
 }
 
 pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
-    let (candidates, nobody) = (candidates(object), InstallationGroup::default());
+    let candidates = candidates(object);
+    let nobody = InstallationGroup::default();
     let mut manager_clusters = object.reader.manager_clusters(object.id.cluster(), &APPLICATION);
 
     let group = match installation_id(object) {

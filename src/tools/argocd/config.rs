@@ -19,7 +19,8 @@ impl ArgoConfig {
             let items: Vec<Value> = yaml_list(&data[key])?;
             items.iter().map(ResourceFilter::read).collect::<Option<Vec<_>>>()
         };
-        let (exclusions, inclusions) = (filters("resource.exclusions"), filters("resource.inclusions"));
+        let exclusions = filters("resource.exclusions");
+        let inclusions = filters("resource.inclusions");
         Self {
             tracks_by_label: setting("application.resourceTrackingMethod") == Some("label"),
             has_method: setting("application.resourceTrackingMethod").is_some(),

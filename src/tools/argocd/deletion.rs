@@ -28,7 +28,8 @@ const NOT_VIA_ARGO_CD: &str = "The Application is deleted with kubectl. Argo CD'
 
 /// `None` if it can't be read.
 pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
-    let (application, mut result) = (Application::of(lookup, id)?, Consequences::default());
+    let application = Application::of(lookup, id)?;
+    let mut result = Consequences::default();
     let own = lookup.finalizers(id).find(|name| is_cascading(name));
     let finalizer = match request.manner {
         Manner::Disarmed => None,
@@ -65,7 +66,8 @@ pub fn delete_application(lookup: &Lookup, id: &ObjectId, request: Request) -> O
 }
 
 fn cascade(application: &Application) -> Consequences {
-    let (lookup, mut result) = (application.lookup, Consequences::default());
+    let lookup = application.lookup;
+    let mut result = Consequences::default();
     let stamped: BTreeSet<_> = application.stamped().collect();
     let unstamped = listed(lookup, application.id).filter(|id| !stamped.contains(id));
     for id in stamped.iter().copied().chain(unstamped) {
@@ -129,8 +131,8 @@ pub fn lasting_finalizer(lookup: &Lookup, id: &ObjectId) -> Option<Effect> {
 
 /// A project with the finalizer waits for its Applications, in whatever namespace they are.
 pub fn delete_project(lookup: &Lookup, id: &ObjectId) -> Consequences {
-    let (index, mut result) = (lookup.index, Consequences::default());
-    result.hangs = lasting_finalizer(lookup, id);
+    let index = lookup.index;
+    let mut result = Consequences { hangs: lasting_finalizer(lookup, id), ..Consequences::default() };
     if !lookup.has_finalizer(id, FINALIZER) {
         return result;
     }

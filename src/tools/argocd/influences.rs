@@ -30,7 +30,9 @@ pub fn placeholder_of(index: &Index, id: &ObjectId) -> Option<ObjectId> {
 
 /// A cascade also takes what is stamped without a claim that counts, such as a copy.
 fn named_by_stamps(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
-    let (reader, mut ties, mut found) = (TrackedReader::new(index), Vec::new(), Vec::new());
+    let reader = TrackedReader::new(index);
+    let mut ties = Vec::new();
+    let mut found = Vec::new();
     let Some(facts) = index.facts(id).filter(|facts| !facts.is(Marks::OWNED)) else { return found };
     claims::add_ties(&reader, id, &facts.stamps, &mut ties);
     for tie in ties {

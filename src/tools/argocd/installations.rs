@@ -88,7 +88,8 @@ impl Installations {
             }
         }
 
-        let (mut controllers, mut backed) = (HashSet::default(), HashSet::default());
+        let mut controllers = HashSet::default();
+        let mut backed = HashSet::default();
         for (id, record) in index.managers().filter(|(id, _)| *id.kind() == *APPLICATION) {
             if record.state().controller_namespace.is_some() {
                 controllers.insert(controller_of(id, record.state()));

@@ -117,7 +117,8 @@ impl Project {
         };
         let mut is_permitted = false;
         for DestinationGlobs { name, server, namespace } in &self.destinations {
-            let (by_name, by_server) = (fits(name, cluster.name), fits(server, cluster.server));
+            let by_name = fits(name, cluster.name);
+            let by_server = fits(server, cluster.server);
             let in_namespace = namespace.matches(wanted);
             if (by_name || by_server) && in_namespace {
                 is_permitted = true;

@@ -21,7 +21,8 @@ use crate::{
 /// With `are_replaced`, others take their place, so that it isn't left empty.
 pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId], are_replaced: bool) -> Option<Consequences> {
     let application = Application::of(lookup, id)?;
-    let (record, mut result) = (application.record, Consequences::default());
+    let record = application.record;
+    let mut result = Consequences::default();
     if !record.is_checked() || record.state().fault.is_some() {
         let not_read =
             lookup.note_unread(id, record.state().fault.map_or(UnreadReason::RemoteDestination, UnreadReason::List));
@@ -37,7 +38,8 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId], are_replaced:
 
 /// What one sync does with the objects that await pruning, if it takes place as `syncs` says.
 pub fn sync(application: &Application, going: BTreeSet<&ObjectId>, syncs: Goes) -> Consequences {
-    let (lookup, mut result) = (application.lookup, Consequences::default());
+    let lookup = application.lookup;
+    let mut result = Consequences::default();
     for object in going {
         result.delete(lookup, object, Why::Pruned, |stamps| prunes(application, object, stamps, syncs));
     }

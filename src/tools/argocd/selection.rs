@@ -65,8 +65,10 @@ impl<'a> Application<'a> {
     pub fn of(lookup: &'a Lookup<'a>, id: &'a ObjectId) -> Option<Self> {
         let index = lookup.index;
         let (record, Spec::Application(spec)) = (index.manager(id)?, index.spec(id)?) else { return None };
-        let (place, installations) = (controller_of(id, record.state()), &index.summaries().installations);
-        let (config, instance) = (installations.config(&place), instance_name(id, record.state()));
+        let place = controller_of(id, record.state());
+        let installations = &index.summaries().installations;
+        let config = installations.config(&place);
+        let instance = instance_name(id, record.state());
         let key = config.map_or(DEFAULT_LABEL_KEY, ArgoConfig::label_key);
         let is_by_label =
             config.and_then(ArgoConfig::is_by_label).unwrap_or_else(|| seems_to_track_by_label(index, &instance, key));

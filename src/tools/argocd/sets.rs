@@ -66,7 +66,8 @@ fn may_delete(lookup: &Lookup, set: &ObjectId) -> Goes {
 /// While a set lingers, and its policy forbids deleting, its controller takes its references off its Applications. In the
 /// foreground it lingers without a finalizer too, and the controller races the garbage collector.
 pub fn delete(lookup: &Lookup, set: &ObjectId, request: Request) -> Consequences {
-    let (mut result, is_foreground) = (Consequences::default(), request.propagation == Propagation::Foreground);
+    let mut result = Consequences::default();
+    let is_foreground = request.propagation == Propagation::Foreground;
     if is_foreground || lookup.finalizers(set).any(is_cascading) {
         result.hangs = lasting_finalizer(lookup, set);
         result.dependents = match policy(lookup, set) {
@@ -105,7 +106,8 @@ pub fn may_read(index: &Index, set: &ObjectId, secret: &ObjectId) -> bool {
 
 /// Which cluster it is, only the Secret's content tells, and that is never read.
 pub fn delete_cluster_secret(lookup: &Lookup, secret: &ObjectId) -> Consequences {
-    let (index, mut result) = (lookup.index, Consequences::default());
+    let index = lookup.index;
+    let mut result = Consequences::default();
     let sets = ClusterKind::new(secret.cluster(), &APPLICATION_SET);
     if index.read_status(&sets, "").is_unseen() {
         lookup.note_unread(&sets.id("", ""), UnreadReason::UnreadableManager);

@@ -48,7 +48,8 @@ pub fn keep<'a>(id: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
 fn tracking<'a>(id: &ObjectId, metadata: &'a Metadata) -> Option<(&'a str, bool)> {
     let (app, rest) = metadata.annotations.get(TRACKING_ID)?.split_once(':')?;
     let (group_kind, object) = rest.split_once(':')?;
-    let ((group, kind), (namespace, name)) = (halves(group_kind)?, halves(object)?);
+    let (group, kind) = halves(group_kind)?;
+    let (namespace, name) = halves(object)?;
     AppName::parse(app)?;
     // A cluster-scoped object's ID holds the destination's namespace.
     let same_namespace = id.namespace().is_empty() || **id.namespace() == *namespace;

@@ -92,7 +92,8 @@ pub(super) fn volume_of_longhorns(id: &ObjectId) -> ObjectId {
 
 /// The claims that an object owns, through any others, and those of the StatefulSets that it runs.
 pub fn claims_under(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
-    let (mut queue, mut seen) = (vec![id.clone()], BTreeSet::new());
+    let mut queue = vec![id.clone()];
+    let mut seen = BTreeSet::new();
     // By default nothing but the name ties Zalando's StatefulSet to it.
     queue.extend(
         (Operated::of(id.kind()) == Some(Operated::Zalando)).then(|| id.beside(&kinds::STATEFUL_SET, id.name())),

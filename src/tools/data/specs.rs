@@ -56,7 +56,8 @@ pub fn read_spec(id: &ObjectId, document @ Document { spec, status, .. }: &Docum
                 name(&spec["source"]["persistentVolumeClaimName"]).map(|claim| id.beside(&kinds::VOLUME_CLAIM, &claim));
         }
         Some(Operated::SnapshotContent) => {
-            let (snapshot, kind) = (&spec["volumeSnapshotRef"], Kind::new(id.kind().group(), "VolumeSnapshot"));
+            let snapshot = &spec["volumeSnapshotRef"];
+            let kind = Kind::new(id.kind().group(), "VolumeSnapshot");
             kept.refers_to =
                 Some(ClusterKind::new(id.cluster(), &kind).id(text(&snapshot["namespace"]), text(&snapshot["name"])));
         }

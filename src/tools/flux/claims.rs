@@ -13,7 +13,8 @@ use crate::{
 pub fn stamps(object: &Stamped) -> Vec<Stamp> {
     let label = |key| object.stamps.label_pair(key).filter(|pair| (1..=MAX_NAME).contains(&pair.value.len()));
     let found = KINDS.iter().filter_map(|known| {
-        let (name, namespace) = (label(known.labels[0])?, label(known.labels[1])?);
+        let name = label(known.labels[0])?;
+        let namespace = label(known.labels[1])?;
         Some(Stamp {
             kind: Kind::clone(known.kind),
             namespace: Some(namespace.value.clone()),

@@ -36,7 +36,8 @@ impl<'a> FluxManager<'a> {
     /// `None` if it isn't one of Flux's that could be read.
     pub fn of(lookup: &'a Lookup<'a>, releases: &'a dyn Releases, id: &'a ObjectId) -> Option<Self> {
         let Spec::Flux(spec) = lookup.index.spec(id)? else { return None };
-        let (state, version) = (lookup.index.manager(id)?.state(), controller_version(lookup.index, id.cluster()));
+        let state = lookup.index.manager(id)?.state();
+        let version = controller_version(lookup.index, id.cluster());
         Some(Self { lookup, releases, id, state, spec, version })
     }
 
@@ -101,7 +102,8 @@ impl<'a> FluxManager<'a> {
     }
 
     pub fn delete(&self, request: Request) -> Consequences {
-        let (lookup, members) = (self.lookup, Vec::from_iter(listed(self.lookup, self.id)));
+        let lookup = self.lookup;
+        let members = Vec::from_iter(listed(self.lookup, self.id));
         let is_disarmed = match request.manner {
             Manner::Disarmed => true,
             Manner::ToolUninstalled => self.is_kustomization() || self.is_helm_release(),
@@ -133,15 +135,17 @@ impl<'a> FluxManager<'a> {
     }
 
     pub fn delete_members(&self, members: &[&ObjectId]) -> Consequences {
-        let (lookup, mut result) = (self.lookup, Consequences::default());
+        let lookup = self.lookup;
+        let mut result = Consequences::default();
         if self.is_missing(self.spec.kube_config.as_ref()) {
             result.keep(lookup, members.iter().copied(), Why::CauseBlocked);
             result.hangs = Some(Effect::blocked(Why::CannotUninstall));
         } else if self.state.target.is_none() {
             lookup.note_unread(self.id, UnreadReason::RemoteDestination);
         } else if let Some(storage) = &self.state.storage {
-            let (release, stamped_as, keeps_history) =
-                (&storage.stored_as, &storage.stamped_as, self.spec.keeps_history);
+            let release = &storage.stored_as;
+            let stamped_as = &storage.stamped_as;
+            let keeps_history = self.spec.keeps_history;
             result = self.releases.uninstall(lookup, Uninstall { release, stamped_as, listed: members, keeps_history });
             result.propagate(self.spec.propagation);
             result.need(Purpose::DeletingMembers, self.stores());
@@ -165,7 +169,8 @@ impl<'a> FluxManager<'a> {
 
     /// Pruning makes no check of the ServiceAccount: impersonation works for as long as its bindings exist.
     pub fn prune(&self, leaving: &[ObjectId]) -> Consequences {
-        let (lookup, mut result) = (self.lookup, Consequences::default());
+        let lookup = self.lookup;
+        let mut result = Consequences::default();
         let prunes = keep_if(self.spec.is_suspended, Why::Suspended)
             .and(keep_if(!self.spec.prunes, Why::PruningOff))
             .and(keep_if(self.is_missing(self.spec.kube_config.as_ref()), Why::NoAccess));

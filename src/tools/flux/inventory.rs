@@ -56,7 +56,8 @@ fn add_release(
         stamped_as: releases.release_id(cluster, &state.default_namespace, &release),
         is_installed: state.fault.is_some() && condition(status, "Ready")["status"] == "True",
     });
-    let (install, on_upgrade) = (&spec["install"], &spec["upgrade"]["crds"]);
+    let install = &spec["install"];
+    let on_upgrade = &spec["upgrade"]["crds"];
     let skips_on_install = install["crds"] == "Skip" || install["crds"].is_null() && install["skipCRDs"] == true;
     state.skips_crds = skips_on_install && (on_upgrade.is_null() || *on_upgrade == "Skip");
 }

@@ -111,7 +111,8 @@ fn forced(lookup: &Lookup, change: &Change) -> Consequences {
 /// deletes any namesake in the new one.
 fn reinstall(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequences {
     let mut result = manager.uninstall_for(Why::Reinstalled);
-    let (new_namespace, mut namesakes) = (ReleaseTarget::proposed_namespace(change), Vec::new());
+    let new_namespace = ReleaseTarget::proposed_namespace(change);
+    let mut namesakes = Vec::new();
     for edge in result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Reinstalled) {
         if change.in_default_namespace.contains(&edge.object) {
             edge.effect = Effect::kept(Why::OldNamespace);

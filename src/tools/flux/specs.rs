@@ -17,7 +17,8 @@ pub fn read(id: &ObjectId, document @ Document { metadata, spec, status, .. }: &
     let kind = id.kind();
     let beside = |kind: &Kind, reference| name(reference).map(|name| id.beside(kind, &name));
     let chart = |namespace: &str, name: &str| ClusterKind::new(id.cluster(), &HELM_CHART).id(namespace, name);
-    let (config, reference) = (&spec["kubeConfig"], &spec["chartRef"]);
+    let config = &spec["kubeConfig"];
+    let reference = &spec["chartRef"];
     let is_disabled =
         metadata.annotations.get(OPERATOR_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("disabled"));
     let has_suspend_field = [&*KUSTOMIZATION, &*HELM_RELEASE].contains(&kind);

@@ -25,7 +25,8 @@ pub fn latest_release(status: &Value) -> &Value {
 
 /// Why the list may be ahead of or behind the cluster.
 pub fn doubt(kind: &Kind, document: &Document) -> Option<Name> {
-    let (status, ready) = (&document.status, condition(&document.status, "Ready"));
+    let status = &document.status;
+    let ready = condition(&document.status, "Ready");
     let is_harmless =
         |reason: &str| HARMLESS_FAILURES.contains(&reason) || reason == "SourceNotReady" && *kind == *HELM_RELEASE;
     // A rollback rewrites the list, although it leaves `Ready` and `Released` false.
@@ -34,7 +35,8 @@ pub fn doubt(kind: &Kind, document: &Document) -> Option<Name> {
             && latest_release(status)["status"] != "failed";
 
     // A later, harmless failure replaces the reason of `Ready`, so what was half applied shows only elsewhere.
-    let (last_apply, released) = (&status["history"][0]["lastReconciledStatus"], condition(status, "Released"));
+    let last_apply = &status["history"][0]["lastReconciledStatus"];
+    let released = condition(status, "Released");
     if *kind == *KUSTOMIZATION && !last_apply.is_null() && *last_apply != SUCCEEDED && !is_harmless(text(last_apply)) {
         return Some(code(last_apply));
     }
@@ -55,7 +57,8 @@ pub fn doubt(kind: &Kind, document: &Document) -> Option<Name> {
 
 /// A Kustomization's latest apply. Its history counts them; before it had one, only the time of `Ready` moved.
 pub fn last_apply(status: &Value) -> Apply {
-    let (ready, last) = (condition(status, "Ready"), &status["history"][0]);
+    let ready = condition(status, "Ready");
+    let last = &status["history"][0];
     let number = |parts: &[&Value]| foldhash::quality::FixedState::default().hash_one(parts);
     match (text(&ready["status"]), text(&last["lastReconciledStatus"])) {
         ("Unknown", _) => Apply::Running,

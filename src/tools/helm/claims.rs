@@ -54,7 +54,8 @@ pub fn stamps(object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp> {
             .inherited(name, |author| is_helm(author, object.reader.settings()))
             .or(is_secondary.then_some(IgnoredBecause::Secondary))
     };
-    let (kind, namespace) = (RELEASE.clone(), release_namespace(object.stamps));
+    let kind = RELEASE.clone();
+    let namespace = release_namespace(object.stamps);
     vec![Stamp {
         kind,
         namespace,
@@ -68,7 +69,8 @@ pub fn stamps(object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp> {
 }
 
 pub fn resolve(object: &Stamped) -> Option<Claim> {
-    let (reader, release) = (object.reader, named_release(object)?);
+    let reader = object.reader;
+    let release = named_release(object)?;
     let manager = reader.stamp_owner(&release).unwrap_or(&release).clone();
     if let Some(state) = reader.manager(&manager) {
         return Some(Claim { claimed_state: claimed_state(reader, &manager, state), manager });

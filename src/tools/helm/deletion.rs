@@ -58,7 +58,8 @@ fn unserved_version(index: &Index, cluster: &Name, contents: &Contents) -> Optio
 }
 
 pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps_history }: Uninstall) -> Consequences {
-    let (index, mut result) = (lookup.index, Consequences::default());
+    let index = lookup.index;
+    let mut result = Consequences::default();
     let revisions = index.revisions(release);
     let mut is_known = storage_status(&TrackedReader::new(index), release) == ReadStatus::Read;
     // It is the highest revision's manifest that goes, whatever its status.

@@ -65,7 +65,8 @@ pub fn current_revisions(index: &Index, release: &ObjectId) -> Vec<Revision> {
 }
 
 fn with_list(index: &Index, holder: &ObjectId, mut state: ManagerState, current: &[Revision]) -> Manager {
-    let (mut entries, mut is_whole) = (Vec::<Entry>::new(), true);
+    let mut entries = Vec::<Entry>::new();
+    let mut is_whole = true;
     (state.fault, state.is_from_storage) = (None, true);
     for revision in current {
         match index.contents(&revision.object) {
@@ -90,7 +91,8 @@ fn with_list(index: &Index, holder: &ObjectId, mut state: ManagerState, current:
 
 /// Helm stamps no hook, so only the releases' own lists of hooks show that one is left over.
 pub fn is_stray_hook(object: &Stamped) -> bool {
-    let (reader, namespace) = (object.reader, object.id.namespace());
+    let reader = object.reader;
+    let namespace = object.id.namespace();
     let may_be_named =
         |unread: &BTreeSet<Name>| unread.contains(namespace) || namespace.is_empty() && !unread.is_empty();
     reader.settings().helm.read_manifests

@@ -125,7 +125,8 @@ impl Parser {
     /// `Err` if it is no YAML, or the budget is spent.
     fn parse(&mut self, document: &str) -> Result<Option<Outline>, ()> {
         self.events_left = self.events_left.checked_sub(EVENTS_FOR_A_START).ok_or(())?;
-        let (max_events, max_text) = (self.events_left.min(MAX_EVENTS_PER_DOCUMENT), self.text_left);
+        let max_events = self.events_left.min(MAX_EVENTS_PER_DOCUMENT);
+        let max_text = self.text_left;
         if yaml_limits::holds_too_much(document, max_events) {
             return Err(());
         }

@@ -37,7 +37,8 @@ pub fn revision_in(id: &ObjectId, metadata: &Metadata) -> Option<Revision> {
     };
     let name = labels.get("name").filter(|name| (1..=MAX_NAME).contains(&name.len()))?;
     // A revision that can't be placed may be the latest.
-    let (manager, version) = (release_id(id.cluster(), id.namespace(), name), version.unwrap_or(u64::MAX));
+    let manager = release_id(id.cluster(), id.namespace(), name);
+    let version = version.unwrap_or(u64::MAX);
     Some(Revision { manager, store: id.kind().clone(), version, status, object: id.clone() })
 }
 

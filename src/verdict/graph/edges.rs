@@ -67,7 +67,9 @@ impl<'a> Graph<'a> {
 
     /// The managers that hold an object or any of its owners.
     pub fn holders_through_owners(self, id: &ObjectId) -> BTreeSet<ObjectId> {
-        let (mut holders, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::from([id.clone()]), vec![id.clone()]);
+        let mut holders = BTreeSet::new();
+        let mut seen = BTreeSet::from([id.clone()]);
+        let mut queue = vec![id.clone()];
         while let Some(id) = queue.pop() {
             let managers = self.managers(&id);
             holders.extend(managers.holders());
@@ -87,7 +89,8 @@ impl<'a> Graph<'a> {
 
     /// All that an object holds, in order. Two objects can have several edges.
     pub fn children(self, id: &ObjectId) -> Vec<Edge> {
-        let (index, mut edges) = (self.0, Vec::new());
+        let index = self.0;
+        let mut edges = Vec::new();
         let mut add = |relation, children: &mut dyn Iterator<Item = &ObjectId>| {
             edges.extend(children.map(|child| Edge { from: id.clone(), to: child.clone(), relation }));
         };
@@ -112,7 +115,8 @@ impl<'a> Graph<'a> {
 
     /// All that holds an object, in order.
     pub fn parents(self, id: &ObjectId) -> Vec<Edge> {
-        let (index, assessment) = (self.0, assess(self.0, id));
+        let index = self.0;
+        let assessment = assess(self.0, id);
         let mut edges: Vec<_> = self.owners(id).map(|owner| owning(owner, id)).collect();
         let mut add = |relation, parents: &mut dyn Iterator<Item = ObjectId>| {
             edges.extend(parents.map(|from| Edge { from, to: id.clone(), relation }));

@@ -26,7 +26,8 @@ pub struct Managers {
 impl Managers {
     pub(super) fn of(index: &Index, id: &ObjectId) -> Self {
         let id = &index.judged_as(id);
-        let (spellings, assessment) = (index.other_spellings(id), assess(index, id));
+        let spellings = index.other_spellings(id);
+        let assessment = assess(index, id);
         let listers = spellings.iter().chain([id]).flat_map(|id| index.listers(id));
         let secondary = assessment.stamps.iter().filter(|(stamp, _)| stamp.ignored_because.is_some());
         let made_for = assessment.inferred_owner.as_ref();

@@ -91,7 +91,8 @@ impl DataTrack {
         is_in_doubt: &dyn Fn(&ObjectId) -> bool,
         clock: &Clock,
     ) -> Vec<Check> {
-        let (mut requests, mut known) = (Requests::default(), BTreeMap::from_iter(std::mem::take(&mut self.entries)));
+        let mut requests = Requests::default();
+        let mut known = BTreeMap::from_iter(std::mem::take(&mut self.entries));
         let mut entries = BTreeMap::new();
         for entry in proven {
             let mut state = known.remove(&entry.object).unwrap_or_default();

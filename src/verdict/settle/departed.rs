@@ -10,7 +10,8 @@ use crate::{
 
 /// Completes the headline of a `Gone` manager from the one that its report has now, and from the manager's last state.
 pub fn remember(index: &Index, subject: &Subject, shown: Option<&Headline>, gone: &mut Headline, now: Timestamp) {
-    let (departed, before) = (index.departed(subject), shown.cloned().unwrap_or_default());
+    let departed = index.departed(subject);
+    let before = shown.cloned().unwrap_or_default();
     let had_object =
         matches!(before.membership, Some(Membership::Recorded | Membership::Remote | Membership::ClaimsOnly))
             || before.membership == Some(Membership::Unreadable) && !before.is_unknown();

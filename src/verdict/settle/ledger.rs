@@ -68,7 +68,8 @@ impl Ledger {
 
     pub fn put(&mut self, ObjectFindings(findings): ObjectFindings, wake_at: Option<Duration>, clock: &Clock) {
         for tracked in findings {
-            let (class, object) = (FindingClass::of(&tracked, clock), tracked.state.finding().object.clone());
+            let class = FindingClass::of(&tracked, clock);
+            let object = tracked.state.finding().object.clone();
             self.timers.extend(wake_at.map(|at| (at, object.clone())));
             let filed = Box::new((tracked, wake_at));
             if let Some((_, by_object)) = self.classes.iter_mut().find(|(known, _)| *known == class) {

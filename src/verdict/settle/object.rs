@@ -80,7 +80,8 @@ impl ObjectFindings {
                 self.0.push(Tracked::new(FindingState::Pending(Candidate::new(finding.clone()))));
                 self.0.len() - 1
             });
-            let (tracked, reason) = (&mut self.0[position], finding.reason);
+            let tracked = &mut self.0[position];
+            let reason = finding.reason;
             tracked.unverifiable_since = None;
             // An object isn't called undetermined while a firmer finding about it still stands.
             let is_hidden = is_still_shown && reason.finding_type() == FindingType::Undetermined;
@@ -124,10 +125,12 @@ impl ObjectFindings {
     fn withdraw(&mut self, index: &Index, given: &[Finding], clock: &Clock, requests: &mut Requests) -> Withdrawal {
         let mut reasons = given.iter().map(|finding| finding.reason);
         let unseen = reasons.find(|reason| matches!(reason, Reason::ListInDoubt | Reason::Gap(_)));
-        let (mut withdrawal, mut expired) = (Withdrawal::default(), Vec::new());
+        let mut withdrawal = Withdrawal::default();
+        let mut expired = Vec::new();
         self.0.retain_mut(|tracked| {
             tracked.hidden_gap = None;
-            let (finding, is_published) = (tracked.state.finding(), tracked.state.published().is_some());
+            let finding = tracked.state.finding();
+            let is_published = tracked.state.published().is_some();
             let successor = given.iter().find(|other| other.key() == finding.key());
             if successor.is_some_and(|successor| successor.reason == finding.reason) {
                 return true;

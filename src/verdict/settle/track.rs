@@ -80,10 +80,8 @@ pub struct Track {
 impl Track {
     /// Goes on from a stored report.
     pub fn adopt(Settled { mut headline, counts, findings, settling, data, .. }: Settled, clock: &Clock) -> Self {
-        let (doubt, skipped) = (
-            ListDoubt::adopt(headline.doubt.take()),
-            SkippedEntries::adopt(&findings, counts.more[FindingType::Undetermined]),
-        );
+        let doubt = ListDoubt::adopt(headline.doubt.take());
+        let skipped = SkippedEntries::adopt(&findings, counts.more[FindingType::Undetermined]);
         let by_key: HashMap<_, _> =
             findings.into_iter().map(|published| (published.finding.key(), published)).collect();
         let mut findings = Ledger::default();
@@ -212,7 +210,8 @@ impl Track {
         }
         let mut withdrawn = false;
         for (object, given) in by_object {
-            let (mut known, mut own) = (self.findings.take(&object), Requests::default());
+            let mut known = self.findings.take(&object);
+            let mut own = Requests::default();
             withdrawn |= known.step(index, given, clock, &mut own);
             self.findings.put(known, own.wake_at, clock);
             requests.checks.extend(own.checks);

@@ -124,7 +124,8 @@ impl Follower {
             let subject = format!("{}/{}/{}", subject.kind().name(), subject.namespace(), subject.name());
             lines.extend(verdict.headline.membership.map(|membership| format!("{subject} is {membership:?}")));
             lines.extend(verdict.findings.iter().map(|finding| {
-                let (kind, object) = (finding.finding_type(), &finding.object);
+                let kind = finding.finding_type();
+                let object = &finding.object;
                 let reason = if kind == FindingType::Undetermined { "" } else { finding.reason.as_str() };
                 let what = format!("{kind} {reason}");
                 format!("{subject} {} {}/{}/{}", what.trim(), object.kind().name(), object.namespace(), object.name())

@@ -118,7 +118,8 @@ pub struct View {
 }
 
 pub fn step() -> impl Strategy<Value = Step> {
-    let (number, rarely) = (|| 0..3u8, || prop::bool::weighted(0.15));
+    let number = || 0..3u8;
+    let rarely = || prop::bool::weighted(0.15);
     let key = move || (select(&[ConfigMap, Widget][..]), number());
     let claim = move || option::weighted(0.4, number());
     let flux = option::weighted(0.4, (select(&[Kustomization, HelmRelease][..]), number()));

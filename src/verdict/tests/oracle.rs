@@ -189,7 +189,8 @@ impl<'a> Oracle<'a> {
     }
 
     fn judge(&mut self, id: Identity) {
-        let (live, all_listers) = (self.member(id), self.listers(id));
+        let live = self.member(id);
+        let all_listers = self.listers(id);
         let is_hook = live.is_some_and(|member| member.is_hook);
         let listers: Vec<_> =
             all_listers.iter().copied().filter(|(lister, _)| !is_hook || lister.0 == Kustomization).collect();

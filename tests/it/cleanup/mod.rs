@@ -114,7 +114,8 @@ fn orphans_of_every_class_are_sorted_and_the_script_deletes_exactly_its_own() {
     assert_eq!(classes(&cluster, &["-n=kube-system", "--manager=app/gone"]), ["Review ConfigMap system".into()].into());
 
     crate::support::at_rest(std::time::Duration::from_secs(2), || api.live(&deployment("shop", "coupons")).unwrap());
-    let (before, script) = (cluster.uids(), script(&cluster, &["--include=Workload"]));
+    let before = cluster.uids();
+    let script = script(&cluster, &["--include=Workload"]);
     let output = execute(&cluster, &script);
     let said = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{said}{}", String::from_utf8_lossy(&output.stderr));

@@ -16,7 +16,8 @@ use crate::support::{
 fn a_folder_that_leaves_a_sets_generator_takes_its_volume() {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager(CONTROLLERS);
-    let (mut argo, api) = (Argo::start(&cluster), &cluster.api);
+    let mut argo = Argo::start(&cluster);
+    let api = &cluster.api;
     argo.start_application_sets(&cluster);
     api.namespaces(&["shop"]);
     let disk = Disk::create(api, "shop", "db", "Delete");

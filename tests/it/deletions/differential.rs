@@ -82,7 +82,8 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
         let after = at_rest(REST, || cluster.uids());
 
         for (uid, name) in &before {
-            let (outcome, has_gone) = (predicted.get(&**uid).copied().unwrap_or("not named"), !after.contains_key(uid));
+            let outcome = predicted.get(&**uid).copied().unwrap_or("not named");
+            let has_gone = !after.contains_key(uid);
             if outcome != "Uncertain" && has_gone != (outcome == "Deleted") {
                 let asked = planned
                     .iter()

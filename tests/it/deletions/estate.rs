@@ -51,7 +51,8 @@ pub struct Estate {
 
 impl Estate {
     pub fn build(cluster: &Cluster, argo: &Argo, seed: u64) -> Self {
-        let (prefix, random) = (format!("e{seed}x"), Rng::with_seed(seed));
+        let prefix = format!("e{seed}x");
+        let random = Rng::with_seed(seed);
         let mut estate =
             Self { prefix, random, source: None, targets: Vec::new(), release_in: None, pod: None, disk: None };
         cluster.api.namespaces(&[&estate.named("a")]);
@@ -100,7 +101,8 @@ impl Estate {
     }
 
     fn applications(&mut self, cluster: &Cluster, argo: &Argo) {
-        let (a, b) = (&self.named("a"), &self.named("b"));
+        let a = &self.named("a");
+        let b = &self.named("b");
         let disk = Disk::create(&cluster.api, b, "files", self.random.choice(["Delete", "Retain"]).unwrap());
         let claim = disk.claim.clone();
         let retention =
@@ -135,7 +137,9 @@ impl Estate {
     }
 
     fn nested(&mut self, cluster: &Cluster, argo: &Argo) {
-        let (a, child, generated) = (&self.named("a"), self.named("child"), self.named("generated"));
+        let a = &self.named("a");
+        let child = self.named("child");
+        let generated = self.named("generated");
         argo.commit(&child, &[config_map(a, "of-child"), deployment(a, "child")]);
         let child = argo.spec(&child, a).with(self.application("child"));
         let source = [self.marked(child.clone()), config_map(a, "of-parent")];
@@ -170,7 +174,8 @@ impl Estate {
     }
 
     fn by_hand(&mut self, cluster: &Cluster) {
-        let (api, a) = (&cluster.api, &self.named("a"));
+        let api = &cluster.api;
+        let a = &self.named("a");
         let plain = api.live(&config_map(a, "plain")).unwrap();
         api.create(
             &config_map(a, "copy")

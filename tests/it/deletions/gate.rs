@@ -16,7 +16,8 @@ use crate::support::{
 fn the_gate_passes_a_stateless_child_and_fails_each_that_loses_data() {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager(CONTROLLERS);
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     api.namespaces(&["shop"]);
     let [lost, retained] =
         [("lost", "Delete"), ("retained", "Retain")].map(|(name, policy)| Disk::create(api, "shop", name, policy));
@@ -56,7 +57,8 @@ fn the_gate_passes_a_stateless_child_and_fails_each_that_loses_data() {
 #[test]
 fn the_manual_lists_every_reason() {
     let read = |path| fs::read_to_string(in_repository(path)).unwrap();
-    let (source, manual) = (read("src/model/deletion.rs"), read("docs/impact.md") + &read("docs/plan.md"));
+    let source = read("src/model/deletion.rs");
+    let manual = read("docs/impact.md") + &read("docs/plan.md");
     let (_, reasons) = source.split_once("\nreasons! {").unwrap();
     let reasons: Vec<_> = reasons.lines().filter_map(|line| Some(line.split_once(": ")?.0.trim())).collect();
     let unlisted: Vec<_> = reasons.iter().filter(|reason| !manual.contains(&format!("`{reason}`"))).collect();

@@ -28,7 +28,8 @@ fn kubeconfig_with(cluster: &Cluster, of_cluster: Value, user: Option<Value>) ->
 #[test]
 fn a_credential_plugin_runs_once_and_holds_up_no_probe() {
     let mut cluster = Cluster::start();
-    let (runs, gate) = (cluster.file("runs"), cluster.write("gate", ""));
+    let runs = cluster.file("runs");
+    let gate = cluster.write("gate", "");
     let status = json!({"token": cluster.api.token, "expirationTimestamp": "2999-01-01T00:00:00Z"});
     let credential =
         json!({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status});
@@ -66,15 +67,18 @@ fn relay_as_socks(mut client: TcpStream, server: &str) -> io::Result<()> {
     take(usize::from(address_length) + 2)?;
     client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
     let server = TcpStream::connect(server)?;
-    let (mut from, mut to) = (server.try_clone()?, client.try_clone()?);
+    let mut from = server.try_clone()?;
+    let mut to = client.try_clone()?;
     thread::spawn(move || io::copy(&mut from, &mut to));
     io::copy(&mut client, &mut &server).map(drop)
 }
 
 #[test]
 fn a_socks_proxy_is_used() {
-    let (cluster, listener) = (Cluster::bare(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (proxy, server) = (listener.local_addr().unwrap(), cluster.api.url.replace("https://", ""));
+    let cluster = Cluster::bare();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let proxy = listener.local_addr().unwrap();
+    let server = cluster.api.url.replace("https://", "");
     // Nothing listens on this port, so only the proxy leads to the server.
     let route = json!({"server": "https://127.0.0.1:1", "proxy-url": format!("socks5://{proxy}")});
     let mut scan = product_with(&kubeconfig_with(&cluster, route, None));

@@ -71,7 +71,8 @@ fn argo_cd_and_flux_are_followed_when_they_are_installed_after_the_start() {
     let cluster = Cluster::start();
     let api = &cluster.api;
     api.create(&tracked(config_map("default", "left"), "old"));
-    let (history, controller) = (History::record(api), Controller::start(&cluster));
+    let history = History::record(api);
+    let controller = Controller::start(&cluster);
     expect(api, &["Application/old is External", "cluster Clean=True"]);
 
     flux::install_crds(api);

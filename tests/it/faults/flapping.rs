@@ -29,7 +29,8 @@ fn an_orphan_of_a_kustomization_that_keeps_reconciling_is_published_once() {
 #[test]
 fn managers_that_keep_relabelling_an_object_cause_no_writes() {
     let scene = Scene::set();
-    let (api, shared) = (&scene.cluster.api, &scene.members[0]);
+    let api = &scene.cluster.api;
+    let shared = &scene.members[0];
     let rival = flux::deploy(api, flux::kustomization("rival"), &[]);
     flux::record(api, &rival, std::slice::from_ref(shared));
     let mut turns = [&rival, &scene.apps].into_iter().cycle();

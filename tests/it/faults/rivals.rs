@@ -18,7 +18,8 @@ use crate::support::{
 #[test]
 fn two_installs_back_off_and_name_each_other() {
     let scene = Scene::set();
-    let (cluster, first) = (&scene.cluster, scene.watch(&[]));
+    let cluster = &scene.cluster;
+    let first = scene.watch(&[]);
     let elsewhere = cluster.write_kubeconfig("other", &cluster.api.url, &cluster.api.token, "kube-public");
     let settings = cluster.write("settings.yaml", "ignore: [{name: left}]");
     let second = Controller::with(cluster, &elsewhere, &["--config", settings.to_str().unwrap()]);
@@ -33,7 +34,8 @@ fn two_installs_back_off_and_name_each_other() {
 #[test]
 fn reports_are_written_past_a_held_cluster_report_and_judged_without_their_crds() {
     let scene = Scene::set();
-    let (api, controller) = (&scene.cluster.api, scene.watch(&[]));
+    let api = &scene.cluster.api;
+    let controller = scene.watch(&[]);
     let report = Reports::stored(api).unwrap().of("cluster").clone();
     api.patch(&report, json!({"metadata": {"finalizers": ["example.com/hold"]}}));
     api.delete(&report);
@@ -79,7 +81,8 @@ fn a_refusal_is_logged_with_its_reason_and_a_long_name_gets_its_event() {
 #[test]
 fn more_kinds_than_open_files_stop_nothing() {
     let scene = Scene::set();
-    let (cluster, api) = (&scene.cluster, &scene.cluster.api);
+    let cluster = &scene.cluster;
+    let api = &scene.cluster.api;
     (0..60).for_each(|number| api.install(&crd("example.com/v1", &format!("Kind{number}"), "Cluster")));
     let limited = |limit: &str| {
         let mut shell = isolated("sh");

@@ -28,7 +28,8 @@ fn break_syntax(line: &str) -> String {
 #[test]
 fn a_secrets_value_appears_nowhere() {
     let scene = Scene::set();
-    let (api, kubeconfig) = (&scene.cluster.api, &scene.proxy.kubeconfig);
+    let api = &scene.cluster.api;
+    let kubeconfig = &scene.proxy.kubeconfig;
     let password = flux::stamped(secret("default", "password"), &scene.apps);
     scene.cluster.apply(&password.clone().with(json!({"stringData": {"password": VALUE}})).to_string());
     assert!(api.live(&password).unwrap()["metadata"]["annotations"].to_string().contains(VALUE));
@@ -59,8 +60,8 @@ fn a_secrets_value_appears_nowhere() {
             ask(command, "");
         }
     }
-    let (json, yaml) =
-        (api.live(&password).unwrap().to_string(), scene.cluster.kubectl(&["get", "secrets", "-o=yaml"]));
+    let json = api.live(&password).unwrap().to_string();
+    let yaml = scene.cluster.kubectl(&["get", "secrets", "-o=yaml"]);
     let value_first = [format!("a: {VALUE}\na: {VALUE}\n"), format!("data: {{password: *{VALUE}}}"), VALUE.into()];
     for file in [misplace(&json), break_syntax(&json), yaml.replace("  data:", " data: ["), json, yaml]
         .iter()

@@ -41,7 +41,8 @@ pub fn generated(scene: &Guarded, argo: &mut Argo) -> (Value, Value, Disk) {
 #[test]
 fn an_application_is_refused_whole_and_once_allowed_its_members_go() {
     let scene = Guarded::start();
-    let (api, argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
+    let api = &scene.cluster.api;
+    let argo = Argo::start(&scene.cluster);
     let (shop, disk) = shop(&scene, &argo);
     let said = scene.refused("kubectl delete application shop -n argocd");
     stays(QUIET, || scene.assert_untouched(&disk));
@@ -57,7 +58,8 @@ fn an_application_is_refused_whole_and_once_allowed_its_members_go() {
 #[test]
 fn the_finalizer_that_argo_cds_server_adds_a_moment_before_is_seen() {
     let scene = Guarded::start();
-    let (api, argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
+    let api = &scene.cluster.api;
+    let argo = Argo::start(&scene.cluster);
     let (shop, disk) = shop(&scene, &argo);
     for _ in 0..20 {
         api.patch(&shop, with_finalizers(json!({}), &[]));
@@ -86,7 +88,8 @@ fn a_prune_is_refused_says_why_and_finishes_once_allowed() {
 #[test]
 fn a_renamed_folder_does_not_take_its_applications_data_along() {
     let scene = Guarded::start();
-    let (api, mut argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
+    let api = &scene.cluster.api;
+    let mut argo = Argo::start(&scene.cluster);
     let (set, old, disk) = generated(&scene, &mut argo);
     let members = [disk.claim.clone()];
     scene.refused("kubectl delete applicationset teams -n argocd");
@@ -111,7 +114,8 @@ fn a_renamed_folder_does_not_take_its_applications_data_along() {
 #[test]
 fn a_stateless_application_and_a_hand_over_are_never_refused() {
     let scene = Guarded::start();
-    let (api, argo) = (&scene.cluster.api, Argo::start(&scene.cluster));
+    let api = &scene.cluster.api;
+    let argo = Argo::start(&scene.cluster);
     let members = [namespace("web"), deployment("web", "web")];
     argo.sync(&argo.create(with_finalizers(application("web"), &[FINALIZER]), "web", &members), false);
     scene.passes("kubectl delete application web -n argocd --wait=false");

@@ -21,7 +21,8 @@ use crate::support::{
 fn served_by(address: &str) -> String {
     let output = program("openssl").args(["s_client", "-connect", address]).output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout).into_owned();
-    let (start, end) = (text.find("-----BEGIN").unwrap(), text.find("-----END").unwrap());
+    let start = text.find("-----BEGIN").unwrap();
+    let end = text.find("-----END").unwrap();
     text[start..end].into()
 }
 
@@ -33,7 +34,8 @@ fn precious(cluster: &Cluster) -> Value {
 #[test]
 fn two_replicas_share_one_certificate_and_renew_it_without_a_failed_request() {
     let cluster = Cluster::bare();
-    let (api, stored) = (&cluster.api, secret(NAMESPACE, guard::NAME));
+    let api = &cluster.api;
+    let stored = secret(NAMESPACE, guard::NAME);
     guard::install(&cluster, json!({"extraResources": ["configmaps"]}));
     let addresses = [(); 2].map(|()| format!("127.0.0.1:{}", free_port()));
     let commands = addresses.each_ref().map(|address| (chart::as_deployed(&cluster).0, address));
@@ -62,7 +64,8 @@ fn two_replicas_share_one_certificate_and_renew_it_without_a_failed_request() {
     assert!(replicas.iter().all(|replica| guard::decisions(replica, "refused") > 0));
 
     let bundle = || api.live(&guard::configuration()).unwrap()["webhooks"][0]["clientConfig"]["caBundle"].clone();
-    let (good, removal) = (bundle(), r#"[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]"#);
+    let good = bundle();
+    let removal = r#"[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]"#;
     cluster.kubectl(&["patch", "validatingwebhookconfiguration", guard::NAME, "--type=json", "-p", removal]);
     until("the bundle to be put back", || bundle() == good);
     let versions = || {
@@ -86,7 +89,9 @@ fn issue(folder: &Path) -> String {
 #[test]
 fn a_given_certificate_is_read_again_when_it_changes_and_needs_no_right_to_write() {
     let cluster = Cluster::bare();
-    let (api, first, second) = (&cluster.api, issue(&cluster.file("tls")), issue(&cluster.file("next")));
+    let api = &cluster.api;
+    let first = issue(&cluster.file("tls"));
+    let second = issue(&cluster.file("next"));
     let tls = json!({"secretName": "given", "caBundle": first.clone() + &second});
     let guard = guard::start(&cluster, json!({"tls": tls, "extraResources": ["configmaps"]}));
     let address = guard::address(api);

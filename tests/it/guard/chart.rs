@@ -75,7 +75,8 @@ fn it_can_be_turned_on_with_the_values_of_a_chart_that_had_none_and_uninstalls_c
     let upgrade = ["upgrade", "kube-ownership", &chart::path(), "-n", NAMESPACE, "--reuse-values", "--set"];
     assert!(cluster.helm(&[&upgrade[..], &["guard.enabled=true"]].concat()).contains("only warns"));
     let scene = Guarded { guard: guard::replica(&cluster, &guard::address(&cluster.api)), cluster };
-    let (cluster, api) = (&scene.cluster, &scene.cluster.api);
+    let cluster = &scene.cluster;
+    let api = &scene.cluster.api;
     guard::wait_until_asked(api, &scene.guard);
 
     let bundle = |entry: usize| {
@@ -98,7 +99,8 @@ fn it_can_be_turned_on_with_the_values_of_a_chart_that_had_none_and_uninstalls_c
 fn under_argo_cd_it_stays_synced_and_goes_with_its_application() {
     let mut cluster = Cluster::bare();
     cluster.start_controller_manager(CONTROLLERS);
-    let (api, argo) = (&cluster.api, Argo::start(&cluster));
+    let api = &cluster.api;
+    let argo = Argo::start(&cluster);
     api.namespaces(&[NAMESPACE]);
     argo.commit_copy("kube-ownership", chart::path().as_ref());
     let helm = json!({"valuesObject": {"guard": {"enabled": true, "mode": "deny"}}});

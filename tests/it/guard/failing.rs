@@ -57,7 +57,8 @@ fn while_the_api_server_is_away_the_guard_is_not_ready_and_afterwards_it_guards_
     let mut scene = Guarded::start();
     let disk = scene.disk("shop", "orders");
     let prometheus = prometheus(&scene.cluster, &scene.guard);
-    let (address, review) = (guard::address(&scene.cluster.api), wire::review(&scene.cluster.api, &disk.claim));
+    let address = guard::address(&scene.cluster.api);
+    let review = wire::review(&scene.cluster.api, &disk.claim);
 
     scene.cluster.kill_api_server();
     // As another of the cluster's API servers would ask.

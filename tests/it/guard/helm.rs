@@ -15,7 +15,8 @@ use crate::support::{
 #[case::upgrade("helm upgrade shop -n shop ./without-claim")]
 fn a_releases_claim_is_refused_with_the_reason_and_goes_once_allowed(#[case] command: &str) {
     let scene = Guarded::start();
-    let (cluster, settings) = (&scene.cluster, config_map("shop", "settings"));
+    let cluster = &scene.cluster;
+    let settings = config_map("shop", "settings");
     let disk = Disk::create(&cluster.api, "shop", "orders", "Delete");
     cluster.helm(&["install", "shop", "-n", "shop", &cluster.chart(&[disk.claim.clone(), settings.clone()])]);
     cluster.chart_in("without-claim", &[settings]);

@@ -101,7 +101,8 @@ fn a_namespace_is_refused_without_naming_its_contents_and_once_allowed_nothing_i
 #[test]
 fn a_crd_is_refused_while_it_has_instances_that_nobody_holds() {
     let scene = Guarded::start();
-    let (api, definition) = (&scene.cluster.api, crd("example.com/v1", "Widget", "Namespaced"));
+    let api = &scene.cluster.api;
+    let definition = crd("example.com/v1", "Widget", "Namespaced");
     api.install(&definition);
     let widget = api.create(&object("example.com/v1", "Widget", "shop", "mine"));
     assert!(guard::wait_until_guarded(api, &definition).contains("Collateral"));
@@ -121,8 +122,8 @@ fn what_loses_nothing_is_never_refused() {
     [deployment("stateless", "web"), stateful_set("stateless", "idle").with(json!({"spec": {"replicas": 0}}))]
         .iter()
         .for_each(|workload| drop(api.create(workload)));
-    let (retained, scratch) =
-        (Disk::create(api, "shop", "kept", "Retain"), Disk::create(api, "preview", "db", "Delete"));
+    let retained = Disk::create(api, "shop", "kept", "Retain");
+    let scratch = Disk::create(api, "preview", "db", "Delete");
     for disk in [&retained, &scratch] {
         api.create(&disk.claim);
         disk.wait_until_bound(api);
@@ -196,7 +197,8 @@ fn a_database_and_an_extra_resource_are_guarded_too() {
 #[test]
 fn audit_warns_and_records_and_lets_the_data_go() {
     let scene = Guarded::with(json!({"mode": "audit"}));
-    let (api, disk) = (&scene.cluster.api, Disk::create(&scene.cluster.api, "shop", "orders", "Delete"));
+    let api = &scene.cluster.api;
+    let disk = Disk::create(&scene.cluster.api, "shop", "orders", "Delete");
     api.create(&disk.claim);
     until("the guard to know the volume", || {
         guard::try_dry_run(api, &disk.claim).unwrap();

@@ -75,7 +75,8 @@ fn a_manager_is_refused_whole_and_once_allowed_its_members_go(#[values("kustomiz
 #[ignore = "it needs Flux's controllers; run it with `make flux FLUX_DIR=…`"]
 fn the_uninstall_of_a_renamed_release_leaves_the_data_and_finishes_once_allowed() {
     let scene = Guarded::start();
-    let (api, (flux, disk, members)) = (&scene.cluster.api, shop(&scene));
+    let api = &scene.cluster.api;
+    let (flux, disk, members) = shop(&scene);
     let release = flux.release("apps", &members);
     scene.watch_over(&disk);
 
@@ -94,7 +95,8 @@ fn the_uninstall_of_a_renamed_release_leaves_the_data_and_finishes_once_allowed(
 #[ignore = "it needs Flux's controllers; run it with `make flux FLUX_DIR=…`"]
 fn an_upgrade_that_drops_the_claim_leaves_the_data_and_finishes_once_allowed() {
     let scene = Guarded::start();
-    let (api, (flux, disk, members)) = (&scene.cluster.api, shop(&scene));
+    let api = &scene.cluster.api;
+    let (flux, disk, members) = shop(&scene);
     let release = flux.release("apps", &members);
     scene.watch_over(&disk);
 

@@ -43,7 +43,8 @@ fn whatever_it_is_sent_it_answers_goes_on_guarding_and_logs_no_object() {
     let (mut command, _) = chart::as_deployed(&cluster);
     let verbose = Controller::spawn(&cluster, command.args(["--guard-listen", &address]).env("RUST_LOG", "trace"));
     let scene = Guarded { guard: verbose.ready(), cluster };
-    let (api, disk) = (&scene.cluster.api, scene.disk("shop", "orders"));
+    let api = &scene.cluster.api;
+    let disk = scene.disk("shop", "orders");
     api.patch(&disk.claim, json!({}).annotated("note", PRIVATE));
     let good = review(api, &disk.claim);
     let with_object = |object: Value| good.clone().with(json!({"request": {"oldObject": object}})).to_string();

@@ -59,7 +59,8 @@ fn furnish(world: &World, estate: &mut Estate) -> Option<Disk> {
 
 /// The arguments of `impact`, and of `kubectl delete` too.
 fn choose(world: &World, estate: &mut Estate) -> Option<(&'static str, Vec<String>)> {
-    let (api, root) = (&world.cluster.api, estate.root());
+    let api = &world.cluster.api;
+    let root = estate.root();
     let mut targets: Vec<_> = estate.managers().into_iter().filter(|manager| manager.name() != root.name()).collect();
     // These two take everything along, so they mostly come late.
     if targets.len() < 2 || estate.random.u8(..4) == 0 {
@@ -106,7 +107,8 @@ fn delete(cluster: &Cluster, arguments: &[String]) -> Output {
 
 fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally, audit: &mut Audit) {
     let world = World::start(tools);
-    let (cluster, auditor) = (&world.cluster, guard::start(&world.cluster, json!({"mode": "audit"})));
+    let cluster = &world.cluster;
+    let auditor = guard::start(&world.cluster, json!({"mode": "audit"}));
     let mut estates = deploy(&world, seeds);
     let mut before = uids_at_rest(cluster);
     for round in 0..DELETIONS_PER_ESTATE {
@@ -157,7 +159,8 @@ struct Planned<'w> {
 #[ignore = "it needs Flux's controllers; run it with `make deletions FLUX_DIR=…`"]
 fn what_is_predicted_is_what_flux_deletes() {
     for tools in Tools::asked_for().into_iter().filter(|tools| *tools != Tools::ArgoCd) {
-        let (mut tally, mut audit) = (Tally::default(), Audit::default());
+        let mut tally = Tally::default();
+        let mut audit = Audit::default();
         for seeds in seeds(0..4) {
             run_estates(tools, &seeds, &mut tally, &mut audit);
             println!("{tools:?}: {tally:?}\n{audit:?}");

@@ -57,7 +57,8 @@ impl Trial {
 
     /// `before` may hold other estates' objects too.
     pub fn mistakes(&self, before: &Uids, has_gone: impl Fn(&str) -> bool) -> Vec<String> {
-        let (predicted, mut mistakes) = (self.outcomes(), Vec::new());
+        let predicted = self.outcomes();
+        let mut mistakes = Vec::new();
         for (uid, name) in
             before.iter().filter(|(uid, name)| name.contains(&self.name) || predicted.contains_key(&***uid))
         {
@@ -151,7 +152,8 @@ pub fn seeds(default: Range<u64>) -> Vec<Vec<u64>> {
 fn propose(world: &World, estate: &mut Estate) -> Option<(Trial, Vec<&'static str>, Option<Recording>)> {
     let is_first = estate.first_change.is_some();
     let change = estate.first_change.take().or_else(|| Change::any_for(&estate.repository, &mut estate.random))?;
-    let (old, mut sorts) = (estate.repository.clone(), vec![change.into()]);
+    let old = estate.repository.clone();
+    let mut sorts = vec![change.into()];
     sorts.extend(
         old.set.as_ref().map(|set| <&str>::from(set.generator)).or(old.units.first().map(|unit| unit.form.into())),
     );
@@ -161,7 +163,8 @@ fn propose(world: &World, estate: &mut Estate) -> Option<(Trial, Vec<&'static st
     plan.arg(estate.checkout())
         .args(["--fetch", "--repo", &estate.origin.url, "--config"])
         .arg(world.cluster.file("versions.yaml"));
-    let (name, answer) = (estate.origin.name.clone(), Answer::of(&mut plan));
+    let name = estate.origin.name.clone();
+    let answer = Answer::of(&mut plan);
     let recording =
         (is_first && world.tools == Tools::Flux).then(|| Recording::of_merge(&world.cluster, estate, &old)).flatten();
     Some((Trial { description: format!("{name} {}", sorts.join(" ")), name, answer }, sorts, recording))

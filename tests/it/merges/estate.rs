@@ -81,13 +81,15 @@ pub struct Estate<'w> {
 
 impl<'w> Estate<'w> {
     pub fn draw(world: &'w World, seed: u64) -> Self {
-        let (name, mut random) = (format!("m{seed}x"), Rng::with_seed(seed));
+        let name = format!("m{seed}x");
+        let mut random = Rng::with_seed(seed);
         let is_fluxs = world.tools == Tools::Flux || world.tools == Tools::Mixed && seed.is_multiple_of(2);
         let forms: Vec<_> = Form::VARIANTS.iter().copied().filter(|form| form.is_fluxs() == is_fluxs).collect();
         let is_possible =
             |change: &&Change| change.is_of_a_set() && !is_fluxs || forms.iter().any(|form| change.fits(*form));
         let changes: Vec<_> = Change::VARIANTS.iter().filter(is_possible).collect();
-        let (change, lap) = (*changes[seed as usize % changes.len()], seed as usize / changes.len());
+        let change = *changes[seed as usize % changes.len()];
+        let lap = seed as usize / changes.len();
         let namespaces = ["a", "b"].map(|end| format!("{name}-{end}"));
         let mut repository = Repository { units: Vec::new(), set: None, namespaces };
         if change.is_of_a_set() {
@@ -175,8 +177,8 @@ impl<'w> Estate<'w> {
     /// Publishes what isn't read from the branch, and leaves the rest in the work tree.
     pub fn write(&self) {
         for unit in self.repository.units.iter().filter(|unit| unit.form.is_published()) {
-            let (files, folder) =
-                (unit.write(&self.origin).files, self.world.cluster.file(&format!("{}-package", unit.folder)));
+            let files = unit.write(&self.origin).files;
+            let folder = self.world.cluster.file(&format!("{}-package", unit.folder));
             write_files(&folder.join(&unit.folder), &files);
             match unit.form {
                 Form::PinnedRevision => {

@@ -301,7 +301,8 @@ impl Unit {
     fn release(&self, origin: &Origin, written: &mut Written) -> Value {
         let in_git =
             json!({"chart": format!("./{}", self.folder), "sourceRef": {"kind": "GitRepository", "name": origin.name}});
-        let (values, mut template) = (json!({"values": {"tag": self.tag}}), Some(in_git));
+        let values = json!({"values": {"tag": self.tag}});
+        let mut template = Some(in_git);
         self.chart("", "{{ .Values.tag }}", written);
         let spec = match self.form {
             Form::ReleaseName => json!({"releaseName": format!("{}-{}", self.name, self.tag), "values": {"tag": "x"}}),

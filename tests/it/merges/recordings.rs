@@ -62,7 +62,8 @@ impl Recording {
     /// `None` unless recording is asked for, or if something would have to be fetched.
     pub fn of_merge(cluster: &Cluster, estate: &Estate, old: &Repository) -> Option<Self> {
         let arguments = ["plan", "--repo", &estate.origin.url].map(Into::into).into();
-        let (base, head) = (old.files(&estate.origin), estate.repository.files(&estate.origin));
+        let base = old.files(&estate.origin);
+        let head = estate.repository.files(&estate.origin);
         let paths = base.keys().chain(head.keys()).filter(|path| base.get(*path) != head.get(*path));
         let changes = paths.map(|path| (path.clone(), head.get(path).cloned())).collect();
         old.units.iter().all(|unit| !unit.form.is_published()).then_some(())?;
@@ -103,7 +104,8 @@ impl Recording {
 
     fn mistakes(mut self, name: &str) -> Vec<String> {
         let folder = tempfile::tempdir().unwrap();
-        let (checkout, dump) = (folder.path().join("checkout"), folder.path().join("dump.json"));
+        let checkout = folder.path().join("checkout");
+        let dump = folder.path().join("dump.json");
         fs::write(&dump, self.objects.join("\n")).unwrap();
         write_files(&checkout, &self.base);
         commit_all(&checkout);

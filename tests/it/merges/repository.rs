@@ -25,7 +25,8 @@ pub struct Repository {
 
 impl Repository {
     pub fn files(&self, origin: &Origin) -> BTreeMap<String, String> {
-        let (mut files, mut root) = (BTreeMap::new(), vec![config_map(&self.namespaces[0], "of-root")]);
+        let mut files = BTreeMap::new();
+        let mut root = vec![config_map(&self.namespaces[0], "of-root")];
         for unit in &self.units {
             let written = unit.write(origin);
             root.extend(written.objects);

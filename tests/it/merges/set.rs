@@ -51,8 +51,8 @@ impl Set {
         let either = |go: &str, tags: &str| format!("{{{{ {} }}}}", if self.is_go { go } else { tags });
         let git = |choice: Value| json!({"git": json!({"repoURL": origin.url, "revision": "HEAD"}).with(choice)});
         let folders = git(json!({"directories": [{"path": "tenants/*"}, {"path": "tenants/draft", "exclude": true}]}));
-        let (of_path, path) =
-            (either(".path.basenameNormalized", "path.basenameNormalized"), either(".path.path", "path"));
+        let of_path = either(".path.basenameNormalized", "path.basenameNormalized");
+        let path = either(".path.path", "path");
         let element =
             |tenant: &&str| json!({"tenant": tenant, "name": tenant.to_lowercase().replace('_', "-"), "stage": "live"});
         let list = |elements: Vec<Value>| json!({"list": {"elements": elements}});

@@ -72,7 +72,8 @@ fn a_detached_head_and_a_subfolder_give_the_same(#[values(".", "shop")] folder: 
 #[test]
 fn a_shallow_clone_says_what_to_fetch_and_then_works() {
     let scene = on_a_branch();
-    let (clone, source) = (scene.folder.path().join("clone"), format!("file://{}", scene.checkout().display()));
+    let clone = scene.folder.path().join("clone");
+    let source = format!("file://{}", scene.checkout().display());
     git(scene.folder.path(), &["clone", "-q", "--depth=1", &source, "clone"]);
     let arguments = [clone.to_str().unwrap(), "--base=main", "--repo", URL];
     assert!(scene.refusal(&arguments).contains("has no `main`; fetch the whole history"));

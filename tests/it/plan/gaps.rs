@@ -55,7 +55,8 @@ fn a_gate_that_fails_on_a_gap_says_so_in_every_format(#[case] format: &str, #[ca
 #[case::a_claim(1, true)]
 #[case::a_config_map(0, false)]
 fn what_leaves_a_cluster_that_is_not_read_is_judged_by_its_kind(#[case] leaving: usize, #[case] is_a_danger: bool) {
-    let (mut scene, mut members) = (Scene::empty(), vec![config_map("shop", "a"), volume_claim("shop", "data")]);
+    let mut scene = Scene::empty();
+    let mut members = vec![config_map("shop", "a"), volume_claim("shop", "data")];
     let elsewhere = json!({"spec": {"destination": {"server": "https://edge.example.com"}}});
     scene.deploy(following("shop").with(elsewhere), &members);
     members.remove(leaving);

@@ -103,7 +103,8 @@ impl Scene {
     }
 
     fn command(&self) -> Command {
-        let (dump, mut command) = (self.folder.path().join("cluster.json"), product());
+        let dump = self.folder.path().join("cluster.json");
+        let mut command = product();
         std::fs::write(&dump, json!(self.cluster).to_string()).unwrap();
         command.current_dir(self.checkout()).env("PATH", path_with_programs()).env("HOME", self.folder.path());
         command.args(["plan", "--complete", "-f"]).arg(dump);

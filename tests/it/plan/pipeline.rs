@@ -20,7 +20,8 @@ fn block_after(text: &str) -> String {
 
 #[test]
 fn the_manuals_job_plans_a_pull_request_with_the_manuals_role_and_the_bases_settings() {
-    let (cluster, mut scene) = (Cluster::start(), Scene::empty());
+    let cluster = Cluster::start();
+    let mut scene = Scene::empty();
     let origin = scene.checkout();
     scene.write("ownership.yaml", "");
     scene.deploy(

@@ -72,7 +72,8 @@ fn an_applications_own_output_needs_no_checkout() {
 
 /// Its version 1.0.0 has the ConfigMaps `a` and `b`, and 2.0.0 only the first.
 fn repository(scene: &Scene) -> Web {
-    let (web, chart) = (Web::start(&scene.folder.path().join("web")), scene.folder.path().join("chart"));
+    let web = Web::start(&scene.folder.path().join("web"));
+    let chart = scene.folder.path().join("chart");
     for (version, names) in [("1.0.0", &["a", "b"][..]), ("2.0.0", &["a"])] {
         write_file(&chart, "Chart.yaml", &json!({"apiVersion": "v2", "name": "cache", "version": version}).to_string());
         write_file(&chart, "templates/all.yaml", &yaml(&settings(names)));

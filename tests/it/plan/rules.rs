@@ -142,7 +142,8 @@ fn a_source_that_no_longer_renders_prunes_nothing() {
 
 #[test]
 fn what_is_not_rendered_is_a_gap_and_a_danger_only_with_much_to_lose() {
-    let (stateless, (stateful, _)) = (Scene::new(), with_data());
+    let stateless = Scene::new();
+    let (stateful, _) = with_data();
     for (scene, is_a_danger) in [(stateless, false), (stateful, true)] {
         scene.write("shop/main.jsonnet", "{}");
         assert_eq!(scene.expect(&[], &[]).0["gaps"][0]["reason"], "NotRendered");

@@ -13,7 +13,8 @@ fn its_folders_are_private_and_go_on_a_signal(#[values(Signal::INT, Signal::TERM
     scene.write("shop/kustomization.yaml", "resources: [all.yaml]");
     let [programs, temporary] = ["programs", "temporary"].map(|name| scene.folder.path().join(name));
     [&programs, &temporary].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
-    let (script, has_started) = (programs.join("kustomize"), programs.join("started"));
+    let script = programs.join("kustomize");
+    let has_started = programs.join("started");
     let waiting = format!("#!/bin/sh\ntouch '{}'\nwhile kill -0 $PPID; do sleep 0.1; done\n", has_started.display());
     fs::write(&script, waiting).unwrap();
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();

@@ -21,7 +21,8 @@ const PRIVATE: &str = "hunter2";
 
 /// `WEB` in a file stands for the server's address, and `OUTSIDE` for a folder beside the checkout.
 fn propose(scene: &Scene, files: &[(&str, &str)]) -> String {
-    let (web, outside) = (Web::start(&scene.folder.path().join("web")), scene.folder.path().join("outside"));
+    let web = Web::start(&scene.folder.path().join("web"));
+    let outside = scene.folder.path().join("outside");
     fs::create_dir(&outside).unwrap();
     fs::write(outside.join("all.yaml"), yaml(&settings(&[PRIVATE]))).unwrap();
     fs::write(outside.join("kustomization.yaml"), "resources: [all.yaml]").unwrap();
@@ -107,7 +108,8 @@ fn substituting(secrets: &[&str]) -> Value {
 }
 
 fn with_flux() -> Scene {
-    let (mut scene, apps) = (Scene::empty(), substituting(&["named"]));
+    let mut scene = Scene::empty();
+    let apps = substituting(&["named"]);
     scene.put("apps", std::slice::from_ref(&apps));
     scene.commit();
     let status = json!({"inventory": inventory(std::slice::from_ref(&apps))});

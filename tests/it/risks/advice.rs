@@ -32,7 +32,8 @@ fn follow(advice: &str, source: &mut [Value]) {
 fn a_claim_that_is_never_pruned_is_exposed_through_its_namespace_and_each_advice_removes_its_trigger() {
     let mut cluster = Cluster::start();
     cluster.start_controller_manager(CONTROLLERS);
-    let (argo, api) = (Argo::start(&cluster), &cluster.api);
+    let argo = Argo::start(&cluster);
+    let api = &cluster.api;
     let disk = Disk::create(api, "shop", "db", "Delete");
     let mut source =
         [namespace("shop"), disk.claim.clone().annotated(OPTIONS, "Prune=false"), config_map("default", "rest")];
@@ -40,7 +41,8 @@ fn a_claim_that_is_never_pruned_is_exposed_through_its_namespace_and_each_advice
     argo.sync(&app, false);
     disk.wait_until_bound(api);
     argo.refresh(&api.patch(&app, json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}})));
-    let (_controller, risks) = (Controller::start(&cluster), || Risks::of(cluster.product().arg("risks"), ""));
+    let _controller = Controller::start(&cluster);
+    let risks = || Risks::of(cluster.product().arg("risks"), "");
 
     assert_eq!(risks().states(), ["Exposed PersistentVolumeClaim/db"]);
     let reports = expect(api, &["Application/shop DataExposed=True", "Application/shop Clean=True"]);

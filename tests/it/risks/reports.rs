@@ -37,7 +37,8 @@ fn data_of(reports: &Reports) -> &[Value] {
 #[test]
 fn reports_are_silent_at_rest_under_pod_churn_and_through_a_restart() {
     let (cluster, disks) = cluster(27);
-    let (api, controller) = (&cluster.api, Controller::start(&cluster));
+    let api = &cluster.api;
+    let controller = Controller::start(&cluster);
     mount(api, &disks[0].claim);
     api.delete(&disks[0].claim);
     expect(
@@ -66,7 +67,8 @@ fn reports_are_silent_at_rest_under_pod_churn_and_through_a_restart() {
 #[test]
 fn volumes_that_cannot_be_read_give_unknown_and_a_gap_and_withdraw_nothing() {
     let (cluster, _disks) = cluster(1);
-    let (api, proxy) = (&cluster.api, Proxy::start(&cluster));
+    let api = &cluster.api;
+    let proxy = Proxy::start(&cluster);
     proxy.fail("persistentvolumes", Fault::Status(403));
     let _controller = Controller::with(&cluster, &proxy.kubeconfig, &[]);
     let unknown = [
@@ -101,7 +103,8 @@ fn data_whose_confirming_reads_fail_is_unknown_and_a_gap() {
 #[test]
 fn data_that_live_reads_contradict_is_never_published() {
     let (cluster, disks) = cluster(1);
-    let (api, proxy) = (&cluster.api, Proxy::start(&cluster));
+    let api = &cluster.api;
+    let proxy = Proxy::start(&cluster);
     let manager = api.patch(&flux::kustomization("db"), json!({"spec": {"prune": false}}));
     let _controller = Controller::with(&cluster, &proxy.kubeconfig, &[]);
     expect(api, &["Kustomization/db DataExposed=False"]);

@@ -83,10 +83,12 @@ impl Argo {
 
     /// `settings` is the data of `argocd-cm`.
     pub fn with_settings(cluster: &Cluster, settings: Value) -> Self {
-        let (api, scratch) = (cluster.api.clone(), cluster.file("argocd"));
+        let api = cluster.api.clone();
+        let scratch = cluster.file("argocd");
         fs::create_dir_all(&scratch).unwrap();
         let [redis, repo_server] = [(); 2].map(|()| free_port().to_string());
-        let (redis_address, repo_address) = (format!("127.0.0.1:{redis}"), format!("127.0.0.1:{repo_server}"));
+        let redis_address = format!("127.0.0.1:{redis}");
+        let repo_address = format!("127.0.0.1:{repo_server}");
         api.namespaces(&["argocd"]);
         let start = |name: &str, arguments: &[&str]| {
             let mut command = as_its_account(cluster, name);
@@ -115,7 +117,8 @@ impl Argo {
         api.create(
             &part_of(secret("argocd", "argocd-secret")).with(json!({"stringData": {"server.secretkey": "test"}})),
         );
-        let (any, anywhere) = (json!(["*"]), json!([{"server": "*", "name": "*", "namespace": "*"}]));
+        let any = json!(["*"]);
+        let anywhere = json!([{"server": "*", "name": "*", "namespace": "*"}]);
         let project = json!({"sourceRepos": any, "sourceNamespaces": any, "destinations": anywhere, "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]});
         api.create(&object(API_VERSION, "AppProject", "argocd", "default").with(json!({"spec": project})));
         eventually("Argo CD's repository server", || TcpStream::connect(&repo_address).map_err(|_| repo.log()));

@@ -143,8 +143,15 @@ impl Cluster {
         fs::write(folder.path().join("tokens"), format!("{token},admin,admin,system:masters\n")).unwrap();
         let api = Api { url: format!("https://127.0.0.1:{}", free_port()), token, agent: http() };
         run(program("openssl").args(["genrsa", "-out"]).arg(folder.path().join("signing.key")).arg("2048"));
-        let (controller_manager, api_server, etcd, server_flags) = Default::default();
-        let mut cluster = Self { controller_manager, api_server, etcd, etcd_url, server_flags, api, folder };
+        let mut cluster = Self {
+            controller_manager: Default::default(),
+            api_server: Default::default(),
+            etcd: Default::default(),
+            etcd_url,
+            server_flags: Default::default(),
+            api,
+            folder,
+        };
         cluster.start_etcd();
         cluster.start_api_server();
         cluster.write_kubeconfig("kubeconfig", &cluster.api.url, &cluster.api.token, "default");

@@ -40,7 +40,8 @@ fn folder() -> PathBuf {
 impl FluxControllers {
     /// Each runs under a ServiceAccount of its own name.
     pub fn start(cluster: &Cluster) -> Self {
-        let (folder, scratch) = (folder(), cluster.file("flux"));
+        let folder = folder();
+        let scratch = cluster.file("flux");
         for file in fs::read_dir(folder.join("crds")).unwrap() {
             documents(&fs::read_to_string(file.unwrap().path()).unwrap())
                 .iter()
@@ -101,8 +102,8 @@ impl Flux {
     }
 
     fn commit_files<const N: usize>(&self, name: &str, files: [(&str, String); N]) {
-        let (folder, source) =
-            (self.web.root.join("git").join(name), git_repository(name, &self.web.url(&format!("git/{name}"))));
+        let folder = self.web.root.join("git").join(name);
+        let source = git_repository(name, &self.web.url(&format!("git/{name}")));
         write_files(&folder, &files.map(|(path, content)| (format!("deploy/{path}"), content)).into());
         commit_all(&folder);
         if self.api.live(&source).is_err() {

@@ -53,7 +53,8 @@ impl History {
     pub fn record(api: &Api) -> Self {
         let versions = Arc::default();
         for path in [REPORTS, CLUSTER_REPORTS] {
-            let (api, versions) = (api.clone(), Arc::downgrade(&versions));
+            let api = api.clone();
+            let versions = Arc::downgrade(&versions);
             thread::spawn(move || watch(&api, path, &versions));
         }
         Self { api: api.clone(), versions }

@@ -63,7 +63,8 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 /// Asserts that a value doesn't change. Silence has no condition to wait for, so this alone takes a length of time.
 #[track_caller]
 pub fn stays<T: PartialEq + std::fmt::Debug>(length: Duration, mut value: impl FnMut() -> T) {
-    let (first, started) = (value(), Instant::now());
+    let first = value();
+    let started = Instant::now();
     while started.elapsed() < length {
         sleep(POLL);
         assert_eq!(value(), first, "it changed");
@@ -73,7 +74,8 @@ pub fn stays<T: PartialEq + std::fmt::Debug>(length: Duration, mut value: impl F
 /// Waits until a value has been the same for a length of time, and returns it.
 #[track_caller]
 pub fn at_rest<T: PartialEq + Clone + std::fmt::Debug>(length: Duration, mut value: impl FnMut() -> T) -> T {
-    let (mut last, mut since) = (value(), Instant::now());
+    let mut last = value();
+    let mut since = Instant::now();
     eventually("rest", || {
         let now = value();
         if now != last {

@@ -139,7 +139,8 @@ pub fn with_finalizers(object: Value, finalizers: &[&str]) -> Value {
 
 /// A CRD that takes any content.
 pub fn crd(api_version: &str, kind: &str, scope: &str) -> Value {
-    let ((group, version), plural) = (api_version.split_once('/').unwrap(), kind.to_lowercase() + "s");
+    let (group, version) = api_version.split_once('/').unwrap();
+    let plural = kind.to_lowercase() + "s";
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let versions = json!([{"name": version, "served": true, "storage": true, "schema": schema}]);
     object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", &format!("{plural}.{group}"))

@@ -54,7 +54,8 @@ fn find(name: &str) -> PathBuf {
 fn install(folder: &str, packages: &[&str]) -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let cache = cache.expect("neither XDG_CACHE_HOME nor HOME is set").join("kube-ownership");
-    let (prefix, receipt) = (cache.join(folder), cache.join(folder).join("receipt"));
+    let prefix = cache.join(folder);
+    let receipt = cache.join(folder).join("receipt");
     fs::create_dir_all(&cache).unwrap();
     let lock = File::create(cache.join("lock")).unwrap();
     lock.lock().unwrap();

@@ -82,10 +82,12 @@ impl Proxy {
         let port = listener.local_addr().unwrap().port();
         let state =
             Arc::new(Mutex::new(State { rule: Box::new(|_| Fault::None), requests: Vec::new(), watches: Vec::new() }));
-        let (api, weak) = (cluster.api.clone(), Arc::downgrade(&state));
+        let api = cluster.api.clone();
+        let weak = Arc::downgrade(&state);
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| weak.strong_count() > 0) {
-                let (api, weak) = (api.clone(), weak.clone());
+                let api = api.clone();
+                let weak = weak.clone();
                 thread::spawn(move || drop((serve(&client, &api, &weak), client.shutdown(Shutdown::Both))));
             }
         });

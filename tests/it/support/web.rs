@@ -35,8 +35,11 @@ impl Web {
         fs::create_dir_all(root).unwrap();
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let (address, requests) = (listener.local_addr().unwrap().to_string(), Arc::<Mutex<Vec<String>>>::default());
-        let (folder, log, (stop, stopped)) = (root.to_owned(), requests.clone(), oneshot::channel());
+        let address = listener.local_addr().unwrap().to_string();
+        let requests = Arc::<Mutex<Vec<String>>>::default();
+        let folder = root.to_owned();
+        let log = requests.clone();
+        let (stop, stopped) = oneshot::channel();
         let answer = async move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
             log.lock().unwrap().push(uri.path().to_owned());
             let work = move || {
@@ -67,7 +70,8 @@ impl Web {
 
     /// Adds a chart to the chart repository of this name, and to the registry as `REPOSITORY/CHART:VERSION`.
     pub fn publish_chart(&self, repository: &str, chart: &Path) {
-        let (folder, _turn) = (self.root.join(repository), self.publishing.lock());
+        let folder = self.root.join(repository);
+        let _turn = self.publishing.lock();
         let helm =
             |arguments: &[&str]| run(program("helm").env("HOME", &self.root).current_dir(&folder).args(arguments));
         fs::create_dir_all(&folder).unwrap();

@@ -91,7 +91,8 @@ struct Collector<'a> {
 
 impl Content {
     pub fn of(shown: &Shown, cluster: &str, now: Timestamp, kubeconfig: &KubeconfigArgs) -> Self {
-        let (index, of_cluster) = (shown.index, shown.snapshot.cluster.status.as_ref());
+        let index = shown.index;
+        let of_cluster = shown.snapshot.cluster.status.as_ref();
         let mut collector = Collector {
             index,
             objects: ObjectTable::default(),
@@ -138,7 +139,8 @@ impl Collector<'_> {
     }
 
     fn of_object(&mut self, id: &ObjectId) -> PageSubject {
-        let (object, data) = (Some(self.objects.position(id)), self.data.remove(id).unwrap_or_default());
+        let object = Some(self.objects.position(id));
+        let data = self.data.remove(id).unwrap_or_default();
         let Some(tool) = renderer_of(id.kind()) else {
             return PageSubject { object, data, namespace: printable(id.name()).into(), ..PageSubject::default() };
         };

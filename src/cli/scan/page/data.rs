@@ -30,7 +30,8 @@ pub struct DataCard {
 
 /// Data is shown with each manager that holds it, and with each whose report has it.
 pub fn by_subject(shown: &Shown, kubeconfig: &KubeconfigArgs) -> HashMap<ObjectId, Vec<DataCard>> {
-    let (index, mut reporters) = (shown.index, HashMap::<_, BTreeSet<_>>::new());
+    let index = shown.index;
+    let mut reporters = HashMap::<_, BTreeSet<_>>::new();
     for report in &shown.snapshot.reports {
         for entry in report.status.iter().flat_map(|status| &status.data) {
             reporters.entry(object_id(&entry.object)).or_default().insert(object_id(&report.spec.subject));
@@ -47,7 +48,9 @@ pub fn by_subject(shown: &Shown, kubeconfig: &KubeconfigArgs) -> HashMap<ObjectI
 
 impl DataCard {
     fn of(item: &RiskItem) -> Self {
-        let (title, state, fix) = (item.title.clone(), item.state, item.fix.clone());
+        let title = item.title.clone();
+        let state = item.state;
+        let fix = item.fix.clone();
         Self { title, state, meaning: meaning(state), warnings: warnings(item), fix }
     }
 }

@@ -95,7 +95,8 @@ impl Estimate {
             (!items.is_empty())
                 .then(|| Listing { title, objects: objects.positions(items.iter().map(|item| &item.id)) })
         };
-        let (dangers, worth_a_look) = (impact.dangers(), impact.worth_a_look());
+        let dangers = impact.dangers();
+        let worth_a_look = impact.worth_a_look();
         let mut others = Vec::new();
         for (title, items) in [("More dangers", &dangers), ("More that is worth a look", &worth_a_look)] {
             others.extend(listing(title, items.get(MAX_EXPLAINED..).unwrap_or_default()));

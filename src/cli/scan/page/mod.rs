@@ -33,7 +33,8 @@ pub fn write(out: &mut dyn Write, content: &Content) -> anyhow::Result<()> {
     // In Base64, no name from the cluster can end the element that holds it.
     let mut packed = GzEncoder::new(Vec::new(), Compression::default());
     packed.write_all(&serde_json::to_vec(content)?)?;
-    let (content, script) = (BASE64_STANDARD.encode(packed.finish()?), one_script());
+    let content = BASE64_STANDARD.encode(packed.finish()?);
+    let script = one_script();
     let [style_hash, script_hash] = [STYLE, &script].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
     Ok(write!(
         out,

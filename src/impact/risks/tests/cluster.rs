@@ -43,7 +43,8 @@ pub fn shells() -> Vec<Value> {
 const MEMBERS: usize = 14;
 
 pub fn variant(slot: usize, seed: u64) -> Value {
-    let (shells, mut draw) = (shells(), Draw(Rng::with_seed(seed)));
+    let shells = shells();
+    let mut draw = Draw(Rng::with_seed(seed));
     let shell = shells[slot].clone();
     let own = match shell.kind() {
         "Application" => draw.application(&shells),

@@ -76,8 +76,10 @@ impl Follower {
     }
 
     fn by_asking_about_everything(&self) -> BTreeSet<(ObjectId, Action, ObjectId)> {
-        let (index, lookup) = (&self.index, Lookup::new(&self.index, None));
-        let (predictor, mut found) = (Predictor::new(&lookup), BTreeSet::new());
+        let index = &self.index;
+        let lookup = Lookup::new(&self.index, None);
+        let predictor = Predictor::new(&lookup);
+        let mut found = BTreeSet::new();
         for object in index.all_objects().chain(index.stored_managers()) {
             for action in [Action::LeavesSource, Action::Edit, Action::Delete] {
                 let prediction = predictor.predict(&action.question(object));
@@ -103,7 +105,8 @@ impl Follower {
 
     /// What the reports should say, by the command's answer.
     fn expected_reports(&self) -> Reported {
-        let (index, mut expected) = (&self.index, Reported::new());
+        let index = &self.index;
+        let mut expected = Reported::new();
         for Risk { object, state, triggers, .. } in self.as_the_command() {
             if state == RiskState::Deleting {
                 let mut subjects = Graph(index).holders_through_owners(&object);

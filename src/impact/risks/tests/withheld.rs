@@ -39,7 +39,8 @@ enum Verdict {
 }
 
 fn withhold(seeds: &Seeds, slot: usize, withheld: Withheld) -> Follower {
-    let (mut follower, shell) = (Follower::of(seeds), id(&shells()[slot]));
+    let mut follower = Follower::of(seeds);
+    let shell = id(&shells()[slot]);
     let mut object = seeds[slot].map(|seed| variant(slot, seed));
     match (withheld, &mut object) {
         (Withheld::Kind, _) => {
@@ -63,7 +64,8 @@ fn verdict(follower: &Follower, question: &Question) -> (Verdict, Vec<ObjectId>)
     let lookup = Lookup::new(&follower.index, Some(&documents));
     let predictor = Predictor::new(&lookup);
     let prediction = predictor.predict(question);
-    let (items, gaps) = (flagged(&predictor, &prediction), gaps_of(&lookup, &prediction));
+    let items = flagged(&predictor, &prediction);
+    let gaps = gaps_of(&lookup, &prediction);
     let lost = items.iter().filter(|item| item.flags.contains(&Flag::DataLoss)).map(|item| item.id.clone()).collect();
     if items.iter().any(|item| Flag::are_a_danger(&item.flags)) || gaps.iter().any(|gap| gap.may_hide_a_danger) {
         (Verdict::Danger, lost)
@@ -73,7 +75,8 @@ fn verdict(follower: &Follower, question: &Question) -> (Verdict, Vec<ObjectId>)
 }
 
 fn states(follower: &Follower) -> (BTreeMap<ObjectId, RiskState>, bool) {
-    let (risks, mut gaps) = (follower.as_the_command(), RiskGaps::default());
+    let risks = follower.as_the_command();
+    let mut gaps = RiskGaps::default();
     risks.iter().for_each(|risk| gaps.add(risk));
     (risks.into_iter().map(|risk| (risk.object, risk.state)).collect(), !gaps.all(&follower.index).is_empty())
 }

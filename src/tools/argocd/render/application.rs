@@ -54,7 +54,8 @@ fn source_to_follow(workshop: &Workshop, Hydrator { dry_source, sync_source, .. 
     if !workshop.is_base(repo_url, &sync_source.target_branch) {
         return dry_source.clone();
     }
-    let (target_revision, path) = (sync_source.target_branch.clone(), sync_source.path.clone());
+    let target_revision = sync_source.target_branch.clone();
+    let path = sync_source.path.clone();
     Source { repo_url: repo_url.clone(), target_revision, path, ..Source::default() }
 }
 
@@ -63,8 +64,9 @@ impl Application<'_> {
         // Before the chart, which may be out of reach.
         let lent = ChartSource::of(self, source).lent_values();
         if source.is_packaged() {
-            let (repository, name, version) =
-                (source.repo_url.clone(), source.chart.clone(), source.target_revision.clone());
+            let repository = source.repo_url.clone();
+            let name = source.chart.clone();
+            let version = source.target_revision.clone();
             let package = Package { repository, name, version, is_chart: true, is_plain_http: false };
             let lent = lent?;
             return ChartSource::of(self, source).render(&self.workshop.fetch(&package)?, "", lent);

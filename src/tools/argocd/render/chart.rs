@@ -109,7 +109,8 @@ impl<'a> ChartSource<'a> {
     }
 
     pub fn render(&self, files: &Files, folder: &str, lent: Lent) -> Rendered<Vec<Value>> {
-        let (options, Application { workshop, job, spec, .. }) = (&self.options, self.application);
+        let options = &self.options;
+        let Application { workshop, job, spec, .. } = self.application;
         let files_of =
             |reference: &str| lent.get(reference).cloned().map_or_else(|| self.read(files, folder, reference), Ok);
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());

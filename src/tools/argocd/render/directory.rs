@@ -24,14 +24,16 @@ pub fn render(
     let mut names = files.list(folder)?;
     globs::sort_as_walked(&mut names);
     let pattern = |glob: &str| (!glob.is_empty()).then(|| globs::compile(Dialect::Gobwas, glob)).transpose();
-    let (include, exclude) = (pattern(&options.include)?, pattern(&options.exclude)?);
+    let include = pattern(&options.include)?;
+    let exclude = pattern(&options.exclude)?;
     let is_chosen = |name: &&String| {
         paths::has_extension(name, &["yaml", "yml", "json", "jsonnet"])
             && (options.recurse || !name.contains('/'))
             && include.as_ref().is_none_or(|include| include.is_match(name))
             && !exclude.as_ref().is_some_and(|exclude| exclude.is_match(name))
     };
-    let (mut objects, mut allowance) = (Vec::new(), Allowance::for_manifests());
+    let mut objects = Vec::new();
+    let mut allowance = Allowance::for_manifests();
     for path in names.iter().filter(is_chosen).map(|name| paths::child(folder, name)) {
         if paths::has_extension(&path, &["jsonnet"]) {
             application.may_read_anything(files);

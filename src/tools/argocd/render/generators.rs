@@ -83,7 +83,8 @@ impl Generators<'_> {
     }
 
     fn git_folders(&self, git: &GitGenerator) -> Rendered<Vec<Value>> {
-        let (files, choice) = (self.files(git)?, PathChoice::of(&git.directories, Dialect::PathMatch)?);
+        let files = self.files(git)?;
+        let choice = PathChoice::of(&git.directories, Dialect::PathMatch)?;
         let is_visible = |folder: &&str| !folder.is_empty() && !folder.split('/').any(|part| part.starts_with('.'));
         let folders: BTreeSet<_> = files.names().flat_map(paths::ancestors).filter(is_visible).collect();
         let chosen = folders.into_iter().filter(|folder| choice.takes(folder));
@@ -92,7 +93,9 @@ impl Generators<'_> {
 
     fn git_files(&self, git: &GitGenerator) -> Rendered<Vec<Value>> {
         let dialect = if self.job.options.has_new_file_globbing { Dialect::Doublestar } else { Dialect::Pathspec };
-        let (files, choice, mut rows) = (self.files(git)?, PathChoice::of(&git.files, dialect)?, Vec::new());
+        let files = self.files(git)?;
+        let choice = PathChoice::of(&git.files, dialect)?;
+        let mut rows = Vec::new();
         let mut allowance = Allowance::for_settings();
         for path in files.names().filter(|path| choice.takes(path)) {
             let about =
@@ -114,7 +117,8 @@ impl Generators<'_> {
     }
 
     fn clusters(&self, generator: &ClusterGenerator) -> Rendered<Vec<Value>> {
-        let (selector, mut rows) = (selector(&generator.selector)?, Vec::new());
+        let selector = selector(&generator.selector)?;
+        let mut rows = Vec::new();
         let mut secrets = self.workshop.live(self.job.id, &kinds::SECRET)?;
         // A set in another namespace uses its installation's.
         if secrets.iter().any(|id| id.namespace() == self.job.id.namespace()) {
@@ -155,7 +159,8 @@ impl Generators<'_> {
 
     fn matrix(&self, children: &[Generator]) -> Rendered<Vec<Value>> {
         let [first, second] = children else { return Err(Failure::fails("a matrix takes exactly two generators")) };
-        let (outer, mut rows) = (self.rows(first)?, Vec::new());
+        let outer = self.rows(first)?;
+        let mut rows = Vec::new();
         // Its selector is the one part that isn't a template.
         let template = fields::encode(&Generator { selector: Value::Null, ..second.clone() });
         for (outer, filled) in outer.iter().zip(fill(self.workshop, self.language, &template, &outer)?) {

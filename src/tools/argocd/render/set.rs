@@ -16,7 +16,8 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: ApplicationSetSpec = fields::decode(&job.document["spec"])?;
     let fails_on_missing_key = spec.go_template_options.iter().any(|option| option == "missingkey=error");
     let language = if spec.go_template { Language::Go { fails_on_missing_key } } else { Language::Tags };
-    let (generators, mut applications) = (Generators { workshop, job, language }, Vec::new());
+    let generators = Generators { workshop, job, language };
+    let mut applications = Vec::new();
     spec.generators.iter().for_each(|generator| generators.touch(generator));
     // Each is tried, so that all the inputs are known.
     let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();

@@ -54,7 +54,8 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
 
 /// Every manifest below a folder. A subfolder that has a kustomization counts as one.
 fn generate(workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Value> {
-    let (names, mut resources) = (files.list(folder)?, BTreeSet::new());
+    let names = files.list(folder)?;
+    let mut resources = BTreeSet::new();
     let is_kustomization =
         |name: &&String| matches!(paths::file_name(name), "kustomization.yaml" | "kustomization.yml" | "Kustomization");
     let units: BTreeSet<_> = names.iter().filter(is_kustomization).map(|name| paths::parent(name)).collect();

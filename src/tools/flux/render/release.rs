@@ -52,7 +52,9 @@ impl ReleaseTarget {
     }
 
     pub fn changes(change: &Change) -> bool {
-        let (id, old, new) = (change.manager, &change.live["spec"], &change.proposed["spec"]);
+        let id = change.manager;
+        let old = &change.live["spec"];
+        let new = &change.proposed["spec"];
         let is_another_chart = change.is_another_chart && new["upgrade"]["chartNameChangeStrategy"] != "InPlaceUpdate";
         is_another_chart || Self::of(id, old) != Self::of(id, new)
     }
@@ -69,7 +71,8 @@ pub fn render(workshop: &Workshop, releases: &dyn Releases, job: &RenderJob) -> 
     let Chart { files, folder, default_values, artifact } = Chart::of(workshop, job.id, &spec)?;
     templating.default_values = default_values;
 
-    let (description, mut hasher) = (description(&files, &folder)?, DefaultHasher::new());
+    let description = description(&files, &folder)?;
+    let mut hasher = DefaultHasher::new();
     (&templating, &description, artifact, files.revision(), fields::encode(&spec.post_renderers)).hash(&mut hasher);
     workshop.note_release(ReleaseInputs { chart_name: string(&description["name"]).into(), hash: hasher.finish() });
     let is_upgrade = job.options.revision + u64::from(workshop.is_merged_side()) > 1;
@@ -163,7 +166,8 @@ fn as_built<'w>(workshop: &'w Workshop, source: &Source, template: &SourceSpec, 
     if files.has_file(folder)? {
         return Err(Failure::not_rendered("its chart is an archive in Git"));
     }
-    let (new, before) = (description(&files, folder)?, source.files_before(workshop)?);
+    let new = description(&files, folder)?;
+    let before = source.files_before(workshop)?;
     let is_the_same =
         description(&before, folder).is_ok_and(|old| ["name", "version"].iter().all(|key| old[key] == new[key]));
     Ok(if is_the_same && template.reconcile_strategy != "Revision" { before } else { files })

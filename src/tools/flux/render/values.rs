@@ -19,7 +19,8 @@ pub fn add(
     spec: &HelmReleaseSpec,
     templating: &mut Templating,
 ) -> Rendered<()> {
-    let (mut values, inline) = (json!({}), json!(spec.values));
+    let mut values = json!({});
+    let inline = json!(spec.values);
     for reference in &spec.values_from {
         let id = reference.id(manager);
         let key = if reference.values_key.is_empty() { "values.yaml" } else { &reference.values_key };
