@@ -129,7 +129,9 @@ fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluste
                 object("apiregistration.k8s.io/v1", "APIService", "", "v1.example.org").with(json!({"spec": spec}));
             let passing = [stale, crd("example.com/v1", "Widget", "Cluster")].map(|object| api.create(&object));
             sleep(length);
-            passing.iter().for_each(|object| api.delete(object));
+            for object in passing.iter() {
+                api.delete(object);
+            }
             "an aggregated API was stale, and a CRD came and went".into()
         }
         6 => {
@@ -153,7 +155,9 @@ fn fault(number: usize, random: &mut Rng, proxy: &Proxy, cluster: &RwLock<Cluste
             let mut cluster = cluster.write().unwrap();
             let marker = api.create(&config_map("default", &format!("marker-{number}")));
             let advance = |writes: usize| {
-                (0..writes).for_each(|count| drop(api.patch(&marker, json!({"data": {"count": count.to_string()}}))))
+                for count in 0..writes {
+                    drop(api.patch(&marker, json!({"data": {"count": count.to_string()}})));
+                }
             };
             cluster.back_up();
             advance(200);

@@ -49,7 +49,9 @@ impl Default for Replay {
             );
         }
         index.set_catalog(&LOCAL, catalog);
-        index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
+        for key in index.watchable(&LOCAL).iter() {
+            index.set_gap(key, None);
+        }
         let desired = DesiredReports::new(ReportNamer { own_namespace: "default".into(), ..Default::default() });
         Self { index, cache: FindingCache::default(), desired }
     }
@@ -62,7 +64,9 @@ impl Replay {
         let mut framer = ListFramer::default();
         self.index.begin_list(&self.index.interests.key(&at));
         let mut apply = |json: &[u8]| self.apply(&at, json);
-        chunks.for_each(|chunk| framer.push(&chunk, &mut apply).expect("a list"));
+        for chunk in chunks {
+            framer.push(&chunk, &mut apply).expect("a list");
+        }
         framer.finish(&mut apply).expect("a whole list");
         self.index.finish_list(&self.index.interests.key(&at));
     }
@@ -101,7 +105,9 @@ impl Replay {
         loop {
             let round = self.desired.advance(&mut self.index, &mut self.cache, &clock, &|| false);
             changed.extend(round.changed);
-            round.checks.iter().for_each(|check| self.desired.checked(check, &Confirmation::Confirmed, &clock));
+            for check in round.checks.iter() {
+                self.desired.checked(check, &Confirmation::Confirmed, &clock);
+            }
             if round.checks.is_empty() && !self.index.has_changes() {
                 break;
             }

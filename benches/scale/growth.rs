@@ -39,7 +39,9 @@ fn one_event(findings: usize) -> f64 {
     let add = |replay: &mut Replay, number: usize| {
         replay.event("", "ConfigMap", tracked(config_map("ns", &format!("c{number}")), "gone").to_string().as_bytes());
     };
-    (0..findings).for_each(|number| add(&mut replay, number));
+    for number in 0..findings {
+        add(&mut replay, number);
+    }
     replay.publish(|_| ());
     let times = (findings..findings + 21).map(|number| {
         1000.0
@@ -112,8 +114,14 @@ fn mass_deletion() {
     };
     let delay = std::thread::scope(|scope| {
         let (first, second) = members[..2000].split_at(1000);
-        first.iter().for_each(|member| api.delete(member));
-        scope.spawn(|| second.iter().for_each(|member| api.delete(member)));
+        for member in first.iter() {
+            api.delete(member);
+        }
+        scope.spawn(|| {
+            for member in second.iter() {
+                api.delete(member);
+            }
+        });
         let started = Instant::now();
         api.create(&tracked(config_map("default", "left"), "other"));
         until("the other's orphan", || count("other", "orphaned") == 1);

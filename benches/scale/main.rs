@@ -61,10 +61,9 @@ fn run(arguments: &[String]) {
         ("dump", dump::run),
     ];
     assert!(arguments.iter().all(|wanted| parts.iter().any(|(name, _)| name == wanted)), "no such part: {arguments:?}");
-    parts
-        .iter()
-        .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|a| a == name))
-        .for_each(|(_, run)| run());
+    for (_, run) in parts.iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|a| a == name)) {
+        run();
+    }
 }
 
 fn heading(title: &str) {

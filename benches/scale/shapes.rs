@@ -121,10 +121,9 @@ fn guard(cluster: Vec<Value>, target: Value) -> Job {
     let texts: Vec<_> = cluster.iter().map(Value::to_string).collect();
     Box::new(move || {
         let mut replay = Replay::default();
-        cluster
-            .iter()
-            .zip(&texts)
-            .for_each(|(object, text)| replay.event(object.group(), object.kind(), text.as_bytes()));
+        for (object, text) in cluster.iter().zip(&texts) {
+            replay.event(object.group(), object.kind(), text.as_bytes());
+        }
         std::hint::black_box(replay.refuses(target.group(), target.kind(), target.to_string().as_bytes()));
     })
 }

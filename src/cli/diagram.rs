@@ -61,10 +61,11 @@ impl Diagram {
             let label = if label.is_empty() { String::new() } else { format!("|\"{}\"|", text(label)) };
             writeln!(out, "  n{from} -->{label} n{to}")?;
         }
-        let mut used = TONES.iter().filter(|(tone, ..)| self.nodes.values().any(|(_, used)| used == tone));
-        used.try_for_each(|(_, class, fill, line)| {
-            writeln!(out, "  classDef {class} fill:{fill},stroke:{line},color:#202124")
-        })
+        let used = TONES.iter().filter(|(tone, ..)| self.nodes.values().any(|(_, used)| used == tone));
+        for (_, class, fill, line) in used {
+            writeln!(out, "  classDef {class} fill:{fill},stroke:{line},color:#202124")?;
+        }
+        Ok(())
     }
 
     pub fn dot(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -79,9 +80,9 @@ impl Diagram {
             let note = if note.is_empty() { String::new() } else { format!("\\n{}", text(note)) };
             writeln!(out, "  n{number} [label=\"{name}{note}\", fillcolor=\"{fill}\", color=\"{line}\"];")?;
         }
-        self.edges
-            .iter()
-            .try_for_each(|(from, to, label)| writeln!(out, "  n{from} -> n{to} [label=\"{}\"];", text(label)))?;
+        for (from, to, label) in self.edges.iter() {
+            writeln!(out, "  n{from} -> n{to} [label=\"{}\"];", text(label))?;
+        }
         writeln!(out, "}}")
     }
 }

@@ -69,7 +69,10 @@ pub fn kind_of_gap(gap: &Gap) -> String {
 }
 
 pub fn write_gaps(out: &mut dyn Write, gaps: &[Gap]) -> io::Result<()> {
-    by_reason(gaps).iter().try_for_each(|line| paragraph(out, "  ", 4, line))
+    for line in by_reason(gaps).iter() {
+        paragraph(out, "  ", 4, line)?;
+    }
+    Ok(())
 }
 
 /// A line for each reason, naming its kinds.

@@ -100,13 +100,17 @@ fn command(index: &Index, local: &KubeconfigArgs, step: &Step) -> String {
 
 fn write(out: &mut dyn Write, answer: &HandoverOutput, old: &ObjectId) -> io::Result<()> {
     paragraph(out, "", 0, &format!("{old} {}.", if answer.ready { "can be retired" } else { "can't be retired yet" }))?;
-    answer.notes.iter().try_for_each(|note| paragraph(out, "", 0, note))?;
+    for note in answer.notes.iter() {
+        paragraph(out, "", 0, note)?;
+    }
     for state in [State::Waiting, State::OnlyOld, State::TakenOver] {
         let mut items = answer.items.iter().filter(|item| item.state == state).peekable();
         if items.peek().is_some() {
             writeln!(out, "\n{}", paint(BOLD, state))?;
         }
-        items.try_for_each(|item| writeln!(out, "  {}", report::object_id(&item.object)))?;
+        for item in items {
+            writeln!(out, "  {}", report::object_id(&item.object))?;
+        }
     }
     if !answer.steps.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Steps"))?;

@@ -65,7 +65,9 @@ impl Input {
             });
         }
         let mut dump = Dump::new(settings, depth);
-        self.files.iter().try_for_each(|path| dump.read_path(path))?;
+        for path in self.files.iter() {
+            dump.read_path(path)?;
+        }
         if dump.is_empty() {
             anyhow::bail!(
                 "the input holds no Kubernetes object; `kubectl get` prints an empty List when it is forbidden"
@@ -126,7 +128,9 @@ impl Inspection {
             if documents.is_empty() && contents.is_empty() || rounds.next().is_none() {
                 return result;
             }
-            contents.iter().for_each(|stored| self.index.request_contents(stored));
+            for stored in contents.iter() {
+                self.index.request_contents(stored);
+            }
             match &self.connections {
                 Some(connections) => {
                     once::read_contents(connections, &mut self.index).await;
@@ -134,7 +138,9 @@ impl Inspection {
                 }
                 None => {
                     self.details.supply_contents(&mut self.index);
-                    documents.into_iter().for_each(|read| self.details.documents.finish(read, Ok(())));
+                    for read in documents {
+                        self.details.documents.finish(read, Ok(()));
+                    }
                 }
             }
         }

@@ -193,7 +193,9 @@ impl Walk<'_> {
                     let findings =
                         self.cache.verdict(self.index, id, &|_| false).into_iter().flat_map(|verdict| verdict.findings);
                     let problems = findings.map(|finding| finding.finding_type()).filter(|kind| kind.is_problem());
-                    problems.for_each(|kind| *node.problems.entry(kind.into()).or_default() += 1);
+                    for kind in problems {
+                        *node.problems.entry(kind.into()).or_default() += 1;
+                    }
                     managers.get(id).cloned().unwrap_or_default()
                 }
                 None => {
@@ -312,7 +314,9 @@ fn drawing(node: &TreeNode) -> termtree::Tree<String> {
 }
 
 fn write(out: &mut dyn Write, tree: &TreeOutput) -> io::Result<()> {
-    tree.tops().try_for_each(|top| write!(out, "{}", drawing(top)))?;
+    for top in tree.tops() {
+        write!(out, "{}", drawing(top))?;
+    }
     if !tree.gaps.is_empty() || !tree.excluded_kinds.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "Not searched for dependents"))?;
     }

@@ -110,7 +110,9 @@ impl Confirmer {
                 .or_default()
                 .extend(checks);
         }
-        batches.into_values().for_each(|checks| self.start(checks, index, follower));
+        for checks in batches.into_values() {
+            self.start(checks, index, follower);
+        }
     }
 
     /// The checks are in the order of their subjects, and a subject's stay together.
@@ -204,7 +206,9 @@ impl Confirmer {
         for at in batch.before.keys().map(LiveRead::at).filter(|at| !suspects.contains_key(at)) {
             self.kinds.entry(at.clone()).and_modify(|health| health.outdated_reads = 0);
         }
-        suspects.into_values().for_each(|(read, revision)| self.suspect(read, revision, index, follower));
+        for (read, revision) in suspects.into_values() {
+            self.suspect(read, revision, index, follower);
+        }
         self.rest(batch.checks.iter().map(|(check, _)| check.subject.clone()).collect());
         let answer = |(check, reads): (Check, BTreeSet<LiveRead>)| {
             let answers = reads.iter().filter_map(|read| unconfirmed.get(read));

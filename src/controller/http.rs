@@ -21,7 +21,9 @@ pub fn routes(
         let (reply, snapshot) = oneshot::channel();
         scrapes.send(reply).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
         let mut registry = instruments.registry(snapshot.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?);
-        guard.into_iter().for_each(|status| registry.register_collector(Box::new(status)));
+        if let Some(status) = guard {
+            registry.register_collector(Box::new(status));
+        }
         Ok::<_, StatusCode>((
             [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
             streamed(registry),

@@ -125,7 +125,9 @@ impl Leader {
             LeaderEvent::Reports(event) => {
                 match &event.event {
                     WatchEvent::Listed(reports) if matches!(self.phase, Phase::Adopting { .. }) => {
-                        reports.iter().for_each(|report| self.desired.adopt(index, report, &clock));
+                        for report in reports.iter() {
+                            self.desired.adopt(index, report, &clock);
+                        }
                     }
                     WatchEvent::Interrupted(_, Some(_)) => self.instruments.count_error("report_watch"),
                     _ => {}
@@ -173,7 +175,9 @@ impl Leader {
             let started = Instant::now();
             let round = self.desired.advance(index, cache, &clock, must_yield);
             self.instruments.round_seconds.observe(started.elapsed().as_secs_f64());
-            round.changed.into_iter().for_each(|key| self.writer.enqueue(key, &self.desired));
+            for key in round.changed {
+                self.writer.enqueue(key, &self.desired);
+            }
             self.confirmer.ask(round.checks, index, follower);
         }
         if resumes {

@@ -45,8 +45,12 @@ impl Default for Instruments {
         let writes = Counters::default();
         let errors = Counters::default();
         // A series that starts at 1 shows no increase.
-        ["create", "update", "delete"].into_iter().for_each(|name| drop(writes.get_or_create(&[("operation", name)])));
-        ERROR_CATEGORIES.into_iter().for_each(|name| drop(errors.get_or_create(&[("category", name)])));
+        for name in ["create", "update", "delete"] {
+            drop(writes.get_or_create(&[("operation", name)]));
+        }
+        for name in ERROR_CATEGORIES {
+            drop(errors.get_or_create(&[("category", name)]));
+        }
         Self { writes, errors, write_seconds, confirm_seconds, round_seconds }
     }
 }
@@ -144,9 +148,10 @@ fn gauges(
     series: impl IntoIterator<Item = (SeriesLabels, u32)>,
 ) -> fmt::Result {
     let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
-    series
-        .into_iter()
-        .try_for_each(|(labels, value)| ConstGauge::new(i64::from(value)).encode(family.encode_family(&labels)?))
+    for (labels, value) in series {
+        ConstGauge::new(i64::from(value)).encode(family.encode_family(&labels)?)?;
+    }
+    Ok(())
 }
 
 fn gauge(encoder: &mut DescriptorEncoder, name: &str, help: &str, value: usize) -> fmt::Result {

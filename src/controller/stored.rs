@@ -232,7 +232,9 @@ impl StoredReports {
         let is_in_scope = |key: &ReportKey| ReportScope::of(key) == scope;
         match event {
             WatchEvent::ListStarted => {
-                self.0.iter_mut().filter(|(key, _)| is_in_scope(key)).for_each(|(_, stored)| stored.unseen = true);
+                for (_, stored) in self.0.iter_mut().filter(|(key, _)| is_in_scope(key)) {
+                    stored.unseen = true;
+                }
                 Vec::new()
             }
             WatchEvent::Listed(reports) => reports.into_iter().map(|report| self.listed(report, settings)).collect(),

@@ -127,7 +127,9 @@ impl Writer {
         // A new cluster report must become every report's owner, and a new list may follow a new CRD.
         let affects_all = event.scope == ReportScope::Cluster || matches!(event.event, WatchEvent::ListFinished);
         let changed = self.stored.observe(event, settings);
-        changed.into_iter().for_each(|key| self.enqueue(key, desired));
+        for key in changed {
+            self.enqueue(key, desired);
+        }
         if affects_all {
             self.enqueue_all(desired);
         }
@@ -143,7 +145,9 @@ impl Writer {
     }
 
     pub fn enqueue_all(&self, desired: &DesiredReports) {
-        desired.keys().chain(self.stored.keys()).for_each(|key| self.enqueue(key.clone(), desired));
+        for key in desired.keys().chain(self.stored.keys()) {
+            self.enqueue(key.clone(), desired);
+        }
     }
 
     fn not_before(&self, key: &ReportKey) -> Option<Instant> {

@@ -40,6 +40,8 @@ pub fn worst_edits(predictor: &Predictor, id: &ObjectId) -> Vec<(ObjectId, Conse
 
 fn deleting<'a>(objects: impl IntoIterator<Item = &'a ObjectId>, why: Why) -> Consequences {
     let mut result = Consequences::default();
-    objects.into_iter().for_each(|object| _ = result.add(object, Effect::deleted(why)));
+    for object in objects {
+        result.add(object, Effect::deleted(why));
+    }
     result
 }

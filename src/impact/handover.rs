@@ -61,7 +61,9 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
         let claimants = Graph(index).claimants(manager).cloned().collect();
         return if side == Role::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
     };
-    record.state().storage.iter().for_each(|storage| lookup.request(&storage.stored_as));
+    for storage in record.state().storage.iter() {
+        lookup.request(&storage.stored_as);
+    }
     if !record.is_checked() || record.state().fault.is_some() {
         return Err(unreadable());
     }
@@ -84,8 +86,12 @@ pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
     let [of_old, of_new] = [(old, Role::Old), (new, Role::New)].map(|(manager, side)| {
         members(lookup, manager, side).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
     });
-    [old, new].into_iter().for_each(|manager| note_gaps_around(lookup, manager));
-    of_old.union(&of_new).for_each(|id| note_gap(lookup, id.at(), id.namespace()));
+    for manager in [old, new] {
+        note_gaps_around(lookup, manager);
+    }
+    for id in of_old.union(&of_new) {
+        note_gap(lookup, id.at(), id.namespace());
+    }
     for id in of_old {
         let state = match of_new.contains(&id) {
             true if tool_of(new.kind()).is_some_and(|tool| tool.holds(lookup, new, &id)) => State::TakenOver,
@@ -134,10 +140,14 @@ fn note_gaps_around(lookup: &Lookup, manager: &ObjectId) {
     let storage = index.manager(manager).and_then(|record| record.state().storage.as_ref());
     let stored = storage.map(|storage| &storage.stored_as).or(index.interests.stored(manager.kind()).map(|_| manager));
     if let Some(stored) = stored {
-        index.kinds_that_show(stored).iter().for_each(|store| note_gap(lookup, store, stored.namespace()));
+        for store in index.kinds_that_show(stored).iter() {
+            note_gap(lookup, store, stored.namespace());
+        }
     }
     let bookkeeping = tool_of(manager.kind()).map(|tool| tool.bookkeeping(lookup, manager));
-    bookkeeping.iter().flatten().for_each(|id| note_gap(lookup, id.at(), id.namespace()));
+    for id in bookkeeping.iter().flatten() {
+        note_gap(lookup, id.at(), id.namespace());
+    }
     for gap in index.gaps() {
         let hides_settings = index.interests.settings().any(|config| {
             config.configures == *manager.kind()

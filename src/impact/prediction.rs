@@ -82,10 +82,9 @@ impl Start {
     }
 
     fn add_removal(&mut self, index: &Index, manager: &ObjectId, removal: &Consequences) {
-        removal
-            .deletes
-            .iter()
-            .for_each(|edge| self.add_target(&index.judged_as(&edge.object), edge.effect, edge.request));
+        for edge in removal.deletes.iter() {
+            self.add_target(&index.judged_as(&edge.object), edge.effect, edge.request);
+        }
         self.assumptions.extend(removal.assumptions_that_bear());
         self.pruning.insert(manager.clone());
     }
@@ -183,15 +182,23 @@ impl<'a> Predictor<'a> {
                     if sources.is_empty() {
                         start.add_target(id, self.without_source(id), Request::default());
                     }
-                    sources.into_iter().for_each(|manager| by_manager.entry(manager).or_default().push(id.clone()));
+                    for manager in sources {
+                        by_manager.entry(manager).or_default().push(id.clone());
+                    }
                 }
-                by_manager.iter().for_each(|(manager, leaving)| self.prune(question, manager, leaving, &mut start));
+                for (manager, leaving) in by_manager.iter() {
+                    self.prune(question, manager, leaving, &mut start);
+                }
             }
             Question::Edit(id) => {
-                worst_edits(self, id).iter().for_each(|(manager, removal)| start.add_removal(index, manager, removal))
+                for (manager, removal) in worst_edits(self, id).iter() {
+                    start.add_removal(index, manager, removal);
+                }
             }
             Question::Merge(removals) => {
-                removals.iter().for_each(|(manager, removal)| start.add_removal(index, manager, removal))
+                for (manager, removal) in removals.iter() {
+                    start.add_removal(index, manager, removal);
+                }
             }
         }
         start
@@ -226,7 +233,9 @@ impl<'a> Predictor<'a> {
         let result = TOOLS.iter().find_map(by_tool).unwrap_or_else(|| {
             let not_read = lookup.note_unread(manager, UnreadReason::UnreadableManager);
             let mut result = Consequences::default();
-            leaving.iter().for_each(|id| _ = result.add(id, not_read.into()));
+            for id in leaving.iter() {
+                result.add(id, not_read.into());
+            }
             result
         });
         let targets: BTreeSet<_> = leaving.iter().collect();

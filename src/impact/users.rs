@@ -77,7 +77,9 @@ struct References {
 
 impl References {
     fn add_workload(&mut self, id: &ObjectId, labels: &Value) {
-        label_pairs(labels).for_each(|label| self.by_label.entry(label).or_default().push(self.workloads.len()));
+        for label in label_pairs(labels) {
+            self.by_label.entry(label).or_default().push(self.workloads.len());
+        }
         self.workloads.push((id.clone(), labels.clone()));
     }
 
@@ -186,7 +188,9 @@ impl<'a> Users<'a> {
                 let node = text(&document["spec"]["nodeName"]);
                 references.scheduled.extend((!node.is_empty()).then(|| (user.clone(), node.into())));
                 found.by_other(&document);
-                found.found.into_iter().for_each(|used| references.users.entry(used).or_default().push(user.clone()));
+                for used in found.found {
+                    references.users.entry(used).or_default().push(user.clone());
+                }
             }
             Ok(Rc::new(references))
         };
@@ -269,18 +273,17 @@ impl Referred<'_> {
             }
             "PersistentVolumeClaim" => self.add(storage_class, here, text(&spec["storageClassName"])),
             "ServiceAccount" => {
-                ["secrets", "imagePullSecrets"]
-                    .iter()
-                    .flat_map(|&key| items(&document[key]))
-                    .for_each(|secret| self.core("Secret", &secret["name"]));
+                for secret in ["secrets", "imagePullSecrets"].iter().flat_map(|&key| items(&document[key])) {
+                    self.core("Secret", &secret["name"]);
+                }
             }
             "RoleBinding" | "ClusterRoleBinding" => {
                 self.add((RBAC, text(&document["roleRef"]["kind"])), here, text(&document["roleRef"]["name"]));
                 let accounts =
                     items(&document["subjects"]).iter().filter(|subject| subject["kind"] == "ServiceAccount");
-                accounts.for_each(|account| {
-                    self.add(("", "ServiceAccount"), &account["namespace"], text(&account["name"]))
-                });
+                for account in accounts {
+                    self.add(("", "ServiceAccount"), &account["namespace"], text(&account["name"]));
+                }
             }
             "StorageClass" => walk(&document["parameters"], &mut |key, value| {
                 if let Some(prefix) = key.strip_suffix("secret-name") {

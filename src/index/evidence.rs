@@ -104,7 +104,9 @@ impl Index {
         self.work.dirty.add_object(stored);
         self.evidence.changes.stored.insert(stored.clone());
         let keys = [stored.clone(), stored.in_namespace("")];
-        keys.iter().for_each(|key| self.notify(Dependency::Storage(key.clone())));
+        for key in keys.iter() {
+            self.notify(Dependency::Storage(key.clone()));
+        }
         keys
     }
 

@@ -69,9 +69,14 @@ impl Index {
     pub fn begin_list(&mut self, WatchKey { at, name, .. }: &WatchKey) {
         if let Some(name) = name {
             let listed = self.evidence.configs.iter_mut().filter(|(id, _)| id.at() == at && id.name() == &**name);
-            return listed.for_each(|(_, (_, unseen))| *unseen = true);
+            for (_, (_, unseen)) in listed {
+                *unseen = true;
+            }
+            return;
         }
-        self.objects.nodes.get_mut(at).into_iter().flat_map(Nodes::iter_mut).for_each(|(_, node)| node.unseen = true);
+        for (_, node) in self.objects.nodes.get_mut(at).into_iter().flat_map(Nodes::iter_mut) {
+            node.unseen = true;
+        }
     }
 
     /// Removes the objects that the list didn't hold.
@@ -88,7 +93,9 @@ impl Index {
         }
         let nodes = self.objects.nodes.get(at).into_iter().flat_map(Nodes::iter);
         let gone: Vec<_> = nodes.filter(|(_, n)| n.unseen && n.facts.is_some()).map(|(id, _)| id.clone()).collect();
-        gone.iter().for_each(|id| self.remove(id));
+        for id in gone.iter() {
+            self.remove(id);
+        }
     }
 
     fn relink(&mut self, id: &ObjectId, old: Option<&Facts>, new: Option<&Facts>) {

@@ -59,6 +59,8 @@ impl Index {
 
     /// Queues an identity, and those whose verdict it shares.
     pub(super) fn enqueue_spellings(&mut self, id: &ObjectId) {
-        self.other_spellings(id).iter().chain([id]).for_each(|id| self.enqueue(id));
+        for id in self.other_spellings(id).iter().chain([id]) {
+            self.enqueue(id);
+        }
     }
 }

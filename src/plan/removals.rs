@@ -88,7 +88,9 @@ impl Departures {
                 Consequences::default()
             });
             if tool.applies(index, manager, change.proposed) != Applies::Never {
-                members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut consequences));
+                for (id, manifest) in members.iter() {
+                    add_scaled_down(lookup, id, manifest, &mut consequences);
+                }
             }
         }
         for id in expansion.pruned_early.get(manager).into_iter().flatten() {
@@ -119,7 +121,9 @@ pub fn first_apply(lookup: &Lookup, expansion: &Expansion, manager: &ObjectId, d
         return None;
     }
     let mut result = tool.on_first_apply(lookup, &change);
-    members.iter().for_each(|(id, manifest)| add_scaled_down(lookup, id, manifest, &mut result));
+    for (id, manifest) in members.iter() {
+        add_scaled_down(lookup, id, manifest, &mut result);
+    }
     if delta.awaits_sync {
         result.weaken(Effect::uncertain(Why::AwaitsSync));
     }

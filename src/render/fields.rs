@@ -73,7 +73,9 @@ fn add_missing(path: &str, given: &Value, known: &Value, found: &mut UnknownFiel
             }
         }
         (Value::Array(given), Value::Array(known)) => {
-            given.iter().zip(known).for_each(|(given, known)| add_missing(&format!("{path}[]"), given, known, found));
+            for (given, known) in given.iter().zip(known) {
+                add_missing(&format!("{path}[]"), given, known, found);
+            }
         }
         _ => {}
     }

@@ -57,7 +57,9 @@ impl<'a> Files<'a> {
     }
 
     fn note(&self, note: impl FnOnce(&mut Reads)) {
-        self.reads.into_iter().zip([note]).for_each(|(reads, note)| note(&mut reads.borrow_mut()));
+        for (reads, note) in self.reads.into_iter().zip([note]) {
+            note(&mut reads.borrow_mut());
+        }
     }
 
     fn entry(&self, path: &str) -> Option<&TreeEntry> {

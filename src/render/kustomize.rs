@@ -121,7 +121,11 @@ impl KustomizeWalk<'_> {
     /// `key` is the nearest one above the value.
     fn value(&mut self, folder: &str, key: &str, value: &mut Value, depth: usize) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(folder, key, item, depth)),
+            Value::Array(items) => {
+                for item in items.iter_mut() {
+                    self.value(folder, key, item, depth);
+                }
+            }
             Value::Object(fields) => {
                 for (key, value) in fields.iter_mut() {
                     // Go also takes the long s for an s.

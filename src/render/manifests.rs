@@ -77,7 +77,9 @@ pub fn append(object: &mut Value, key: &str, more: impl IntoIterator<Item = Valu
 pub fn overlay(under: &mut Value, over: &Value) {
     match (under, over) {
         (Value::Object(under), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| overlay(under.entry(key).or_insert(Value::Null), value));
+            for (key, value) in over.iter() {
+                overlay(under.entry(key).or_insert(Value::Null), value);
+            }
         }
         (under, over) => *under = over.clone(),
     }

@@ -58,7 +58,9 @@ pub fn remove_folders_on_signal() -> io::Result<()> {
         let number = runtime.block_on(signal);
         let _writing = WRITING.write();
         let existing = EXISTING.lock().unwrap_or_else(PoisonError::into_inner);
-        existing.iter().for_each(|path| drop(fs::remove_dir_all(path)));
+        for path in existing.iter() {
+            drop(fs::remove_dir_all(path));
+        }
         std::process::exit(128 + number)
     });
     is_listening.recv().map_err(io::Error::other)?

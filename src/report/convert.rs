@@ -117,9 +117,9 @@ impl Summary {
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
-        FindingTypes::ALL
-            .iter()
-            .for_each(|kind| *self.of_type(kind) = self.count(kind).saturating_add(other.count(kind)));
+        for kind in FindingTypes::ALL.iter() {
+            *self.of_type(kind) = self.count(kind).saturating_add(other.count(kind));
+        }
         self.members = self.members.saturating_add(other.members);
         self.claimed = self.claimed.saturating_add(other.claimed);
         self.unchecked = self.unchecked.saturating_add(other.unchecked);
@@ -130,7 +130,9 @@ impl Summary {
 pub fn summary(settled: &Settled) -> Summary {
     let Counts { members, claimed, unchecked, ignored, more } = settled.counts;
     let mut summary = Summary { members, claimed, unchecked, ignored, ..Summary::default() };
-    FindingTypes::ALL.iter().for_each(|kind| *summary.of_type(kind) = more[kind]);
+    for kind in FindingTypes::ALL.iter() {
+        *summary.of_type(kind) = more[kind];
+    }
     for published in &settled.findings {
         let count = summary.of_type(published.finding.finding_type());
         *count = count.saturating_add(1);

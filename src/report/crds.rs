@@ -14,7 +14,9 @@ pub fn crds_yaml() -> anyhow::Result<String> {
 
 fn document(mut crd: CustomResourceDefinition) -> serde_json::Result<Value> {
     // Without a status subresource, a report's labels and status change in one write and can never disagree.
-    crd.spec.versions.iter_mut().for_each(|version| version.subresources = None);
+    for version in crd.spec.versions.iter_mut() {
+        version.subresources = None;
+    }
     let mut document = serde_json::to_value(crd)?;
     prune(&mut document);
     Ok(document)
@@ -26,9 +28,15 @@ fn prune(value: &mut Value) {
     match value {
         Value::Object(map) => {
             map.retain(|key, value| key != "default" && *value != "uint32" && *value != Value::Array(Vec::new()));
-            map.values_mut().for_each(prune);
+            for value in map.values_mut() {
+                prune(value);
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(prune),
+        Value::Array(items) => {
+            for item in items {
+                prune(item);
+            }
+        }
         _ => {}
     }
 }

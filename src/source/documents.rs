@@ -22,7 +22,9 @@ pub async fn read_documents(
     wanted: BTreeSet<DocumentRead>,
 ) {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-    wanted.into_iter().for_each(|read| by_kind.entry(read.place().0.clone()).or_default().push(read));
+    for read in wanted {
+        by_kind.entry(read.place().0.clone()).or_default().push(read);
+    }
     let mut reads = Vec::new();
     for (at, each) in by_kind {
         let as_one = each.len() >= MIN_FOR_A_LIST && index.read_status(&at, "") == ReadStatus::Read;
@@ -34,7 +36,11 @@ pub async fn read_documents(
         .map(async |(query, read)| (fetch(connections, read.place().0, query).await, read))
         .buffer_unordered(READS_AT_ONCE);
     while let Some((result, read)) = results.next().await {
-        let result = result.map(|objects| objects.into_iter().for_each(|(id, object)| documents.add(id, object)));
+        let result = result.map(|objects| {
+            for (id, object) in objects {
+                documents.add(id, object);
+            }
+        });
         documents.finish(read, result);
     }
 }

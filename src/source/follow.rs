@@ -192,7 +192,9 @@ impl Follower {
         match event {
             WatchEvent::ListStarted => index.begin_list(key),
             WatchEvent::Listed(objects) => {
-                objects.into_iter().for_each(|seen| index.apply(seen));
+                for seen in objects {
+                    index.apply(seen);
+                }
                 if at.cluster == *LOCAL {
                     self.last_listed = Instant::now();
                 }
@@ -303,7 +305,9 @@ impl Follower {
     pub fn read_contents(&mut self, index: &Index) {
         let wanted: HashMap<_, _> = index.wanted_contents().collect();
         let unwanted = self.contents_reads.extract_if(|object, (uid, _)| wanted.get(object) != Some(&&*uid));
-        unwanted.for_each(|(_, (_, task))| task.abort());
+        for (_, (_, task)) in unwanted {
+            task.abort();
+        }
         while self.tasks.try_join_next().is_some() {}
         for (object, uid) in wanted {
             if !self.contents_reads.contains_key(object)
@@ -347,7 +351,9 @@ impl Follower {
         let is_built_in = builtin::is_namespaced(&at.kind).is_some();
         let affected =
             self.watchers.iter().filter(|((other, _), _)| other == at || is_built_in && other.cluster == at.cluster);
-        affected.for_each(|(_, running)| running.relist.notify_waiters());
+        for (_, running) in affected {
+            running.relist.notify_waiters();
+        }
     }
 
     pub fn rediscover(&mut self, cluster: &Name) {

@@ -163,7 +163,9 @@ pub async fn read_about(
         cache.refresh(index);
         let mut plan = Plan::default();
         for id in wanted(index) {
-            [&id].into_iter().chain(&id.namespace_id()).for_each(|id| plan.add(index, id));
+            for id in [&id].into_iter().chain(&id.namespace_id()) {
+                plan.add(index, id);
+            }
             plan.add_evidence(index, &id);
         }
         plan.0.retain(|read| {
@@ -197,15 +199,22 @@ async fn read_until_known(
         read_contents(connections, index).await;
         let reads = &needed(index) - &known;
         if reads.is_empty() || round == MAX_ROUNDS {
-            return reads.iter().for_each(|read| index.set_kind_gap(read.at(), Some(Gap::Syncing)));
+            for read in reads.iter() {
+                index.set_kind_gap(read.at(), Some(Gap::Syncing));
+            }
+            return;
         }
         for (read, result) in reader.read(index, reads).await {
             match result {
                 Ok(Found { objects: None, .. }) => {}
                 Ok(Found { objects: Some(live), .. }) => {
                     let gone = read.expected(index).into_iter().filter(|id| live.iter().all(|seen| seen.id != *id));
-                    gone.for_each(|id| index.remove(&id));
-                    live.into_iter().for_each(|seen| index.apply(seen));
+                    for id in gone {
+                        index.remove(&id);
+                    }
+                    for seen in live {
+                        index.apply(seen);
+                    }
                 }
                 Err(_) if let LiveRead::Unserved(at) = &read => {
                     let mut catalog = index.catalog(&at.cluster).clone();

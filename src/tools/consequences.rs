@@ -151,16 +151,22 @@ impl Consequences {
 
     /// Makes all that would go no surer than this.
     pub fn weaken(&mut self, limit: Effect) {
-        self.deletes.iter_mut().for_each(|edge| edge.effect = edge.effect.at_most(limit));
+        for edge in self.deletes.iter_mut() {
+            edge.effect = edge.effect.at_most(limit);
+        }
     }
 
     pub fn propagate(&mut self, propagation: Propagation) {
-        self.deletes.iter_mut().for_each(|edge| edge.request.propagation = propagation);
+        for edge in self.deletes.iter_mut() {
+            edge.request.propagation = propagation;
+        }
     }
 
     /// It finishes only once all that it deletes has gone.
     pub fn wait_for_all(&mut self) {
-        self.deletes.iter_mut().for_each(|edge| edge.holds_up = Some(Outcome::Blocked));
+        for edge in self.deletes.iter_mut() {
+            edge.holds_up = Some(Outcome::Blocked);
+        }
     }
 
     /// An object goes with its Namespace, so that is needed too.

@@ -119,7 +119,9 @@ fn allows_its_deletion(metadata: &Metadata) -> bool {
 
 fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     let mut kept = Kept::default();
-    TOOLS.iter().for_each(|tool| tool.keep(id, metadata, &mut kept));
+    for tool in TOOLS.iter() {
+        tool.keep(id, metadata, &mut kept);
+    }
     kept.annotations_named(metadata, &[IGNORE_ANNOTATION, DATA_ANNOTATION, TOKEN_ACCOUNT]);
     data::keep(metadata, &mut kept);
     kept.labels_named(metadata, &[AUTOMANAGED]);

@@ -79,6 +79,8 @@ pub fn derive(index: &mut Index) {
         if changes.is_empty() {
             return;
         }
-        TOOLS.iter().for_each(|tool| tool.derive(index, &changes));
+        for tool in TOOLS.iter() {
+            tool.derive(index, &changes);
+        }
     }
 }

@@ -44,7 +44,9 @@ impl<'a> Gathered<'a> {
         let mut listers: Vec<_> = spellings().flat_map(|id| index.listers(id)).collect();
         listers.sort();
         listers.dedup_by_key(|(manager, _)| *manager);
-        listers.into_iter().for_each(|(manager, flags)| gathered.add_entry(manager, flags));
+        for (manager, flags) in listers {
+            gathered.add_entry(manager, flags);
+        }
         gathered.stamps = gathered.stamped().map(|object| resolve_stamps(&object)).unwrap_or_default();
         gathered
     }

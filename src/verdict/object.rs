@@ -98,7 +98,9 @@ fn ties(reader: &TrackedReader, index: &Index, id: &ObjectId, inferred_owner: Op
     }
     ties.extend(inferred_owner.cloned().map(Tie::InferredOwner));
     if !facts.is(Marks::OWNED) {
-        TOOLS.iter().for_each(|tool| tool.add_ties(reader, id, &facts.stamps, &mut ties));
+        for tool in TOOLS.iter() {
+            tool.add_ties(reader, id, &facts.stamps, &mut ties);
+        }
     }
     ties.extend(token_account(id, &facts.stamps).map(Tie::Token));
     ties.extend(composed_for(id, &facts.stamps).map(Tie::Composed));

@@ -66,7 +66,9 @@ impl RunningVerdict {
         };
         counts.claimed = claimants(index, subject);
         counts.ignored += ignored.len() as u32;
-        ignored.into_iter().for_each(|finding| *self.ignored.entry(finding.object).or_default() += 1);
+        for finding in ignored {
+            *self.ignored.entry(finding.object).or_default() += 1;
+        }
         let mut verdict = SubjectVerdict { headline: headline?, counts, findings };
         let has_list_findings = matches!(scope, Scope::Whole) && add_list(&mut verdict, index, subject, keep);
         self.counts = (!has_list_findings).then_some(verdict.counts);

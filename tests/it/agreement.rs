@@ -63,7 +63,9 @@ fn the_three_commands_agree_on_every_object() {
     argo::install_crds(&cluster.api);
     cluster.api.namespaces(&["argocd"]);
     let spaces = ["a", "b", "c"];
-    spaces.iter().zip(1..).for_each(|(space, seed)| build(&cluster, space, &mut Rng::with_seed(seed)));
+    for (space, seed) in spaces.iter().zip(1..) {
+        build(&cluster, space, &mut Rng::with_seed(seed));
+    }
     let dump = cluster.write("dump.json", &cluster.dump("json"));
 
     let mut verdicts = BTreeSet::new();

@@ -40,7 +40,9 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
     api.create(&flux::kustomization("never-applied"));
     api.create(&config_map("default", "dangling").owned_by(&left));
     let rival = flux::deploy(api, flux::kustomization("rival"), &[]);
-    [&apps, &rival].iter().for_each(|manager| flux::record(api, manager, &[config_map("default", "absent")]));
+    for manager in [&apps, &rival].iter() {
+        flux::record(api, manager, &[config_map("default", "absent")]);
+    }
     let mut firing = vec!["ClusterUnreadable edge", "ListUnreadable never-applied", "DanglingOwner default"];
     firing.extend(["Missing apps payments", "Missing rival", "Contested apps payments", "Contested rival"]);
     let [claim, volume] = bound(volume_claim("default", "db"), "Delete");
@@ -73,9 +75,9 @@ fn every_alert_fires_on_its_cause_and_an_orphans_resolves_with_it() {
             assert!(!prometheus.query(metric).unwrap().is_empty(), "there is no {metric}");
         }
     }
-    targets.for_each(|target| {
-        assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}")
-    });
+    for target in targets {
+        assert!(!prometheus.query(target["expr"].as_str().unwrap()).unwrap().is_empty(), "{target}");
+    }
 
     for number in 0..201 {
         let labels = json!({"owner": "helm", "name": format!("r{number}"), "version": "1", "status": "deployed"});
@@ -176,14 +178,18 @@ fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
     let disks = ["listed", "by-hand"].map(|name| Disk::create(api, "shop", name, "Delete"));
     argo.deploy("shop", "shop", &[disks[0].claim.clone()]);
     api.create(&disks[1].claim);
-    disks.iter().for_each(|disk| disk.wait_until_bound(api));
+    for disk in disks.iter() {
+        disk.wait_until_bound(api);
+    }
     let pods = disks.each_ref().map(|disk| mount(api, &disk.claim));
     let values = json!({"settle": "1s", "config": {"ignore": [{"types": ["Missing"]}]}});
     chart::install(&cluster, &values);
     let (controller, _) = chart::run_as_deployed(&cluster);
     let prometheus = Prometheus::start(&cluster, &controller.address, rules(values));
 
-    disks.iter().for_each(|disk| api.delete(&disk.claim));
+    for disk in disks.iter() {
+        api.delete(&disk.claim);
+    }
     prometheus.expect(&["DataDeleting shop"]);
     let deleting =
         ["Application/shop DataDeleting=True", "Application/shop Clean=True", "Namespace/shop DataDeleting=True"];
@@ -204,7 +210,9 @@ fn a_mounted_claim_that_is_deleted_fires_an_alert_and_its_fix_saves_the_file() {
     }
     prometheus.expect(&[]);
     expect(api, &["Application/shop DataDeleting=False", "no Namespace/shop"]);
-    pods.iter().for_each(|pod| api.delete(pod));
+    for pod in pods.iter() {
+        api.delete(pod);
+    }
     for disk in &disks {
         until("the volume to be released", || api.live(&disk.volume).unwrap()["status"]["phase"] == "Released");
         assert!(disk.has_its_file());

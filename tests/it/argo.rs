@@ -76,7 +76,9 @@ fn a_delete_without_cascade_turns_the_report_gone(#[values("annotation", "label"
     let after = expect(api, &["Application/shop is Gone", leftovers[0], leftovers[1]]);
     assert_eq!(after.of("Application/shop")["metadata"]["uid"], before.of("Application/shop")["metadata"]["uid"]);
 
-    members.iter().for_each(|member| api.delete(member));
+    for member in members.iter() {
+        api.delete(member);
+    }
     expect(api, &["no Application/shop", "cluster Clean=True"]);
 }
 

@@ -56,9 +56,9 @@ fn it_lints_installs_under_the_restricted_standard_upgrades_and_uninstalls() {
         cluster.tool("kubectl").args(["get", "ownershipreports", "--as=viewer"]).output().unwrap().status.success()
     });
 
-    ["ServiceMonitor", "PrometheusRule"]
-        .iter()
-        .for_each(|kind| api.install(&crd("monitoring.coreos.com/v1", kind, "Namespaced")));
+    for kind in ["ServiceMonitor", "PrometheusRule"].iter() {
+        api.install(&crd("monitoring.coreos.com/v1", kind, "Namespaced"));
+    }
     chart::install(&cluster, &everything());
     until("a Pod with the new settings", || checksums().len() == 2);
     cluster.kubectl(&[
@@ -118,9 +118,9 @@ fn it_does_its_whole_job_under_the_charts_account(#[values("wildcard", "generate
     flux::apply(api, &apps, &config_map("default", "left"));
     expect(api, &["Kustomization/apps Orphaned NotListed ConfigMap/default/left"]);
     until("the Event", || cluster.kubectl(&["get", "events", "-n", "flux-system"]).contains("ProblemsFound"));
-    [config_map("default", "left"), config_map("default", "settings"), apps]
-        .iter()
-        .for_each(|object| api.delete(object));
+    for object in [config_map("default", "left"), config_map("default", "settings"), apps].iter() {
+        api.delete(object);
+    }
     expect(api, &["no Kustomization/apps", "cluster Clean=True"]);
     assert_eq!(controller.metric(&["errors_total"]), 0.0);
     assert_eq!(controller.metric(&["report_info", "apps"]), 0.0);

@@ -58,7 +58,9 @@ fn following_the_steps_keeps_what_an_application_took_over(#[case] old: &str, #[
     let (code, items, steps) = ask();
     let expected = ["OnlyOld left", "TakenOver settings", "TakenOver web", "TakenOver widgets.example.com"];
     assert_eq!((code, items), (0, expected.map(String::from).into()));
-    steps.iter().for_each(|step| drop(run(cluster.shell("sh").args(["-c", step]))));
+    for step in steps.iter() {
+        drop(run(cluster.shell("sh").args(["-c", step])));
+    }
     stays(QUIET, uids);
     assert_eq!(uids(), before);
     Reports::scanned(cluster.product().args(["scan", "--helm-manifests"]))

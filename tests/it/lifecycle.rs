@@ -31,12 +31,14 @@ fn the_crds_in_the_repository_are_the_generated_ones() {
     fn assert_described(path: &str, schema: &Value) {
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
             assert!(field["description"].is_string(), "{path}.{name} has no description");
-            [field, &field["items"]].iter().for_each(|inner| assert_described(&format!("{path}.{name}"), inner));
+            for inner in [field, &field["items"]].iter() {
+                assert_described(&format!("{path}.{name}"), inner);
+            }
         }
     }
-    documents(&generated)
-        .iter()
-        .for_each(|crd| assert_described(crd.name(), &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]));
+    for crd in documents(&generated).iter() {
+        assert_described(crd.name(), &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]);
+    }
 }
 
 #[test]

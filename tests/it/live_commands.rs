@@ -21,7 +21,9 @@ use crate::support::{
 fn content(reports: Reports) -> BTreeMap<String, Value> {
     let without_times = |mut report: Value| {
         for (list, time) in [("findings", "since"), ("conditions", "lastTransitionTime")] {
-            report["status"][list].as_array_mut().unwrap().iter_mut().for_each(|item| item[time] = Value::Null);
+            for item in report["status"][list].as_array_mut().unwrap().iter_mut() {
+                item[time] = Value::Null;
+            }
         }
         (subject(&report), json!([report.namespace(), report.name(), report["metadata"]["labels"], report["status"]]))
     };
@@ -168,7 +170,9 @@ fn what_the_caller_may_not_read_is_withheld() {
 fn kinds_are_named_as_in_kubectl_and_it_runs_as_its_plugin() {
     let cluster = Cluster::bare();
     let api = &cluster.api;
-    ["a.example.com/v1", "b.example.com/v1"].iter().for_each(|group| api.install(&crd(group, "Widget", "Cluster")));
+    for group in ["a.example.com/v1", "b.example.com/v1"].iter() {
+        api.install(&crd(group, "Widget", "Cluster"));
+    }
     api.create(&object("b.example.com/v1", "Widget", "", "w"));
     api.create(&deployment("default", "web"));
     for named in ["deploy/web", "Deployment web", "deployments.apps/web", "deployment.v1.apps web"] {

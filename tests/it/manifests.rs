@@ -177,9 +177,9 @@ fn each_revision_that_matters_is_read_once_and_no_value_appears_anywhere() {
     let api = &cluster.api;
     let proxy = Proxy::start(&cluster);
     let chart = cluster.chart(&[secret("", "password").with(json!({"stringData": {"password": VALUE}}))]);
-    ["install", "upgrade", "upgrade"]
-        .iter()
-        .for_each(|verb| drop(cluster.helm(&[verb, "web", &chart, "--set", &format!("password={VALUE}")])));
+    for verb in ["install", "upgrade", "upgrade"].iter() {
+        drop(cluster.helm(&[verb, "web", &chart, "--set", &format!("password={VALUE}")]));
+    }
     let bad_manifest = json!({"name": "yaml", "manifest": format!("kind: [{VALUE}")}).to_string();
     let bad_json = format!(r#"{{"name": "json", "hooks": "{VALUE}"}}"#);
     api.create(&storage("default", "yaml", 1, "deployed", &gzip(bad_manifest.as_bytes())));

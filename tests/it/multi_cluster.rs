@@ -120,7 +120,9 @@ fn members_on_a_spoke_are_checked(#[values(Mode::Clusters, Mode::Hub)] mode: Mod
 fn a_spokes_first_discovery_disproves_nothing_until_its_crds_are_listed() {
     let hub = Cluster::start();
     let spoke = Cluster::bare();
-    [&hub, &spoke].into_iter().for_each(|cluster| flux::install_crds(&cluster.api));
+    for cluster in [&hub, &spoke] {
+        flux::install_crds(&cluster.api);
+    }
     let apps = flux::kustomization("apps").with(json!({"spec": {"kubeConfig": {"secretRef": {"name": "edge"}}}}));
     let shared = config_map("default", "shared");
     flux::deploy(&spoke.api, flux::kustomization("own"), std::slice::from_ref(&shared));

@@ -45,7 +45,9 @@ fn it_runs_in_an_empty_root_as_the_charts_pod_would() {
         [deployment, config_map].map(|object| api.live(&object(NAMESPACE, "kube-ownership")).unwrap());
     let pod = &workload["spec"]["template"]["spec"];
     let container = &pod["containers"][0];
-    ["account", "settings"].iter().for_each(|folder| fs::create_dir(cluster.file(folder)).unwrap());
+    for folder in ["account", "settings"].iter() {
+        fs::create_dir(cluster.file(folder)).unwrap();
+    }
     cluster.write("settings/settings.yaml", settings["data"]["settings.yaml"].as_str().unwrap());
     cluster.write(
         "account/token",

@@ -37,7 +37,9 @@ fn exposed_data_is_lost_by_one_commit_unless_it_has_the_advised_mark(
     let manager = if is_release { flux.release("apps", &claims) } else { flux.deploy("apps", &claims) };
     let commit =
         |objects: &[Value]| if is_release { flux.commit_chart("apps", objects) } else { flux.commit("apps", objects) };
-    [&marked, &unmarked].iter().for_each(|disk| disk.wait_until_bound(api));
+    for disk in [&marked, &unmarked].iter() {
+        disk.wait_until_bound(api);
+    }
     expect(api, &[&format!("{kind}/apps DataExposed=True")]);
 
     let risks = answer(&cluster, &["risks"]);
@@ -93,10 +95,9 @@ fn following_a_hand_overs_steps_keeps_what_was_taken_over(#[case] from: &str, #[
 
     let handover = answer(&cluster, &["handover", &format!("{from}/old"), &format!("{to}/new")]);
     assert!(handover["ready"] == true && !handover["steps"].items().is_empty(), "{handover:#}");
-    handover["steps"]
-        .items()
-        .iter()
-        .for_each(|step| drop(run(cluster.shell("sh").args(["-c", step.as_str().unwrap()]))));
+    for step in handover["steps"].items().iter() {
+        drop(run(cluster.shell("sh").args(["-c", step.as_str().unwrap()])));
+    }
     stays(QUIET, uids);
     assert_eq!(uids(), before);
     run(cluster.product().args(["scan", "--helm-manifests", "--fail-on=problems"]));

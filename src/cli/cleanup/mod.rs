@@ -143,19 +143,21 @@ fn item<'a>(index: &Index, orphan: &'a Orphan) -> CleanupItem<'a> {
 
 fn table(out: &mut dyn Write, orphans: &[Orphan], gaps: &[Gap]) -> io::Result<()> {
     let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
-    orphans.iter().for_each(|orphan| {
+    for orphan in orphans.iter() {
         groups
             .entry((&orphan.classes, orphan.class_names()))
             .or_default()
             .entry(&orphan.message)
             .or_default()
-            .push(&orphan.id)
-    });
+            .push(&orphan.id);
+    }
     for ((_, classes), by_message) in groups {
         writeln!(out, "{}", paint(BOLD, classes))?;
         for (message, objects) in by_message {
             paragraph(out, "  ", 2, message)?;
-            objects.iter().try_for_each(|id| writeln!(out, "    {id}"))?;
+            for id in objects.iter() {
+                writeln!(out, "    {id}")?;
+            }
         }
         writeln!(out)?;
     }

@@ -70,7 +70,10 @@ fn section(
     if !lines.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, title))?;
     }
-    lines.iter().try_for_each(|line| paragraph(out, "  ", 4, line))
+    for line in lines.iter() {
+        paragraph(out, "  ", 4, line)?;
+    }
+    Ok(())
 }
 
 pub fn write(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {

@@ -72,7 +72,9 @@ pub fn folded(out: &mut dyn Write, title: &str, lines: Vec<String>) -> io::Resul
 fn list(out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
     let lengths = lines.iter().scan(0, |length, line| Some(*length + line.len()).inspect(|sum| *length = *sum));
     let shown = lengths.take(MAX_SHOWN).take_while(|&length| length <= MAX_CHARACTERS).count();
-    lines[..shown].iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+    for line in lines[..shown].iter() {
+        writeln!(out, "- {line}")?;
+    }
     if lines.len() > shown {
         writeln!(out, "- and {} more", lines.len() - shown)?;
     }

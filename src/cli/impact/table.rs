@@ -45,7 +45,9 @@ pub fn write_objects(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     let kept = answer.plain(Outcome::Kept);
     let mut by_message = BTreeMap::<_, Vec<_>>::new();
     heading(out, "Stays", &kept)?;
-    kept.into_iter().for_each(|item| by_message.entry((item.reason, &item.message)).or_default().push(item));
+    for item in kept {
+        by_message.entry((item.reason, &item.message)).or_default().push(item);
+    }
     for ((_, message), items) in by_message {
         paragraph(out, "  ", 2, message)?;
         by_kind(out, "    ", items)?;
@@ -80,9 +82,14 @@ fn explain(
 pub fn write_caveats(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     write_marks(out, answer)?;
     gaps::write_section(out, &Vec::from_iter(answer.gaps.iter().map(|each| each.gap.clone())))?;
-    gaps::hidden_dangers(&answer.gaps).iter().try_for_each(|sentence| paragraph(out, "  ", 4, sentence))?;
+    for sentence in gaps::hidden_dangers(&answer.gaps).iter() {
+        paragraph(out, "  ", 4, sentence)?;
+    }
     heading(out, "Assumed", &answer.assumptions)?;
-    answer.assumptions.iter().try_for_each(|assumption| paragraph(out, "  ", 4, assumption))
+    for assumption in answer.assumptions.iter() {
+        paragraph(out, "  ", 4, assumption)?;
+    }
+    Ok(())
 }
 
 fn write_marks(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
@@ -103,8 +110,13 @@ pub fn heading<T>(out: &mut dyn Write, title: &str, items: &[T]) -> io::Result<(
 
 fn by_kind(out: &mut dyn Write, indent: &str, items: Vec<&ImpactItem>) -> io::Result<()> {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-    items.into_iter().for_each(|item| by_kind.entry(item.id.kind().name()).or_default().push(item));
-    by_kind.values().try_for_each(|items| paragraph(out, indent, indent.len() + 2, &names(items)))
+    for item in items {
+        by_kind.entry(item.id.kind().name()).or_default().push(item);
+    }
+    for items in by_kind.values() {
+        paragraph(out, indent, indent.len() + 2, &names(items))?;
+    }
+    Ok(())
 }
 
 /// Objects of one kind, as in `Pod shop/a, shop/b`.

@@ -56,7 +56,11 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     // Any release may list data, or a Namespace that holds some.
     let has_data = !data.is_empty();
     inspection
-        .with_reads(|lookup| lookup.index.stored_managers().filter(|_| has_data).for_each(|id| lookup.request(id)))
+        .with_reads(|lookup| {
+            for id in lookup.index.stored_managers().filter(|_| has_data) {
+                lookup.request(id);
+            }
+        })
         .await;
     // Freeing the index object by object would only delay the exit.
     let inspection = std::mem::ManuallyDrop::new(inspection);

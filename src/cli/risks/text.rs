@@ -76,9 +76,9 @@ pub fn table(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
             paragraph(out, "    ", 4, &paint(DIM, advice))?;
         }
         // Unwrapped, so that it can be pasted.
-        item.fix
-            .iter()
-            .try_for_each(|command| writeln!(out, "  To have the volume outlive its claim:\n    {command}"))?;
+        for command in item.fix.iter() {
+            writeln!(out, "  To have the volume outlive its claim:\n    {command}")?;
+        }
     }
     gaps::write_section(out, &risks.gaps)
 }
@@ -90,9 +90,9 @@ pub fn markdown(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
         for group in groups(item).into_iter().filter(|_| item.state != RiskState::Deleting) {
             writeln!(out, "- {} {}", condition(&group, |trigger| code(&trigger.id)), sentence(&group[0].advice))?;
         }
-        item.fix
-            .iter()
-            .try_for_each(|command| writeln!(out, "- To have the volume outlive its claim: {}", code(command)))?;
+        for command in item.fix.iter() {
+            writeln!(out, "- To have the volume outlive its claim: {}", code(command))?;
+        }
     }
     if risks.items.len() > MAX_IN_MARKDOWN {
         writeln!(out, "\nAnd {} more.", risks.items.len() - MAX_IN_MARKDOWN)?;
@@ -100,6 +100,9 @@ pub fn markdown(out: &mut dyn Write, risks: &Risks) -> io::Result<()> {
     if !risks.gaps.is_empty() {
         writeln!(out, "\n### Couldn't be read\n")?;
     }
-    let mut shown = risks.gaps.iter().take(MAX_IN_MARKDOWN);
-    shown.try_for_each(|gap| writeln!(out, "- {}: {}", prose(&gap.reason), code(kind_of_gap(gap))))
+    let shown = risks.gaps.iter().take(MAX_IN_MARKDOWN);
+    for gap in shown {
+        writeln!(out, "- {}: {}", prose(&gap.reason), code(kind_of_gap(gap)))?;
+    }
+    Ok(())
 }

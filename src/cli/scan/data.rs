@@ -26,7 +26,9 @@ pub fn write_section(out: &mut dyn Write, all: &AllReports) -> io::Result<()> {
         let state = of_state[0].0;
         let meaning = if state == RiskState::Deleting { "It can still be saved" } else { "One commit would lose it" };
         paragraph(out, "  ", 2, &format!("{state}: {meaning}. See `kube-ownership risks`."))?;
-        of_state.iter().take(MAX_SHOWN).try_for_each(|(_, id)| paragraph(out, "    ", 8, &id.to_string()))?;
+        for (_, id) in of_state.iter().take(MAX_SHOWN) {
+            paragraph(out, "    ", 8, &id.to_string())?;
+        }
         if of_state.len() > MAX_SHOWN {
             writeln!(out, "    and {} more", of_state.len() - MAX_SHOWN)?;
         }

@@ -18,9 +18,9 @@ pub fn markdown(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
     // The totals are the table's, as an indented block, in which nothing is markup.
     let mut totals = anstream::StripStream::new(Vec::new());
     table::summary(&mut totals, shown)?;
-    String::from_utf8_lossy(&totals.into_inner())
-        .lines()
-        .try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;
+    for line in String::from_utf8_lossy(&totals.into_inner()).lines() {
+        writeln!(out, "{}", format!("    {line}").trim_end())?;
+    }
     for (subject, by_message) in groups(shown) {
         writeln!(out, "\n### {}", code(title(subject)))?;
         for findings in by_message {
@@ -37,15 +37,16 @@ pub fn markdown(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
     if !shown.ignored.is_empty() {
         writeln!(out, "\n### Ignored\n")?;
     }
-    shown.ignored.iter().try_for_each(|each| {
+    for each in shown.ignored.iter() {
         writeln!(
             out,
             "- {}: {}, by {}",
             code(object_id(&each.finding.object)),
             each.finding.type_,
             code(&each.ignored_by)
-        )
-    })
+        )?;
+    }
+    Ok(())
 }
 
 fn xml(text: &str) -> String {

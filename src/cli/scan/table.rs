@@ -75,9 +75,9 @@ pub fn grouped(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
     for (subject, by_message) in groups(shown) {
         writeln!(out, "{}", paint(BOLD, title(subject)))?;
         let is_known = |finding: &Finding| shown.baseline.knows(subject, finding);
-        by_message
-            .iter()
-            .try_for_each(|findings| group(out, findings, shown.filter.types() != FindingTypes::NONE, is_known))?;
+        for findings in by_message.iter() {
+            group(out, findings, shown.filter.types() != FindingTypes::NONE, is_known)?;
+        }
         writeln!(out)?;
     }
     ignored(out, shown)?;
@@ -86,7 +86,9 @@ pub fn grouped(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
 
 fn ignored(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
-    shown.ignored.iter().for_each(|each| by_cause.entry(&each.ignored_by).or_default().push(each));
+    for each in shown.ignored.iter() {
+        by_cause.entry(&each.ignored_by).or_default().push(each);
+    }
     for (cause, all) in by_cause {
         paragraph(out, "", 2, &paint(BOLD, format!("Ignored by {cause}")))?;
         for each in all {
@@ -175,10 +177,12 @@ pub fn summary(out: &mut dyn Write, shown @ Shown { snapshot, index, filter, bas
     let gaps = snapshot.cluster.status.as_ref().map_or(&[][..], |status| &status.gaps);
     let mut by_type = BTreeMap::<_, usize>::new();
     let mut by_membership = BTreeMap::<_, usize>::new();
-    distinct.iter().for_each(|(_, finding)| *by_type.entry(type_of(finding)).or_default() += 1);
-    statuses()
-        .filter_map(|(_, status)| status.membership.as_ref())
-        .for_each(|known| *by_membership.entry(known).or_default() += 1);
+    for (_, finding) in distinct.iter() {
+        *by_type.entry(type_of(finding)).or_default() += 1;
+    }
+    for known in statuses().filter_map(|(_, status)| status.membership.as_ref()) {
+        *by_membership.entry(known).or_default() += 1;
+    }
     let listed = |is_problem| {
         let counts = by_type.iter().filter(|(kind, _)| kind.is_problem() == is_problem);
         counts.map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>()

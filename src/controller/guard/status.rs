@@ -74,9 +74,10 @@ impl Collector for GuardStatus {
         )?)?;
         let help = "The deletions that the guard was asked about.";
         let mut family = encoder.encode_descriptor("guard_requests", help, None, MetricType::Counter)?;
-        Decision::iter().zip(&self.0.requests).try_for_each(|(decision, count)| {
+        for (decision, count) in Decision::iter().zip(&self.0.requests) {
             ConstCounter::new(count.load(Relaxed))
-                .encode(family.encode_family(&[("decision", <&str>::from(decision))])?)
-        })
+                .encode(family.encode_family(&[("decision", <&str>::from(decision))])?)?;
+        }
+        Ok(())
     }
 }

@@ -82,8 +82,12 @@ async fn on_openshift_a_project_is_its_namespace_whether_or_not_the_list_of_proj
         let uid = format!("uid-of-{}", object.name());
         object.with(json!({"metadata": {"labels": member("a")["metadata"]["labels"], "uid": uid}}))
     };
-    ["shown", "filtered", "left"].iter().for_each(|name| scene.put(stamp(namespace(name))));
-    ["shown", "left"].iter().for_each(|name| scene.put(stamp(object("project.openshift.io/v1", "Project", "", name))));
+    for name in ["shown", "filtered", "left"].iter() {
+        scene.put(stamp(namespace(name)));
+    }
+    for name in ["shown", "left"].iter() {
+        scene.put(stamp(object("project.openshift.io/v1", "Project", "", name)));
+    }
     let ids = ["ns_a__ConfigMap", "_shown__Namespace", "_filtered_project.openshift.io_Project"];
     scene.put(kustomization(&[]).with(json!({"status": {"inventory": {"entries": ids.map(|id| json!({"id": id}))}}})));
     scene.start(&[]).await;

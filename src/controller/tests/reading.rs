@@ -75,7 +75,9 @@ async fn a_restored_cluster_is_listed_again(#[values(false, true)] was_away: boo
     scene.put(member("real"));
     let backup = scene.server.state().storage.clone();
     scene.put(kustomization(&["a", "real"]));
-    (0..20).for_each(|_| scene.put(member("later")));
+    for _ in 0..20 {
+        scene.put(member("later"));
+    }
     scene.start(&[]).await;
     assert_eq!(scene.findings(), ["Orphaned NotListed later"]);
 
@@ -85,7 +87,9 @@ async fn a_restored_cluster_is_listed_again(#[values(false, true)] was_away: boo
     }
     scene.server.state().storage = backup;
     // While it is away, the restored server has time to pass the resourceVersions that the watches had.
-    (0..if was_away { 50 } else { 0 }).for_each(|_| scene.put(member("a")));
+    for _ in 0..if was_away { 50 } else { 0 } {
+        scene.put(member("a"));
+    }
     scene.fail(Fault::None, |_| true);
     scene.pass(3 * SETTLE).await;
     assert_eq!(scene.findings(), ["Orphaned NotListed real"]);
@@ -111,7 +115,9 @@ async fn a_rebuilt_spoke_is_listed_again() {
     let mut scene = Scene::set();
     scene.settings = "clusters: [{name: edge, kubeconfig: mock, fluxKubeConfigs: [ns/edge]}]";
     scene.put(kustomization(&["a"]).with(json!({"spec": {"kubeConfig": {"secretRef": {"name": "edge"}}}})));
-    (0..20).for_each(|_| drop(scene.spoke.state().put(member("a"))));
+    for _ in 0..20 {
+        drop(scene.spoke.state().put(member("a")));
+    }
     scene.delete(&member("a"));
     scene.start(&[]).await;
     assert_eq!(scene.findings(), [""; 0]);
@@ -139,11 +145,15 @@ async fn a_slow_read_blames_no_watch() {
 async fn a_mass_deletion_is_confirmed_in_few_batches_and_delays_no_other_manager() {
     let mut scene = Scene::set();
     let names: Vec<_> = (0..600).map(|number| number.to_string()).collect();
-    names.iter().for_each(|name| scene.put(member(name)));
+    for name in names.iter() {
+        scene.put(member(name));
+    }
     scene.put(kustomization(&names.iter().map(String::as_str).chain(["a"]).collect::<Vec<_>>()));
     scene.start(&[]).await;
     for (second, some) in names.chunks(20).enumerate() {
-        some.iter().for_each(|name| scene.delete(&member(name)));
+        for name in some.iter() {
+            scene.delete(&member(name));
+        }
         if second == 10 {
             scene.put(tracked("left", "deleted"));
         }

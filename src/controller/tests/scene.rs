@@ -84,7 +84,9 @@ impl Scene {
             log,
             _logging,
         };
-        [namespace("ns"), kustomization(&["a"]), member("a")].into_iter().for_each(|object| scene.put(object));
+        for object in [namespace("ns"), kustomization(&["a"]), member("a")] {
+            scene.put(object);
+        }
         scene
     }
 

@@ -21,7 +21,9 @@ fn release(namespace: &str, name: &str) -> Value {
 async fn a_problem_takes_the_place_of_a_clean_report(#[case] releases: usize, #[case] namespaces: usize) {
     let mut scene = Scene::set();
     let namespace = |number| if namespaces == 1 { "ns".into() } else { format!("n{}", number % namespaces) };
-    (0..releases).for_each(|number| scene.put(release(&namespace(number), &format!("r{number}"))));
+    for number in 0..releases {
+        scene.put(release(&namespace(number), &format!("r{number}")));
+    }
     scene.start(&["--write-rate=500"]).await;
     assert_eq!((scene.reports().len(), scene.metric("omitted_reports", "").await), (releases + 2, 0.0));
 

@@ -103,7 +103,9 @@ impl<'a> Doubts<'a> {
         let read_selectors = || {
             let mut selectors = Selectors::default();
             for (_, role) in self.lookup.documents(id.at(), id.namespace())? {
-                items(&role["aggregationRule"]["clusterRoleSelectors"]).iter().for_each(|each| selectors.add(each));
+                for each in items(&role["aggregationRule"]["clusterRoleSelectors"]).iter() {
+                    selectors.add(each);
+                }
             }
             Ok(selectors)
         };

@@ -25,9 +25,13 @@ pub struct Mentions {
 impl Mentions {
     pub fn search<'a>(lookup: &Lookup, sought: impl Iterator<Item = &'a ObjectId>) -> Self {
         let mut by_cluster = BTreeMap::<_, BTreeSet<_>>::new();
-        sought.for_each(|id| _ = by_cluster.entry(id.cluster()).or_default().insert(id));
+        for id in sought {
+            by_cluster.entry(id.cluster()).or_default().insert(id);
+        }
         let mut mentions = Self::default();
-        by_cluster.into_iter().for_each(|(cluster, sought)| mentions.search_cluster(lookup, cluster, &sought));
+        for (cluster, sought) in by_cluster {
+            mentions.search_cluster(lookup, cluster, &sought);
+        }
         mentions
     }
 
@@ -120,11 +124,17 @@ fn searchable_text(kind: &Kind, document: &Value) -> String {
             "apiVersion" | "kind" | "type" | "operation" => {}
             // Its reference is exact, and counts as a use.
             "roleRef" if is_rbac => {}
-            "rules" if is_rbac => items(value).iter().for_each(|rule| append(&rule["resourceNames"], false, &mut text)),
+            "rules" if is_rbac => {
+                for rule in items(value).iter() {
+                    append(&rule["resourceNames"], false, &mut text);
+                }
+            }
             "metadata" => {
                 let annotations = value["annotations"].as_object().into_iter().flatten();
                 let foreign = annotations.filter(|(key, _)| !TOOLS.iter().any(|tool| tool.writes_key(key)));
-                foreign.for_each(|(_, value)| append(value, false, &mut text));
+                for (_, value) in foreign {
+                    append(value, false, &mut text);
+                }
             }
             // A custom resource may have a map by names.
             _ => append(value, is_custom, &mut text),
@@ -136,7 +146,11 @@ fn searchable_text(kind: &Kind, document: &Value) -> String {
 fn append(value: &Value, with_keys: bool, text: &mut String) {
     match value {
         Value::String(string) => text.extend([string, "\n"]),
-        Value::Array(items) => items.iter().for_each(|item| append(item, with_keys, text)),
+        Value::Array(items) => {
+            for item in items.iter() {
+                append(item, with_keys, text);
+            }
+        }
         Value::Object(fields) => {
             for (key, field) in fields {
                 if with_keys {

@@ -100,8 +100,12 @@ impl Guarded {
         let kinds =
             usual.iter().chain(&others).map(|object| (id(object).kind().clone(), !object.namespace().is_empty()));
         index.set_catalog(&LOCAL, catalog(kinds));
-        index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
-        usual.iter().chain(more).for_each(|object| apply(&mut index, object));
+        for key in index.watchable(&LOCAL).iter() {
+            index.set_gap(key, None);
+        }
+        for object in usual.iter().chain(more) {
+            apply(&mut index, object);
+        }
         Self { index, findings: FindingCache::default() }
     }
 

@@ -144,7 +144,9 @@ impl RiskCache {
         let new = new.unwrap_or_default();
         let is_changed = old.shares != new.shares || old.is_in_doubt != new.is_in_doubt;
         for (known, linked) in [(&old, false), (&new, true)] {
-            known.reads.iter().for_each(|read| _ = self.readers.set(read.clone(), id.clone(), linked));
+            for read in known.reads.iter() {
+                self.readers.set(read.clone(), id.clone(), linked);
+            }
             for Share { subject, .. } in &known.shares {
                 self.by_subject.set(subject.clone(), id.clone(), linked);
                 changed.subjects.extend(is_changed.then(|| subject.clone()));

@@ -46,7 +46,9 @@ impl<'a> Narrowed<'a> {
         let mut seeds = self.wide.seeds(&self.predictor, question);
         seeds.retain(|seed| seed.effect.outcome != Outcome::Kept && follows(None, &seed.object));
         // So that each chain ends at what is pruned, and not at the sibling that sets that off.
-        seeds.iter_mut().for_each(|seed| seed.cause = None);
+        for seed in seeds.iter_mut() {
+            seed.cause = None;
+        }
         solve(&seeds, &|id, request| {
             let all = self.consequences(id, request);
             let deletes = all.deletes.iter().filter(|edge| follows(Some(id), &edge.object)).cloned().collect();

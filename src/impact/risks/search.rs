@@ -187,7 +187,9 @@ impl Search<'_> {
             Action::Delete => Vec::new(),
         };
         let generators = sources.iter_mut().filter(|source| !index.interests.is_manager(source.kind()));
-        generators.for_each(|set| *set = object.clone());
+        for set in generators {
+            *set = object.clone();
+        }
         sources.sort();
         sources.dedup();
         Some(Trigger { action, object: object.clone(), sources, chain, is_proven, advice: String::new() })

@@ -97,7 +97,9 @@ impl Obstacles {
             return false;
         }
         let mut by_awaited = HashMap::<_, Vec<_>>::default();
-        waits.iter().for_each(|wait| by_awaited.entry(&wait.awaited).or_default().push(wait));
+        for wait in waits.iter() {
+            by_awaited.entry(&wait.awaited).or_default().push(wait);
+        }
         let mut is_new = false;
         while let Some((id, outcome)) = stuck.pop() {
             for Wait { waiter, leaves_it, .. } in by_awaited.get(id).into_iter().flatten() {

@@ -129,11 +129,9 @@ impl<'a> Pass<'a> {
             offers.requests.push(edge.request);
         }
         let Some(together) = joint_effect(&offers.best_by_cause, joint) else { return };
-        offers
-            .requests
-            .clone()
-            .into_iter()
-            .for_each(|request| self.reach(&edge.object, together, request, Some(cause)));
+        for request in offers.requests.clone() {
+            self.reach(&edge.object, together, request, Some(cause));
+        }
     }
 }
 

@@ -111,7 +111,9 @@ impl DesiredReports {
 
     /// Has the index forget which subjects have a report, when leadership ends.
     pub fn abandon(&self, index: &mut Index) {
-        self.states.keys().for_each(|subject| index.set_reported(subject, false));
+        for subject in self.states.keys() {
+            index.set_reported(subject, false);
+        }
     }
 
     /// Has the next round look at every subject, after changes were taken from the index without it.

@@ -65,13 +65,17 @@ impl ReportState {
         let Settled { headline, counts, findings, .. } = self.track.settled(usize::MAX)?;
         let mut by_reason = BTreeMap::<_, u32>::new();
         for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
-            of_type.iter().for_each(|published| *by_reason.entry(published.finding.reason).or_default() += 1);
+            for published in of_type.iter() {
+                *by_reason.entry(published.finding.reason).or_default() += 1;
+            }
             // Findings that are counted but not kept follow the last one that is, and nearly always share its reason.
             let last = &of_type[of_type.len() - 1].finding;
             *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
         }
         let mut data = BTreeMap::new();
-        self.track.data.shown().for_each(|entry| *data.entry(entry.state).or_default() += 1);
+        for entry in self.track.data.shown() {
+            *data.entry(entry.state).or_default() += 1;
+        }
         Some(ReportMetrics {
             data,
             subject: subject.clone(),

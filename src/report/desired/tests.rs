@@ -63,11 +63,12 @@ impl Leader {
             crate::model::Kind::new("kustomize.toolkit.fluxcd.io", "Kustomization"),
         ];
         index.set_catalog(&LOCAL, catalog(served.clone().map(|kind| (kind.clone(), kind != *kinds::NAMESPACE))));
-        served.iter().for_each(|kind| index.set_kind_gap(&ClusterKind::local(kind), None));
-        [namespace("ns"), kustomization("apps", ["a"]), member("a")]
-            .iter()
-            .chain(more)
-            .for_each(|o| apply(&mut index, o));
+        for kind in served.iter() {
+            index.set_kind_gap(&ClusterKind::local(kind), None);
+        }
+        for o in [namespace("ns"), kustomization("apps", ["a"]), member("a")].iter().chain(more) {
+            apply(&mut index, o);
+        }
         let mut leader = Self {
             index,
             cache: Default::default(),
@@ -112,7 +113,9 @@ impl Leader {
             };
         }
         let answer = if self.confirms { Confirmation::Confirmed } else { Confirmation::Contradicted };
-        round.checks.iter().for_each(|check| self.desired.checked(check, &answer, &clock));
+        for check in round.checks.iter() {
+            self.desired.checked(check, &answer, &clock);
+        }
         if !round.checks.is_empty() || self.index.has_changes() {
             self.round();
         }
@@ -147,7 +150,9 @@ impl Leader {
         self.desired.abandon(&mut self.index);
         self.desired = desired();
         let clock = self.clock();
-        self.stored.values().for_each(|report| self.desired.adopt(&mut self.index, report, &clock));
+        for report in self.stored.values() {
+            self.desired.adopt(&mut self.index, report, &clock);
+        }
         self.round();
     }
 
@@ -299,7 +304,9 @@ fn assert_within_budget(leader: &Leader) {
 fn fifty_thousand_invented_managers_get_two_hundred_reports_and_leave_nothing_behind() {
     let mut leader = Leader::new(&[]);
     let invented = |number: u32| claiming(config_map("tenant", &number.to_string()), &format!("invented-{number}"));
-    (0..50_000).for_each(|number| apply(&mut leader.index, &invented(number)));
+    for number in 0..50_000 {
+        apply(&mut leader.index, &invented(number));
+    }
     leader.put(member("left"));
     leader.put(claiming(config_map("ns", "real"), "deleted"));
     leader.wait(3 * SETTLE);
@@ -307,7 +314,9 @@ fn fifty_thousand_invented_managers_get_two_hundred_reports_and_leave_nothing_be
     assert_eq!(leader.status_of("kustomization-deleted")["summary"]["orphaned"], 1);
     assert_eq!((leader.stored.len(), &leader.status_of("cluster")["omittedReports"]), (203, &json!(49_800)));
 
-    (0..50_000).for_each(|number| leader.index.remove(&id(&invented(number))));
+    for number in 0..50_000 {
+        leader.index.remove(&id(&invented(number)));
+    }
     leader.round();
     assert_eq!((leader.stored.len(), leader.desired.states.len(), leader.desired.budget.waiting().len()), (3, 3, 0));
     assert_eq!((leader.index.subjects().len(), leader.index.population(id(&invented(0)).at())), (3, 3));

@@ -201,8 +201,12 @@ impl Dump {
             (false, is_read) => (!is_read).then_some(Gap::NotInInput),
         };
         let interests = index.interests.clone();
-        catalog.kinds.keys().for_each(|kind| index.set_kind_gap(&ClusterKind::local(kind), gap(kind)));
-        interests.configs.iter().for_each(|config| index.set_gap(&config.key(&LOCAL), gap(&config.kind)));
+        for kind in catalog.kinds.keys() {
+            index.set_kind_gap(&ClusterKind::local(kind), gap(kind));
+        }
+        for config in interests.configs.iter() {
+            index.set_gap(&config.key(&LOCAL), gap(&config.kind));
+        }
         index.set_catalog(&LOCAL, catalog);
         for other in index.clusters().iter().skip(1) {
             index.set_catalog(other, Catalog::unknown(Gap::NotInInput));
@@ -210,7 +214,9 @@ impl Dump {
 
         let unseen: Vec<_> =
             interests.managers.iter().map(|manager| &manager.kind).filter(|kind| gap(kind).is_some()).collect();
-        unseen.iter().for_each(|kind| index.set_not_installed(&ClusterKind::local(kind)));
+        for kind in unseen.iter() {
+            index.set_not_installed(&ClusterKind::local(kind));
+        }
         details.supply_contents(&mut index);
         let mut cache = FindingCache::default();
         cache.refresh(&mut index);

@@ -190,7 +190,11 @@ fn find(json: &str, head: Result<Head, String>, of_list: Option<ItemType>, found
         return found.push(object(json, head, of_list).map_err(|flaw| format!("an object {flaw}; {EXPECTED}")));
     };
     match serde_json::from_str::<Vec<&RawValue>>(head.items.map_or("[]", RawValue::get)) {
-        Ok(items) => items.iter().for_each(|item| find(item.get(), Head::of(item.get()), Some(of_items), found)),
+        Ok(items) => {
+            for item in items.iter() {
+                find(item.get(), Head::of(item.get()), Some(of_items), found);
+            }
+        }
         Err(_) => found.push(Err("`items` is not a list".into())),
     }
 }

@@ -112,7 +112,9 @@ impl Plan {
             Allegation::Finding(finding) => Self::for_finding(index, finding),
             Allegation::Data(DataEntry { rests_on, .. }) => {
                 let mut plan = Self::for_subject(index, subject);
-                rests_on.iter().for_each(|id| plan.add(index, id));
+                for id in rests_on.iter() {
+                    plan.add(index, id);
+                }
                 plan
             }
         }
@@ -129,9 +131,13 @@ impl Plan {
     /// Its object, and its managers or owners.
     pub fn for_finding(index: &Index, finding: &Finding) -> Self {
         let mut plan = Self::for_subject(index, &finding.subject);
-        [&finding.object].into_iter().chain(&finding.related).for_each(|id| plan.add(index, id));
+        for id in [&finding.object].into_iter().chain(&finding.related) {
+            plan.add(index, id);
+        }
         if finding.reason.rests_on_a_claim() {
-            index.listers(&finding.object).take(Finding::MAX_RELATED).for_each(|(manager, _)| plan.add(index, manager));
+            for (manager, _) in index.listers(&finding.object).take(Finding::MAX_RELATED) {
+                plan.add(index, manager);
+            }
             plan.add_evidence(index, &finding.object);
         }
         plan
@@ -185,7 +191,9 @@ impl Plan {
             return self.0.extend(read.map(|store| LiveRead::Storage(store, id.clone())));
         }
         if let Some(state) = index.manager(id).map(|record| record.state()).filter(|state| state.is_from_storage) {
-            state.storage.iter().for_each(|storage| self.add(index, &storage.stored_as));
+            for storage in state.storage.iter() {
+                self.add(index, &storage.stored_as);
+            }
         }
         let is_manager = index.interests.manager(id.kind()).is_some();
         let namespace: &Name = id.namespace();

@@ -160,7 +160,9 @@ impl Installations {
                 }
             }
         }
-        found.by_label_key.values_mut().for_each(|group| group.places.extend(unconfigured.places.iter().cloned()));
+        for group in found.by_label_key.values_mut() {
+            group.places.extend(unconfigured.places.iter().cloned());
+        }
         found
     }
 }

@@ -26,7 +26,9 @@ pub fn prune(lookup: &Lookup, id: &ObjectId, leaving: &[ObjectId], are_replaced:
     if !record.is_checked() || record.state().fault.is_some() {
         let not_read =
             lookup.note_unread(id, record.state().fault.map_or(UnreadReason::RemoteDestination, UnreadReason::List));
-        leaving.iter().for_each(|object| result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into())));
+        for object in leaving.iter() {
+            result.delete(lookup, object, Why::Pruned, |_| Err(not_read.into()));
+        }
         return Some(result);
     }
     let is_no_hook = |entry: &&Entry| !entry.flags.contains(EntryFlags::HOOK);

@@ -35,12 +35,17 @@ pub fn add_operators_deletions(lookup: &Lookup, id: &ObjectId, result: &mut Cons
             claim_of(index, &volume).cloned().into_iter().chain([volume]).collect()
         }
         Some(Operated::HelmChart) => {
-            return named.into_iter().for_each(|release| add_uninstall(lookup, release, result));
+            if let Some(release) = named {
+                add_uninstall(lookup, release, result);
+            }
+            return;
         }
         _ if lookup.has_finalizer(id, CLAIM_FINALIZER) => return add_composite(index, id, result),
         _ => return,
     };
-    deleted.iter().for_each(|object| result.delete(lookup, object, Why::ByOperator, |_| Ok(())));
+    for object in deleted.iter() {
+        result.delete(lookup, object, Why::ByOperator, |_| Ok(()));
+    }
 }
 
 fn add_uninstall(lookup: &Lookup, release: &ObjectId, result: &mut Consequences) {
@@ -56,7 +61,9 @@ fn add_composite(index: &Index, claim: &ObjectId, result: &mut Consequences) {
     let tie = Tie::Composed(of_any_kind(claim, claim.namespace(), claim.name()));
     let composites: Vec<_> = index.tied(&tie).collect();
     let effect = if composites.len() == 1 { Effect::deleted } else { Effect::uncertain };
-    composites.iter().for_each(|composite| _ = result.add(composite, effect(Why::ByOperator)));
+    for composite in composites.iter() {
+        result.add(composite, effect(Why::ByOperator));
+    }
 }
 
 /// A claim and its composite are of one group.

@@ -154,7 +154,9 @@ impl<'a> FluxManager<'a> {
                 result.delete(lookup, member, Why::Member, |stamps| self.entry_goes(stamps));
             }
             if *self.id.kind() == *INSTANCE {
-                result.deletes.iter_mut().for_each(|edge| edge.request.manner = Manner::ToolUninstalled);
+                for edge in result.deletes.iter_mut() {
+                    edge.request.manner = Manner::ToolUninstalled;
+                }
             }
         }
         result
@@ -163,7 +165,9 @@ impl<'a> FluxManager<'a> {
     /// A HelmRelease that stays uninstalls its release.
     pub fn uninstall_for(&self, why: Why) -> Consequences {
         let mut result = self.delete_members(&Vec::from_iter(listed(self.lookup, self.id)));
-        result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member).for_each(|edge| edge.effect.why = why);
+        for edge in result.deletes.iter_mut().filter(|edge| edge.effect.why == Why::Member) {
+            edge.effect.why = why;
+        }
         result
     }
 

@@ -119,6 +119,8 @@ fn reinstall(lookup: &Lookup, manager: &FluxManager, change: &Change) -> Consequ
             namesakes.push(edge.object.in_namespace(&new_namespace));
         }
     }
-    namesakes.iter().for_each(|namesake| result.delete(lookup, namesake, Why::Reinstalled, |_| Ok(())));
+    for namesake in namesakes.iter() {
+        result.delete(lookup, namesake, Why::Reinstalled, |_| Ok(()));
+    }
     result
 }

@@ -81,7 +81,9 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
     if is_known {
         result.keep(lookup, estimate, if revisions.is_empty() { Why::NoStorage } else { Why::NotInManifest });
     } else {
-        estimate.for_each(|id| result.delete(lookup, id, Why::Member, |stamps| goes_by_estimate(lookup, id, stamps)));
+        for id in estimate {
+            result.delete(lookup, id, Why::Member, |stamps| goes_by_estimate(lookup, id, stamps));
+        }
     }
     for store in lookup.stores(release) {
         result.delete(lookup, &store, Why::Bookkeeping, |_| {

@@ -159,7 +159,10 @@ fn list(parser: &mut Parser, stream: &str, release: &ObjectId) -> Option<Listed>
 fn add(manifest: Outline, release: &ObjectId, flags: EntryFlags, listed: &mut Listed) {
     let Outline { api_version, kind, metadata, items } = manifest;
     if let Some(items) = items {
-        return items.into_iter().for_each(|item| add(item, release, flags, listed));
+        for item in items {
+            add(item, release, flags, listed);
+        }
+        return;
     }
     let (Some(api_version), Some(kind), Some(name)) = (api_version, kind, metadata.name) else { return };
     let namespace = metadata.namespace.unwrap_or_default();

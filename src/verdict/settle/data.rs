@@ -79,7 +79,9 @@ impl DataTrack {
 
     pub(super) fn checked(&mut self, object: &ObjectId, check: &Check, confirmation: &Confirmation, clock: &Clock) {
         let Ok(position) = self.entries.binary_search_by(|(known, _)| known.cmp(object)) else { return };
-        self.entries[position].1.next.iter_mut().for_each(|next| next.answer(check, confirmation, clock));
+        for next in self.entries[position].1.next.iter_mut() {
+            next.answer(check, confirmation, clock);
+        }
         self.wake_at = Some(clock.steady);
     }
 
@@ -102,7 +104,9 @@ impl DataTrack {
         }
         for (object, mut state) in known {
             if is_in_doubt(&object) {
-                state.next.iter_mut().for_each(|next| next.pause(clock));
+                for next in state.next.iter_mut() {
+                    next.pause(clock);
+                }
                 entries.insert(object, state);
             } else {
                 self.has_answered &= state.shown.is_none();

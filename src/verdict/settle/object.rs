@@ -156,7 +156,9 @@ impl ObjectFindings {
                 withdrawal.is_still_shown |= is_published;
                 requests.wake(deadline);
             }
-            tracked.state.candidate().into_iter().for_each(|candidate| candidate.pause(clock));
+            if let Some(candidate) = tracked.state.candidate() {
+                candidate.pause(clock);
+            }
             true
         });
         for finding in expired {

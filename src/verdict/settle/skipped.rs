@@ -50,7 +50,9 @@ impl SkippedEntries {
         match scope {
             Scope::Whole => self.absent.retain(|id, _| is_absent(id)),
             Scope::Only(objects) => {
-                objects.iter().filter(|id| !is_absent(id)).for_each(|id| _ = self.absent.remove(id))
+                for id in objects.iter().filter(|id| !is_absent(id)) {
+                    self.absent.remove(id);
+                }
             }
         }
         let Some(apply) = index.manager(subject).and_then(|manager| manager.state().last_apply) else { return };

@@ -145,7 +145,11 @@ impl Track {
                 self.findings.put(known, Some(clock.steady), clock);
             }
             Allegation::Data(entry) => self.data.checked(&entry.object, check, answer, clock),
-            Allegation::IsGone => self.next_headline.iter_mut().for_each(|next| next.answer(check, answer, clock)),
+            Allegation::IsGone => {
+                for next in self.next_headline.iter_mut() {
+                    next.answer(check, answer, clock);
+                }
+            }
         }
     }
 
@@ -216,7 +220,9 @@ impl Track {
             self.findings.put(known, own.wake_at, clock);
             requests.checks.extend(own.checks);
         }
-        self.findings.wake_at().into_iter().for_each(|at| requests.wake(at));
+        if let Some(at) = self.findings.wake_at() {
+            requests.wake(at);
+        }
         withdrawn
     }
 
@@ -302,9 +308,13 @@ impl Track {
         for (class, count) in self.findings.classes().filter(|(class, _)| class.is_published) {
             unsampled[class.reason.finding_type()] += count;
         }
-        findings.iter().for_each(|published| unsampled[published.finding.finding_type()] -= 1);
+        for published in findings.iter() {
+            unsampled[published.finding.finding_type()] -= 1;
+        }
         let mut counts = self.counts;
-        FindingTypes::ALL.iter().for_each(|kind| counts.more[kind] = counts.more[kind].saturating_add(unsampled[kind]));
+        for kind in FindingTypes::ALL.iter() {
+            counts.more[kind] = counts.more[kind].saturating_add(unsampled[kind]);
+        }
         Some(Settled {
             headline,
             counts,

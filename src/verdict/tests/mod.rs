@@ -43,12 +43,18 @@ impl Follower {
             ..Self::default()
         };
         follower.discover();
-        ["ns", "other"].iter().for_each(|name| apply(&mut follower.index, &namespace(name)));
+        for name in ["ns", "other"].iter() {
+            apply(&mut follower.index, &namespace(name));
+        }
         follower.index.set_kind_gap(&ClusterKind::local(&product::kinds::NAMESPACE), None);
         let argocd_cm = follower.index.interests.settings().next().unwrap().key(&LOCAL);
         follower.index.set_gap(&argocd_cm, None);
-        view.served.keys().for_each(|&kind| follower.take(&Step::List(kind)));
-        view.hidden.iter().for_each(|&kind| follower.take(&Step::Hide(kind)));
+        for &kind in view.served.keys() {
+            follower.take(&Step::List(kind));
+        }
+        for &kind in view.hidden.iter() {
+            follower.take(&Step::Hide(kind));
+        }
         follower.judge();
         follower
     }
@@ -66,7 +72,9 @@ impl Follower {
         let Self { truth, view, index, .. } = self;
         match *step {
             Step::Serve(kind, scope) if view.served.get(&kind) != scope.as_ref() => {
-                [truth, &mut view.things].iter_mut().for_each(|things| things.retain(|key, _| key.0 != kind));
+                for things in [truth, &mut view.things].iter_mut() {
+                    things.retain(|key, _| key.0 != kind);
+                }
                 view.served.remove(&kind);
                 view.served.extend(scope.map(|scope| (kind, scope)));
                 view.hidden.remove(&kind);
@@ -176,7 +184,9 @@ proptest! {
     #[test]
     fn hiding_a_kind_never_adds_a_problem(steps in vec(step(), 1..60)) {
         let mut follower = Follower::empty(false);
-        steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
+        for step in steps.iter().chain(&KINDS.map(Step::List)) {
+            follower.take(step);
+        }
         // Two lists contest an object whether or not it is seen, so only seeing it can show that it is a hook.
         follower.view.things.retain(|_, thing| !matches!(thing, Thing::Member(member) if member.is_hook));
         let whole = Follower::of(&follower.view).problems();
@@ -192,13 +202,21 @@ proptest! {
     #[test]
     fn an_event_that_changes_no_fact_dirties_nothing_and_deleting_everything_leaves_nothing(steps in vec(step(), 1..40)) {
         let mut follower = Follower::empty(false);
-        steps.iter().chain(&KINDS.map(Step::List)).for_each(|step| follower.take(step));
+        for step in steps.iter().chain(&KINDS.map(Step::List)) {
+            follower.take(step);
+        }
         follower.judge();
         let things = follower.truth.clone();
-        things.iter().for_each(|(&key, thing)| follower.take(&Step::Put(key, thing.clone())));
+        for (&key, thing) in things.iter() {
+            follower.take(&Step::Put(key, thing.clone()));
+        }
         prop_assert!(!follower.index.has_changes());
-        things.keys().for_each(|&key| follower.take(&Step::Delete(key)));
-        ["ns", "other"].iter().for_each(|name| follower.index.remove(&id(&namespace(name))));
+        for &key in things.keys() {
+            follower.take(&Step::Delete(key));
+        }
+        for name in ["ns", "other"].iter() {
+            follower.index.remove(&id(&namespace(name)));
+        }
         follower.judge();
         prop_assert_eq!((follower.index.kinds(&LOCAL).count(), follower.index.subjects().len()), (0, 1));
     }

@@ -62,7 +62,9 @@ pub fn evaluate(view: &View) -> BTreeSet<String> {
             }
         }
     }
-    identities.into_iter().for_each(|id| oracle.judge(id));
+    for id in identities {
+        oracle.judge(id);
+    }
     oracle.lines
 }
 
@@ -268,7 +270,9 @@ impl<'a> Oracle<'a> {
         };
         let is_spared = claims.iter().any(|&claim| spares(claim));
         if !is_spared || !claims.iter().any(|&claim| is_hook_to(claim)) {
-            claims.iter().for_each(|&claim| self.membership(claim));
+            for &claim in claims.iter() {
+                self.membership(claim);
+            }
         }
         if claims.is_empty() || is_spared {
             return;
@@ -307,9 +311,9 @@ impl<'a> Oracle<'a> {
             named_by_stamps.into_iter().filter(|&release| self.state(release) == State::LiveRelease).collect::<Vec<_>>()
         {
             let is_sure = !self.doubts(release);
-            managers
-                .iter()
-                .for_each(|&m| self.say(&title(m), is_sure && !self.doubts(m), "Contested HelmReleaseLive", id));
+            for &m in managers.iter() {
+                self.say(&title(m), is_sure && !self.doubts(m), "Contested HelmReleaseLive", id);
+            }
             self.say(
                 &title(release),
                 is_sure && managers.iter().any(|&m| !self.doubts(m)),
@@ -319,7 +323,9 @@ impl<'a> Oracle<'a> {
         }
         let foreign = [State::Unreadable, State::External, State::ClaimsOnly, State::Unseen];
         if claims.iter().any(|&claim| foreign.contains(&self.state(claim))) {
-            managers.iter().for_each(|&manager| self.say(&title(manager), false, "", id));
+            for &manager in managers.iter() {
+                self.say(&title(manager), false, "", id);
+            }
         }
     }
 

@@ -33,7 +33,9 @@ impl Settler {
         scope.add(track.due(clock).cloned());
         let verdict = verdict.revise(&of.index, &of.cache, subject, &mut scope, &|id| track.has_finding_about(id));
         let requests = track.step(&of.index, subject, verdict, scope, clock);
-        requests.checks.iter().for_each(|check| track.checked(check, answer, clock));
+        for check in requests.checks.iter() {
+            track.checked(check, answer, clock);
+        }
         let mut checks: Vec<_> = requests.checks.iter().map(|check| format!("{check:?}")).collect();
         checks.sort();
         (track.settled(usize::MAX), requests.wake_at, checks)

@@ -79,7 +79,9 @@ fn orphans_of_every_class_are_sorted_and_the_script_deletes_exactly_its_own() {
         service("shop", "external").with(json!({"spec": {"selector": null}})),
     ]);
     orphans.extend(HOSTILE.map(|name| cluster_role(name, json!([]))));
-    orphans.into_iter().for_each(|object| drop(orphan(&cluster, "gone", object)));
+    for object in orphans {
+        drop(orphan(&cluster, "gone", object));
+    }
     api.create(&using("web", json!({"volumes": [{"name": "a", "configMap": {"name": "of-web"}}]})));
     api.create(
         &object("example.com/v1", "Issuer", "shop", "ca").with(json!({"spec": {"ca": {"secretName": "of-issuer"}}})),
@@ -152,7 +154,9 @@ fn the_script_refuses_what_has_changed_or_been_adopted_and_another_cluster() {
     let output = execute(&other, &script);
     assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains("another cluster"));
 
-    [&changed, &user].iter().for_each(|object| drop(api.patch(object, json!({}).labelled("touched", "yes"))));
+    for object in [&changed, &user].iter() {
+        drop(api.patch(object, json!({}).labelled("touched", "yes")));
+    }
     api.delete(&anew);
     orphan(&cluster, "gone", config_map("shop", "anew"));
     let entry = json!({"kind": "ConfigMap", "namespace": "shop", "name": "adopted", "status": "Synced"});

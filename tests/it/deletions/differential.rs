@@ -95,13 +95,19 @@ fn run_estates(seeds: Range<u64>, tally: &mut Tally) {
                 ));
             }
         }
-        predicted.values().for_each(|&outcome| *tally.by_outcome.entry(outcome.into()).or_default() += 1);
+        for &outcome in predicted.values() {
+            *tally.by_outcome.entry(outcome.into()).or_default() += 1;
+        }
         tally.deletions += planned.len();
-        planned.iter().for_each(|(_, deletion, _)| *tally.by_form.entry(deletion.into()).or_default() += 1);
+        for (_, deletion, _) in planned.iter() {
+            *tally.by_form.entry(deletion.into()).or_default() += 1;
+        }
         let refusals = guard::refusals(&auditor).split_off(earlier_refusals);
         for (answer, deletion, prefix) in &planned {
             let estate = estates.iter().find(|estate| estate.prefix == *prefix).unwrap();
-            estate.pod.iter().for_each(|pod| replace_pod(&cluster, pod, answer, tally));
+            for pod in estate.pod.iter() {
+                replace_pod(&cluster, pod, answer, tally);
+            }
             let its_own: Vec<_> = refusals.iter().filter(|line| line["object"].to_string().contains(prefix)).collect();
             let has_erased = with_file.contains(prefix) && !estate.has_its_file();
             tally.audit.note(&deletion.arguments(prefix).join(" "), answer, &its_own, has_erased);

@@ -32,8 +32,12 @@ fn the_gate_passes_a_stateless_child_and_fails_each_that_loses_data() {
     };
     let children = sources.each_ref().map(child);
     argo.sync(&argo.create(with_finalizers(application("root"), &[FINALIZER]), "argocd", &children), false);
-    children.iter().for_each(|child| argo.sync(child, false));
-    [&lost, &retained].iter().for_each(|disk| disk.wait_until_bound(api));
+    for child in children.iter() {
+        argo.sync(child, false);
+    }
+    for disk in [&lost, &retained].iter() {
+        disk.wait_until_bound(api);
+    }
 
     let kinds = cluster.kubectl(&["api-resources", "--verbs=list", "-o", "name"]);
     for withheld in ["secrets", "persistentvolumes"] {

@@ -41,9 +41,9 @@ fn a_caller_who_may_read_little_is_never_told_that_a_deletion_is_harmless() {
 #[test]
 fn it_reads_only_the_releases_that_could_list_what_goes_and_writes_nothing() {
     let cluster = Cluster::bare();
-    ["web", "other"]
-        .iter()
-        .for_each(|name| drop(cluster.helm(&["install", name, &cluster.chart(&[config_map("", name)])])));
+    for name in ["web", "other"].iter() {
+        drop(cluster.helm(&["install", name, &cluster.chart(&[config_map("", name)])]));
+    }
     cluster.api.create(&secret("default", "plain"));
     let proxy = Proxy::start(&cluster);
     let answer = Answer::of(crate::support::cluster::product_with(&proxy.kubeconfig).args(["impact", "release/web"]));

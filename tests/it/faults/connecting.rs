@@ -21,7 +21,9 @@ use crate::support::{
 fn kubeconfig_with(cluster: &Cluster, of_cluster: Value, user: Option<Value>) -> PathBuf {
     let mut config: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
     config["clusters"][0]["cluster"] = config["clusters"][0]["cluster"].take().with(of_cluster);
-    user.into_iter().for_each(|user| config["users"][0]["user"] = user);
+    if let Some(user) = user {
+        config["users"][0]["user"] = user;
+    }
     cluster.write("edited", &config.to_string())
 }
 

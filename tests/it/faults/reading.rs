@@ -53,7 +53,9 @@ fn what_was_deleted_while_a_watch_expired_is_noticed() {
     scene.proxy.fail("configmaps", Fault::Hold);
     scene.proxy.cut("configmaps");
     let api = scene.cluster.api.clone();
-    ["removed", "pruned", "settings"].iter().for_each(|name| api.delete(&config_map("default", name)));
+    for name in ["removed", "pruned", "settings"].iter() {
+        api.delete(&config_map("default", name));
+    }
     scene.members.pop();
     flux::record(&api, &scene.apps, &scene.members);
     // A new server's history begins at the present, so it answers the old resourceVersion with 410.
@@ -182,9 +184,9 @@ fn a_malformed_status_or_event_affects_only_its_own_object() {
     scene.expect(&[&other, "Application/odd is Unreadable", "Application/odder is Unreadable"]);
     assert_eq!(Reports::stored(&api).unwrap().of("Application/odd")["status"]["malformedAt"], "status.resources[0]");
 
-    ["odd", "odder"].iter().for_each(|name| {
+    for name in ["odd", "odder"].iter() {
         api.patch(&argo::application(name), json!({"spec": spec, "status": {"resources": []}}));
-    });
+    }
     api.delete(&config_map("default", "of-odd"));
     api.delete(&config_map("default", "other"));
     scene.assert_recovered(&[&other], 26);

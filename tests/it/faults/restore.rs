@@ -20,9 +20,9 @@ fn after_a_restore_of_etcd_the_restored_world_is_reported() {
     scene.members.push(config_map("default", "real"));
     flux::record(&scene.cluster.api, &scene.apps, &scene.members);
     // More writes than a restarting server makes, so that its resourceVersion stays behind ours.
-    (0..150).for_each(|count| {
-        drop(scene.cluster.api.patch(&scene.members[0], json!({"data": {"count": count.to_string()}})))
-    });
+    for count in 0..150 {
+        drop(scene.cluster.api.patch(&scene.members[0], json!({"data": {"count": count.to_string()}})));
+    }
     let lost = scene.orphan(config_map("default", "lost"));
     let _controller = Controller::start(&scene.cluster);
     scene.expect(&[&lost]);

@@ -45,11 +45,15 @@ fn reports_are_written_past_a_held_cluster_report_and_judged_without_their_crds(
     api.patch(&report, json!({"metadata": {"finalizers": null}}));
 
     let crds = documents(&run(product().arg("crds")));
-    crds.iter().for_each(|crd| api.delete(crd));
+    for crd in crds.iter() {
+        api.delete(crd);
+    }
     until("the CRDs to go", || crds.iter().all(|crd| api.live(crd).is_err()));
     let unstored = scene.orphan(config_map("default", "unstored"));
     until("the metrics to follow", || controller.metric(&["findings", "Orphaned"]) == 3.0);
-    crds.iter().for_each(|crd| api.install(crd));
+    for crd in crds.iter() {
+        api.install(crd);
+    }
     scene.expect(&[&held, &unstored, "cluster Clean=False"]);
 }
 
@@ -83,7 +87,9 @@ fn more_kinds_than_open_files_stop_nothing() {
     let scene = Scene::set();
     let cluster = &scene.cluster;
     let api = &scene.cluster.api;
-    (0..60).for_each(|number| api.install(&crd("example.com/v1", &format!("Kind{number}"), "Cluster")));
+    for number in 0..60 {
+        api.install(&crd("example.com/v1", &format!("Kind{number}"), "Cluster"));
+    }
     let limited = |limit: &str| {
         let mut shell = isolated("sh");
         shell.env("KUBECONFIG", cluster.kubeconfig()).args(["-c", &format!(r#"ulimit {limit} && exec "$0" "$@""#)]);

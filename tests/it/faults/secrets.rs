@@ -77,6 +77,8 @@ fn a_secrets_value_appears_nowhere() {
     ]);
     said.push(scene.cluster.kubectl(&["get", "events", "-A", "-o=json"]));
     assert!(said.iter().any(|text| text.contains("default/password")));
-    said.iter().for_each(|text| assert!(!text.contains(VALUE) && !text.contains(ENCODED), "{text}"));
+    for text in said.iter() {
+        assert!(!text.contains(VALUE) && !text.contains(ENCODED), "{text}");
+    }
     scene.history.assert(&[ORPHAN, orphan], 14);
 }

@@ -83,7 +83,9 @@ fn what_changed_while_the_controller_was_stopped_is_caught_up_with() {
 fn nothing_is_rewritten_after_a_kill_although_the_report_names_only_some_orphans() {
     let scene = Scene::set();
     let api = &scene.cluster.api;
-    (1..150).for_each(|number| drop(scene.orphan(config_map("default", &format!("orphan-{number:03}")))));
+    for number in 1..150 {
+        drop(scene.orphan(config_map("default", &format!("orphan-{number:03}"))));
+    }
     let controller = Controller::start(&scene.cluster);
     until("all of them", || controller.metric(&["findings", "Orphaned"]) == 150.0);
     let before = at_rest(QUIET, || versions(api));

@@ -125,7 +125,9 @@ fn a_stateless_application_and_a_hand_over_are_never_refused() {
     argo.deploy("new", "shop", &[disk.claim.clone(), config_map("shop", "settings")]);
     let answer = run(scene.cluster.product().args(["handover", "application/shop", "application/new", "-o=json"]));
     let answer: Value = serde_json::from_str(&answer).unwrap();
-    answer["steps"].items().iter().for_each(|step| scene.passes(step.as_str().unwrap()));
+    for step in answer["steps"].items().iter() {
+        scene.passes(step.as_str().unwrap());
+    }
     until("the old Application to go", || api.live(&old).is_err());
     scene.assert_untouched(&disk);
     assert_eq!(guard::refusals(&scene.guard), [Value::Null; 0]);

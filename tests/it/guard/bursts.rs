@@ -38,7 +38,9 @@ fn one_commit_that_drops_150_claims_erases_none() {
     argo.change(&shop, &[settings]);
     assert_eq!(argo.fail_to_prune(&shop).matches(r#""status":"SyncFailed""#).count(), 150);
     stays(QUIET, || assert!(disks.iter().all(Disk::has_its_file)));
-    disks.iter().for_each(|disk| scene.assert_untouched(disk));
+    for disk in disks.iter() {
+        scene.assert_untouched(disk);
+    }
 }
 
 #[test]
@@ -55,7 +57,9 @@ fn of_hundreds_at_once_each_erasing_one_is_refused_and_each_harmless_one_passes(
     assert_eq!(refused(api, claims(&harmless[1..])), [Value::Null; 0]);
     let empty = (0..50).map(|number| api.create(&namespace(&format!("empty-{number}"))));
     assert_eq!(refused(api, empty.chain([namespace("shop")]).collect()), [namespace("shop")]);
-    erasing.iter().for_each(|disk| scene.assert_untouched(disk));
+    for disk in erasing.iter() {
+        scene.assert_untouched(disk);
+    }
 }
 
 #[test]

@@ -106,7 +106,9 @@ fn a_parent_of_nested_applications_goes_with_all_its_data_whichever_replica_is_a
         argo.refresh(&eventually("a nested Application", || api.live(application)));
         argo.sync(application, false);
     }
-    disks.iter().for_each(|disk| scene.watch_over(disk));
+    for disk in disks.iter() {
+        scene.watch_over(disk);
+    }
     eventually("all three to count", || {
         Some(guard::wait_until_guarded(api, &set)).filter(|said| said.contains("3 objects")).ok_or_else(String::new)
     });
@@ -123,7 +125,9 @@ fn a_parent_of_nested_applications_goes_with_all_its_data_whichever_replica_is_a
     }
     replicas.ask_only_the_second();
     argo.signal(Signal::CONT);
-    disks.iter().for_each(|disk| scene.wait_until_erased(disk));
+    for disk in disks.iter() {
+        scene.wait_until_erased(disk);
+    }
     scene.wait_until_gone(&applications.each_ref());
     replicas.assert_nothing_was_refused();
     assert_eq!(guard::records(api).len(), 1);

@@ -208,6 +208,8 @@ fn with_no_guard_running_argo_cd_upgrades_and_uninstalls_it() {
     let (crds, others): (Vec<_>, Vec<_>) =
         members.iter().chain([&app]).partition(|member| member.kind() == "CustomResourceDefinition");
     scene.wait_until_gone(&others);
-    crds.into_iter().for_each(|crd| api.delete(crd));
+    for crd in crds {
+        api.delete(crd);
+    }
     scene.assert_untouched(&disk);
 }

@@ -36,7 +36,9 @@ fn with_fail_open_a_guard_that_hangs_or_has_stopped_lets_through_and_the_alert_f
     prometheus.expect(&["GuardDown"]);
     scene.guard.process.signal(Signal::KILL);
     scene.passes("kubectl delete pvc second -n shop");
-    disks.iter().for_each(|disk| scene.wait_until_erased(disk));
+    for disk in disks.iter() {
+        scene.wait_until_erased(disk);
+    }
     prometheus.expect(&["GuardDown"]);
 }
 

@@ -46,7 +46,9 @@ fn whatever_is_deleted_on_the_hub_the_spokes_data_stays(#[values(true, false)] r
     for name in &names[1..] {
         argo.sync(&eventually("a generated Application", || hub.cluster.api.live(&application(name))), false);
     }
-    disks.iter().for_each(|disk| spoke.watch_over(disk));
+    for disk in disks.iter() {
+        spoke.watch_over(disk);
+    }
     let wait_until_refused =
         |name: &str| spoke.wait_until_refused("deployer", &format!("PersistentVolumeClaim shop/{name}"));
 
@@ -57,7 +59,11 @@ fn whatever_is_deleted_on_the_hub_the_spokes_data_stays(#[values(true, false)] r
     wait_until_refused(names[1]);
     hub.cluster.api.delete(&set);
     wait_until_refused(names[2]);
-    stays(QUIET, || disks.iter().for_each(|disk| spoke.assert_untouched(disk)));
+    stays(QUIET, || {
+        for disk in disks.iter() {
+            spoke.assert_untouched(disk);
+        }
+    });
 
     let said = spoke.refused("kubectl delete pvc alone -n shop");
     if reads_the_hub {

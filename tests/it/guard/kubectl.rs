@@ -88,12 +88,16 @@ fn a_namespace_is_refused_without_naming_its_contents_and_once_allowed_nothing_i
             .ok_or_else(String::new)
     });
     assert!(!said.contains("orders") && !said.contains("invoices"), "{said}");
-    disks.iter().for_each(|disk| scene.assert_untouched(disk));
+    for disk in disks.iter() {
+        scene.assert_untouched(disk);
+    }
 
     scene.follow(&said, ALLOW_IT);
     let refused = guard::decisions(&scene.guard, "refused");
     scene.passes("kubectl delete namespace shop --wait=false && kubectl delete pvc orders -n shop --ignore-not-found");
-    disks.iter().for_each(|disk| scene.wait_until_erased(disk));
+    for disk in disks.iter() {
+        scene.wait_until_erased(disk);
+    }
     scene.wait_until_gone(&[&namespace("shop")]);
     assert_eq!(guard::decisions(&scene.guard, "refused"), refused);
 }
@@ -119,9 +123,12 @@ fn what_loses_nothing_is_never_refused() {
     let api = &scene.cluster.api;
     api.namespaces(&["stateless"]);
     api.create(&namespace("preview").annotated("kube-ownership.dev/data", "false"));
-    [deployment("stateless", "web"), stateful_set("stateless", "idle").with(json!({"spec": {"replicas": 0}}))]
-        .iter()
-        .for_each(|workload| drop(api.create(workload)));
+    for workload in
+        [deployment("stateless", "web"), stateful_set("stateless", "idle").with(json!({"spec": {"replicas": 0}}))]
+            .iter()
+    {
+        drop(api.create(workload));
+    }
     let retained = Disk::create(api, "shop", "kept", "Retain");
     let scratch = Disk::create(api, "preview", "db", "Delete");
     for disk in [&retained, &scratch] {
@@ -175,7 +182,9 @@ fn operators_and_the_exempt_may_delete_but_not_an_account_that_acts_for_people()
     scene.passes(&format!("kubectl delete pvc first -n shop --kubeconfig {}", operator.display()));
     scene.refused("kubectl delete pvc second -n shop --as someone --as-group system:masters");
     scene.passes("kubectl delete pvc second -n shop --as someone --as-group system:masters --as-group on-call");
-    disks.iter().for_each(|disk| scene.wait_until_erased(disk));
+    for disk in disks.iter() {
+        scene.wait_until_erased(disk);
+    }
 }
 
 #[test]

@@ -28,7 +28,9 @@ fn slow_reads_let_nothing_through_and_hold_up_nothing_harmless() {
     proxy.set(|request| if is_a_read(request) { Fault::Delay(Duration::from_millis(300)) } else { Fault::None });
     let refusals = scene.delete_at_once(erasing.iter().chain(&harmless));
     assert!(refusals.len() == 50 && refusals.iter().all(|said| said.contains("that would destroy")), "{refusals:?}");
-    erasing.iter().for_each(|disk| scene.assert_untouched(disk));
+    for disk in erasing.iter() {
+        scene.assert_untouched(disk);
+    }
 }
 
 #[test]

@@ -128,7 +128,9 @@ fn a_marked_parent_of_kustomizations_and_releases_goes_with_all_its_data_whichev
     let middle = kustomization("middle", "middle", "./deploy");
     let parent = flux.deploy("parent", std::slice::from_ref(&middle));
     wait_until_ready(api, &release);
-    disks.iter().for_each(|disk| scene.watch_over(disk));
+    for disk in disks.iter() {
+        scene.watch_over(disk);
+    }
     until("both to count", || guard::wait_until_guarded(api, &parent).contains("2 objects"));
 
     // Each of Flux's managers goes as soon as it has asked for its members' deletion, and the mark with the first.
@@ -137,7 +139,9 @@ fn a_marked_parent_of_kustomizations_and_releases_goes_with_all_its_data_whichev
     scene.passes("kubectl delete kustomization parent -n flux-system --wait=false");
     replicas.ask_only_the_second();
     flux.signal(Signal::CONT);
-    disks.iter().for_each(|disk| scene.wait_until_erased(disk));
+    for disk in disks.iter() {
+        scene.wait_until_erased(disk);
+    }
     scene.wait_until_gone(&[&parent, &middle, &inner, &release]);
     replicas.assert_nothing_was_refused();
     assert_eq!(guard::records(api).len(), 1);

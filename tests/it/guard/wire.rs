@@ -77,7 +77,9 @@ fn whatever_it_is_sent_it_answers_goes_on_guarding_and_logs_no_object() {
     let (_, answer) = post(&address, with_object(json!({"padding": "x".repeat(3 << 20)})).as_bytes());
     assert!(answer.contains(r#""allowed":false"#), "{answer}");
     // Each read ends only once the guard has hung up.
-    [without_tls, silent].into_iter().for_each(|mut stream| drop(stream.read_to_end(&mut Vec::new())));
+    for mut stream in [without_tls, silent] {
+        drop(stream.read_to_end(&mut Vec::new()));
+    }
 
     scene.refused("kubectl delete pvc orders -n shop");
     until("the log line", || guard::refusals(&scene.guard).iter().any(|line| line["user"] == "admin"));

@@ -122,7 +122,9 @@ impl Change {
             Move => {
                 let moving = repository.units[0].take("-moving");
                 repository.units[1].members.extend(moving);
-                repository.units.iter_mut().for_each(|unit| unit.version += 1);
+                for unit in repository.units.iter_mut() {
+                    unit.version += 1;
+                }
             }
             OtherNamespace => {
                 let other = repository.namespaces.iter().find(|name| **name != repository.units[0].namespace);
@@ -148,7 +150,9 @@ impl Change {
             StopPruning | RemoveUnderPruneFalse | RemoveWithoutNewVersion => &["-key"],
             _ => &[],
         };
-        removed.iter().for_each(|end| drop(unit.take(end)));
+        for end in removed.iter() {
+            drop(unit.take(end));
+        }
         let syncing = |policy| json!({"spec": {"syncPolicy": policy}});
         match self {
             OtherOption => unit.tag = if unit.tag == "x" { "y" } else { "x" }.into(),

@@ -139,7 +139,9 @@ fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally, audit: &mut Audit
                 refusals.iter().filter(|line| line["object"].to_string().contains(&trial.name)).collect();
             audit.note(&trial.description, &trial.answer, &its_own, had_its_file && !disk.has_its_file());
             tally.count(sort);
-            recording.into_iter().for_each(|recording| recording.save(&format!("Delete-{sort}"), &before));
+            if let Some(recording) = recording {
+                recording.save(&format!("Delete-{sort}"), &before);
+            }
             estates.extend((!trial.ends_its_estate()).then_some((disk, estate)));
         }
     }

@@ -187,8 +187,12 @@ fn run_estates(tools: Tools, seeds: &[u64], tally: &mut Tally) {
             tally.compare(&world.cluster, &before, &Vec::from_iter(proposed.iter().map(|(_, (trial, ..))| trial)));
         estates = Vec::new();
         for (estate, (trial, sorts, recording)) in proposed {
-            sorts.iter().for_each(|&sort| tally.count(sort));
-            recording.into_iter().for_each(|recording| recording.save(&sorts.join("-"), &after));
+            for &sort in sorts.iter() {
+                tally.count(sort);
+            }
+            if let Some(recording) = recording {
+                recording.save(&sorts.join("-"), &after);
+            }
             estates.extend((!trial.ends_its_estate()).then_some(estate));
         }
         before = after;

@@ -63,7 +63,9 @@ impl World {
         let mut argo = (tools != Tools::Flux).then(|| Argo::start(&cluster));
         // After the CRDs, so that the garbage collector knows them from its start.
         cluster.start_controller_manager("*");
-        argo.iter_mut().for_each(|argo| argo.start_application_sets(&cluster));
+        for argo in argo.iter_mut() {
+            argo.start_application_sets(&cluster);
+        }
         cluster.write("versions.yaml", "argocd: {version: 3.3.6}");
         Self { _flux: flux, _argo: argo, web: Web::start(&cluster.file("web")), cluster, tools }
     }
@@ -226,12 +228,16 @@ impl<'w> Estate<'w> {
     pub fn merge(&self) {
         commit_all(&self.checkout());
         let sources = |plural| {
-            self.of_flux("source.toolkit.fluxcd.io/v1", plural).iter().for_each(|source| reconcile(self.api(), source))
+            for source in self.of_flux("source.toolkit.fluxcd.io/v1", plural).iter() {
+                reconcile(self.api(), source);
+            }
         };
         sources("gitrepositories");
         self.nudge(&self.root());
         ["helmrepositories", "ocirepositories", "helmcharts"].into_iter().for_each(sources);
-        self.managers().iter().for_each(|manager| self.nudge(manager));
+        for manager in self.managers().iter() {
+            self.nudge(manager);
+        }
     }
 
     /// Returns once it has looked, and has done what it can for now.

@@ -169,7 +169,9 @@ impl Unit {
                 json!({"targetRevision": if self.form.is_published() { format!("{}-{}", self.folder, self.version) } else { "HEAD".into() }})
             }
             Form::FilteredDirectory => {
-                ["x", "y"].iter().for_each(|tag| file(&format!("{tag}/deep/all.yaml"), self.manifests(tag)));
+                for tag in ["x", "y"].iter() {
+                    file(&format!("{tag}/deep/all.yaml"), self.manifests(tag));
+                }
                 file(&format!("{tag}/draft.yaml"), yaml([&config_map("", "draft")]));
                 json!({"directory": {"recurse": true, "include": format!("{tag}/*"), "exclude": "{*/draft.yaml,none}"}})
             }
@@ -269,7 +271,9 @@ impl Unit {
                 json!({"postBuild": {"substituteFrom": [{"kind": "Secret", "name": self.folder}]}})
             }
             Form::FluxSourceIgnore => {
-                ["x", "y"].iter().for_each(|tag| file(&format!("{tag}/all.yaml"), self.manifests(tag)));
+                for tag in ["x", "y"].iter() {
+                    file(&format!("{tag}/all.yaml"), self.manifests(tag));
+                }
                 file(".sourceignore", format!("all.yaml\n!/{}/all.yaml\n", self.tag));
                 file("README.md", String::new());
                 json!({})

@@ -35,12 +35,12 @@ fn a_comment_fits_and_names_stay_text() {
         scene.synced(following(&odd(number)), &members);
     }
     scene.commit();
-    (0..60).for_each(|number| {
+    for number in 0..60 {
         scene.write(
             &format!("{}/all.yaml", odd(number)),
             if number % 2 == 0 { "" } else { "apiVersion: kind: metadata: [" },
-        )
-    });
+        );
+    }
     let comment = run(scene.command().arg("-o=markdown"));
     assert!(comment.len() < 60_000 && comment.contains(" more\n"), "{}", comment.len());
     assert!(!run_with_input(program("cmark-gfm").arg("--unsafe"), &comment).contains("<img"));

@@ -30,11 +30,9 @@ fn the_manuals_job_plans_a_pull_request_with_the_manuals_role_and_the_bases_sett
     );
     argo::install_crds(&cluster.api);
     cluster.api.namespaces(&["ci", "shop", "argocd"]);
-    scene
-        .cluster
-        .iter()
-        .filter(|object| object.kind() != "Namespace")
-        .for_each(|object| drop(cluster.api.create(object)));
+    for object in scene.cluster.iter().filter(|object| object.kind() != "Namespace") {
+        drop(cluster.api.create(object));
+    }
     run(cluster.shell("sh").args(["-ec", &block_after("### The role")]));
 
     git(&origin, &["checkout", "-q", "--detach"]);

@@ -12,7 +12,9 @@ fn its_folders_are_private_and_go_on_a_signal(#[values(Signal::INT, Signal::TERM
     let scene = Scene::new();
     scene.write("shop/kustomization.yaml", "resources: [all.yaml]");
     let [programs, temporary] = ["programs", "temporary"].map(|name| scene.folder.path().join(name));
-    [&programs, &temporary].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    for folder in [&programs, &temporary] {
+        fs::create_dir(folder).unwrap();
+    }
     let script = programs.join("kustomize");
     let has_started = programs.join("started");
     let waiting = format!("#!/bin/sh\ntouch '{}'\nwhile kill -0 $PPID; do sleep 0.1; done\n", has_started.display());

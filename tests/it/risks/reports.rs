@@ -26,7 +26,9 @@ fn cluster(claims: usize) -> (Cluster, Vec<Disk>) {
     let claims: Vec<_> = disks.iter().map(|disk| disk.claim.clone()).collect();
     flux::deploy(api, flux::kustomization("db").with(json!({"spec": {"prune": true}})), &claims);
     flux::deploy(api, flux::kustomization("web"), &[]);
-    disks.iter().for_each(|disk| disk.wait_until_bound(api));
+    for disk in disks.iter() {
+        disk.wait_until_bound(api);
+    }
     (cluster, disks)
 }
 
@@ -57,7 +59,9 @@ fn reports_are_silent_at_rest_under_pod_churn_and_through_a_restart() {
 
     let pods: Vec<_> = disks[1..6].iter().map(|disk| mount(api, &disk.claim)).collect();
     stays(QUIET, || versions(api));
-    pods.iter().for_each(|pod| api.delete(pod));
+    for pod in pods.iter() {
+        api.delete(pod);
+    }
     drop(controller);
     let controller = Controller::start(&cluster);
     stays(2 * QUIET, || versions(api));

@@ -34,7 +34,9 @@ pub struct Argo {
 }
 
 pub fn install_crds(api: &Api) {
-    ["Application", "AppProject"].iter().for_each(|kind| api.install(&crd(API_VERSION, kind, "Namespaced")));
+    for kind in ["Application", "AppProject"].iter() {
+        api.install(&crd(API_VERSION, kind, "Namespaced"));
+    }
     let mut sets = crd(API_VERSION, "ApplicationSet", "Namespaced");
     sets["spec"]["versions"][0]["subresources"] = json!({"status": {}});
     api.install(&sets);

@@ -132,7 +132,9 @@ impl Cluster {
     pub fn start() -> Self {
         let cluster = Self::bare();
         let crds = fs::read_to_string(in_repository("crds/kube-ownership.yaml")).unwrap();
-        documents(&crds).iter().for_each(|crd| cluster.api.install(crd));
+        for crd in documents(&crds).iter() {
+            cluster.api.install(crd);
+        }
         cluster
     }
 

@@ -18,7 +18,9 @@ pub fn install_crds(api: &Api) {
             run(program("flux").args(["install", "--export", "--components=kustomize-controller,helm-controller"]));
         documents(&yaml).into_iter().filter(|object| object.kind() == "CustomResourceDefinition").collect()
     });
-    CRDS.iter().for_each(|crd| api.install(crd));
+    for crd in CRDS.iter() {
+        api.install(crd);
+    }
     api.namespaces(&["flux-system"]);
 }
 
@@ -68,7 +70,9 @@ pub fn record(api: &Api, manager: &Value, members: &[Value]) {
 /// Creates a manager and its members, and records them.
 pub fn deploy(api: &Api, manager: Value, members: &[Value]) -> Value {
     api.create(&manager);
-    members.iter().for_each(|member| drop(apply(api, &manager, member)));
+    for member in members.iter() {
+        drop(apply(api, &manager, member));
+    }
     record(api, &manager, members);
     set_ready(api, &manager, "True", "ReconciliationSucceeded");
     manager

@@ -43,9 +43,9 @@ impl FluxControllers {
         let folder = folder();
         let scratch = cluster.file("flux");
         for file in fs::read_dir(folder.join("crds")).unwrap() {
-            documents(&fs::read_to_string(file.unwrap().path()).unwrap())
-                .iter()
-                .for_each(|crd| cluster.api.install(crd));
+            for crd in documents(&fs::read_to_string(file.unwrap().path()).unwrap()).iter() {
+                cluster.api.install(crd);
+            }
         }
         cluster.api.namespaces(&[NAMESPACE]);
         fs::create_dir_all(scratch.join("artifacts")).unwrap();

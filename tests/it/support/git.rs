@@ -33,7 +33,9 @@ pub fn write_files(repository: &Path, files: &BTreeMap<String, String>) {
     {
         if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
     }
-    files.iter().for_each(|(path, content)| write_file(repository, path, content));
+    for (path, content) in files.iter() {
+        write_file(repository, path, content);
+    }
 }
 
 pub fn write_file(repository: &Path, path: &str, content: &str) {

@@ -21,7 +21,9 @@ pub struct Prometheus {
 impl Prometheus {
     /// It scrapes the controller at `target`, and the API server. No alert waits.
     pub fn start(cluster: &Cluster, target: &str, mut rules: Value) -> Self {
-        rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["for"] = "0s".into());
+        for rule in rules["groups"][0]["rules"].as_array_mut().unwrap().iter_mut() {
+            rule["for"] = "0s".into();
+        }
         let api_server = json!({
             "job_name": "apiserver", "scheme": "https", "bearer_token": cluster.api.token,
             "scrape_interval": "3s", "tls_config": {"ca_file": cluster.file("apiserver.crt")},

@@ -138,10 +138,9 @@ impl Proxy {
 
     /// Breaks the open watches of one kind.
     pub fn cut(&self, plural: &str) {
-        self.state()
-            .watches
-            .extract_if(.., |(request, _)| request.is_for(plural))
-            .for_each(|(_, client)| drop(client.shutdown(Shutdown::Both)));
+        for (_, client) in self.state().watches.extract_if(.., |(request, _)| request.is_for(plural)) {
+            drop(client.shutdown(Shutdown::Both));
+        }
     }
 
     pub fn requests(&self, wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
@@ -215,7 +214,9 @@ fn serve(mut client: &TcpStream, api: &Api, state: &Weak<Mutex<State>>) -> io::R
     let answer = api.send(method, path.trim_start_matches(GATEWAY_PATH), &headers, body).map_err(io::Error::other)?;
     let status = answer.status().as_u16();
     with_state(&mut |state| {
-        state.requests.iter_mut().filter(|known| known.at == request.at).for_each(|known| known.status = Some(status))
+        for known in state.requests.iter_mut().filter(|known| known.at == request.at) {
+            known.status = Some(status);
+        }
     })?;
     client.set_nodelay(true)?;
     let form = answer.headers().get("content-type").and_then(|form| form.to_str().ok());

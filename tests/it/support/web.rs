@@ -106,9 +106,9 @@ impl Web {
         });
         let manifest =
             json!({"schemaVersion": 2, "mediaType": MANIFEST_TYPE, "config": config, "layers": [layer]}).to_string();
-        [tag, &digest(manifest.as_bytes())]
-            .iter()
-            .for_each(|reference| store("manifests", reference, manifest.as_bytes()));
+        for reference in [tag, &digest(manifest.as_bytes())].iter() {
+            store("manifests", reference, manifest.as_bytes());
+        }
     }
 }
 

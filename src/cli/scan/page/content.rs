@@ -105,7 +105,9 @@ impl Content {
         let findings = collector.groups(of_cluster.map_or(&[], |status| &status.findings));
         subjects.extend((!findings.is_empty()).then(|| PageSubject { findings, ..PageSubject::default() }));
         let mut totals = BTreeMap::new();
-        distinct(shown).iter().for_each(|(_, finding)| *totals.entry(type_of(finding).into()).or_default() += 1);
+        for (_, finding) in distinct(shown).iter() {
+            *totals.entry(type_of(finding).into()).or_default() += 1;
+        }
         Self {
             cluster: printable(cluster).into(),
             taken_at: now.strftime("%F %H:%M UTC").to_string(),

@@ -41,7 +41,9 @@ pub fn by_subject(shown: &Shown, kubeconfig: &KubeconfigArgs) -> HashMap<ObjectI
     for item in Risks::of(index, &all_data(index), kubeconfig, |_| true).items {
         let mut subjects = Graph(index).holders_through_owners(&item.id);
         subjects.extend(reporters.remove(&item.id).into_iter().flatten());
-        subjects.into_iter().for_each(|subject| cards.entry(subject).or_default().push(DataCard::of(&item)));
+        for subject in subjects {
+            cards.entry(subject).or_default().push(DataCard::of(&item));
+        }
     }
     cards
 }

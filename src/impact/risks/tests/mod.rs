@@ -47,9 +47,13 @@ impl Follower {
             info.versions.push("v1alpha1".into());
         }
         index.set_catalog(&LOCAL, served);
-        index.watchable(&LOCAL).iter().for_each(|key| index.set_gap(key, None));
+        for key in index.watchable(&LOCAL).iter() {
+            index.set_gap(key, None);
+        }
         let mut follower = Self { index, findings: FindingCache::default(), risks: RiskCache::default() };
-        seeds.iter().enumerate().for_each(|(slot, seed)| follower.set(slot, *seed));
+        for (slot, seed) in seeds.iter().enumerate() {
+            follower.set(slot, *seed);
+        }
         follower.judge();
         follower
     }

@@ -45,8 +45,12 @@ fn withhold(seeds: &Seeds, slot: usize, withheld: Withheld) -> Follower {
     match (withheld, &mut object) {
         (Withheld::Kind, _) => {
             let keys = follower.index.watchable(&LOCAL).into_iter().filter(|key| key.at == *shell.at());
-            keys.for_each(|key| follower.index.set_gap(&key, Some(Gap::Forbidden)));
-            shells().iter().map(id).filter(|id| id.at() == shell.at()).for_each(|id| follower.index.remove(&id));
+            for key in keys {
+                follower.index.set_gap(&key, Some(Gap::Forbidden));
+            }
+            for id in shells().iter().map(id).filter(|id| id.at() == shell.at()) {
+                follower.index.remove(&id);
+            }
             object = None;
         }
         (Withheld::Object, Some(object)) => object["metadata"]["labels"] = json!(3),
@@ -77,7 +81,9 @@ fn verdict(follower: &Follower, question: &Question) -> (Verdict, Vec<ObjectId>)
 fn states(follower: &Follower) -> (BTreeMap<ObjectId, RiskState>, bool) {
     let risks = follower.as_the_command();
     let mut gaps = RiskGaps::default();
-    risks.iter().for_each(|risk| gaps.add(risk));
+    for risk in risks.iter() {
+        gaps.add(risk);
+    }
     (risks.into_iter().map(|risk| (risk.object, risk.state)).collect(), !gaps.all(&follower.index).is_empty())
 }
 

@@ -39,7 +39,9 @@ impl Generators<'_> {
         if let Some(git) = generator.git.as_ref().filter(|git| !git.repo_url.contains("{{")) {
             _ = self.files(git).map(|files| files.names().next().is_some());
         }
-        generator.combination().iter().flat_map(|outer| &outer.generators).for_each(|inner| self.touch(inner));
+        for inner in generator.combination().iter().flat_map(|outer| &outer.generators) {
+            self.touch(inner);
+        }
     }
 
     pub fn rows(&self, generator: &Generator) -> Rendered<Vec<Value>> {
@@ -150,9 +152,9 @@ impl Generators<'_> {
     fn with_values(&self, mut rows: Vec<Value>, values: &Value) -> Rendered<Vec<Value>> {
         if values.is_object() {
             let values = fill(self.workshop, self.language, values, &rows)?;
-            rows.iter_mut()
-                .zip(values)
-                .for_each(|(row, values)| overlay(row, &shaped(self.language, json!({"values": values}))));
+            for (row, values) in rows.iter_mut().zip(values) {
+                overlay(row, &shaped(self.language, json!({"values": values})));
+            }
         }
         Ok(rows)
     }

@@ -20,8 +20,16 @@ fn add_flat(key: String, value: &Value, flat: &mut BTreeMap<String, String>) {
     let below =
         |part: &dyn ToString| if key.is_empty() { part.to_string() } else { format!("{key}.{}", part.to_string()) };
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, value)| add_flat(below(name), value, flat)),
-        Value::Array(items) => items.iter().enumerate().for_each(|(number, item)| add_flat(below(&number), item, flat)),
+        Value::Object(fields) => {
+            for (name, value) in fields.iter() {
+                add_flat(below(name), value, flat);
+            }
+        }
+        Value::Array(items) => {
+            for (number, item) in items.iter().enumerate() {
+                add_flat(below(&number), item, flat);
+            }
+        }
         Value::String(text) => _ = flat.insert(key, text.clone()),
         Value::Null => _ = flat.insert(key, "<nil>".into()),
         other => _ = flat.insert(key, other.to_string()),
@@ -44,7 +52,9 @@ pub fn of_path(language: Language, prefix: &str, folder: &str, file: Option<&str
     let row = if language == Language::Tags {
         let mut flat = shaped(language, json!({"path": about}));
         flat["path"] = folder.into();
-        folder.split('/').enumerate().for_each(|(number, part)| flat[format!("path[{number}]")] = part.into());
+        for (number, part) in folder.split('/').enumerate() {
+            flat[format!("path[{number}]")] = part.into();
+        }
         flat
     } else {
         (about["path"], about["segments"]) = (folder.into(), folder.split('/').collect());

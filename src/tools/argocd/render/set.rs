@@ -18,7 +18,9 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
     let language = if spec.go_template { Language::Go { fails_on_missing_key } } else { Language::Tags };
     let generators = Generators { workshop, job, language };
     let mut applications = Vec::new();
-    spec.generators.iter().for_each(|generator| generators.touch(generator));
+    for generator in spec.generators.iter() {
+        generators.touch(generator);
+    }
     // Each is tried, so that all the inputs are known.
     let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();
     for (generator, rows) in all_rows.into_iter().filter(|_| !workshop.is_probe()) {
@@ -46,7 +48,9 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
 fn override_with(template: &mut Value, own: &Value) {
     match (template, own) {
         (Value::Object(fields), Value::Object(own)) => {
-            own.iter().for_each(|(key, value)| override_with(fields.entry(key).or_insert(Value::Null), value));
+            for (key, value) in own.iter() {
+                override_with(fields.entry(key).or_insert(Value::Null), value);
+            }
         }
         (_, own) if own.is_null() || own == "" || *own == json!([]) => {}
         (template, own) => *template = own.clone(),

@@ -35,7 +35,9 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
     let files = Source::of(workshop, job.id, &spec.source_ref)?.files(workshop)?;
     let folder = files.folder(&cleaned(&spec.path)?)?;
     let mut own = kustomization_in(&files, &folder)?.map_or_else(|| generate(workshop, &files, &folder), Ok)?;
-    own.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| KEYS.contains(&&*key.to_lowercase())));
+    if let Some(fields) = own.as_object_mut() {
+        fields.retain(|key, _| KEYS.contains(&&*key.to_lowercase()));
+    }
     // Kustomize refuses one that says nothing, and Flux takes it for an empty result.
     let says_nothing = |(key, value): (&String, &Value)| {
         ["apiVersion", "kind"].contains(&&**key) || value.is_null() || *value == json!([])
@@ -47,7 +49,9 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
     let yaml = Build { files: &files, folder: &folder, kustomization, is_unrestricted: true }.run(workshop)?;
     let mut objects = manifests::parse(&variables?.substitute(workshop, &String::from_utf8_lossy(&yaml))?)?;
     if let Some(common) = &spec.common_metadata {
-        objects.iter_mut().for_each(|object| overlay(object, &json!({"metadata": common})));
+        for object in objects.iter_mut() {
+            overlay(object, &json!({"metadata": common}));
+        }
     }
     Ok(objects)
 }
