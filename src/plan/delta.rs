@@ -69,14 +69,14 @@ pub struct Rendering {
 }
 
 /// Where a manager's manifests land.
-pub struct Landing<'a> {
+pub struct ApplyTarget<'a> {
     /// `None` if it isn't read.
     pub cluster: Option<Name>,
     namespace: Name,
     catalog: &'a Catalog,
 }
 
-impl<'a> Landing<'a> {
+impl<'a> ApplyTarget<'a> {
     pub fn of(index: &'a Index, id: &ObjectId, document: &Value) -> Self {
         let is_object = index.interests.manager(id.kind()).is_some();
         let (cluster, namespace) = match is_object.then(|| observe(index, id, document)?.manager).flatten() {
@@ -87,7 +87,7 @@ impl<'a> Landing<'a> {
     }
 
     /// Those of some manifests that would land elsewhere in another place, since they name no namespace.
-    pub fn displaced_in(&self, other: &Landing, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
+    pub fn displaced_in(&self, other: &ApplyTarget, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
         let is_displaced = |(id, manifest): &(&ObjectId, &Value)| {
             self.namespace != other.namespace
                 && !id.namespace().is_empty()

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     delta::{After, Delta, reapply},
-    expansion::Expansion,
+    merge::RenderedMerge,
 };
 use crate::{
     impact::{Predictor, Question},
@@ -16,7 +16,7 @@ use crate::{
     tools::{Applies, Lookup, TOOLS, change::Manifest, renderer_of},
 };
 
-impl Expansion {
+impl RenderedMerge {
     /// Works out the edits anew, and returns the managers that must be rendered because of that.
     pub(super) fn follow_edits(&mut self, index: &Index) -> BTreeSet<ObjectId> {
         let mut edits = self.deleted_data(index);
@@ -44,7 +44,7 @@ impl Expansion {
                 || TOOLS.iter().any(|tool| tool.is_source_kind(id.kind()))
         };
         let edit = |(id, manifest): (&ObjectId, &Manifest)| {
-            let live = self.supplies.documents.get(id);
+            let live = self.inputs.documents.get(id);
             if manifest.is_same()
                 || applies == Applies::Never
                 || applies == Applies::OnlyNew && live.is_some()

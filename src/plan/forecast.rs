@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     delta::After,
-    expansion::Expansion,
+    merge::RenderedMerge,
     notes::{ManagerChange, Note, describe},
-    removals::{Departures, first_apply},
+    removals::{SourceRemovals, first_apply},
 };
 use crate::{
     impact::{Flagged, Prediction, Predictor, Question, Reached, flagged, is_scratch},
@@ -16,26 +16,26 @@ use crate::{
     verdict::Graph,
 };
 
-pub struct Forecast<'a> {
+pub struct MergePrediction<'a> {
     pub predictor: Predictor<'a>,
     pub prediction: Prediction,
-    pub(super) expansion: &'a Expansion,
+    pub(super) merge: &'a RenderedMerge,
     /// Of the live managers that change.
-    pub(super) removals: BTreeMap<&'a ObjectId, Departures>,
+    pub(super) removals: BTreeMap<&'a ObjectId, SourceRemovals>,
     /// For each object, those of the managers that change and stay which have it in their sources afterwards.
     rendered_by: BTreeMap<ObjectId, BTreeSet<&'a ObjectId>>,
 }
 
-impl<'a> Forecast<'a> {
-    pub fn of(lookup: &'a Lookup<'a>, expansion: &'a Expansion) -> Self {
+impl<'a> MergePrediction<'a> {
+    pub fn of(lookup: &'a Lookup<'a>, merge: &'a RenderedMerge) -> Self {
         let index = lookup.index;
-        let live = expansion.deltas.iter().filter(|(id, _)| index.facts(id).is_some() || index.manager_exists(id));
+        let live = merge.deltas.iter().filter(|(id, _)| index.facts(id).is_some() || index.manager_exists(id));
         let removal =
-            |(id, delta)| Some((id, Departures::of(lookup, expansion, renderer_of(ObjectId::kind(id))?, id, delta)));
+            |(id, delta)| Some((id, SourceRemovals::of(lookup, merge, renderer_of(ObjectId::kind(id))?, id, delta)));
         let removals = live.filter_map(removal).collect();
         let predictor = Predictor::new(lookup);
         let prediction = predictor.predict(&Question::Merge(BTreeMap::new()));
-        let mut forecast = Self { predictor, prediction, expansion, removals, rendered_by: BTreeMap::new() };
+        let mut forecast = Self { predictor, prediction, merge, removals, rendered_by: BTreeMap::new() };
         // The first shows which managers go, and so neither prune for sure nor take anything over.
         forecast.predict();
         forecast.rendered_by = forecast.sources_afterwards();
@@ -54,7 +54,7 @@ impl<'a> Forecast<'a> {
         let stays = |manager| {
             self.prediction.outcomes.get(manager).is_none_or(|reached| !reached.goes() || self.is_rendered(manager))
         };
-        for (manager, delta) in self.expansion.deltas.iter().filter(|(manager, _)| stays(manager)) {
+        for (manager, delta) in self.merge.deltas.iter().filter(|(manager, _)| stays(manager)) {
             let unchanged = self
                 .removals
                 .get(manager)
@@ -69,7 +69,7 @@ impl<'a> Forecast<'a> {
     }
 
     fn is_rendered(&self, id: &ObjectId) -> bool {
-        self.expansion
+        self.merge
             .deltas
             .values()
             .any(|delta| matches!(&delta.after, After::Renders(members) if members.contains_key(id)))
@@ -93,9 +93,9 @@ impl<'a> Forecast<'a> {
             all.insert(manager.clone(), own);
         }
         let lookup = self.predictor.lookup;
-        let expansion = self.expansion;
-        let added = expansion.deltas.iter().filter(|(id, _)| !self.removals.contains_key(id));
-        all.extend(added.filter_map(|(id, delta)| Some((id.clone(), first_apply(lookup, expansion, id, delta)?))));
+        let merge = self.merge;
+        let added = merge.deltas.iter().filter(|(id, _)| !self.removals.contains_key(id));
+        all.extend(added.filter_map(|(id, delta)| Some((id.clone(), first_apply(lookup, merge, id, delta)?))));
         self.predictor = Predictor::new(self.predictor.lookup);
         self.predictor.arriving = self.rendered_by.keys().cloned().collect();
         self.prediction = self.predictor.predict(&Question::Merge(all));
@@ -156,11 +156,8 @@ impl<'a> Forecast<'a> {
 
     /// One for each field that isn't known, and that the merge leaves as it is.
     pub fn assumptions(&self) -> BTreeSet<String> {
-        let rendered = self
-            .expansion
-            .deltas
-            .values()
-            .filter(|delta| matches!(delta.after, After::Renders(_)) && !delta.is_private);
+        let rendered =
+            self.merge.deltas.values().filter(|delta| matches!(delta.after, After::Renders(_)) && !delta.is_private);
         let fields = rendered.flat_map(|delta| &delta.unknown_fields);
         fields.map(|field| format!("The field `{}` isn't known, and changes no object.", printable(field))).collect()
     }
@@ -168,7 +165,7 @@ impl<'a> Forecast<'a> {
     /// Whether the merge may also change it through a manager above that can't be rendered.
     fn has_an_unrendered_parent(&self, id: &ObjectId) -> bool {
         let is_unrendered = |parent: &ObjectId| {
-            self.expansion
+            self.merge
                 .deltas
                 .get(parent)
                 .is_some_and(|delta| matches!(delta.after, After::Failure(Failure::NotRendered(_))))
@@ -195,7 +192,7 @@ impl<'a> Forecast<'a> {
 
     /// A name that isn't live yet may have been made from a Secret.
     fn shown(&self, id: &ObjectId) -> ObjectId {
-        let is_private = self.expansion.edits.get(id).is_some_and(|edit| edit.is_private);
+        let is_private = self.merge.edits.get(id).is_some_and(|edit| edit.is_private);
         if is_private && self.predictor.lookup.index.facts(id).is_none() {
             id.at().id("", "(name withheld)")
         } else {
@@ -243,7 +240,7 @@ impl<'a> Forecast<'a> {
             let is_new_to =
                 |manager: &&ObjectId| self.removals.get(manager).is_none_or(|removal| !removal.recorded.contains(id));
             let is_private =
-                index.facts(id).is_none() && changed.iter().any(|manager| self.expansion.deltas[*manager].is_private);
+                index.facts(id).is_none() && changed.iter().any(|manager| self.merge.deltas[*manager].is_private);
             if changed.iter().any(is_new_to)
                 && !is_private
                 && let holders = self.holders_afterwards(id)
@@ -264,8 +261,8 @@ impl<'a> Forecast<'a> {
     pub fn notes(&self) -> Vec<Note> {
         let outcomes = &self.prediction.outcomes;
         let mut notes = BTreeMap::new();
-        for (id, delta) in &self.expansion.deltas {
-            let note = match describe(delta, self.removals.get(id), self.expansion.edits.contains_key(id)) {
+        for (id, delta) in &self.merge.deltas {
+            let note = match describe(delta, self.removals.get(id), self.merge.edits.contains_key(id)) {
                 Some((ManagerChange::Fails, _)) if self.has_an_unrendered_parent(id) => Some((
                     ManagerChange::NotRendered,
                     "Its source doesn't render as it is, but the manager above it, which can't be rendered, may change it.".into(),

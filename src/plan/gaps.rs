@@ -1,7 +1,7 @@
 //! What a forecast lacks, and whether that could hide a danger.
 
 use super::{
-    forecast::Forecast,
+    forecast::MergePrediction,
     notes::{ManagerChange, Note},
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     tools::{consequences::Request, is_data_kind, renderer_of},
 };
 
-impl Forecast<'_> {
+impl MergePrediction<'_> {
     /// To be asked last, when all else has noted what it couldn't read.
     pub fn gaps(&self, notes: &[Note]) -> Vec<AnswerGap> {
         let lookup = self.predictor.lookup;
@@ -47,7 +47,7 @@ impl Forecast<'_> {
 
     /// Whether losing all that a manager has would be a danger. A new one may take over what others leave behind.
     fn has_much_to_lose(&self, manager: &ObjectId) -> bool {
-        let Some(departures) = self.removals.get(manager) else {
+        let Some(removals) = self.removals.get(manager) else {
             let left_behind = self.prediction.outcomes.iter().filter(|(_, reached)| !reached.goes());
             let is_unwanted = |id: &&ObjectId| self.holders_afterwards(id).is_empty();
             let left_behind = left_behind.map(|(id, _)| id).filter(is_unwanted);
@@ -56,11 +56,11 @@ impl Forecast<'_> {
                 .iter()
                 .any(|flags| flags.contains(&Flag::DataLoss) && Flag::are_a_danger(flags));
         };
-        if self.expansion.deltas[manager].clusters[0].is_none() {
+        if self.merge.deltas[manager].clusters[0].is_none() {
             return self.lists_data(manager);
         }
-        !departures.knows_its_source
-            || self.flags_of_deleting(&departures.recorded).iter().any(|flags| Flag::are_a_danger(flags))
+        !removals.knows_its_source
+            || self.flags_of_deleting(&removals.recorded).iter().any(|flags| Flag::are_a_danger(flags))
     }
 
     fn flags_of_deleting<'o>(&self, objects: impl IntoIterator<Item = &'o ObjectId>) -> Vec<Vec<Flag>> {
@@ -74,8 +74,8 @@ impl Forecast<'_> {
     /// For a manager whose cluster isn't read, by the kinds of what it would delete there.
     fn may_lose_data_elsewhere(&self, manager: &ObjectId) -> bool {
         match self.removals.get(manager).filter(|_| !self.goes(manager)) {
-            Some(departures) => {
-                !departures.knows_its_source || departures.leaving.iter().any(|id| self.may_take_data(id.kind()))
+            Some(removals) => {
+                !removals.knows_its_source || removals.leaving.iter().any(|id| self.may_take_data(id.kind()))
             }
             None => self.lists_data(manager),
         }

@@ -2,7 +2,7 @@
 
 use super::{
     delta::{After, Delta},
-    removals::{Departures, Mismatch},
+    removals::{Mismatch, SourceRemovals},
 };
 use crate::{
     model::{
@@ -33,7 +33,7 @@ pub struct Note {
 /// `removal` is `None` for a manager that isn't live. Gives `None` if nothing changes after all.
 pub(super) fn describe(
     delta: &Delta,
-    removal: Option<&Departures>,
+    removal: Option<&SourceRemovals>,
     is_edited: bool,
 ) -> Option<(ManagerChange, String)> {
     let members = match &delta.after {

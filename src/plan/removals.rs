@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     delta::{After, Delta},
-    expansion::Expansion,
+    merge::RenderedMerge,
     scaling::add_scaled_down,
 };
 use crate::{
@@ -27,7 +27,7 @@ pub enum Mismatch {
 
 /// One live manager's share of a merge.
 #[derive(Default)]
-pub struct Departures {
+pub struct SourceRemovals {
     /// What its source holds now.
     pub recorded: BTreeSet<ObjectId>,
     /// Its list was read, or else the base was rendered.
@@ -38,12 +38,12 @@ pub struct Departures {
     pub consequences: Consequences,
 }
 
-impl Departures {
+impl SourceRemovals {
     pub fn is_leaving(&self, id: &ObjectId) -> bool {
         self.leaving.binary_search(id).is_ok()
     }
 
-    pub fn of(lookup: &Lookup, expansion: &Expansion, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
+    pub fn of(lookup: &Lookup, merge: &RenderedMerge, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
         let index = lookup.index;
         let is_read = delta.clusters[0].is_some();
         let listed = tool.recorded_source(lookup, manager).ok();
@@ -82,7 +82,7 @@ impl Departures {
         } else if turns_away {
             consequences.keep(lookup, &leaving, Why::LeftBehind);
         } else {
-            let change = change_of(expansion, manager, delta, members, &leaving);
+            let change = change_of(merge, manager, delta, members, &leaving);
             consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
                 lookup.note_unread(manager, UnreadReason::UnreadableManager);
                 Consequences::default()
@@ -93,7 +93,7 @@ impl Departures {
                 }
             }
         }
-        for id in expansion.pruned_early.get(manager).into_iter().flatten() {
+        for id in merge.pruned_early.get(manager).into_iter().flatten() {
             consequences.add(id, Effect::uncertain(Why::OldSettings));
         }
         if mismatch.is_some() || !has_list {
@@ -114,9 +114,9 @@ impl Departures {
 }
 
 /// What a manager that the merge adds deletes of what is there already.
-pub fn first_apply(lookup: &Lookup, expansion: &Expansion, manager: &ObjectId, delta: &Delta) -> Option<Consequences> {
+pub fn first_apply(lookup: &Lookup, merge: &RenderedMerge, manager: &ObjectId, delta: &Delta) -> Option<Consequences> {
     let (tool, After::Renders(members)) = (renderer_of(manager.kind())?, &delta.after) else { return None };
-    let change = change_of(expansion, manager, delta, members, &[]);
+    let change = change_of(merge, manager, delta, members, &[]);
     if delta.clusters[1].is_none() || tool.applies(lookup.index, manager, change.proposed) == Applies::Never {
         return None;
     }
@@ -131,15 +131,15 @@ pub fn first_apply(lookup: &Lookup, expansion: &Expansion, manager: &ObjectId, d
 }
 
 fn change_of<'a>(
-    expansion: &'a Expansion,
+    merge: &'a RenderedMerge,
     manager: &'a ObjectId,
     delta: &'a Delta,
     members: &'a ProposedMembers,
     leaving: &'a [ObjectId],
 ) -> Change<'a> {
     Change {
-        live: expansion.live(manager),
-        proposed: expansion.proposed(manager),
+        live: merge.live(manager),
+        proposed: merge.proposed(manager),
         hooks: &delta.hooks,
         in_default_namespace: &delta.in_default_namespace,
         has_new_revision: delta.reads.follows_base,

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{
-    delta::{After, Delta, Landing, Rendering, compare},
-    expansion::Expansion,
+    delta::{After, ApplyTarget, Delta, Rendering, compare},
+    merge::RenderedMerge,
 };
 use crate::{
     index::{Documents, Index},
     model::ObjectId,
-    render::{Edit, Failure, Reads, Rendered, Side, Workshop, fields::UnknownFields, paths},
+    render::{Edit, Failure, Reads, Rendered, Side, SourceReader, fields::UnknownFields, paths},
     tools::{RenderJob, RenderOptions, Tool, renderer_of},
 };
 
@@ -19,26 +19,26 @@ static NO_DATA: BTreeSet<ObjectId> = BTreeSet::new();
 
 /// With all that it needs from the index, which other threads can't read.
 pub struct Task<'a> {
-    expansion: &'a Expansion,
+    merge: &'a RenderedMerge,
     pub id: &'a ObjectId,
     tool: &'static dyn Tool,
     options: RenderOptions,
     /// Before and after.
-    places: [Landing<'a>; 2],
+    places: [ApplyTarget<'a>; 2],
     /// `None` for a manager that the merge adds.
     base_reads: Option<&'a Reads>,
     given: Option<&'a Vec<Value>>,
 }
 
 impl<'a> Task<'a> {
-    pub fn of(expansion: &'a Expansion, index: &'a Index, id: &'a ObjectId) -> Option<Self> {
+    pub fn of(merge: &'a RenderedMerge, index: &'a Index, id: &'a ObjectId) -> Option<Self> {
         let tool = renderer_of(id.kind())?;
         Some(Self {
             options: tool.render_options(index, id),
-            places: [expansion.live(id), expansion.proposed(id)].map(|document| Landing::of(index, id, document)),
-            base_reads: expansion.base_reads.get(id),
-            given: expansion.given.as_ref().filter(|(manager, _)| manager == id).map(|(_, manifests)| manifests),
-            expansion,
+            places: [merge.live(id), merge.proposed(id)].map(|document| ApplyTarget::of(index, id, document)),
+            base_reads: merge.base_reads.get(id),
+            given: merge.given.as_ref().filter(|(manager, _)| manager == id).map(|(_, manifests)| manifests),
+            merge,
             id,
             tool,
         })
@@ -49,29 +49,29 @@ impl<'a> Task<'a> {
     }
 
     /// `place` is 0 where the manager is as it was, and 1 where it is as proposed.
-    fn render(&self, workshop: &Workshop, place: usize) -> Rendered<Rendering> {
-        let document = [self.expansion.live(self.id), self.expansion.proposed(self.id)][place];
-        let manifests = self.tool.render(workshop, &RenderJob { id: self.id, document, options: &self.options })?;
+    fn render(&self, reader: &SourceReader, place: usize) -> Rendered<Rendering> {
+        let document = [self.merge.live(self.id), self.merge.proposed(self.id)][place];
+        let manifests = self.tool.render(reader, &RenderJob { id: self.id, document, options: &self.options })?;
         Ok(self.places[place].identify(self.tool, self.id, manifests))
     }
 
     fn probe(&self, edits: &BTreeMap<ObjectId, Edit>) -> Reads {
-        let workshop = Workshop::probe(&self.expansion.supplies, self.side(edits));
-        drop(self.render(&workshop, 1));
-        workshop.into_reads()
+        let reader = SourceReader::without_rendering(&self.merge.inputs, self.side(edits));
+        drop(self.render(&reader, 1));
+        reader.into_reads()
     }
 
     fn has_edited_objects(&self, reads: &Reads) -> bool {
-        reads.objects.iter().any(|id| self.expansion.edits.contains_key(id))
+        reads.objects.iter().any(|id| self.merge.edits.contains_key(id))
     }
 
     /// Whether nothing that it renders from changes, but for some files.
     fn is_same_but(&self, is_left_out: fn(&str) -> bool) -> bool {
-        let Self { expansion, id, tool, .. } = self;
-        let [before, after] = [expansion.live(id), expansion.proposed(id)]
+        let Self { merge, id, tool, .. } = self;
+        let [before, after] = [merge.live(id), merge.proposed(id)]
             .map(|document| (tool.render_inputs(id.kind(), document), tool.unknown_fields(id.kind(), document)));
         let is_untouched =
-            |reads: &Reads| !expansion.touches_files_but(reads, is_left_out) && !self.has_edited_objects(reads);
+            |reads: &Reads| !merge.touches_files_but(reads, is_left_out) && !self.has_edited_objects(reads);
         before == after && self.base_reads.is_some_and(is_untouched) && self.given.is_none()
     }
 
@@ -81,8 +81,8 @@ impl<'a> Task<'a> {
             return BTreeSet::new();
         }
         let mut wanted = self.base_reads.map(|reads| reads.data.clone()).unwrap_or_default();
-        if self.expansion.edits.contains_key(self.id) {
-            let reads = self.probe(&self.expansion.edits);
+        if self.merge.edits.contains_key(self.id) {
+            let reads = self.probe(&self.merge.edits);
             wanted.extend(self.without_late_data(&reads).into_iter().flat_map(|edits| self.probe(&edits).data));
             wanted.extend(reads.data);
         }
@@ -90,8 +90,8 @@ impl<'a> Task<'a> {
     }
 
     pub fn delta(&self, is_endless: bool) -> Delta {
-        let Self { expansion, id, places, .. } = self;
-        let workshops = [Side::Base, self.side(&expansion.edits)].map(|side| Workshop::new(&expansion.supplies, side));
+        let Self { merge, id, places, .. } = self;
+        let readers = [Side::Base, self.side(&merge.edits)].map(|side| SourceReader::new(&merge.inputs, side));
         let mut old = None;
         let mut new = None;
         if let Some(manifests) = self.given {
@@ -99,15 +99,15 @@ impl<'a> Task<'a> {
         } else if is_endless {
             new = Some(Err(Failure::not_rendered("managers go on adding managers without end")));
         } else if !self.is_same_but(|_| false) {
-            old = expansion.supplies.documents.contains_key(id).then(|| self.render(&workshops[0], 0));
+            old = merge.inputs.documents.contains_key(id).then(|| self.render(&readers[0], 0));
             if matches!(old, Some(Err(_))) && self.is_same_but(paths::is_inert) {
                 old = None;
             } else {
-                new = Some(self.render(&workshops[1], 1));
+                new = Some(self.render(&readers[1], 1));
             }
         }
-        let is_private = workshops.iter().any(Workshop::is_private);
-        let [mut reads, new_reads] = workshops.map(Workshop::into_reads);
+        let is_private = readers.iter().any(SourceReader::is_private);
+        let [mut reads, new_reads] = readers.map(SourceReader::into_reads);
         let releases = reads.release.as_ref().zip(new_reads.release.as_ref());
         let is_another_chart = releases.is_some_and(|(old, new)| old.chart_name != new.chart_name);
         let is_upgraded = new.is_some() && releases.is_none_or(|(old, new)| old != new);
@@ -134,10 +134,10 @@ impl<'a> Task<'a> {
             Some(Err(failure)) => (After::Failure(failure), BTreeMap::new()),
             Some(Ok(Rendering { members, hooks })) => (After::Renders(compare(old, members)), hooks),
         };
-        let edits = || reads.objects.iter().chain([*id]).filter_map(|id| expansion.edits.get(id));
+        let edits = || reads.objects.iter().chain([*id]).filter_map(|id| merge.edits.get(id));
         Delta {
             is_private: is_private || edits().any(|edit| edit.is_private),
-            awaits_sync: !expansion.touches_files(&reads) && edits().any(|edit| edit.awaits_sync),
+            awaits_sync: !merge.touches_files(&reads) && edits().any(|edit| edit.awaits_sync),
             clusters: places.each_ref().map(|place| place.cluster.clone()),
             unknown_fields: unknown.into_iter().map(|(field, _)| field).collect(),
             leaving_early,
@@ -153,21 +153,21 @@ impl<'a> Task<'a> {
 
     /// Of the manager, and of the sources that one side has read.
     fn unknown_fields(&self, reads: &Reads, is_merged: bool) -> UnknownFields {
-        let document = |id| if is_merged { self.expansion.proposed(id) } else { self.expansion.live(id) };
+        let document = |id| if is_merged { self.merge.proposed(id) } else { self.merge.live(id) };
         reads.objects.iter().chain([self.id]).flat_map(|id| self.tool.unknown_fields(id.kind(), document(id))).collect()
     }
 
     /// What it lacks while only a part of the change has reached it.
     fn leaving_early(&self, before: &BTreeSet<ObjectId>, new_reads: &Reads) -> BTreeSet<ObjectId> {
-        let Self { expansion, id, .. } = self;
+        let Self { merge, id, .. } = self;
         let Some(reads) = self.base_reads.filter(|_| self.places[0].cluster.is_some()) else { return BTreeSet::new() };
-        let is_edited = expansion.edits.contains_key(id);
-        let has_new_files = expansion.touches_files(reads);
+        let is_edited = merge.edits.contains_key(id);
+        let has_new_files = merge.touches_files(reads);
         let only_the_files =
             (has_new_files && (is_edited || self.has_edited_objects(reads))).then(|| (BTreeMap::new(), 0));
         let all_but_the_data = self.without_late_data(new_reads).filter(|_| is_edited).map(|edits| (edits, 1));
         let lacking = |(edits, place): (BTreeMap<ObjectId, Edit>, usize)| {
-            let meanwhile = self.render(&Workshop::new(&expansion.supplies, self.side(&edits)), place).ok()?;
+            let meanwhile = self.render(&SourceReader::new(&merge.inputs, self.side(&edits)), place).ok()?;
             Some(before.iter().filter(move |id| !meanwhile.members.contains_key(id)).cloned())
         };
         only_the_files.into_iter().chain(all_but_the_data).filter_map(lacking).flatten().collect()
@@ -176,8 +176,8 @@ impl<'a> Task<'a> {
     /// The edits that it reads, but for the Secrets and ConfigMaps that another manager applies in its own time than the
     /// one that edits it. `None` if there is no such.
     fn without_late_data(&self, reads: &Reads) -> Option<BTreeMap<ObjectId, Edit>> {
-        let edits = &self.expansion.edits;
-        let mut earlier = self.tool.waits_for(self.id, self.expansion.proposed(self.id));
+        let edits = &self.merge.edits;
+        let mut earlier = self.tool.waits_for(self.id, self.merge.proposed(self.id));
         earlier.extend(edits.get(self.id).map(|own| own.by.clone()));
         let is_late = |id: &ObjectId, edit: &Edit| Documents::is_private(id.at()) && !earlier.contains(&edit.by);
         let read = || reads.objects.iter().filter_map(|id| edits.get_key_value(id));

@@ -9,8 +9,8 @@ use super::{
     files::Files,
     manifests::{self, in_file, string},
     paths,
+    source_reader::SourceReader,
     stage::StagedFiles,
-    workshop::Workshop,
 };
 
 const MAX_DEPTH: usize = 8;
@@ -32,15 +32,15 @@ pub struct Templating {
 }
 
 impl Templating {
-    pub fn run(self, workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Vec<Value>> {
+    pub fn run(self, reader: &SourceReader, files: &Files, folder: &str) -> Rendered<Vec<Value>> {
         let mut stage = StagedFiles::default();
-        put_chart(workshop, &mut stage, files, folder, "chart", 0)?;
+        put_chart(reader, &mut stage, files, folder, "chart", 0)?;
         if let Some(values) = self.default_values {
             stage.put("chart/values.yaml".into(), values.to_string().into())?;
         }
         // A schema's references would be fetched.
         let mut arguments = vec!["--skip-schema-validation".into(), format!("--namespace={}", self.namespace)];
-        let cluster = workshop.supplies;
+        let cluster = reader.inputs;
         arguments.extend(cluster.kubernetes_version.iter().map(|version| format!("--kube-version={version}")));
         let api_versions = self.api_versions.as_ref().unwrap_or(&cluster.api_versions);
         arguments.extend(api_versions.iter().map(|version| format!("--api-versions={version}")));
@@ -57,7 +57,7 @@ impl Templating {
             arguments.push(format!("--set-file={key}=parameter-{number}"));
         }
         arguments.extend(self.flags.into_iter().chain(["--".into(), self.release, "./chart".into()]));
-        manifests::parse(&workshop.run_one_of(&[["helm", "template"]], &arguments, &stage)?)
+        manifests::parse(&reader.run_one_of(&[["helm", "template"]], &arguments, &stage)?)
     }
 }
 
@@ -81,7 +81,7 @@ fn dependencies(files: &Files, folder: &str) -> Rendered<Vec<Value>> {
 }
 
 fn put_chart(
-    workshop: &Workshop,
+    reader: &SourceReader,
     stage: &mut StagedFiles,
     files: &Files,
     folder: &str,
@@ -92,7 +92,7 @@ fn put_chart(
         return Err(Failure::not_rendered("its charts are nested too deeply"));
     }
     let names = files.list_through_links(folder)?;
-    for name in names.iter().filter(|_| !workshop.is_probe()) {
+    for name in names.iter().filter(|_| !reader.is_dry_run()) {
         stage.put(paths::child(at, name), files.read(&paths::child(folder, name))?)?;
     }
     // Each is tried, so that all the inputs are known.
@@ -106,14 +106,13 @@ fn put_chart(
         if names.iter().any(is_it) || repository.is_empty() {
             Ok(())
         } else if let Some(path) = repository.strip_prefix("file://") {
-            put_chart(workshop, stage, files, &files.folder(&paths::join(folder, path)?)?, &at, depth + 1)
+            put_chart(reader, stage, files, &files.folder(&paths::join(folder, path)?)?, &at, depth + 1)
         } else {
             let repository = repository.into();
             let name = name.into();
             let version = version.into();
-            let fetched =
-                workshop.fetch(&Package { repository, name, version, is_chart: true, is_plain_http: false })?;
-            put_chart(workshop, stage, &fetched, "", &at, depth + 1)
+            let fetched = reader.fetch(&Package { repository, name, version, is_chart: true, is_plain_http: false })?;
+            put_chart(reader, stage, &fetched, "", &at, depth + 1)
         }
     });
     each.collect::<Vec<_>>().into_iter().collect()

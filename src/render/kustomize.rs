@@ -13,8 +13,8 @@ use super::{
     files::{Files, Located},
     manifests::{self, in_file},
     paths,
+    source_reader::SourceReader,
     stage::StagedFiles,
-    workshop::Workshop,
 };
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -58,12 +58,12 @@ pub struct Build<'a> {
 
 impl Build<'_> {
     /// Returns YAML.
-    pub fn run(self, workshop: &Workshop) -> Rendered<Vec<u8>> {
+    pub fn run(self, reader: &SourceReader) -> Rendered<Vec<u8>> {
         let mut walk =
             KustomizeWalk { files: self.files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
         walk.kustomization(self.folder, self.kustomization, 0);
         walk.failure.map_or(Ok(()), Err)?;
-        build(workshop, &walk.stage, &staged(self.folder), self.is_unrestricted)
+        build(reader, &walk.stage, &staged(self.folder), self.is_unrestricted)
     }
 }
 
@@ -76,7 +76,7 @@ pub fn touch_references(files: &Files, folder: &str) -> bool {
 }
 
 /// Applies a kustomization's patches and images to manifests.
-pub fn transform(workshop: &Workshop, objects: &[Value], mut kustomization: Value) -> Rendered<Vec<Value>> {
+pub fn transform(reader: &SourceReader, objects: &[Value], mut kustomization: Value) -> Rendered<Vec<Value>> {
     let nothing = Files::new(Default::default(), None);
     let mut walk =
         KustomizeWalk { files: &nothing, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
@@ -85,13 +85,13 @@ pub fn transform(workshop: &Workshop, objects: &[Value], mut kustomization: Valu
     kustomization["resources"] = ["all.yaml"].into();
     walk.stage.put(staged("all.yaml"), manifests::stream(objects))?;
     walk.stage.put(staged(FILE_NAMES[0]), kustomization.to_string().into())?;
-    manifests::parse(&build(workshop, &walk.stage, ROOT, false)?)
+    manifests::parse(&build(reader, &walk.stage, ROOT, false)?)
 }
 
-fn build(workshop: &Workshop, stage: &StagedFiles, folder: &str, is_unrestricted: bool) -> Rendered<Vec<u8>> {
+fn build(reader: &SourceReader, stage: &StagedFiles, folder: &str, is_unrestricted: bool) -> Rendered<Vec<u8>> {
     let restrictor = if is_unrestricted { "LoadRestrictionsNone" } else { "LoadRestrictionsRootOnly" };
     let arguments = [folder.into(), format!("--load-restrictor={restrictor}")];
-    workshop.run_one_of(&[["kustomize", "build"], ["kubectl", "kustomize"]], &arguments, stage)
+    reader.run_one_of(&[["kustomize", "build"], ["kubectl", "kustomize"]], &arguments, stage)
 }
 
 fn staged(path: &str) -> String {

@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::{
     failure::{Failure, Rendered},
     schemas,
-    yaml::Allowance,
+    yaml::YamlBudget,
 };
 
 /// Every document of a settings file that isn't empty.
 pub fn documents(bytes: &[u8]) -> Rendered<Vec<Value>> {
-    Allowance::for_settings().documents(bytes)
+    YamlBudget::for_settings().documents(bytes)
 }
 
 /// The one map that a settings file holds; an empty one if it holds nothing.
@@ -37,7 +37,7 @@ pub fn objects(documents: Vec<Value>) -> Vec<Value> {
 
 /// What a renderer printed.
 pub fn parse(bytes: &[u8]) -> Rendered<Vec<Value>> {
-    Allowance::for_manifests().documents(bytes).map(objects)
+    YamlBudget::for_manifests().documents(bytes).map(objects)
 }
 
 /// As one file.
@@ -105,9 +105,8 @@ mod tests {
     #[test]
     fn files_that_each_fit_are_refused_together() {
         let maps = format!("a: &a [{}]\nb: [{}]", ["{k: v}"; 100].join(","), ["*a"; 240].join(","));
-        let mut allowance = Allowance::for_manifests();
-        let results =
-            [(); 3].map(|()| allowance.documents(maps.as_bytes()).map_err(|failure| failure.cause().to_owned()));
+        let mut budget = YamlBudget::for_manifests();
+        let results = [(); 3].map(|()| budget.documents(maps.as_bytes()).map_err(|failure| failure.cause().to_owned()));
         assert!(matches!(&results, [Ok(_), Ok(_), Err(cause)] if cause.contains("too large")));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A pull request is untrusted, so no renderer sees the checkout. A `tree` is read from Git's objects, through `files`,
 //! which notes its `reads`. What a renderer needs is checked, and copied to a `stage` of its own, where the `program`
-//! runs within limits. A tool does all this through a `workshop`.
+//! runs within limits. A tool does all this through a `source_reader`.
 
 mod branches;
 pub mod chart;
@@ -21,10 +21,10 @@ mod program;
 mod reads;
 pub mod repository;
 mod schemas;
+mod source_reader;
 mod stage;
 pub mod template;
 mod tree;
-mod workshop;
 mod yaml;
 
 pub use checkout::{Checkout, Proposed};
@@ -34,5 +34,5 @@ pub use files::Files;
 pub use manifest_files::ManifestFiles;
 pub use private_folder::remove_folders_on_signal;
 pub use reads::{Reads, ReleaseInputs};
-pub use workshop::{Data, Edit, Side, Supplies, Workshop};
-pub use yaml::Allowance;
+pub use source_reader::{Data, Edit, RenderInputs, Side, SourceReader};
+pub use yaml::YamlBudget;

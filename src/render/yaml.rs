@@ -28,7 +28,7 @@ const DEPTH_OF_ITEMS: usize = 2;
 
 /// What some files may take between them, since a few bytes of aliases can use up all that one may.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct YamlBudget {
     values: usize,
     memory: usize,
     packs_schemas: bool,
@@ -36,10 +36,10 @@ pub struct Allowance {
 
 thread_local! {
     /// Of the text that is being parsed. The parser of several documents takes no seed that could carry it.
-    static LEFT: Cell<Allowance> = const { Cell::new(Allowance::for_settings()) };
+    static LEFT: Cell<YamlBudget> = const { Cell::new(YamlBudget::for_settings()) };
 }
 
-impl Allowance {
+impl YamlBudget {
     pub const fn for_settings() -> Self {
         Self { values: MAX_VALUES, memory: MAX_MEMORY, packs_schemas: false }
     }
@@ -59,10 +59,14 @@ impl Allowance {
         }
         let options = yaml_limits::options(MAX_EVENTS, MAX_TEXT);
         LEFT.set(*self);
-        let documents = serde_saphyr::from_multiple_with_options::<Paid>(&text, options);
+        let documents = serde_saphyr::from_multiple_with_options::<BudgetedValue>(&text, options);
         *self = LEFT.get();
         let documents = documents.map_err(|error| failure(&error))?;
-        Ok(documents.into_iter().map(|Paid(document)| document).filter(|document| !document.is_null()).collect())
+        Ok(documents
+            .into_iter()
+            .map(|BudgetedValue(document)| document)
+            .filter(|document| !document.is_null())
+            .collect())
     }
 }
 
@@ -80,25 +84,25 @@ fn pay<E: de::Error>(memory: usize) -> Result<(), E> {
     let left = LEFT.get();
     let after = left.values.checked_sub(1).zip(left.memory.checked_sub(memory + size_of::<Value>()));
     let (values, memory) = after.ok_or(E::custom("past the limit"))?;
-    LEFT.set(Allowance { values, memory, ..left });
+    LEFT.set(YamlBudget { values, memory, ..left });
     Ok(())
 }
 
 /// A document that was taken out of the thread's allowance.
-struct Paid(Value);
+struct BudgetedValue(Value);
 
-impl<'de> Deserialize<'de> for Paid {
+impl<'de> Deserialize<'de> for BudgetedValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Paying { depth: 0 }.deserialize(deserializer).map(Self)
+        BudgetVisitor { depth: 0 }.deserialize(deserializer).map(Self)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Paying {
+struct BudgetVisitor {
     depth: usize,
 }
 
-impl<'de> DeserializeSeed<'de> for Paying {
+impl<'de> DeserializeSeed<'de> for BudgetVisitor {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -114,7 +118,7 @@ macro_rules! visit_scalars {
     };
 }
 
-impl<'de> de::Visitor<'de> for Paying {
+impl<'de> de::Visitor<'de> for BudgetVisitor {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -156,14 +160,14 @@ impl<'de> de::Visitor<'de> for Paying {
         }
         let mut map = Value::Object(all);
         if self.depth <= DEPTH_OF_ITEMS && LEFT.get().packs_schemas && schemas::pack(&mut map) {
-            LEFT.set(Allowance { memory: before, ..LEFT.get() });
+            LEFT.set(YamlBudget { memory: before, ..LEFT.get() });
             pay(memory_of(&map))?;
         }
         Ok(map)
     }
 }
 
-/// As `Paying` counts it.
+/// As `BudgetVisitor` counts it.
 fn memory_of(value: &Value) -> usize {
     let pointed_to = match value {
         Value::String(text) => text.len(),

@@ -9,7 +9,7 @@ use crate::{
         FindingType, ObjectId,
         text::{counted, printable},
     },
-    plan::{Expansion, Forecast, ManagerChange, Note},
+    plan::{ManagerChange, MergePrediction, Note, RenderedMerge},
     report,
     tools::Lookup,
     verdict::messages::name_some,
@@ -61,13 +61,13 @@ fn by_name<S: Serializer>(kind: &FindingType, serializer: S) -> Result<S::Ok, S:
 }
 
 impl MergePlan {
-    pub fn of<'a>(lookup: &'a Lookup<'a>, expansion: &'a Expansion, setting: Setting) -> Self {
-        let forecast = Forecast::of(lookup, expansion);
+    pub fn of<'a>(lookup: &'a Lookup<'a>, merge: &'a RenderedMerge, setting: Setting) -> Self {
+        let forecast = MergePrediction::of(lookup, merge);
         let flagged = forecast.flagged();
         let notes = forecast.notes();
         let mut impact = Impact::of_prediction(lookup, &forecast.prediction, flagged, forecast.gaps(&notes));
         impact.advise_marks(&forecast.predictor, &forecast.prediction);
-        let mut files = expansion.manifest_files(lookup.index, impact.to_mark.iter().map(|mark| &mark.id));
+        let mut files = merge.manifest_files(lookup.index, impact.to_mark.iter().map(|mark| &mark.id));
         for mark in &mut impact.to_mark {
             mark.file = files.remove(&mark.id);
         }
@@ -94,7 +94,7 @@ impl MergePlan {
         Self {
             findings: forecast.findings().into_iter().map(finding).collect(),
             managers: notes.into_iter().map(manager).collect(),
-            unread_files: expansion.unread_files(),
+            unread_files: merge.unread_files(),
             setting,
             impact,
         }

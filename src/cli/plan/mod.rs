@@ -28,9 +28,9 @@ use super::{
 use crate::{
     impact::unread_kinds,
     model::{ObjectId, Settings, text::printable},
-    plan::{self, Expansion},
+    plan::{self, RenderedMerge},
     render::{
-        Allowance, Checkout, Fetcher, Proposed, Supplies, chart::repositories_in_base, manifests,
+        Checkout, Fetcher, Proposed, RenderInputs, YamlBudget, chart::repositories_in_base, manifests,
         remove_folders_on_signal,
     },
     source::{KubeconfigArgs, files::Depth, once::Extent},
@@ -81,11 +81,10 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     inspection.list(Extent::Unconfirmed, None).await?;
     let manager = options.manager.as_ref().map(|name| find_manager(&inspection.index, name)).transpose()?;
 
-    let expansion = expand(&mut inspection, checkout, options.fetch, manager.zip(rendered)).await?;
+    let merge = expand(&mut inspection, checkout, options.fetch, manager.zip(rendered)).await?;
     let cluster = inspection.cluster_name().await?;
-    let setting =
-        Setting { cluster, base: expansion.supplies.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
-    let plan = inspection.with_reads(|lookup| MergePlan::of(lookup, &expansion, setting.clone())).await;
+    let setting = Setting { cluster, base: merge.inputs.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
+    let plan = inspection.with_reads(|lookup| MergePlan::of(lookup, &merge, setting.clone())).await;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(inspection);
     terminal::print(|out| match options.output {
@@ -113,7 +112,7 @@ async fn expand(
     checkout: Option<Checkout>,
     may_fetch: bool,
     given: Option<(ObjectId, Vec<Value>)>,
-) -> anyhow::Result<Expansion> {
+) -> anyhow::Result<RenderedMerge> {
     let documents = inspection.with_reads(plan::documents).await;
     let index = &inspection.index;
     let trusted =
@@ -122,7 +121,7 @@ async fn expand(
         Some(connections) => connections.local().get::<Value>("/version", "application/json").await.unwrap_or_default(),
         None => Value::Null,
     };
-    let supplies = Supplies {
+    let inputs = RenderInputs {
         fetcher: if may_fetch { Fetcher::trusting(trusted()) } else { Fetcher::disabled() },
         unread_kinds: unread_kinds(index).into_iter().collect(),
         kubernetes_version: version["gitVersion"].as_str().map(Into::into),
@@ -132,29 +131,29 @@ async fn expand(
         checkout,
         documents,
     };
-    let mut expansion = Expansion::new(index, supplies, given);
-    require_followers(&expansion)?;
-    while let wanted = expansion.advance(index)
+    let mut merge = RenderedMerge::new(index, inputs, given);
+    require_followers(&merge)?;
+    while let wanted = merge.advance(index)
         && !wanted.is_empty()
     {
         for id in wanted {
             let data = inspection.data(&id).await;
-            expansion.supplies.data.insert(id, data);
+            merge.inputs.data.insert(id, data);
         }
     }
-    let pruned_early = inspection.with_reads(|lookup| expansion.early_pruning(lookup)).await;
-    expansion.adopt_policies(&mut inspection.index, pruned_early);
-    Ok(expansion)
+    let pruned_early = inspection.with_reads(|lookup| merge.early_pruning(lookup)).await;
+    merge.adopt_policies(&mut inspection.index, pruned_early);
+    Ok(merge)
 }
 
 /// The wrong cluster or the wrong branch would otherwise pass for a harmless change.
-fn require_followers(expansion: &Expansion) -> anyhow::Result<()> {
-    let Some(checkout) = expansion.supplies.checkout.as_ref().filter(|_| !expansion.has_followers()) else {
+fn require_followers(merge: &RenderedMerge) -> anyhow::Result<()> {
+    let Some(checkout) = merge.inputs.checkout.as_ref().filter(|_| !merge.has_followers()) else {
         return Ok(());
     };
     let named =
         |names: Vec<&String>| names.iter().take(MAX_NAMED).map(|name| printable(name)).collect::<Vec<_>>().join(", ");
-    let seen = match named(expansion.repositories().into_iter().collect()) {
+    let seen = match named(merge.repositories().into_iter().collect()) {
         none if none.is_empty() => "none names a Git repository, or they can't be listed".into(),
         seen => format!("they name {seen}"),
     };
@@ -174,7 +173,7 @@ fn read_rendered(path: &Path) -> anyhow::Result<Vec<Value>> {
         input.take(MAX_RENDERED + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= MAX_RENDERED, "it is larger than the limit of {} MiB", MAX_RENDERED >> 20);
         let documents =
-            Allowance::for_manifests().documents(&bytes).map_err(|failure| anyhow!("{}", failure.cause()))?;
+            YamlBudget::for_manifests().documents(&bytes).map_err(|failure| anyhow!("{}", failure.cause()))?;
         ensure!(!documents.is_empty(), "it holds no manifest; for a source with none, give an empty List");
         let objects = manifests::objects(documents);
         let is_manifest = |object: &Value| {

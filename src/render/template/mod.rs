@@ -13,7 +13,7 @@ use serde_json::Value;
 pub use self::functions::normalize;
 use super::{
     failure::{Failure, Rendered},
-    workshop::Workshop,
+    source_reader::SourceReader,
 };
 
 /// The hidden command that `serve` answers.
@@ -33,13 +33,13 @@ struct Order {
 }
 
 /// The template once for each row of parameters.
-pub fn fill(workshop: &Workshop, language: Language, template: &Value, rows: &[Value]) -> Rendered<Vec<Value>> {
+pub fn fill(reader: &SourceReader, language: Language, template: &Value, rows: &[Value]) -> Rendered<Vec<Value>> {
     if rows.is_empty() || !template.to_string().contains("{{") {
         return Ok(vec![template.clone(); rows.len()]);
     }
     let order = serde_json::to_vec(&Order { language, template: template.clone(), rows: rows.into() });
     let mut command = Command::new(std::env::current_exe()?);
-    let answer = workshop.pipe(command.arg(COMMAND), order.map_err(Failure::not_rendered)?);
+    let answer = reader.pipe(command.arg(COMMAND), order.map_err(Failure::not_rendered)?);
     let answer =
         answer.map_err(|failure| Failure::not_rendered(format!("its template is too costly: {}", failure.cause())))?;
     serde_json::from_slice(&answer).map_err(Failure::not_rendered)?

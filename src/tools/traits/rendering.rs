@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     index::Index,
     model::{Kind, ObjectId, Version},
-    render::{Failure, Rendered, Workshop, fields::UnknownFields},
+    render::{Failure, Rendered, SourceReader, fields::UnknownFields},
 };
 
 /// What an installation's version and settings decide about a rendering.
@@ -74,7 +74,7 @@ pub trait Rendering {
         Vec::new()
     }
 
-    fn render(&self, _workshop: &Workshop, _job: &RenderJob) -> Rendered<Vec<Value>> {
+    fn render(&self, _reader: &SourceReader, _job: &RenderJob) -> Rendered<Vec<Value>> {
         Err(Failure::not_rendered("it has no source; pass --rendered"))
     }
 

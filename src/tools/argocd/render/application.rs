@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     render::{
-        Failure, Files, Package, Rendered, Workshop, fields,
+        Failure, Files, Package, Rendered, SourceReader, fields,
         kustomize::{Build, kustomization_in, touch_references},
         manifests::{self, append, in_file, overlay, string, strings},
         paths,
@@ -21,25 +21,24 @@ const GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
 
 /// One Application that is being rendered.
 pub struct Application<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub reader: &'a SourceReader<'a>,
     pub job: &'a RenderJob<'a>,
     pub spec: ApplicationSpec,
     /// Any of them may lend files to another.
     pub sources: Vec<Source>,
 }
 
-pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
+pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: ApplicationSpec = fields::decode(&job.document["spec"])?;
     let sources = match (&spec.source_hydrator, &spec.sources[..]) {
-        (Some(hydrator), _) => vec![source_to_follow(workshop, hydrator)],
+        (Some(hydrator), _) => vec![source_to_follow(reader, hydrator)],
         (None, []) => Vec::from_iter(spec.source.clone()),
         (None, several) => several.to_vec(),
     };
     if sources.is_empty() {
         return Err(Failure::fails("it has no source"));
     }
-    let application =
-        Application { workshop, job, spec, sources: sources.into_iter().map(Source::normalized).collect() };
+    let application = Application { reader, job, spec, sources: sources.into_iter().map(Source::normalized).collect() };
     let only_lends_files =
         |source: &&Source| application.sources.len() > 1 && source.path.is_empty() && !source.is_packaged();
     let rendered = application.sources.iter().filter(|source| !only_lends_files(source));
@@ -49,9 +48,9 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
 }
 
 /// Argo CD applies the hydrated branch. A merge into any other reaches that through the dry source.
-fn source_to_follow(workshop: &Workshop, Hydrator { dry_source, sync_source, .. }: &Hydrator) -> Source {
+fn source_to_follow(reader: &SourceReader, Hydrator { dry_source, sync_source, .. }: &Hydrator) -> Source {
     let repo_url = if sync_source.repo_url.is_empty() { &dry_source.repo_url } else { &sync_source.repo_url };
-    if !workshop.is_base(repo_url, &sync_source.target_branch) {
+    if !reader.is_base(repo_url, &sync_source.target_branch) {
         return dry_source.clone();
     }
     let target_revision = sync_source.target_branch.clone();
@@ -69,9 +68,9 @@ impl Application<'_> {
             let version = source.target_revision.clone();
             let package = Package { repository, name, version, is_chart: true, is_plain_http: false };
             let lent = lent?;
-            return ChartSource::of(self, source).render(&self.workshop.fetch(&package)?, "", lent);
+            return ChartSource::of(self, source).render(&self.reader.fetch(&package)?, "", lent);
         }
-        let files = self.workshop.git(&source.repo_url, &source.target_revision)?;
+        let files = self.reader.git(&source.repo_url, &source.target_revision)?;
         let result = self.render_folder(&files, source);
         if matches!(result, Err(Failure::NotRendered(_))) {
             self.touch_generate_paths(&files, &source.path);
@@ -112,7 +111,7 @@ impl Application<'_> {
         let missing = || Failure::fails(format!("`{folder}` has no kustomization file"));
         let kustomization = edited(files, folder, kustomization_in(files, folder)?.ok_or_else(missing)?, options)?;
         let build = Build { files, folder, kustomization, is_unrestricted: self.job.options.is_unrestricted };
-        manifests::parse(&build.run(self.workshop)?)
+        manifests::parse(&build.run(self.reader)?)
     }
 
     fn generate_paths(&self) -> impl Iterator<Item = &str> {

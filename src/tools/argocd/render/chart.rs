@@ -25,7 +25,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$(?:\{(\w+)\}|
 /// A file's path in its source, with its content.
 type File = (String, Vec<u8>);
 /// The files that each reference to another source stands for.
-pub type Lent = HashMap<String, Vec<File>>;
+pub type ReferencedFiles = HashMap<String, Vec<File>>;
 
 pub struct ChartSource<'a> {
     application: &'a Application<'a>,
@@ -42,13 +42,13 @@ impl<'a> ChartSource<'a> {
         Self { application, source, options: source.helm.clone().unwrap_or_default() }
     }
 
-    pub fn lent_values(&self) -> Rendered<Lent> {
+    pub fn lent_values(&self) -> Rendered<ReferencedFiles> {
         let references =
             self.options.value_files.iter().chain(self.options.file_parameters.iter().map(|file| &file.path));
         let lend = |reference: &String| {
             let (name, path) = reference.strip_prefix('$')?.split_once('/')?;
             let lender = self.application.sources.iter().find(|source| source.reference == name)?;
-            let files = self.application.workshop.git(&lender.repo_url, &lender.target_revision);
+            let files = self.application.reader.git(&lender.repo_url, &lender.target_revision);
             let read = files.and_then(|files| self.read(&files, "", path));
             let named = |(path, content)| (format!("${name}/{path}"), content);
             Some(read.map(|read| (reference.clone(), read.into_iter().map(named).collect())))
@@ -108,9 +108,9 @@ impl<'a> ChartSource<'a> {
             .collect())
     }
 
-    pub fn render(&self, files: &Files, folder: &str, lent: Lent) -> Rendered<Vec<Value>> {
+    pub fn render(&self, files: &Files, folder: &str, lent: ReferencedFiles) -> Rendered<Vec<Value>> {
         let options = &self.options;
-        let Application { workshop, job, spec, .. } = self.application;
+        let Application { reader, job, spec, .. } = self.application;
         let files_of =
             |reference: &str| lent.get(reference).cloned().map_or_else(|| self.read(files, folder, reference), Ok);
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
@@ -132,13 +132,13 @@ impl<'a> ChartSource<'a> {
             let value = escape_commas(&self.expand(&parameter.value, files.revision()));
             templating.flags.push(format!("{flag}={}={value}", parameter.name));
         }
-        let version = given(&options.kube_version).or(workshop.supplies.kubernetes_version.clone());
+        let version = given(&options.kube_version).or(reader.inputs.kubernetes_version.clone());
         // Argo CD cuts off a suffix such as `-eks-1`, which Helm would take for a pre-release.
         let plain_version = version.as_ref().and_then(|version| version.split(['-', '+']).next());
         templating.flags.extend(plain_version.map(|version| format!("--kube-version={version}")));
         templating.flags.extend((!options.skip_crds).then(|| "--include-crds".into()));
         templating.flags.extend(options.skip_tests.then(|| "--skip-tests".into()));
-        templating.run(workshop, files, folder)
+        templating.run(reader, files, folder)
     }
 
     /// Fills in Argo CD's build environment. Any other variable is empty.

@@ -8,7 +8,7 @@ use super::{
     spec::DirectoryOptions,
 };
 use crate::render::{
-    Allowance, Failure, Files, Rendered,
+    Failure, Files, Rendered, YamlBudget,
     manifests::{self, in_file, string},
     paths,
 };
@@ -33,28 +33,28 @@ pub fn render(
             && !exclude.as_ref().is_some_and(|exclude| exclude.is_match(name))
     };
     let mut objects = Vec::new();
-    let mut allowance = Allowance::for_manifests();
+    let mut budget = YamlBudget::for_manifests();
     for path in names.iter().filter(is_chosen).map(|name| paths::child(folder, name)) {
         if paths::has_extension(&path, &["jsonnet"]) {
             application.may_read_anything(files);
             return Err(Failure::not_rendered("it uses Jsonnet; pass its output with --rendered"));
         }
-        if files.has_file(&path)? && !application.workshop.is_probe() {
-            objects.extend(in_file(&path, objects_in(&files.read(&path)?, &mut allowance))?);
+        if files.has_file(&path)? && !application.reader.is_dry_run() {
+            objects.extend(in_file(&path, objects_in(&files.read(&path)?, &mut budget))?);
         }
     }
     Ok(objects)
 }
 
 /// Argo CD skips a file that doesn't decode, unless it begins like a manifest or looks like one.
-fn objects_in(content: &[u8], allowance: &mut Allowance) -> Rendered<Vec<Value>> {
+fn objects_in(content: &[u8], budget: &mut YamlBudget) -> Rendered<Vec<Value>> {
     let text = String::from_utf8_lossy(content);
     if text.contains(SKIP_MARK) {
         return Ok(Vec::new());
     }
     let has_key = |key: &&str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\":"));
     let looks_like_a_manifest = ["apiVersion", "kind", "metadata"].iter().all(has_key);
-    let documents = match allowance.documents(content) {
+    let documents = match budget.documents(content) {
         Err(Failure::Fails(_)) if !looks_like_a_manifest => return Ok(Vec::new()),
         other => other?,
     };

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     model::kinds,
     render::{
-        Allowance, Failure, Files, Rendered, Workshop, fields,
+        Failure, Files, Rendered, SourceReader, YamlBudget, fields,
         manifests::{self, in_file, overlay},
         paths,
         template::{Language, fill, normalize},
@@ -28,7 +28,7 @@ const MAX_ROWS: usize = 10_000;
 const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 pub struct Generators<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub reader: &'a SourceReader<'a>,
     pub job: &'a RenderJob<'a>,
     pub language: Language,
 }
@@ -81,7 +81,7 @@ impl Generators<'_> {
     }
 
     fn files(&self, git: &GitGenerator) -> Rendered<Files<'_>> {
-        self.workshop.git(&git.repo_url, &git.revision)
+        self.reader.git(&git.repo_url, &git.revision)
     }
 
     fn git_folders(&self, git: &GitGenerator) -> Rendered<Vec<Value>> {
@@ -98,11 +98,11 @@ impl Generators<'_> {
         let files = self.files(git)?;
         let choice = PathChoice::of(&git.files, dialect)?;
         let mut rows = Vec::new();
-        let mut allowance = Allowance::for_settings();
+        let mut budget = YamlBudget::for_settings();
         for path in files.names().filter(|path| choice.takes(path)) {
             let about =
                 of_path(self.language, &git.path_param_prefix, paths::parent(path), Some(paths::file_name(path)));
-            let contents = match in_file(path, allowance.documents(&files.read(path)?))?.into_iter().next() {
+            let contents = match in_file(path, budget.documents(&files.read(path)?))?.into_iter().next() {
                 Some(Value::Array(several)) => several,
                 one => vec![one.unwrap_or(json!({}))],
             };
@@ -121,17 +121,17 @@ impl Generators<'_> {
     fn clusters(&self, generator: &ClusterGenerator) -> Rendered<Vec<Value>> {
         let selector = selector(&generator.selector)?;
         let mut rows = Vec::new();
-        let mut secrets = self.workshop.live(self.job.id, &kinds::SECRET)?;
+        let mut secrets = self.reader.live(self.job.id, &kinds::SECRET)?;
         // A set in another namespace uses its installation's.
         if secrets.iter().any(|id| id.namespace() == self.job.id.namespace()) {
             secrets.retain(|id| id.namespace() == self.job.id.namespace());
         }
         for id in secrets {
-            let metadata = &self.workshop.object(id)?["metadata"];
+            let metadata = &self.reader.object(id)?["metadata"];
             let [labels, annotations] = ["labels", "annotations"]
                 .map(|key| BTreeMap::<String, String>::deserialize(&metadata[key]).unwrap_or_default());
             // Whatever the selector says, since a proposal may change that, and gets only what is read here.
-            let data = self.workshop.data(id);
+            let data = self.reader.data(id);
             if labels.get(SECRET_TYPE).is_some_and(|kind| kind == "cluster") && selector.matches(&labels) {
                 let data = data?.unwrap_or_default();
                 let [name, server, project] =
@@ -151,7 +151,7 @@ impl Generators<'_> {
     /// A generator's `values` are templates themselves.
     fn with_values(&self, mut rows: Vec<Value>, values: &Value) -> Rendered<Vec<Value>> {
         if values.is_object() {
-            let values = fill(self.workshop, self.language, values, &rows)?;
+            let values = fill(self.reader, self.language, values, &rows)?;
             for (row, values) in rows.iter_mut().zip(values) {
                 overlay(row, &shaped(self.language, json!({"values": values})));
             }
@@ -165,7 +165,7 @@ impl Generators<'_> {
         let mut rows = Vec::new();
         // Its selector is the one part that isn't a template.
         let template = fields::encode(&Generator { selector: Value::Null, ..second.clone() });
-        for (outer, filled) in outer.iter().zip(fill(self.workshop, self.language, &template, &outer)?) {
+        for (outer, filled) in outer.iter().zip(fill(self.reader, self.language, &template, &outer)?) {
             for mut row in self.rows(&Generator { selector: second.selector.clone(), ..fields::decode(&filled)? })? {
                 let clashes = |(key, value): (&String, &Value)| row.get(key).is_some_and(|other| other != value);
                 if self.language == Language::Tags && outer.as_object().into_iter().flatten().any(clashes) {

@@ -23,7 +23,7 @@ use crate::{
     index::Index,
     model::{ClusterKind, Kind, ObjectId, kinds},
     render::{
-        Rendered, Workshop,
+        Rendered, SourceReader,
         fields::{self, UnknownFields},
     },
     tools::traits::{RenderJob, RenderOptions, Rendering},
@@ -74,8 +74,8 @@ impl Rendering for ArgoCd {
         }
     }
 
-    fn render(&self, workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
-        if *job.id.kind() == *APPLICATION_SET { set::render(workshop, job) } else { application::render(workshop, job) }
+    fn render(&self, reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
+        if *job.id.kind() == *APPLICATION_SET { set::render(reader, job) } else { application::render(reader, job) }
     }
 
     fn is_hook_manifest(&self, manager: &Kind, manifest: &Value) -> bool {

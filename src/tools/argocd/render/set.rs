@@ -5,28 +5,28 @@ use serde_json::{Value, json};
 use super::{generators::Generators, spec::ApplicationSetSpec};
 use crate::{
     render::{
-        Failure, Rendered, Workshop, fields,
+        Failure, Rendered, SourceReader, fields,
         manifests::{self, string},
         template::{Language, fill},
     },
     tools::{argocd::names::APPLICATION, traits::RenderJob},
 };
 
-pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
+pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: ApplicationSetSpec = fields::decode(&job.document["spec"])?;
     let fails_on_missing_key = spec.go_template_options.iter().any(|option| option == "missingkey=error");
     let language = if spec.go_template { Language::Go { fails_on_missing_key } } else { Language::Tags };
-    let generators = Generators { workshop, job, language };
+    let generators = Generators { reader, job, language };
     let mut applications = Vec::new();
     for generator in spec.generators.iter() {
         generators.touch(generator);
     }
     // Each is tried, so that all the inputs are known.
     let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();
-    for (generator, rows) in all_rows.into_iter().filter(|_| !workshop.is_probe()) {
+    for (generator, rows) in all_rows.into_iter().filter(|_| !reader.is_dry_run()) {
         let mut template = spec.template.clone();
         override_with(&mut template, generator.template());
-        for filled in fill(workshop, language, &json!([template, spec.template_patch]), &rows?)? {
+        for filled in fill(reader, language, &json!([template, spec.template_patch]), &rows?)? {
             let mut application = filled[0].clone();
             json_patch::merge(&mut application, &manifests::mapping(string(&filled[1]).as_bytes())?);
             if !application["metadata"].is_object() || !application["spec"].is_object() {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     render::{
-        Allowance, Failure, Files, Rendered, Workshop, fields,
+        Failure, Files, Rendered, SourceReader, YamlBudget, fields,
         kustomize::{Build, kustomization_in},
         manifests::{self, append, in_file, overlay, string},
         paths,
@@ -29,12 +29,12 @@ const KEYS: [&str; 34] = [
     "transformers", "validators", "vars",
 ];
 
-pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
+pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: KustomizationSpec = fields::decode(&job.document["spec"])?;
-    let variables = Variables::of(workshop, job, &spec.post_build);
-    let files = Source::of(workshop, job.id, &spec.source_ref)?.files(workshop)?;
+    let variables = Variables::of(reader, job, &spec.post_build);
+    let files = Source::of(reader, job.id, &spec.source_ref)?.files(reader)?;
     let folder = files.folder(&cleaned(&spec.path)?)?;
-    let mut own = kustomization_in(&files, &folder)?.map_or_else(|| generate(workshop, &files, &folder), Ok)?;
+    let mut own = kustomization_in(&files, &folder)?.map_or_else(|| generate(reader, &files, &folder), Ok)?;
     if let Some(fields) = own.as_object_mut() {
         fields.retain(|key, _| KEYS.contains(&&*key.to_lowercase()));
     }
@@ -46,8 +46,8 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
         return Ok(Vec::new());
     }
     let kustomization = edited(&files, &folder, own, &spec)?;
-    let yaml = Build { files: &files, folder: &folder, kustomization, is_unrestricted: true }.run(workshop)?;
-    let mut objects = manifests::parse(&variables?.substitute(workshop, &String::from_utf8_lossy(&yaml))?)?;
+    let yaml = Build { files: &files, folder: &folder, kustomization, is_unrestricted: true }.run(reader)?;
+    let mut objects = manifests::parse(&variables?.substitute(reader, &String::from_utf8_lossy(&yaml))?)?;
     if let Some(common) = &spec.common_metadata {
         for object in objects.iter_mut() {
             overlay(object, &json!({"metadata": common}));
@@ -57,19 +57,19 @@ pub fn render(workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
 }
 
 /// Every manifest below a folder. A subfolder that has a kustomization counts as one.
-fn generate(workshop: &Workshop, files: &Files, folder: &str) -> Rendered<Value> {
+fn generate(reader: &SourceReader, files: &Files, folder: &str) -> Rendered<Value> {
     let names = files.list(folder)?;
     let mut resources = BTreeSet::new();
     let is_kustomization =
         |name: &&String| matches!(paths::file_name(name), "kustomization.yaml" | "kustomization.yml" | "Kustomization");
     let units: BTreeSet<_> = names.iter().filter(is_kustomization).map(|name| paths::parent(name)).collect();
-    let mut allowance = Allowance::for_manifests();
+    let mut budget = YamlBudget::for_manifests();
     for name in &names {
         if let Some(unit) = paths::ancestors(name).filter(|folder| units.contains(folder)).last() {
             resources.insert(format!("./{unit}"));
-        } else if paths::has_extension(name, &["yaml", "yml"]) && !workshop.is_probe() {
+        } else if paths::has_extension(name, &["yaml", "yml"]) && !reader.is_dry_run() {
             let path = paths::child(folder, name);
-            let documents = in_file(&path, allowance.documents(&files.read(&path)?))?;
+            let documents = in_file(&path, budget.documents(&files.read(&path)?))?;
             if documents.iter().any(|document| string(&document["kind"]).is_empty()) {
                 return Err(Failure::fails(format!("`{path}` holds something that is no manifest")));
             }

@@ -23,7 +23,7 @@ use crate::{
     index::Index,
     model::{ClusterKind, Kind, ObjectId, Storage, Version},
     render::{
-        Failure, Rendered, Workshop,
+        Failure, Rendered, SourceReader,
         fields::{self, UnknownFields},
     },
     tools::traits::{RenderJob, RenderOptions, Rendering},
@@ -102,10 +102,10 @@ impl Rendering for Flux {
         references.iter().map(|reference| reference.id(id, id.kind())).collect()
     }
 
-    fn render(&self, workshop: &Workshop, job: &RenderJob) -> Rendered<Vec<Value>> {
+    fn render(&self, reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
         match job.id.kind() {
-            kind if *kind == *KUSTOMIZATION => kustomization::render(workshop, job),
-            kind if *kind == *HELM_RELEASE => release::render(workshop, self.releases, job),
+            kind if *kind == *KUSTOMIZATION => kustomization::render(reader, job),
+            kind if *kind == *HELM_RELEASE => release::render(reader, self.releases, job),
             kind => {
                 Err(Failure::not_rendered(format!("a {} isn't rendered; pass its output with --rendered", kind.name())))
             }

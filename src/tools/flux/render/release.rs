@@ -15,7 +15,7 @@ use super::{
 use crate::{
     model::{ObjectId, kinds},
     render::{
-        Failure, Files, Package, ReleaseInputs, Rendered, Workshop,
+        Failure, Files, Package, ReleaseInputs, Rendered, SourceReader,
         chart::{Templating, description},
         fields,
         kustomize::transform,
@@ -63,28 +63,28 @@ impl ReleaseTarget {
 /// On a rendered CRD that comes from a chart's `crds` folder, and so is no part of the release's manifest.
 pub const FROM_CRDS_FOLDER: &str = "kube-ownership.dev/from-crds-folder";
 
-pub fn render(workshop: &Workshop, releases: &dyn Releases, job: &RenderJob) -> Rendered<Vec<Value>> {
+pub fn render(reader: &SourceReader, releases: &dyn Releases, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: HelmReleaseSpec = fields::decode(&job.document["spec"])?;
     let ReleaseTarget { name: release, namespace, .. } = ReleaseTarget::of(job.id, &job.document["spec"]);
     let mut templating = Templating { release, namespace, ..Templating::default() };
-    let has_values = values::add(workshop, job.id, &spec, &mut templating);
-    let Chart { files, folder, default_values, artifact } = Chart::of(workshop, job.id, &spec)?;
+    let has_values = values::add(reader, job.id, &spec, &mut templating);
+    let Chart { files, folder, default_values, artifact } = Chart::of(reader, job.id, &spec)?;
     templating.default_values = default_values;
 
     let description = description(&files, &folder)?;
     let mut hasher = DefaultHasher::new();
     (&templating, &description, artifact, files.revision(), fields::encode(&spec.post_renderers)).hash(&mut hasher);
-    workshop.note_release(ReleaseInputs { chart_name: string(&description["name"]).into(), hash: hasher.finish() });
-    let is_upgrade = job.options.revision + u64::from(workshop.is_merged_side()) > 1;
+    reader.note_release(ReleaseInputs { chart_name: string(&description["name"]).into(), hash: hasher.finish() });
+    let is_upgrade = job.options.revision + u64::from(reader.is_merged_side()) > 1;
     templating.flags.extend(is_upgrade.then(|| "--is-upgrade".into()));
-    let rendered = with_crds_marked(workshop, templating, &files, &folder)?;
+    let rendered = with_crds_marked(reader, templating, &files, &folder)?;
     has_values?;
 
     let (hooks, mut objects): (Vec<_>, Vec<_>) =
         rendered.into_iter().partition(|object| releases.is_release_hook_manifest(object));
     for edits in spec.post_renderers.iter().filter_map(|renderer| renderer.kustomize.as_ref()) {
         if !objects.is_empty() {
-            objects = transform(workshop, &objects, fields::encode(edits))?;
+            objects = transform(reader, &objects, fields::encode(edits))?;
         }
     }
     let action = if is_upgrade { &spec.upgrade } else { &spec.install };
@@ -92,12 +92,17 @@ pub fn render(workshop: &Workshop, releases: &dyn Releases, job: &RenderJob) -> 
     Ok(objects)
 }
 
-fn with_crds_marked(workshop: &Workshop, templating: Templating, files: &Files, folder: &str) -> Rendered<Vec<Value>> {
+fn with_crds_marked(
+    reader: &SourceReader,
+    templating: Templating,
+    files: &Files,
+    folder: &str,
+) -> Rendered<Vec<Value>> {
     let is_crd = |object: &Value| object["kind"] == kinds::CRD.name();
     let flags = [templating.flags.clone(), vec!["--include-crds".into()]].concat();
-    let mut objects = Templating { flags, ..templating.clone() }.run(workshop, files, folder)?;
+    let mut objects = Templating { flags, ..templating.clone() }.run(reader, files, folder)?;
     if objects.iter().any(is_crd) {
-        let templated = templating.run(workshop, files, folder)?;
+        let templated = templating.run(reader, files, folder)?;
         let templated: HashSet<_> =
             templated.iter().filter(|object| is_crd(object)).map(|crd| &crd["metadata"]["name"]).collect();
         for crd in
@@ -118,15 +123,15 @@ struct Chart<'w> {
 }
 
 impl<'w> Chart<'w> {
-    fn of(workshop: &'w Workshop, manager: &ObjectId, spec: &HelmReleaseSpec) -> Rendered<Self> {
-        let Some(reference) = &spec.chart_ref else { return Self::of_template(workshop, manager, &spec.chart.spec) };
-        let source = Source::of(workshop, manager, reference)?;
+    fn of(reader: &'w SourceReader, manager: &ObjectId, spec: &HelmReleaseSpec) -> Rendered<Self> {
+        let Some(reference) = &spec.chart_ref else { return Self::of_template(reader, manager, &spec.chart.spec) };
+        let source = Source::of(reader, manager, reference)?;
         if source.is("HelmChart") {
-            return Self::of_template(workshop, &source.id, &source.spec);
+            return Self::of_template(reader, &source.id, &source.spec);
         }
         let package = source.package(true);
         Ok(Self {
-            files: workshop.fetch(&package)?,
+            files: reader.fetch(&package)?,
             folder: String::new(),
             default_values: None,
             artifact: Some(package.version),
@@ -134,15 +139,15 @@ impl<'w> Chart<'w> {
     }
 
     /// `template` is a HelmChart's spec.
-    fn of_template(workshop: &'w Workshop, referrer: &ObjectId, template: &SourceSpec) -> Rendered<Self> {
-        let source = Source::of(workshop, referrer, &template.source_ref)?;
+    fn of_template(reader: &'w SourceReader, referrer: &ObjectId, template: &SourceSpec) -> Rendered<Self> {
+        let source = Source::of(reader, referrer, &template.source_ref)?;
         let (files, folder) = if source.is("HelmRepository") {
             let package =
                 Package { name: template.chart.clone(), version: template.version.clone(), ..source.package(true) };
-            (workshop.fetch(&package)?, String::new())
+            (reader.fetch(&package)?, String::new())
         } else {
             let folder = cleaned(&template.chart)?;
-            (as_built(workshop, &source, template, &folder)?, folder)
+            (as_built(reader, &source, template, &folder)?, folder)
         };
         let mut default_values = None;
         for name in &template.values_files {
@@ -160,14 +165,14 @@ impl<'w> Chart<'w> {
 }
 
 /// A chart in Git is built anew only when its name or its version changes, unless it is told to follow every revision.
-fn as_built<'w>(workshop: &'w Workshop, source: &Source, template: &SourceSpec, folder: &str) -> Rendered<Files<'w>> {
-    let files = source.files(workshop)?;
+fn as_built<'w>(reader: &'w SourceReader, source: &Source, template: &SourceSpec, folder: &str) -> Rendered<Files<'w>> {
+    let files = source.files(reader)?;
     files.touch(folder);
     if files.has_file(folder)? {
         return Err(Failure::not_rendered("its chart is an archive in Git"));
     }
     let new = description(&files, folder)?;
-    let before = source.files_before(workshop)?;
+    let before = source.files_before(reader)?;
     let is_the_same =
         description(&before, folder).is_ok_and(|old| ["name", "version"].iter().all(|key| old[key] == new[key]));
     Ok(if is_the_same && template.reconcile_strategy != "Revision" { before } else { files })

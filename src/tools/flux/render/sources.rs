@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Kind, ObjectId},
-    render::{Failure, Files, Package, Rendered, Workshop, fields, manifests::string, paths},
+    render::{Failure, Files, Package, Rendered, SourceReader, fields, manifests::string, paths},
 };
 
 const GROUP: &str = "source.toolkit.fluxcd.io";
@@ -29,25 +29,25 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn of(workshop: &Workshop<'a>, referrer: &ObjectId, reference: &Reference) -> Rendered<Self> {
+    pub fn of(reader: &SourceReader<'a>, referrer: &ObjectId, reference: &Reference) -> Rendered<Self> {
         let kind = Kind::new(GROUP, &reference.kind);
         if reference.kind == "ExternalArtifact" {
             // It may be made of any repository's files.
-            for id in workshop.live(referrer, &Kind::new(GROUP, "GitRepository"))? {
-                let source = Self::named(workshop, id.clone())?;
-                if workshop.is_base(&source.spec.url, source.revision()) {
-                    workshop.artifact_made_from(&source.spec.url)?;
+            for id in reader.live(referrer, &Kind::new(GROUP, "GitRepository"))? {
+                let source = Self::named(reader, id.clone())?;
+                if reader.is_base(&source.spec.url, source.revision()) {
+                    reader.artifact_made_from(&source.spec.url)?;
                 }
             }
         }
         if !SOURCE_KINDS.contains(&kind) {
             return Err(Failure::not_rendered(format!("its source is a {}", kind.name())));
         }
-        Self::named(workshop, reference.id(referrer, &kind))
+        Self::named(reader, reference.id(referrer, &kind))
     }
 
-    fn named(workshop: &Workshop<'a>, id: ObjectId) -> Rendered<Self> {
-        let document = workshop.object(&id)?;
+    fn named(reader: &SourceReader<'a>, id: ObjectId) -> Rendered<Self> {
+        let document = reader.object(&id)?;
         Ok(Self { spec: fields::decode(&document["spec"])?, id, document })
     }
 
@@ -72,36 +72,36 @@ impl<'a> Source<'a> {
         first_given([commit, name, semver, tag, branch]).unwrap_or("master")
     }
 
-    pub fn files<'w>(&self, workshop: &'w Workshop) -> Rendered<Files<'w>> {
+    pub fn files<'w>(&self, reader: &'w SourceReader) -> Rendered<Files<'w>> {
         if self.is("OCIRepository") {
             if self.spec.revision.digest.is_empty() {
-                workshop.artifact_made_from(string(&self.document["status"]["artifact"]["metadata"][ORIGIN]))?;
+                reader.artifact_made_from(string(&self.document["status"]["artifact"]["metadata"][ORIGIN]))?;
             }
-            return self.as_packed(workshop.fetch(&self.package(false))?);
+            return self.as_packed(reader.fetch(&self.package(false))?);
         }
         if self.spec.suspend {
-            return self.files_before(workshop);
+            return self.files_before(reader);
         }
-        self.touch_included(workshop, &mut Vec::new());
-        self.as_packed(workshop.git(&self.spec.url, self.revision())?)
+        self.touch_included(reader, &mut Vec::new());
+        self.as_packed(reader.git(&self.spec.url, self.revision())?)
     }
 
     /// A GitRepository's, before the merge.
-    pub fn files_before<'w>(&self, workshop: &'w Workshop) -> Rendered<Files<'w>> {
-        self.as_packed(workshop.git_before(&self.spec.url, self.revision())?)
+    pub fn files_before<'w>(&self, reader: &'w SourceReader) -> Rendered<Files<'w>> {
+        self.as_packed(reader.git_before(&self.spec.url, self.revision())?)
     }
 
     /// Its artifact is made anew when one that it includes changes, and that may be this checkout's.
-    fn touch_included(&self, workshop: &Workshop, seen: &mut Vec<ObjectId>) {
+    fn touch_included(&self, reader: &SourceReader, seen: &mut Vec<ObjectId>) {
         seen.push(self.id.clone());
         for Inclusion { repository, from_path, .. } in &self.spec.include {
-            let Ok(included) = Source::named(workshop, repository.id(&self.id, self.id.kind())) else { continue };
-            if let (Ok(files), Ok(path)) = (workshop.git(&included.spec.url, included.revision()), cleaned(from_path)) {
+            let Ok(included) = Source::named(reader, repository.id(&self.id, self.id.kind())) else { continue };
+            if let (Ok(files), Ok(path)) = (reader.git(&included.spec.url, included.revision()), cleaned(from_path)) {
                 files.touch(&path);
                 drop(files.locate(&path));
             }
             if !seen.contains(&included.id) {
-                included.touch_included(workshop, seen);
+                included.touch_included(reader, seen);
             }
         }
     }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::spec::PostBuild;
 use crate::{
     render::{
-        Data, Failure, Rendered, Workshop,
+        Data, Failure, Rendered, SourceReader,
         manifests::{self, string, strings},
     },
     tools::{
@@ -30,11 +30,10 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn of(workshop: &Workshop, job: &RenderJob, settings: &PostBuild) -> Rendered<Self> {
+    pub fn of(reader: &SourceReader, job: &RenderJob, settings: &PostBuild) -> Rendered<Self> {
         let mut all = Data::new();
         // Each is tried, so that all the inputs are known.
-        let read: Vec<_> =
-            settings.substitute_from.iter().map(|from| (from, workshop.data(&from.id(job.id)))).collect();
+        let read: Vec<_> = settings.substitute_from.iter().map(|from| (from, reader.data(&from.id(job.id)))).collect();
         for (reference, data) in read {
             match data? {
                 Some(data) => all.extend(data),
@@ -48,12 +47,12 @@ impl Variables {
             }
         }
         all.extend(settings.substitute.iter().map(|(name, value)| (name.clone(), string(value).into())));
-        let is_strict = switched_strictness(workshop, job).unwrap_or(job.options.is_strict);
+        let is_strict = switched_strictness(reader, job).unwrap_or(job.options.is_strict);
         Ok(Self { is_on: !all.is_empty() || settings.substitute_strategy == "Always", is_strict, all })
     }
 
     /// Takes Kustomize's output, in which only a separator stands alone on a line.
-    pub fn substitute(&self, workshop: &Workshop, yaml: &str) -> Rendered<Vec<u8>> {
+    pub fn substitute(&self, reader: &SourceReader, yaml: &str) -> Rendered<Vec<u8>> {
         if !self.is_on || !yaml.contains("${") {
             return Ok(yaml.into());
         }
@@ -72,7 +71,7 @@ impl Variables {
         flux.arg("envsubst").args(self.is_strict.then_some("--strict"));
         flux.envs(self.all.iter().map(|(name, value)| (format!("{PREFIX}{name}"), value.replace('\n', ""))));
         let input = REFERENCE.replace_all(&wanted.join("\n---\n"), format!("${{0}}{PREFIX}")).into_owned();
-        let output = workshop
+        let output = reader
             .pipe(&mut flux, (input + "\n").into())
             .map_err(|failure| failure.edited(|cause| cause.replace(PREFIX, "")))?;
         Ok([&*String::from_utf8_lossy(&output).replace(PREFIX, "")]
@@ -85,8 +84,8 @@ impl Variables {
 }
 
 /// What the controller's feature gates say, if anything.
-fn switched_strictness(workshop: &Workshop, job: &RenderJob) -> Option<bool> {
-    let controller = workshop.supplies.documents.get(job.options.controller.as_ref()?)?;
+fn switched_strictness(reader: &SourceReader, job: &RenderJob) -> Option<bool> {
+    let controller = reader.inputs.documents.get(job.options.controller.as_ref()?)?;
     let arguments = containers(&controller["spec"]).iter().flat_map(|container| strings(&container["args"]));
     let gates = arguments.flat_map(|argument| argument.trim_start_matches("--feature-gates=").split(','));
     gates

@@ -6,7 +6,7 @@ use super::spec::HelmReleaseSpec;
 use crate::{
     model::ObjectId,
     render::{
-        Failure, Rendered, Workshop,
+        Failure, Rendered, SourceReader,
         chart::Templating,
         manifests::{self, overlay},
     },
@@ -14,7 +14,7 @@ use crate::{
 
 /// `valuesFrom` in order, then `values`, and mostly over both each entry that has a `targetPath`.
 pub fn add(
-    workshop: &Workshop,
+    reader: &SourceReader,
     manager: &ObjectId,
     spec: &HelmReleaseSpec,
     templating: &mut Templating,
@@ -24,7 +24,7 @@ pub fn add(
     for reference in &spec.values_from {
         let id = reference.id(manager);
         let key = if reference.values_key.is_empty() { "values.yaml" } else { &reference.values_key };
-        match (workshop.data(&id)?.and_then(|mut data| data.remove(key)), &*reference.target_path) {
+        match (reader.data(&id)?.and_then(|mut data| data.remove(key)), &*reference.target_path) {
             (Some(text), "") => overlay(&mut values, &manifests::mapping(text.as_bytes())?),
             (Some(text), path) => {
                 if !is_overridden(&values, &inline, path) {
@@ -32,7 +32,7 @@ pub fn add(
                 }
                 overlay(&mut values, &inline);
             }
-            (None, _) if reference.optional || workshop.is_probe() => {}
+            (None, _) if reference.optional || reader.is_dry_run() => {}
             (None, _) => return Err(Failure::fails(format!("it takes values from {id}, which lacks them"))),
         }
     }

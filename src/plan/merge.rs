@@ -15,7 +15,7 @@ use super::{
 use crate::{
     index::Index,
     model::{ObjectId, Outcome},
-    render::{Edit, ManifestFiles, Reads, Side, Supplies, Workshop, paths},
+    render::{Edit, ManifestFiles, Reads, RenderInputs, Side, SourceReader, paths},
     tools::{Lookup, RenderJob, renderer_of},
     verdict::Graph,
 };
@@ -24,8 +24,8 @@ use crate::{
 const MAX_WAVES: usize = 12;
 const MAX_MANAGERS: usize = 20_000;
 
-pub struct Expansion {
-    pub supplies: Supplies,
+pub struct RenderedMerge {
+    pub inputs: RenderInputs,
     pub(super) deltas: BTreeMap<ObjectId, Delta>,
     /// The managers and sources that the merge adds or changes.
     pub(super) edits: BTreeMap<ObjectId, Edit>,
@@ -39,18 +39,18 @@ pub struct Expansion {
     pub(super) pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>,
 }
 
-impl Expansion {
-    pub fn new(index: &Index, supplies: Supplies, given: Option<(ObjectId, Vec<Value>)>) -> Self {
+impl RenderedMerge {
+    pub fn new(index: &Index, inputs: RenderInputs, given: Option<(ObjectId, Vec<Value>)>) -> Self {
         let probe = |(id, document): (&ObjectId, &Value)| {
             let tool = renderer_of(id.kind())?;
-            let workshop = Workshop::probe(&supplies, Side::Base);
+            let reader = SourceReader::without_rendering(&inputs, Side::Base);
             // Whatever fails here fails again if the manager is rendered.
-            drop(tool.render(&workshop, &RenderJob { id, document, options: &tool.render_options(index, id) }));
-            Some((id.clone(), workshop.into_reads()))
+            drop(tool.render(&reader, &RenderJob { id, document, options: &tool.render_options(index, id) }));
+            Some((id.clone(), reader.into_reads()))
         };
-        let base_reads = supplies.documents.iter().filter_map(probe).collect();
-        let mut expansion = Self {
-            supplies,
+        let base_reads = inputs.documents.iter().filter_map(probe).collect();
+        let mut merge = Self {
+            inputs,
             deltas: Default::default(),
             edits: Default::default(),
             base_reads,
@@ -59,10 +59,10 @@ impl Expansion {
             waves: 0,
             pruned_early: BTreeMap::new(),
         };
-        let is_touched = |(_, reads): &(&ObjectId, &Reads)| expansion.touches_files(reads);
-        let touched = expansion.base_reads.iter().filter(is_touched).map(|(id, _)| id);
-        expansion.due = touched.chain(expansion.given.iter().map(|(id, _)| id)).cloned().collect();
-        expansion
+        let is_touched = |(_, reads): &(&ObjectId, &Reads)| merge.touches_files(reads);
+        let touched = merge.base_reads.iter().filter(is_touched).map(|(id, _)| id);
+        merge.due = touched.chain(merge.given.iter().map(|(id, _)| id)).cloned().collect();
+        merge
     }
 
     pub(super) fn touches_files(&self, reads: &Reads) -> bool {
@@ -70,19 +70,19 @@ impl Expansion {
     }
 
     pub(super) fn touches_files_but(&self, reads: &Reads, is_left_out: fn(&str) -> bool) -> bool {
-        let Some(checkout) = &self.supplies.checkout else { return false };
+        let Some(checkout) = &self.inputs.checkout else { return false };
         let counts = |path: &String| !is_left_out(path);
         reads.among(&checkout.changed).any(counts)
             || reads.lists_names && checkout.changed.iter().any(counts)
-            || reads.is_open_ended && self.supplies.has_stray_changes
+            || reads.is_open_ended && self.inputs.has_stray_changes
     }
 
     /// Once all else is rendered, any file that nobody has read may be an input of these.
     fn open_ended_readers(&mut self) -> BTreeSet<ObjectId> {
-        if self.supplies.has_stray_changes || self.unread_files().iter().all(|path| paths::is_inert(path)) {
+        if self.inputs.has_stray_changes || self.unread_files().iter().all(|path| paths::is_inert(path)) {
             return BTreeSet::new();
         }
-        self.supplies.has_stray_changes = true;
+        self.inputs.has_stray_changes = true;
         self.base_reads.iter().filter(|(_, reads)| reads.is_open_ended).map(|(id, _)| id.clone()).collect()
     }
 
@@ -98,7 +98,7 @@ impl Expansion {
 
     /// The changed files that no manager reads.
     pub fn unread_files(&self) -> Vec<String> {
-        let Some(checkout) = &self.supplies.checkout else { return Vec::new() };
+        let Some(checkout) = &self.inputs.checkout else { return Vec::new() };
         let all = self.base_reads.values().chain(self.deltas.values().map(|delta| &delta.reads));
         let read: BTreeSet<_> = all.flat_map(|reads| reads.among(&checkout.changed)).collect();
         checkout.changed.iter().filter(|path| !read.contains(path)).cloned().collect()
@@ -111,7 +111,7 @@ impl Expansion {
         objects: impl Iterator<Item = &'o ObjectId>,
     ) -> BTreeMap<ObjectId, String> {
         let mut found = BTreeMap::new();
-        let Some(checkout) = &self.supplies.checkout else { return found };
+        let Some(checkout) = &self.inputs.checkout else { return found };
         let mut by_manager = BTreeMap::new();
         for id in objects {
             for manager in Graph(index).managers(id).sources(index) {
@@ -125,7 +125,7 @@ impl Expansion {
 
     /// Null for a release.
     pub(super) fn live(&self, id: &ObjectId) -> &Value {
-        self.supplies.documents.get(id).unwrap_or(&Value::Null)
+        self.inputs.documents.get(id).unwrap_or(&Value::Null)
     }
 
     pub(super) fn proposed(&self, id: &ObjectId) -> &Value {
@@ -145,7 +145,7 @@ impl Expansion {
             let wanted: BTreeSet<_> = tasks
                 .iter()
                 .flat_map(|task| task.wanted_data())
-                .filter(|id| !self.supplies.data.contains_key(id))
+                .filter(|id| !self.inputs.data.contains_key(id))
                 .collect();
             if !wanted.is_empty() {
                 return wanted;

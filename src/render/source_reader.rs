@@ -27,7 +27,7 @@ use crate::model::{ClusterKind, Kind, ObjectId, kinds};
 pub type Data = BTreeMap<String, String>;
 
 /// What every rendering draws on.
-pub struct Supplies {
+pub struct RenderInputs {
     /// `None` if the manifests were given ready.
     pub checkout: Option<Checkout>,
     pub fetcher: Fetcher,
@@ -66,26 +66,26 @@ pub enum Side<'a> {
     },
 }
 
-pub struct Workshop<'a> {
-    pub supplies: &'a Supplies,
+pub struct SourceReader<'a> {
+    pub inputs: &'a RenderInputs,
     side: Side<'a>,
-    is_probe: bool,
+    is_dry_run: bool,
     reads: RefCell<Reads>,
     is_private: Cell<bool>,
 }
 
-impl<'a> Workshop<'a> {
-    pub fn new(supplies: &'a Supplies, side: Side<'a>) -> Self {
-        Self { supplies, side, is_probe: false, reads: RefCell::default(), is_private: Cell::new(false) }
+impl<'a> SourceReader<'a> {
+    pub fn new(inputs: &'a RenderInputs, side: Side<'a>) -> Self {
+        Self { inputs, side, is_dry_run: false, reads: RefCell::default(), is_private: Cell::new(false) }
     }
 
     /// One that only finds out what a rendering reads: it runs no renderer, and fetches nothing.
-    pub fn probe(supplies: &'a Supplies, side: Side<'a>) -> Self {
-        Self { is_probe: true, ..Self::new(supplies, side) }
+    pub fn without_rendering(inputs: &'a RenderInputs, side: Side<'a>) -> Self {
+        Self { is_dry_run: true, ..Self::new(inputs, side) }
     }
 
-    pub fn is_probe(&self) -> bool {
-        self.is_probe
+    pub fn is_dry_run(&self) -> bool {
+        self.is_dry_run
     }
 
     /// Whether the rendering, and its errors, may hold what the proposal's author must not see.
@@ -107,7 +107,7 @@ impl<'a> Workshop<'a> {
     }
 
     fn checkout_of(&self, address: &str) -> Option<&Checkout> {
-        self.supplies.checkout.as_ref().filter(|checkout| checkout.repositories.contains(&repository::name(address)))
+        self.inputs.checkout.as_ref().filter(|checkout| checkout.repositories.contains(&repository::name(address)))
     }
 
     /// For an artifact that something else makes of a repository's files, and may make anew after the merge.
@@ -117,7 +117,7 @@ impl<'a> Workshop<'a> {
         }
         let mut reads = self.reads.borrow_mut();
         (reads.is_open_ended, reads.follows_base) = (true, true);
-        if self.supplies.has_stray_changes {
+        if self.inputs.has_stray_changes {
             return Err(Failure::not_rendered(
                 "its artifact is made from this repository; pass its output with --rendered",
             ));
@@ -153,10 +153,10 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn fetch(&self, package: &Package) -> Rendered<Files<'static>> {
-        if self.is_probe {
-            return Err(Failure::not_rendered("a probe fetches nothing"));
+        if self.is_dry_run {
+            return Err(Failure::not_rendered("a dry run fetches nothing"));
         }
-        Ok(Files::new(self.supplies.fetcher.fetch(package)?, None))
+        Ok(Files::new(self.inputs.fetcher.fetch(package)?, None))
     }
 
     fn edit(&self, id: &ObjectId) -> Option<&'a Value> {
@@ -168,7 +168,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn object(&self, id: &ObjectId) -> Rendered<&'a Value> {
-        self.edit(id).or(self.supplies.documents.get(id)).ok_or_else(|| {
+        self.edit(id).or(self.inputs.documents.get(id)).ok_or_else(|| {
             // Another repository may bring it, or it may be withheld.
             Failure::not_rendered(format!("it needs {id}, which isn't seen"))
         })
@@ -177,10 +177,10 @@ impl<'a> Workshop<'a> {
     /// The live objects of a kind that rendering may need.
     pub fn live(&self, beside: &ObjectId, kind: &Kind) -> Rendered<Vec<&'a ObjectId>> {
         let at = ClusterKind::new(beside.cluster(), kind);
-        if self.supplies.unread_kinds.contains(&at) {
+        if self.inputs.unread_kinds.contains(&at) {
             return Err(Failure::not_rendered(format!("it needs each {}, and those can't be listed", kind.name())));
         }
-        let all = self.supplies.documents.range(at.id("", "")..).map(|(id, _)| id);
+        let all = self.inputs.documents.range(at.id("", "")..).map(|(id, _)| id);
         Ok(all.take_while(|id| *id.at() == at).collect())
     }
 
@@ -204,9 +204,9 @@ impl<'a> Workshop<'a> {
             ));
         }
         self.reads.borrow_mut().data.insert(id.clone());
-        match self.supplies.data.get(id) {
+        match self.inputs.data.get(id) {
             Some(Ok(object)) => Ok(object.as_ref().map(|object| decode(object, is_secret))),
-            _ if self.is_probe => Ok(Some(Data::new())),
+            _ if self.is_dry_run => Ok(Some(Data::new())),
             _ => Err(Failure::not_rendered(format!("it needs {id}, which can't be read"))),
         }
     }
@@ -218,7 +218,7 @@ impl<'a> Workshop<'a> {
         arguments: &[String],
         stage: &StagedFiles,
     ) -> Rendered<Vec<u8>> {
-        if self.is_probe {
+        if self.is_dry_run {
             return Ok(Vec::new());
         }
         let folder = stage.write()?;
