@@ -55,16 +55,16 @@ struct HandoverItem {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
-    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
-    inspection.list(Extent::Unconfirmed, None).await?;
-    let old = find_manager(&inspection.index, &options.old)?;
-    let new = find_manager(&inspection.index, &options.new)?;
+    let mut view = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
+    view.list(Extent::Unconfirmed, None).await?;
+    let old = find_manager(&view.index, &options.old)?;
+    let new = find_manager(&view.index, &options.new)?;
     if old == new {
         bail!("OLD and NEW are both {old}");
     }
     let Handover { obstacles, items, steps, notes, unread } =
-        inspection.with_reads(|lookup| handover(lookup, &old, &new)).await;
-    let index = &inspection.index;
+        view.with_reads(|lookup| handover(lookup, &old, &new)).await;
+    let index = &view.index;
     let answer = HandoverOutput {
         ready: obstacles.is_empty(),
         items: items

@@ -30,7 +30,7 @@ pub struct Input {
 }
 
 /// An index, and the live cluster behind it if there is one.
-pub struct Inspection {
+pub struct ClusterView {
     pub index: Index,
     pub cache: FindingCache,
     /// `None` for files.
@@ -48,7 +48,7 @@ impl Input {
         settings: Settings,
         kubeconfig: KubeconfigArgs,
         depth: Depth,
-    ) -> anyhow::Result<Inspection> {
+    ) -> anyhow::Result<ClusterView> {
         if self.files.is_empty() {
             let connections = Connections::new(&settings, kubeconfig, Buffers::Large);
             let mut index = tools::new_index(Arc::new(settings));
@@ -56,7 +56,7 @@ impl Input {
             index.set_time(Timestamp::now());
             once::discover(&connections, &mut index).await?;
             let default_namespace = connections.local().default_namespace().await?;
-            return Ok(Inspection {
+            return Ok(ClusterView {
                 index,
                 cache: FindingCache::default(),
                 connections: Some(connections),
@@ -84,7 +84,7 @@ impl Input {
         if self.complete {
             warn_of_absent_kinds(&index);
         }
-        Ok(Inspection { index, cache, connections: None, default_namespace: "default".into(), details })
+        Ok(ClusterView { index, cache, connections: None, default_namespace: "default".into(), details })
     }
 }
 
@@ -116,7 +116,7 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
 /// Each level of nested managers can call for another round of reads. What is unread after these is a gap.
 const MAX_ROUNDS: usize = 32;
 
-impl Inspection {
+impl ClusterView {
     /// Does work that asks for whole objects and releases' manifests as it goes, again until it asks for no more.
     pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Lookup<'a>) -> T) -> T {
         let mut rounds = 0..MAX_ROUNDS;

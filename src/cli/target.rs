@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{anyhow, bail};
 
-use super::input::{Input, Inspection};
+use super::input::{ClusterView, Input};
 use crate::{
     index::Index,
     model::{ClusterKind, Kind, KindInfo, LOCAL, Name, ObjectId, Pattern, builtin, text::printable},
@@ -46,21 +46,16 @@ pub enum Output {
 }
 
 impl Options {
-    pub fn resolve(&self, inspection: &Inspection) -> anyhow::Result<ObjectId> {
-        self.place.resolve_words(inspection, &self.kind, self.name.as_deref())
+    pub fn resolve(&self, view: &ClusterView) -> anyhow::Result<ObjectId> {
+        self.place.resolve_words(view, &self.kind, self.name.as_deref())
     }
 }
 
 impl Place {
-    pub fn resolve_words(
-        &self,
-        inspection: &Inspection,
-        first: &str,
-        second: Option<&str>,
-    ) -> anyhow::Result<ObjectId> {
+    pub fn resolve_words(&self, view: &ClusterView, first: &str, second: Option<&str>) -> anyhow::Result<ObjectId> {
         match (first.split_once('/'), second) {
-            (Some((kind, name)), None) if !name.is_empty() => self.resolve(inspection, kind, name),
-            (None, Some(name)) => self.resolve(inspection, first, name),
+            (Some((kind, name)), None) if !name.is_empty() => self.resolve(view, kind, name),
+            (None, Some(name)) => self.resolve(view, first, name),
             _ => bail!("name one object, as KIND/NAME or KIND NAME"),
         }
     }
@@ -73,14 +68,13 @@ impl Place {
         Ok(cluster)
     }
 
-    pub fn resolve(&self, inspection: &Inspection, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
-        let index = &inspection.index;
+    pub fn resolve(&self, view: &ClusterView, kind: &str, name: &str) -> anyhow::Result<ObjectId> {
+        let index = &view.index;
         let cluster = self.cluster(index)?;
         let kind = find_kind(index, &cluster, kind)?;
         let is_manager = index.interests.is_manager(&kind);
         let namespaced = is_manager || index.catalog(&cluster).is_namespaced(&kind) != Some(false);
-        let namespace =
-            if namespaced { self.namespace.as_deref().unwrap_or(&inspection.default_namespace) } else { "" };
+        let namespace = if namespaced { self.namespace.as_deref().unwrap_or(&view.default_namespace) } else { "" };
         let id = ClusterKind::new(&cluster, &kind).id(namespace, name);
         if index.facts(&id).is_some() || index.listers(&id).next().is_some() || !namespaced {
             return Ok(id);
@@ -91,7 +85,7 @@ impl Place {
             return Ok(id);
         }
         // A live cluster has a context, so there only an entry that lacks its namespace can be meant instead.
-        let is_live = inspection.connections.is_some();
+        let is_live = view.connections.is_some();
         let objects = index.identities(id.at()).filter(|other| !is_live || other.namespace().is_empty());
         let fits = |other: &&ObjectId| {
             (other.kind(), other.name()) == (&kind, name)

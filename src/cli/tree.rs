@@ -97,14 +97,13 @@ struct TreeOutput {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
-    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
-    inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
-    let index = &inspection.index;
-    let mut walk =
-        Walk { index, cache: &inspection.cache, managers: None, seen: HashSet::new(), verdicts: HashMap::new() };
+    let mut view = options.input.open(settings, kubeconfig, Depth::Facts).await?;
+    view.list(Extent::Everything, options.place.namespace.as_deref()).await?;
+    let index = &view.index;
+    let mut walk = Walk { index, cache: &view.cache, managers: None, seen: HashSet::new(), verdicts: HashMap::new() };
     let (root, roots) = match &options.kind {
         Some(kind) => {
-            let id = options.place.resolve_words(&inspection, kind, options.name.as_deref())?;
+            let id = options.place.resolve_words(&view, kind, options.name.as_deref())?;
             require_known(index, &id)?;
             (Some(walk.node(&id, None, 0)), None)
         }

@@ -55,7 +55,7 @@ struct Batch {
 }
 
 /// A subject that has a batch under way, or rests after one.
-struct Busy {
+struct BusySubject {
     waiting: Vec<Check>,
     rest: Duration,
 }
@@ -71,7 +71,7 @@ pub struct Confirmer {
     reader: LiveReader,
     instruments: Instruments,
     pending: FuturesUnordered<LocalBoxFuture<'static, Progress>>,
-    busy: HashMap<Subject, Busy>,
+    busy: HashMap<Subject, BusySubject>,
     kinds: HashMap<ClusterKind, KindHealth>,
 }
 
@@ -95,7 +95,9 @@ impl Confirmer {
                 None => idle.entry(check.subject.clone()).or_default().push(check),
             }
         }
-        self.busy.extend(idle.keys().map(|subject| (subject.clone(), Busy { waiting: Vec::new(), rest: FIRST_REST })));
+        self.busy.extend(
+            idle.keys().map(|subject| (subject.clone(), BusySubject { waiting: Vec::new(), rest: FIRST_REST })),
+        );
         self.send(idle, index, follower);
     }
 
@@ -103,7 +105,7 @@ impl Confirmer {
         // A batch is answered as a whole, so checks that need another cluster share none with those that don't.
         let mut batches = BTreeMap::<(BTreeSet<Name>, Option<Subject>), Vec<Check>>::new();
         for (subject, checks) in by_subject {
-            let objects = checks.iter().filter_map(|check| check.allegation.object());
+            let objects = checks.iter().filter_map(|check| check.unconfirmed.object());
             let clusters = objects.chain([&subject]).map(|id| id.cluster().clone()).collect();
             batches
                 .entry((clusters, (checks.len() > MAX_SHARED_CHECKS).then_some(subject)))
@@ -151,10 +153,13 @@ impl Confirmer {
             Progress::Rested(subjects) => {
                 let mut due = BTreeMap::new();
                 for subject in subjects {
-                    if let Some(Busy { waiting, rest }) =
+                    if let Some(BusySubject { waiting, rest }) =
                         self.busy.remove(&subject).filter(|busy| !busy.waiting.is_empty())
                     {
-                        self.busy.insert(subject.clone(), Busy { waiting: Vec::new(), rest: (rest * 2).min(MAX_REST) });
+                        self.busy.insert(
+                            subject.clone(),
+                            BusySubject { waiting: Vec::new(), rest: (rest * 2).min(MAX_REST) },
+                        );
                         due.insert(subject, waiting);
                     }
                 }

@@ -31,14 +31,14 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const MAX_RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Tenure {
+enum LeaseState {
     None,
     Until(Instant),
     /// There is no election.
     Unlimited,
 }
 
-impl Tenure {
+impl LeaseState {
     fn is_held(self) -> bool {
         match self {
             Self::None => false,
@@ -49,7 +49,7 @@ impl Tenure {
 }
 
 /// Whether this replica may write.
-pub struct Leadership(watch::Receiver<Tenure>);
+pub struct Leadership(watch::Receiver<LeaseState>);
 
 impl Leadership {
     pub fn is_leading(&self) -> bool {
@@ -68,7 +68,7 @@ pub struct Election {
     client: Client,
     namespace: Name,
     identity: String,
-    tenure: watch::Sender<Tenure>,
+    lease_state: watch::Sender<LeaseState>,
     instruments: Instruments,
     manager: Option<LeaseManager>,
 }
@@ -85,31 +85,32 @@ impl Election {
         instruments: Instruments,
     ) -> (Self, Leadership) {
         let identity = format!("{}_{:08x}", instance_name(), fastrand::u32(..));
-        let (tenure, leadership) = watch::channel(if is_enabled { Tenure::None } else { Tenure::Unlimited });
-        let client = observing(connection.client(PATIENCE), identity.clone(), tenure.clone());
-        let election = Self { client, namespace: namespace.clone(), identity, tenure, instruments, manager: None };
+        let (lease_state, leadership) =
+            watch::channel(if is_enabled { LeaseState::None } else { LeaseState::Unlimited });
+        let client = observing(connection.client(PATIENCE), identity.clone(), lease_state.clone());
+        let election = Self { client, namespace: namespace.clone(), identity, lease_state, instruments, manager: None };
         (election, Leadership(leadership))
     }
 
     /// Campaigns and renews for ever.
     pub async fn campaign(&mut self) {
-        if *self.tenure.borrow() == Tenure::Unlimited {
+        if *self.lease_state.borrow() == LeaseState::Unlimited {
             return std::future::pending().await;
         }
-        let expiry = expire(self.tenure.clone());
+        let expiry = expire(self.lease_state.clone());
         let retries = async {
             let mut delays = backoff::for_reads();
-            let mut last = Tenure::None;
+            let mut last = LeaseState::None;
             loop {
                 let Err(error) = self.next_change().await else { continue };
                 self.instruments.count_error("lease");
                 tracing::warn!(error = %printable(&error.to_string()), "can't use the Lease {}/{LEASE}", self.namespace);
-                let tenure = *self.tenure.borrow();
-                if tenure.is_held() && std::mem::replace(&mut last, tenure) != tenure {
+                let lease_state = *self.lease_state.borrow();
+                if lease_state.is_held() && std::mem::replace(&mut last, lease_state) != lease_state {
                     delays = backoff::for_reads();
                 }
                 let delay = delays.next().unwrap_or_default();
-                sleep(if tenure.is_held() { delay.min(MAX_RENEWAL_PAUSE) } else { delay }).await;
+                sleep(if lease_state.is_held() { delay.min(MAX_RENEWAL_PAUSE) } else { delay }).await;
             }
         };
         tokio::select! { () = expiry => {}, () = retries => {} }
@@ -138,26 +139,26 @@ impl Election {
     }
 }
 
-/// Ends each tenure that isn't renewed in time.
-async fn expire(tenure: watch::Sender<Tenure>) {
-    let mut changes = tenure.subscribe();
+/// Ends each term that isn't renewed in time.
+async fn expire(lease_state: watch::Sender<LeaseState>) {
+    let mut changes = lease_state.subscribe();
     loop {
         let current = *changes.borrow_and_update();
-        let end = if let Tenure::Until(end) = current { Some(end) } else { None };
+        let end = if let LeaseState::Until(end) = current { Some(end) } else { None };
         tokio::select! {
             biased;
             _ = changes.changed() => {}
-            () = sleep_until(end.unwrap_or_else(Instant::now)), if end.is_some() => drop(tenure.send_replace(Tenure::None)),
+            () = sleep_until(end.unwrap_or_else(Instant::now)), if end.is_some() => drop(lease_state.send_replace(LeaseState::None)),
         }
     }
 }
 
-/// A client that extends the tenure whenever it writes the Lease in our name, and ends it on seeing another's.
-fn observing(client: Client, identity: String, tenure: watch::Sender<Tenure>) -> Client {
+/// A client that extends the term whenever it writes the Lease in our name, and ends it on seeing another's.
+fn observing(client: Client, identity: String, lease_state: watch::Sender<LeaseState>) -> Client {
     let send = move |request: Request<Body>| {
         let client = client.clone();
         let identity = identity.clone();
-        let tenure = tenure.clone();
+        let lease_state = lease_state.clone();
         async move {
             let is_write = request.method() == Method::PATCH;
             let sent_at = Instant::now();
@@ -167,9 +168,9 @@ fn observing(client: Client, identity: String, tenure: watch::Sender<Tenure>) ->
                 && let Ok(lease) = serde_json::from_slice::<Lease>(&body)
             {
                 if lease.spec.and_then(|spec| spec.holder_identity) != Some(identity) {
-                    tenure.send_replace(Tenure::None);
+                    lease_state.send_replace(LeaseState::None);
                 } else if is_write {
-                    tenure.send_replace(Tenure::Until(sent_at + TERM_LENGTH));
+                    lease_state.send_replace(LeaseState::Until(sent_at + TERM_LENGTH));
                 }
             }
             Ok::<_, kube::Error>(Response::from_parts(head, Body::from(body)))

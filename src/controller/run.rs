@@ -44,10 +44,11 @@ pub(super) fn start(
 ) -> anyhow::Result<(Router, impl Future<Output = anyhow::Result<()>>)> {
     let index = new_index(Arc::new(settings));
     let instruments = Instruments::default();
-    let (guard_status, reviewer, chores) = match guard::start(&options.guard, &connections, &index, &instruments)? {
-        Some(Guard { status, reviewer, chores }) => (Some(status), Some(reviewer), Some(chores)),
-        None => (None, None, None),
-    };
+    let (guard_status, reviewer, cluster_writes) =
+        match guard::start(&options.guard, &connections, &index, &instruments)? {
+            Some(Guard { status, reviewer, cluster_writes }) => (Some(status), Some(reviewer), Some(cluster_writes)),
+            None => (None, None, None),
+        };
     let (is_ready, mut readiness) = watch::channel(false);
     let (scrape, mut scrapes) = mpsc::channel(1);
     let routes = http::routes(instruments.clone(), guard_status, scrape, readiness.clone());
@@ -66,9 +67,9 @@ pub(super) fn start(
             drop(readiness.wait_for(|is_ready| *is_ready).await);
             election.campaign().await;
         };
-        let chores = async {
-            match chores {
-                Some(chores) => chores.run(&namespace, &instruments).await,
+        let cluster_writes = async {
+            match cluster_writes {
+                Some(cluster_writes) => cluster_writes.run(&namespace, &instruments).await,
                 None => std::future::pending().await,
             }
         };
@@ -77,7 +78,7 @@ pub(super) fn start(
         tokio::select! {
             () = controller.run(is_ready, leadership, scrapes) => {}
             () = campaign => {}
-            () = chores => {}
+            () = cluster_writes => {}
             () = stop => {}
         }
         election.resign().await;

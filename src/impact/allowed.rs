@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{
     prediction::{Prediction, Predictor},
-    solver::{Outcomes, Seed, solve},
+    solver::{InitialEffect, Outcomes, solve},
 };
 use crate::{
     index::Index,
@@ -69,7 +69,7 @@ struct Coverage<'m> {
 
 impl<'m> Coverage<'m> {
     fn of(predictor: &Predictor, prediction: &Prediction, is_marked: &'m dyn Fn(&ObjectId) -> bool) -> Self {
-        let coverage = Self::from_seeds(predictor, prediction.seeds.iter(), is_marked);
+        let coverage = Self::from_seeds(predictor, prediction.initial_effects.iter(), is_marked);
         // One merge often removes a manager and its folder. What it prunes on its way out would go with it anyway.
         let mut taken_along = HashSet::default();
         for manager in &prediction.pruning {
@@ -82,18 +82,19 @@ impl<'m> Coverage<'m> {
         if taken_along.is_empty() {
             return coverage;
         }
-        let others = prediction.seeds.iter().filter(|seed| !taken_along.contains(&seed.object));
+        let others = prediction.initial_effects.iter().filter(|initial| !taken_along.contains(&initial.object));
         Self::from_seeds(predictor, others, is_marked)
     }
 
     fn from_seeds<'s>(
         predictor: &Predictor,
-        seeds: impl Iterator<Item = &'s Seed>,
+        initial_effects: impl Iterator<Item = &'s InitialEffect>,
         is_marked: &'m dyn Fn(&ObjectId) -> bool,
     ) -> Self {
-        // A seed's cause only sets off the sync that prunes it, so a mark there covers nothing.
-        let seeds: Vec<_> = seeds.map(|seed| Seed { cause: None, ..seed.clone() }).collect();
-        let unmarked = solve(&seeds, &|id, request| {
+        // An initial effect's cause only sets off the sync that prunes it, so a mark there covers nothing.
+        let initial_effects: Vec<_> =
+            initial_effects.map(|initial| InitialEffect { cause: None, ..initial.clone() }).collect();
+        let unmarked = solve(&initial_effects, &|id, request| {
             if is_marked(id) {
                 return Rc::default();
             }

@@ -7,7 +7,7 @@ use crate::{
     model::{Effect, ObjectId, Outcome, Propagation, Why},
     tools::{
         Lookup, MAX_OWNERS,
-        consequences::{Consequences, Joint, Timing},
+        consequences::{Consequences, JointCauses, Timing},
     },
     verdict::{OwnerState, ResolvedOwner, owners_of},
 };
@@ -36,7 +36,7 @@ pub fn add_dependents(lookup: &Lookup, owner: &ObjectId, propagation: Propagatio
         };
         let edge = result.add(dependent, effect);
         edge.timing = timing;
-        edge.joint = Some(Joint { causes: causes.into(), if_one_stays: Some(Why::OtherOwner) });
+        edge.joint = Some(JointCauses { causes: causes.into(), if_one_stays: Some(Why::OtherOwner) });
         // Only if its reference has `blockOwnerDeletion`, which isn't kept.
         edge.holds_up = is_foreground.then_some(Outcome::Uncertain);
         if is_foreground {

@@ -2,7 +2,7 @@
 
 use super::{registrations::Registrations, users::Users};
 use crate::{
-    index::Tie,
+    index::ParentKey,
     model::{ClusterKind, Effect, Kind, ObjectId, ReclaimPolicy, Why, kinds},
     tools::{
         Binding, Lookup, NotRead, TOOLS, binding_of, claim_of, claims_of_set,
@@ -84,7 +84,7 @@ fn service(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
 }
 
 fn tokens(lookup: &Lookup, account: &ObjectId, result: &mut Consequences) {
-    for id in lookup.index.tied(&Tie::Token(account.clone())) {
+    for id in lookup.index.children_of(&ParentKey::Token(account.clone())) {
         let effect = match lookup.document(id) {
             Ok(secret) if secret["type"] == kinds::TOKEN_TYPE => Effect::deleted(Why::AccountDeleted),
             Ok(_) => continue,

@@ -25,7 +25,7 @@ mod users;
 
 pub use allowed::objects_to_mark;
 pub use budget::PredictionBudget;
-pub use cleanup::{Choice, Class, Orphan, Sorting};
+pub use cleanup::{Choice, Class, Orphan, SortOptions};
 pub use data::{all_data, is_scratch};
 pub use flags::{Flagged, flagged};
 pub use gaps::{gaps_of, read_possible_listers, unread_anywhere, unread_kinds};

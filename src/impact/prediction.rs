@@ -12,7 +12,7 @@ use super::{
     edits::worst_edits,
     garbage, kubernetes,
     registrations::Registrations,
-    solver::{Outcomes, Seed, solve},
+    solver::{InitialEffect, Outcomes, solve},
     users::Users,
 };
 use crate::{
@@ -45,7 +45,7 @@ pub struct Prediction {
     /// The managers that prune, and so are no bystanders.
     pub pruning: BTreeSet<ObjectId>,
     pub assumptions: BTreeSet<&'static str>,
-    pub(super) seeds: Vec<Seed>,
+    pub(super) initial_effects: Vec<InitialEffect>,
     /// An object is to leave its source, and no manager that it names lists it. So it may be in any manager's.
     pub(super) infers_sources: bool,
 }
@@ -71,14 +71,14 @@ pub struct Predictor<'a> {
 /// Where a question begins.
 #[derive(Default)]
 struct Start {
-    seeds: Vec<Seed>,
+    initial_effects: Vec<InitialEffect>,
     pruning: BTreeSet<ObjectId>,
     assumptions: BTreeSet<&'static str>,
 }
 
 impl Start {
     fn add_target(&mut self, id: &ObjectId, effect: Effect, request: Request) {
-        self.seeds.push(Seed { object: id.clone(), effect, request, cause: None });
+        self.initial_effects.push(InitialEffect { object: id.clone(), effect, request, cause: None });
     }
 
     fn add_removal(&mut self, index: &Index, manager: &ObjectId, removal: &Consequences) {
@@ -103,14 +103,16 @@ impl<'a> Predictor<'a> {
     }
 
     pub fn predict(&self, question: &Question) -> Prediction {
-        let Start { seeds, pruning, mut assumptions } = self.start(question);
+        let Start { initial_effects, pruning, mut assumptions } = self.start(question);
         if matches!(question, Question::Delete(..)) {
             assumptions.extend(
-                seeds.iter().filter_map(|seed| self.consequences(&seed.object, seed.request).assumption_by_hand),
+                initial_effects
+                    .iter()
+                    .filter_map(|initial| self.consequences(&initial.object, initial.request).assumption_by_hand),
             );
         }
         let assumptions = RefCell::new(assumptions);
-        let outcomes = solve(&seeds, &|id, request| {
+        let outcomes = solve(&initial_effects, &|id, request| {
             let consequences = self.consequences(id, request);
             assumptions.borrow_mut().extend(consequences.assumptions_that_bear());
             consequences
@@ -121,7 +123,7 @@ impl<'a> Predictor<'a> {
             }
             _ => false,
         };
-        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), seeds, infers_sources }
+        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), initial_effects, infers_sources }
     }
 
     pub(super) fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {
@@ -154,8 +156,8 @@ impl<'a> Predictor<'a> {
         result
     }
 
-    pub(super) fn seeds(&self, question: &Question) -> Vec<Seed> {
-        self.start(question).seeds
+    pub(super) fn initial_effects(&self, question: &Question) -> Vec<InitialEffect> {
+        self.start(question).initial_effects
     }
 
     fn start(&self, question: &Question) -> Start {
@@ -243,7 +245,7 @@ impl<'a> Predictor<'a> {
         for edge in result.deletes {
             let cause = (!targets.contains(&edge.object)).then(|| leaving.first().unwrap_or(manager).clone());
             let object = lookup.index.judged_as(&edge.object);
-            start.seeds.push(Seed { object, effect: edge.effect, request: edge.request, cause });
+            start.initial_effects.push(InitialEffect { object, effect: edge.effect, request: edge.request, cause });
         }
         start.pruning.insert(manager.clone());
     }

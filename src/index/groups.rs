@@ -51,7 +51,7 @@ pub enum ReportLink {
 
 /// An edge of the graph that only the object at its lower end knows of, by which that object is found from above.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Tie {
+pub enum ParentKey {
     InNamespace {
         cluster: Name,
         namespace: Name,
@@ -72,7 +72,7 @@ pub enum Tie {
 pub struct Dependencies {
     pub reads: Box<[Dependency]>,
     pub links: Box<[(Subject, ReportLink)]>,
-    pub ties: Box<[Tie]>,
+    pub parent_keys: Box<[ParentKey]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +96,7 @@ pub struct DependencyGroups {
     by_footprint: HashMap<Arc<Dependencies>, GroupId>,
     readers: Links<Dependency, GroupId>,
     linked: Links<Subject, (GroupId, ReportLink)>,
-    tied: Links<Tie, GroupId>,
+    children_of: Links<ParentKey, GroupId>,
 }
 
 impl DependencyGroups {
@@ -132,8 +132,8 @@ impl DependencyGroups {
         for read in &dependencies.reads {
             self.readers.set(read.clone(), id, linked);
         }
-        for tie in &dependencies.ties {
-            self.tied.set(tie.clone(), id, linked);
+        for parent_key in &dependencies.parent_keys {
+            self.children_of.set(parent_key.clone(), id, linked);
         }
         for (subject, link) in &dependencies.links {
             self.linked.set(subject.clone(), (id, *link), linked);
@@ -144,8 +144,8 @@ impl DependencyGroups {
         self.readers.get(of).flat_map(|id| self.all[id.slot()].members.iter())
     }
 
-    pub fn tied(&self, by: &Tie) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.tied.get(by).flat_map(|id| self.all[id.slot()].members.iter())
+    pub fn children_of(&self, by: &ParentKey) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.children_of.get(by).flat_map(|id| self.all[id.slot()].members.iter())
     }
 
     pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &Members)> + use<'_> {

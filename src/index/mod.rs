@@ -32,7 +32,7 @@ mod substitute;
 pub use coverage::GapRecord;
 pub use documents::{DocumentRead, Documents, ReducedDocument};
 pub use evidence::live_revisions;
-pub use groups::{Absence, Dependencies, Dependency, ReportLink, Tie};
+pub use groups::{Absence, Dependencies, Dependency, ParentKey, ReportLink};
 pub use links::Links;
 pub use node::ManagerRecord;
 pub use parts::{Dirty, EvidenceChanges};

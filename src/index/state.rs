@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{
-    groups::{Absence, Dependencies, Dependency, DependencyGroups, ReportLink, Tie},
+    groups::{Absence, Dependencies, Dependency, DependencyGroups, ParentKey, ReportLink},
     members::Members,
     node::Node,
     nodes::Nodes,
@@ -126,8 +126,8 @@ impl Index {
     }
 
     /// The live objects that hang from something in this way, in no order.
-    pub fn tied(&self, by: &Tie) -> impl Iterator<Item = &ObjectId> + use<'_> {
-        self.groups.tied(by)
+    pub fn children_of(&self, by: &ParentKey) -> impl Iterator<Item = &ObjectId> + use<'_> {
+        self.groups.children_of(by)
     }
 
     /// Every subject that may have something to say.

@@ -88,7 +88,7 @@ fn pay<E: de::Error>(memory: usize) -> Result<(), E> {
     Ok(())
 }
 
-/// A document that was taken out of the thread's allowance.
+/// A document that was taken out of the thread's budget.
 struct BudgetedValue(Value);
 
 impl<'de> Deserialize<'de> for BudgetedValue {

@@ -12,14 +12,14 @@ const MAX_PER_NAMESPACE: usize = 200;
 const MAX_REPORTS: usize = 2000;
 
 #[derive(Clone)]
-struct Ticket {
+struct BudgetEntry {
     /// The claiming namespace whose share the report is counted against.
     payer: Name,
     has_problem: bool,
 }
 
 /// A subject that asks for a report.
-pub struct Applicant<'a> {
+pub struct ReportRequest<'a> {
     pub subject: &'a Subject,
     pub has_problem: bool,
     /// If so it is admitted whatever that costs.
@@ -37,8 +37,8 @@ pub enum Admission {
 /// Which of the managers that exist only in labels have a report, and which wait for one.
 #[derive(Default)]
 pub struct Budget {
-    admitted: HashMap<Subject, Ticket>,
-    waitlist: HashMap<Subject, Ticket>,
+    admitted: HashMap<Subject, BudgetEntry>,
+    waitlist: HashMap<Subject, BudgetEntry>,
     spent: HashMap<Name, usize>,
     /// The admitted subjects that have no problem, by payer.
     replaceable: Links<Name, Subject>,
@@ -46,30 +46,34 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn admit(&mut self, index: &Index, Applicant { subject, has_problem, has_report }: Applicant) -> Admission {
-        if let Some(ticket) = self.admitted.get_mut(subject) {
-            self.has_new_room |= ticket.has_problem && !has_problem;
-            ticket.has_problem = has_problem;
-            self.replaceable.set(ticket.payer.clone(), subject.clone(), !has_problem);
+    pub fn admit(
+        &mut self,
+        index: &Index,
+        ReportRequest { subject, has_problem, has_report }: ReportRequest,
+    ) -> Admission {
+        if let Some(entry) = self.admitted.get_mut(subject) {
+            self.has_new_room |= entry.has_problem && !has_problem;
+            entry.has_problem = has_problem;
+            self.replaceable.set(entry.payer.clone(), subject.clone(), !has_problem);
             return Admission::Admitted;
         }
-        let ticket = Ticket { payer: self.payer(index, subject), has_problem };
-        let admission = if has_report { Admission::Admitted } else { self.room_for(&ticket) };
+        let entry = BudgetEntry { payer: self.payer(index, subject), has_problem };
+        let admission = if has_report { Admission::Admitted } else { self.room_for(&entry) };
         match &admission {
             Admission::Waitlisted => {
-                self.waitlist.insert(subject.clone(), ticket);
+                self.waitlist.insert(subject.clone(), entry);
                 return admission;
             }
             Admission::Replaces(other) => {
-                let evicted = self.refund(other).map(|ticket| (other.clone(), ticket));
+                let evicted = self.refund(other).map(|entry| (other.clone(), entry));
                 self.waitlist.extend(evicted);
             }
             Admission::Admitted => {}
         }
         self.waitlist.remove(subject);
-        *self.spent.entry(ticket.payer.clone()).or_default() += 1;
-        self.replaceable.set(ticket.payer.clone(), subject.clone(), !has_problem);
-        self.admitted.insert(subject.clone(), ticket);
+        *self.spent.entry(entry.payer.clone()).or_default() += 1;
+        self.replaceable.set(entry.payer.clone(), subject.clone(), !has_problem);
+        self.admitted.insert(subject.clone(), entry);
         admission
     }
 
@@ -80,14 +84,14 @@ impl Budget {
         namespaces.min_by_key(|&namespace| (self.spent(namespace), namespace)).unwrap_or(subject.namespace()).clone()
     }
 
-    fn room_for(&self, ticket: &Ticket) -> Admission {
-        let share_is_spent = self.spent(&ticket.payer) >= MAX_PER_NAMESPACE;
+    fn room_for(&self, entry: &BudgetEntry) -> Admission {
+        let share_is_spent = self.spent(&entry.payer) >= MAX_PER_NAMESPACE;
         if !share_is_spent && self.admitted.len() < MAX_REPORTS {
             return Admission::Admitted;
         }
-        let payer = if share_is_spent { Some(&ticket.payer) } else { self.replaceable.keys().next() };
+        let payer = if share_is_spent { Some(&entry.payer) } else { self.replaceable.keys().next() };
         match payer.and_then(|payer| self.replaceable.get(payer).next()) {
-            Some(other) if ticket.has_problem => Admission::Replaces(other.clone()),
+            Some(other) if entry.has_problem => Admission::Replaces(other.clone()),
             _ => Admission::Waitlisted,
         }
     }
@@ -98,14 +102,14 @@ impl Budget {
         self.has_new_room |= self.refund(subject).is_some();
     }
 
-    fn refund(&mut self, subject: &Subject) -> Option<Ticket> {
-        let ticket = self.admitted.remove(subject)?;
-        self.replaceable.set(ticket.payer.clone(), subject.clone(), false);
-        match self.spent(&ticket.payer) {
-            0 | 1 => self.spent.remove(&ticket.payer),
-            spent => self.spent.insert(ticket.payer.clone(), spent - 1),
+    fn refund(&mut self, subject: &Subject) -> Option<BudgetEntry> {
+        let entry = self.admitted.remove(subject)?;
+        self.replaceable.set(entry.payer.clone(), subject.clone(), false);
+        match self.spent(&entry.payer) {
+            0 | 1 => self.spent.remove(&entry.payer),
+            spent => self.spent.insert(entry.payer.clone(), spent - 1),
         };
-        Some(ticket)
+        Some(entry)
     }
 
     /// The waiting subjects that there may be room for now.
@@ -114,8 +118,7 @@ impl Budget {
             return Vec::new();
         }
         self.waitlist.shrink_to_fit();
-        let fitting =
-            self.waitlist.iter().filter(|(_, ticket)| !matches!(self.room_for(ticket), Admission::Waitlisted));
+        let fitting = self.waitlist.iter().filter(|(_, entry)| !matches!(self.room_for(entry), Admission::Waitlisted));
         fitting.map(|(subject, _)| subject.clone()).collect()
     }
 

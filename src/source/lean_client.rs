@@ -20,7 +20,7 @@ use kube::{
 };
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
-use super::lanes::{LaneBody, Lanes};
+use super::http2::{Http2Body, Http2Connections};
 
 /// What a connection's buffers are sized for.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ pub fn client(config: &Config, buffers: Buffers, authentication: Option<AuthLaye
 struct Transport {
     http1: legacy::Client<HttpsConnector<HttpConnector>, Body>,
     offering_http2: HttpsConnector<HttpConnector>,
-    lanes: Lanes,
+    http2_connections: Http2Connections,
 }
 
 impl Transport {
@@ -88,10 +88,14 @@ impl Transport {
             .http1_max_buf_size(buffers.bytes())
             .pool_max_idle_per_host(buffers.idle_sockets())
             .build(offering(&[]));
-        Ok(Self { http1, offering_http2: offering(&["h2", "http/1.1"]), lanes: Lanes::default() })
+        Ok(Self {
+            http1,
+            offering_http2: offering(&["h2", "http/1.1"]),
+            http2_connections: Http2Connections::default(),
+        })
     }
 
-    async fn send(self: Arc<Self>, request: Request<Body>) -> Result<Response<Either<LaneBody, Incoming>>, BoxError> {
+    async fn send(self: Arc<Self>, request: Request<Body>) -> Result<Response<Either<Http2Body, Incoming>>, BoxError> {
         let (head, body) = request.into_parts();
         let request = Request::from_parts(head, ());
         let dial = |server: Uri| async {
@@ -99,7 +103,7 @@ impl Transport {
             Ok(socket.connected().is_negotiated_h2().then(|| TokioIo::new(socket)))
         };
         if let Some(SharesConnection) = request.extensions().get()
-            && let Some(response) = self.lanes.send(&request, || dial(request.uri().clone())).await?
+            && let Some(response) = self.http2_connections.send(&request, || dial(request.uri().clone())).await?
         {
             return Ok(response.map(Either::Left));
         }

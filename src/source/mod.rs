@@ -10,7 +10,7 @@ mod error;
 pub mod files;
 mod follow;
 mod framing;
-mod lanes;
+mod http2;
 mod lean_client;
 mod list;
 pub mod live;

@@ -59,7 +59,7 @@ pub struct Deletes {
     /// What the cause becomes if this deletion hangs. `None` if it doesn't wait for that.
     pub holds_up: Option<Outcome>,
     /// Set if the object goes only with all of several causes.
-    pub joint: Option<Joint>,
+    pub joint: Option<JointCauses>,
 }
 
 /// When the object is deleted, which decides whether that still happens if its cause hangs.
@@ -79,7 +79,7 @@ pub enum Timing {
 
 /// The causes that must all go, such as an object's owners.
 #[derive(Clone, Debug)]
-pub struct Joint {
+pub struct JointCauses {
     /// All of them share it.
     pub causes: Arc<BTreeSet<ObjectId>>,
     /// Why the object is kept if one of them stays. `None` leaves it unnamed.

@@ -7,7 +7,7 @@ use super::{
     lookup::{Lookup, NotRead},
 };
 use crate::{
-    index::{Index, Tie, TrackedReader},
+    index::{Index, ParentKey, TrackedReader},
     model::{
         ClaimSpec, ClusterKind, Kind, Name, ObjectId, ReadStatus, ReclaimPolicy, Spec, StatefulSetSpec, Uid, Version,
         VolumeSpec, kinds,
@@ -122,6 +122,6 @@ pub fn claims_of_set<'a>(index: &'a Index, set: &ObjectId) -> Vec<&'a ObjectId> 
     if *set.kind() != *kinds::STATEFUL_SET {
         return Vec::new();
     }
-    let all = index.tied(&Tie::InferredOwner(set.clone())).chain(index.dependents(set));
+    let all = index.children_of(&ParentKey::InferredOwner(set.clone())).chain(index.dependents(set));
     all.filter(|id| *id.kind() == *kinds::VOLUME_CLAIM).collect()
 }

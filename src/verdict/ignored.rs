@@ -7,14 +7,14 @@ use crate::{
 };
 
 /// What can silence a finding.
-enum Silencer<'a> {
+enum IgnoreSource<'a> {
     /// With its number in the settings.
     Rule(usize, &'a IgnoreRule),
     Annotation(ObjectId),
 }
 
 /// All that match a finding, each with the types that it silences.
-fn silencers<'a>(index: &'a Index, finding: &Finding) -> Vec<(Silencer<'a>, FindingTypes)> {
+fn silencers<'a>(index: &'a Index, finding: &Finding) -> Vec<(IgnoreSource<'a>, FindingTypes)> {
     // A remote entry is not the local object of the same name.
     let here = (finding.reason != Reason::RemoteDestination).then_some(&finding.object);
     let stamps = |id: &ObjectId| index.facts(id).map(|facts| &*facts.stamps);
@@ -28,7 +28,7 @@ fn silencers<'a>(index: &'a Index, finding: &Finding) -> Vec<(Silencer<'a>, Find
         )
     };
     let rules = (1..).zip(&index.settings.ignore).filter(matches);
-    let mut found: Vec<_> = rules.map(|(number, rule)| (Silencer::Rule(number, rule), rule.types())).collect();
+    let mut found: Vec<_> = rules.map(|(number, rule)| (IgnoreSource::Rule(number, rule), rule.types())).collect();
     if index.settings.honor_ignore_annotation {
         let namespace = here.and_then(ObjectId::namespace_id);
         let mut carriers: Vec<_> = here.into_iter().chain(&namespace).chain([&finding.subject]).collect();
@@ -40,7 +40,7 @@ fn silencers<'a>(index: &'a Index, finding: &Finding) -> Vec<(Silencer<'a>, Find
             .into_iter()
             .filter_map(|id| Some((id, stamps(id)?.ignored())))
             .filter(|(_, types)| *types != FindingTypes::NONE);
-        found.extend(annotated.map(|(id, types)| (Silencer::Annotation(id.clone()), types)));
+        found.extend(annotated.map(|(id, types)| (IgnoreSource::Annotation(id.clone()), types)));
     }
     found
 }
@@ -61,8 +61,8 @@ pub fn ignored_by(index: &Index, finding: &Finding) -> String {
         .into_iter()
         .filter(bears)
         .map(|(silencer, _)| match silencer {
-            Silencer::Annotation(id) => format!("the annotation on {id}"),
-            Silencer::Rule(number, rule) => {
+            IgnoreSource::Annotation(id) => format!("the annotation on {id}"),
+            IgnoreSource::Rule(number, rule) => {
                 let note = rule.note.as_ref().map(|note| format!(" ({})", printable(note)));
                 let end = rule.expires.map(|last| format!(" through {}", last.0));
                 format!("ignore rule {number}{}{}", note.unwrap_or_default(), end.unwrap_or_default())

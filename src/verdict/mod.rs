@@ -31,6 +31,6 @@ pub use ignored::ignored_by;
 pub use object::assess;
 pub use owners::{OwnerState, ResolvedOwner, owners_of};
 pub use running::{RunningVerdict, Scope};
-pub use settle::{Allegation, Check, Clock, Confirmation, Published, Settled, SettledData, Track};
+pub use settle::{Check, Clock, Confirmation, Published, Settled, SettledData, SettlingSubject, Unconfirmed};
 pub use status::{ObjectStatus, Status, status};
 pub use subject::{Counts, Presence, SubjectVerdict, headline, presence};

@@ -2,7 +2,7 @@
 
 use super::{advice, contests, gathered::Gathered, orphans, owners};
 use crate::{
-    index::{Dependencies, Index, ReportLink, Tie, TrackedReader},
+    index::{Dependencies, Index, ParentKey, ReportLink, TrackedReader},
     model::{
         ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
     },
@@ -27,9 +27,9 @@ impl Assessment {
     /// The release whose annotations it carries, unless it has them from its owner.
     pub fn annotated_for(&self) -> Option<&ObjectId> {
         self.dependencies
-            .ties
+            .parent_keys
             .iter()
-            .find_map(|tie| if let Tie::Annotated(release) = tie { Some(release) } else { None })
+            .find_map(|parent_key| if let ParentKey::Annotated(release) = parent_key { Some(release) } else { None })
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
@@ -78,34 +78,39 @@ pub fn assess(index: &Index, id: &ObjectId) -> Assessment {
     let is_member = !gathered.members.is_empty();
     let Gathered { stamps, inferred_owner, .. } = gathered;
     let inferred_owner = inferred_owner.map(|owner| owner.id);
-    let ties = ties(&reader, index, id, inferred_owner.as_ref());
-    let dependencies = Dependencies { reads: reader.into_reads(), links, ties };
+    let parent_keys = parent_keys(&reader, index, id, inferred_owner.as_ref());
+    let dependencies = Dependencies { reads: reader.into_reads(), links, parent_keys };
     Assessment { findings, stamps, inferred_owner, is_member, is_hook, dependencies }
 }
 
 /// Nothing is said of it, but it has its place in the graph.
 fn unjudged(reader: TrackedReader, index: &Index, id: &ObjectId) -> Assessment {
-    let ties = ties(&reader, index, id, None);
-    let dependencies = Dependencies { reads: reader.into_reads(), links: Box::default(), ties };
+    let parent_keys = parent_keys(&reader, index, id, None);
+    let dependencies = Dependencies { reads: reader.into_reads(), links: Box::default(), parent_keys };
     Assessment { dependencies, ..Assessment::default() }
 }
 
-fn ties(reader: &TrackedReader, index: &Index, id: &ObjectId, inferred_owner: Option<&ObjectId>) -> Box<[Tie]> {
+fn parent_keys(
+    reader: &TrackedReader,
+    index: &Index,
+    id: &ObjectId,
+    inferred_owner: Option<&ObjectId>,
+) -> Box<[ParentKey]> {
     let Some(facts) = index.facts(id) else { return Box::default() };
-    let mut ties = Vec::new();
+    let mut parent_keys = Vec::new();
     if !id.namespace().is_empty() {
-        ties.push(Tie::InNamespace { cluster: id.cluster().clone(), namespace: id.namespace().clone() });
+        parent_keys.push(ParentKey::InNamespace { cluster: id.cluster().clone(), namespace: id.namespace().clone() });
     }
-    ties.extend(inferred_owner.cloned().map(Tie::InferredOwner));
+    parent_keys.extend(inferred_owner.cloned().map(ParentKey::InferredOwner));
     if !facts.is(Marks::OWNED) {
         for tool in TOOLS.iter() {
-            tool.add_ties(reader, id, &facts.stamps, &mut ties);
+            tool.add_parent_keys(reader, id, &facts.stamps, &mut parent_keys);
         }
     }
-    ties.extend(token_account(id, &facts.stamps).map(Tie::Token));
-    ties.extend(composed_for(id, &facts.stamps).map(Tie::Composed));
-    ties.dedup();
-    ties.into()
+    parent_keys.extend(token_account(id, &facts.stamps).map(ParentKey::Token));
+    parent_keys.extend(composed_for(id, &facts.stamps).map(ParentKey::Composed));
+    parent_keys.dedup();
+    parent_keys.into()
 }
 
 fn links(gathered: &Gathered, findings: &[Finding], implies_reports: bool) -> Box<[(Subject, ReportLink)]> {

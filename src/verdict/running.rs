@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     cache::FindingCache,
-    subject::{Counts, Sifted, SubjectVerdict, add_list, claimants, headline, with_findings},
+    subject::{Counts, SplitFindings, SubjectVerdict, add_list, claimants, headline, with_findings},
 };
 use crate::{
     index::Index,
@@ -53,7 +53,7 @@ impl RunningVerdict {
         keep: &dyn Fn(&ObjectId) -> bool,
     ) -> Option<SubjectVerdict> {
         let headline = headline(index, subject);
-        let (mut counts, Sifted { findings, ignored }) = match (&*scope, self.counts) {
+        let (mut counts, SplitFindings { findings, ignored }) = match (&*scope, self.counts) {
             (Scope::Only(objects), Some(mut counts)) if headline.is_some() => {
                 counts.ignored -= objects.iter().filter_map(|object| self.ignored.remove(object)).sum::<u32>();
                 (counts, cache.about(index, subject, objects.iter()))

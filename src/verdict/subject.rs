@@ -38,7 +38,7 @@ pub struct SubjectVerdict {
 }
 
 /// The findings that count, and those that are ignored.
-pub(super) struct Sifted {
+pub(super) struct SplitFindings {
     pub findings: Vec<Finding>,
     pub ignored: Vec<Finding>,
 }
@@ -158,7 +158,7 @@ impl FindingCache {
         keep: &dyn Fn(&ObjectId) -> bool,
     ) -> Option<SubjectVerdict> {
         let headline = headline(index, subject)?;
-        let Sifted { findings, ignored } = self.about(index, subject, with_findings(index, subject));
+        let SplitFindings { findings, ignored } = self.about(index, subject, with_findings(index, subject));
         let counts = Counts { claimed: claimants(index, subject), ignored: ignored.len() as u32, ..Counts::default() };
         let mut verdict = SubjectVerdict { headline, counts, findings };
         add_list(&mut verdict, index, subject, keep);
@@ -172,11 +172,11 @@ impl FindingCache {
         index: &Index,
         subject: &Subject,
         objects: impl Iterator<Item = &'a ObjectId>,
-    ) -> Sifted {
+    ) -> SplitFindings {
         let mut findings = objects.flat_map(|object| self.findings(object, subject)).cloned().collect();
         merge(&mut findings);
         let ignored = findings.extract_if(.., |finding| is_ignored(index, finding)).collect();
-        Sifted { findings, ignored }
+        SplitFindings { findings, ignored }
     }
 }
 

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     api::{Gap, ObjectReference},
-    impact::{Class, Orphan, Sorting, unread_anywhere},
+    impact::{Class, Orphan, SortOptions, unread_anywhere},
     index::Index,
     model::{Settings, text::counted},
     report,
@@ -85,12 +85,12 @@ pub async fn run(
     // Any release may list what looks like an orphan.
     settings.helm.read_manifests = true;
     let held = options.held.then(Held::from_standard_input).transpose()?;
-    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
-    inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
-    inspection.warn_of_unknown(&options.filter.namespaces);
-    let choices = options.filter.choose(&inspection.index, &inspection.cache)?;
-    let sorting = Sorting { included: &options.include, is_under_way: options.held };
-    let Sorted { orphans, versions, gaps } = inspection
+    let mut view = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
+    view.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
+    view.warn_of_unknown(&options.filter.namespaces);
+    let choices = options.filter.choose(&view.index, &view.cache)?;
+    let sorting = SortOptions { included: &options.include, is_under_way: options.held };
+    let Sorted { orphans, versions, gaps } = view
         .with_reads(|lookup| {
             let unchanged = held.as_ref().map(|held| held.unchanged(lookup, &choices));
             let orphans = sorting.sort(lookup, unchanged.as_ref().unwrap_or(&choices));
@@ -101,8 +101,8 @@ pub async fn run(
         })
         .await;
     // Freeing the index object by object would only delay the exit.
-    let inspection = std::mem::ManuallyDrop::new(inspection);
-    let index = &inspection.index;
+    let view = std::mem::ManuallyDrop::new(view);
+    let index = &view.index;
     let planned = Vec::from_iter(orphans.iter().filter(|orphan| orphan.is_planned));
     terminal::print(|out| match options.output {
         Output::Table => Ok(table(out, &orphans, &gaps)?),

@@ -24,21 +24,21 @@ use crate::{
 };
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<()> {
-    let mut inspection = options.input.open(settings, kubeconfig, Depth::Facts).await?;
-    inspection.list(Extent::Managers, options.place.namespace.as_deref()).await?;
-    let mut id = options.resolve(&inspection)?;
-    if let Some(connections) = &inspection.connections {
+    let mut view = options.input.open(settings, kubeconfig, Depth::Facts).await?;
+    view.list(Extent::Managers, options.place.namespace.as_deref()).await?;
+    let mut id = options.resolve(&view)?;
+    if let Some(connections) = &view.connections {
         let wanted = |index: &_| {
             [id.clone()].into_iter().chain(owner_chain(index, &id).into_iter().map(|link| link.owner)).collect()
         };
-        once::read_about(connections, &mut inspection.index, &mut inspection.cache, wanted).await;
+        once::read_about(connections, &mut view.index, &mut view.cache, wanted).await;
     }
-    if inspection.connections.is_some() && needs_everything(&inspection.index, &id) {
-        inspection.list(Extent::Everything, options.place.namespace.as_deref()).await?;
-        id = options.resolve(&inspection)?;
+    if view.connections.is_some() && needs_everything(&view.index, &id) {
+        view.list(Extent::Everything, options.place.namespace.as_deref()).await?;
+        id = options.resolve(&view)?;
     }
-    let mut index = inspection.index;
-    inspection.cache.refresh(&mut index);
+    let mut index = view.index;
+    view.cache.refresh(&mut index);
     let id = index.judged_as(&id);
     let explanation = Explanation::of(&index, &id);
     if explanation.remote_listers.is_empty() {

@@ -98,12 +98,12 @@ impl Gate {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
-    let mut inspection = options.input.open(settings, kubeconfig, Depth::Documents).await?;
-    inspection.list(Extent::Unconfirmed, options.targets.place.namespace.as_deref()).await?;
-    let question = options.question(options.targets.resolve(&mut inspection).await?)?;
-    let impact = inspection.with_reads(|lookup| Impact::with_marks(lookup, &question)).await;
+    let mut view = options.input.open(settings, kubeconfig, Depth::Documents).await?;
+    view.list(Extent::Unconfirmed, options.targets.place.namespace.as_deref()).await?;
+    let question = options.question(options.targets.resolve(&mut view).await?)?;
+    let impact = view.with_reads(|lookup| Impact::with_marks(lookup, &question)).await;
     // Freeing the index object by object would only delay the exit.
-    std::mem::forget(inspection);
+    std::mem::forget(view);
     terminal::print(|out| match options.output {
         Output::Table => Ok(table::write(out, &impact)?),
         Output::Json => terminal::json(out, &impact, true),

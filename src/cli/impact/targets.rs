@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     cli::{
-        input::Inspection,
+        input::ClusterView,
         target::{Named, Place, find_kind},
     },
     index::Index,
@@ -31,7 +31,7 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub async fn resolve(&self, inspection: &mut Inspection) -> anyhow::Result<Vec<ObjectId>> {
+    pub async fn resolve(&self, view: &mut ClusterView) -> anyhow::Result<Vec<ObjectId>> {
         let only_kinds = self.selector.is_some() && self.words.iter().all(|word| !word.contains('/'));
         let named = if only_kinds {
             self.words.iter().flat_map(|word| word.split(',')).map(|kind| Named { kind, name: "*" }).collect()
@@ -42,26 +42,26 @@ impl Targets {
         let mut chosen = Vec::new();
         for each in named {
             if !each.is_pattern() && self.selector.is_none() {
-                targets.push(self.by_name(inspection, each)?);
+                targets.push(self.by_name(view, each)?);
                 continue;
             }
-            let fitting = self.fitting(inspection, each).await?;
+            let fitting = self.fitting(view, each).await?;
             if fitting.is_empty() && !only_kinds {
                 bail!("nothing matches `{}/{}`; check the name, and -n", printable(each.kind), printable(each.name));
             }
             chosen.extend(fitting);
         }
-        targets.extend(self.in_one_namespace(chosen, &inspection.default_namespace)?);
+        targets.extend(self.in_one_namespace(chosen, &view.default_namespace)?);
         if targets.is_empty() {
             bail!("nothing matches the selector; check it, and -n");
         }
-        Ok(targets.iter().map(|id| inspection.index.judged_as(id)).collect())
+        Ok(targets.iter().map(|id| view.index.judged_as(id)).collect())
     }
 
     /// One that isn't in the context's namespace needs no `-n`, if it is the only one of its name.
-    fn by_name(&self, inspection: &Inspection, named: Named) -> anyhow::Result<ObjectId> {
-        let index = &inspection.index;
-        let id = self.place.resolve(inspection, named.kind, named.name)?;
+    fn by_name(&self, view: &ClusterView, named: Named) -> anyhow::Result<ObjectId> {
+        let index = &view.index;
+        let id = self.place.resolve(view, named.kind, named.name)?;
         let id = index.judged_as(&id);
         let is_sure = |at| matches!(index.read_status(&at, id.namespace()), ReadStatus::Read | ReadStatus::NotServed);
         if index.facts(&id).is_some()
@@ -78,8 +78,8 @@ impl Targets {
         }
     }
 
-    async fn fitting(&self, inspection: &mut Inspection, named: Named<'_>) -> anyhow::Result<Vec<ObjectId>> {
-        let index = &inspection.index;
+    async fn fitting(&self, view: &mut ClusterView, named: Named<'_>) -> anyhow::Result<Vec<ObjectId>> {
+        let index = &view.index;
         let cluster = self.place.cluster(index)?;
         let at = ClusterKind::new(&cluster, &find_kind(index, &cluster, named.kind)?);
         let namespace = self.place.namespace.as_deref().unwrap_or_default();
@@ -93,8 +93,7 @@ impl Targets {
         let matches = named.matcher()?;
         let fitting: Vec<_> = existing(index, &at).into_iter().filter(|id| is_near(id) && matches(id.name())).collect();
         let Some(selector) = &self.selector else { return Ok(fitting) };
-        let documents =
-            inspection.with_reads(|lookup| fitting.iter().map(|id| lookup.document(id)).collect::<Vec<_>>());
+        let documents = view.with_reads(|lookup| fitting.iter().map(|id| lookup.document(id)).collect::<Vec<_>>());
         let mut selected = Vec::new();
         for (id, document) in fitting.iter().zip(documents.await) {
             let Ok(document) = document else { bail!("the labels of {id} can't be read") };

@@ -21,7 +21,7 @@ use self::{
 };
 use super::{
     impact::{Output, diagram, warn_of_undrawn},
-    input::{Input, Inspection},
+    input::{ClusterView, Input},
     target::find_manager,
     terminal,
 };
@@ -77,16 +77,16 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     remove_folders_on_signal().context("can't handle signals")?;
     let rendered = options.rendered.as_deref().map(read_rendered).transpose()?;
     let checkout = rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose()?;
-    let mut inspection = options.input.open(settings, kubeconfig, Depth::Data).await?;
-    inspection.list(Extent::Unconfirmed, None).await?;
-    let manager = options.manager.as_ref().map(|name| find_manager(&inspection.index, name)).transpose()?;
+    let mut view = options.input.open(settings, kubeconfig, Depth::Data).await?;
+    view.list(Extent::Unconfirmed, None).await?;
+    let manager = options.manager.as_ref().map(|name| find_manager(&view.index, name)).transpose()?;
 
-    let merge = expand(&mut inspection, checkout, options.fetch, manager.zip(rendered)).await?;
-    let cluster = inspection.cluster_name().await?;
+    let merge = expand(&mut view, checkout, options.fetch, manager.zip(rendered)).await?;
+    let cluster = view.cluster_name().await?;
     let setting = Setting { cluster, base: merge.inputs.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
-    let plan = inspection.with_reads(|lookup| MergePlan::of(lookup, &merge, setting.clone())).await;
+    let plan = view.with_reads(|lookup| MergePlan::of(lookup, &merge, setting.clone())).await;
     // Freeing the index object by object would only delay the exit.
-    std::mem::forget(inspection);
+    std::mem::forget(view);
     terminal::print(|out| match options.output {
         Output::Table => Ok(table::write(out, &plan)?),
         Output::Json => terminal::json(out, &plan, true),
@@ -108,16 +108,16 @@ impl Options {
 
 /// Leaves the index with the policies that are proposed.
 async fn expand(
-    inspection: &mut Inspection,
+    view: &mut ClusterView,
     checkout: Option<Checkout>,
     may_fetch: bool,
     given: Option<(ObjectId, Vec<Value>)>,
 ) -> anyhow::Result<RenderedMerge> {
-    let documents = inspection.with_reads(plan::documents).await;
-    let index = &inspection.index;
+    let documents = view.with_reads(plan::documents).await;
+    let index = &view.index;
     let trusted =
         || plan::package_repositories(&documents).into_iter().chain(checkout.iter().flat_map(repositories_in_base));
-    let version = match &inspection.connections {
+    let version = match &view.connections {
         Some(connections) => connections.local().get::<Value>("/version", "application/json").await.unwrap_or_default(),
         None => Value::Null,
     };
@@ -137,12 +137,12 @@ async fn expand(
         && !wanted.is_empty()
     {
         for id in wanted {
-            let data = inspection.data(&id).await;
+            let data = view.data(&id).await;
             merge.inputs.data.insert(id, data);
         }
     }
-    let pruned_early = inspection.with_reads(|lookup| merge.early_pruning(lookup)).await;
-    merge.adopt_policies(&mut inspection.index, pruned_early);
+    let pruned_early = view.with_reads(|lookup| merge.early_pruning(lookup)).await;
+    merge.adopt_policies(&mut view.index, pruned_early);
     Ok(merge)
 }
 

@@ -48,23 +48,22 @@ fn state(text: &str) -> Result<RiskState, &'static str> {
 }
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
-    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
-    inspection.list(Extent::Unconfirmed, options.namespaces.first().map(String::as_str)).await?;
-    inspection.warn_of_unknown(&options.namespaces);
-    let mut data = all_data(&inspection.index);
+    let mut view = options.input.open(settings, kubeconfig.clone(), Depth::Documents).await?;
+    view.list(Extent::Unconfirmed, options.namespaces.first().map(String::as_str)).await?;
+    view.warn_of_unknown(&options.namespaces);
+    let mut data = all_data(&view.index);
     data.retain(|id| options.namespaces.is_empty() || options.namespaces.iter().any(|name| *name == **id.namespace()));
     // Any release may list data, or a Namespace that holds some.
     let has_data = !data.is_empty();
-    inspection
-        .with_reads(|lookup| {
-            for id in lookup.index.stored_managers().filter(|_| has_data) {
-                lookup.request(id);
-            }
-        })
-        .await;
+    view.with_reads(|lookup| {
+        for id in lookup.index.stored_managers().filter(|_| has_data) {
+            lookup.request(id);
+        }
+    })
+    .await;
     // Freeing the index object by object would only delay the exit.
-    let inspection = std::mem::ManuallyDrop::new(inspection);
-    let index = &inspection.index;
+    let view = std::mem::ManuallyDrop::new(view);
+    let index = &view.index;
     let chosen = ChosenManagers::of(index, &options.managers);
     let risks = Risks::of(index, &data, &kubeconfig, |risk| concerns(index, &chosen, risk));
     terminal::print(|out| match options.output {

@@ -70,19 +70,19 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
     let fail_on = options.fail_on.iter().fold(FindingTypes::NONE, |all, &types| all | types);
     settings.unmanaged |= (fail_on | options.filter.types()).has(FindingType::Unmanaged);
     let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
-    let mut inspection = options.input.open(settings, kubeconfig.clone(), Depth::Facts).await?;
-    inspection.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
-    inspection.warn_of_unknown(&options.filter.namespaces);
-    let cluster = inspection.cluster_name().await?;
+    let mut view = options.input.open(settings, kubeconfig.clone(), Depth::Facts).await?;
+    view.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
+    view.warn_of_unknown(&options.filter.namespaces);
+    let cluster = view.cluster_name().await?;
     // Freeing the index object by object would only delay the exit.
-    let inspection = std::mem::ManuallyDrop::new(inspection);
-    let index = &inspection.index;
+    let view = std::mem::ManuallyDrop::new(view);
+    let index = &view.index;
     let now = Timestamp::now();
-    let namer = ReportNamer { own_namespace: inspection.default_namespace.clone(), ..ReportNamer::default() };
-    let mut snapshot = AllReports::take(index, &inspection.cache, &namer, now);
+    let namer = ReportNamer { own_namespace: view.default_namespace.clone(), ..ReportNamer::default() };
+    let mut snapshot = AllReports::take(index, &view.cache, &namer, now);
     options.filter.find_managers(index);
     options.filter.apply(&mut snapshot);
-    let ignored = if options.show_ignored { ignored(index, &inspection.cache, &options.filter) } else { Vec::new() };
+    let ignored = if options.show_ignored { ignored(index, &view.cache, &options.filter) } else { Vec::new() };
     let shown = Shown { snapshot, index, filter: &options.filter, baseline, ignored };
     let failed = sections(&shown.snapshot).any(|(subject, findings)| {
         findings.iter().any(|finding| fail_on.has(table::type_of(finding)) && !shown.baseline.knows(subject, finding))

@@ -11,20 +11,20 @@ use tokio::{
 
 use super::{
     announcer::Notice,
-    message::{self, Lapse, Objection},
+    message::{self, NoRuling, RefusalCause},
     options::Mode,
     records::{Record, Records},
     review::Review,
-    reviewer::{Answer, Inquiry},
+    reviewer::{Answer, RulingRequest},
     status::{Decision, GuardStatus},
 };
 use crate::{
     controller::metrics::Instruments,
-    impact::guard::{Attempt, Loss, Ruling, Verdict, Waiver},
+    impact::guard::{AllowedBecause, Attempt, Loss, Ruling, Verdict},
     model::{Interests, Settings, kinds, text::printable},
 };
 
-pub struct Gatekeeper {
+pub struct ReviewHandler {
     pub mode: Mode,
     pub fails_open: bool,
     pub settings: Arc<Settings>,
@@ -32,7 +32,7 @@ pub struct Gatekeeper {
     pub status: GuardStatus,
     pub instruments: Instruments,
     pub records: Records,
-    pub inquiries: mpsc::Sender<Inquiry>,
+    pub inquiries: mpsc::Sender<RulingRequest>,
     pub notices: mpsc::Sender<Notice>,
     /// The controller's, which may be napping.
     pub reviewers_thread: Thread,
@@ -63,7 +63,7 @@ struct Request<'a> {
 
 type Response = (Decision, Value);
 
-impl Gatekeeper {
+impl ReviewHandler {
     pub async fn answer(&self, review: &Review<'_>, deadlines: Deadlines) -> Response {
         if !review.is_deletion() {
             return (Decision::Allowed, review.allow(&[]));
@@ -75,7 +75,7 @@ impl Gatekeeper {
             return (Decision::Allowed, review.allow(&[]));
         }
         let request = Request { review, attempt, deadlines };
-        let answer = timeout_at(deadlines.ruling, self.ask(attempt.clone())).await.unwrap_or(Err(Lapse::Late));
+        let answer = timeout_at(deadlines.ruling, self.ask(attempt.clone())).await.unwrap_or(Err(NoRuling::Late));
         match (answer, attempt.waiver(&self.settings)) {
             (Ok(ruling), _) => self.carry_out(&request, ruling).await,
             (Err(_), Some(waiver)) => self.waive(&request, &waiver, None).await,
@@ -85,12 +85,12 @@ impl Gatekeeper {
 
     async fn ask(&self, attempt: Attempt) -> Answer {
         if !self.status.has_looked() {
-            return Err(Lapse::Cold);
+            return Err(NoRuling::Cold);
         }
         let (reply, answer) = oneshot::channel();
-        self.inquiries.send(Inquiry { attempt, reply }).await.map_err(|_| Lapse::Late)?;
+        self.inquiries.send(RulingRequest { attempt, reply }).await.map_err(|_| NoRuling::Late)?;
         self.reviewers_thread.unpark();
-        answer.await.unwrap_or(Err(Lapse::Late))
+        answer.await.unwrap_or(Err(NoRuling::Late))
     }
 
     async fn carry_out(&self, request: &Request<'_>, ruling: Ruling) -> Response {
@@ -98,20 +98,22 @@ impl Gatekeeper {
         if objects && let Some(cascade) = &ruling.cascade {
             let permit = self.records.show(|recorded| cascade.permit_uids.iter().any(|uid| recorded.contains(uid)));
             match timeout_at(request.deadlines.answer, permit).await {
-                Ok(Ok(true)) => return self.waive(request, &Waiver::Recorded, Some(&ruling)).await,
+                Ok(Ok(true)) => return self.waive(request, &AllowedBecause::Recorded, Some(&ruling)).await,
                 Ok(Ok(false)) => {}
-                Ok(Err(error)) => return self.without_a_ruling(request, Lapse::NoRecords(error), Some(&ruling)).await,
-                Err(_) => return self.without_a_ruling(request, Lapse::Late, Some(&ruling)).await,
+                Ok(Err(error)) => {
+                    return self.without_a_ruling(request, NoRuling::NoRecords(error), Some(&ruling)).await;
+                }
+                Err(_) => return self.without_a_ruling(request, NoRuling::Late, Some(&ruling)).await,
             }
         }
         match &ruling.verdict {
             Verdict::Allow => (Decision::Allowed, request.review.allow(&[])),
             Verdict::Waive(waiver) => self.waive(request, waiver, Some(&ruling)).await,
             Verdict::Unchecked { may_lose_data: true } => {
-                self.without_a_ruling(request, Lapse::Gap, Some(&ruling)).await
+                self.without_a_ruling(request, NoRuling::Gap, Some(&ruling)).await
             }
-            Verdict::Unchecked { may_lose_data: false } => unchecked(request, &Lapse::Gap),
-            Verdict::Refuse(counts) => self.refuse(request, &Objection::Harm(counts), Some(&ruling)),
+            Verdict::Unchecked { may_lose_data: false } => unchecked(request, &NoRuling::Gap),
+            Verdict::Refuse(counts) => self.refuse(request, &RefusalCause::RefusedFlags(counts), Some(&ruling)),
         }
     }
 
@@ -123,15 +125,15 @@ impl Gatekeeper {
         if self.fails_closed(review.is_irreversible()) {
             (Decision::FailedClosed, review.refuse(&[message::undecodable()]))
         } else {
-            (Decision::Unchecked, review.allow(&[Lapse::Undecodable.warning()]))
+            (Decision::Unchecked, review.allow(&[NoRuling::Undecodable.warning()]))
         }
     }
 
-    async fn without_a_ruling(&self, request: &Request<'_>, lapse: Lapse, ruling: Option<&Ruling>) -> Response {
+    async fn without_a_ruling(&self, request: &Request<'_>, lapse: NoRuling, ruling: Option<&Ruling>) -> Response {
         let own_namespace = self.records.own_namespace().await.unwrap_or_default();
         let passes = request.attempt.passes_without_a_ruling(&self.settings, &own_namespace);
         if self.fails_closed(request.attempt.is_irreversible) && !passes {
-            self.refuse(request, &Objection::Lapse(lapse), ruling)
+            self.refuse(request, &RefusalCause::NoRuling(lapse), ruling)
         } else {
             unchecked(request, &lapse)
         }
@@ -140,13 +142,13 @@ impl Gatekeeper {
     fn refuse(
         &self,
         Request { review, attempt, .. }: &Request,
-        objection: &Objection,
+        objection: &RefusalCause,
         ruling: Option<&Ruling>,
     ) -> Response {
         let lines = message::refusal(self.mode, &review.target(attempt), attempt.propagation(), objection, ruling);
         let (decision, response) = match (self.mode, objection) {
-            (Mode::Deny, Objection::Harm(_)) => (Decision::Refused, review.refuse(&lines)),
-            (Mode::Deny, Objection::Lapse(_)) => (Decision::FailedClosed, review.refuse(&lines)),
+            (Mode::Deny, RefusalCause::RefusedFlags(_)) => (Decision::Refused, review.refuse(&lines)),
+            (Mode::Deny, RefusalCause::NoRuling(_)) => (Decision::FailedClosed, review.refuse(&lines)),
             (Mode::Audit, _) => (Decision::WouldRefuse, review.allow(&lines)),
         };
         let id = &attempt.object.id;
@@ -166,7 +168,7 @@ impl Gatekeeper {
     }
 
     /// Lets data go, once that is on record. Nobody is locked in, so it does so without a record too.
-    async fn waive(&self, request: &Request<'_>, waiver: &Waiver, ruling: Option<&Ruling>) -> Response {
+    async fn waive(&self, request: &Request<'_>, waiver: &AllowedBecause, ruling: Option<&Ruling>) -> Response {
         let mut warnings = Vec::new();
         if !request.review.is_dry_run() {
             let recording = timeout_at(request.deadlines.answer, self.record(request, waiver, ruling)).await;
@@ -180,7 +182,12 @@ impl Gatekeeper {
         (Decision::Allowed, request.review.allow(&warnings))
     }
 
-    async fn record(&self, request: &Request<'_>, waiver: &Waiver, ruling: Option<&Ruling>) -> anyhow::Result<()> {
+    async fn record(
+        &self,
+        request: &Request<'_>,
+        waiver: &AllowedBecause,
+        ruling: Option<&Ruling>,
+    ) -> anyhow::Result<()> {
         let Request { review, attempt, .. } = request;
         let loss = ruling.map(|ruling| &ruling.loss);
         if let Some(Ruling { cascade: Some(_), loss: Loss { uids, .. }, .. }) = ruling
@@ -208,7 +215,7 @@ impl Gatekeeper {
     }
 }
 
-fn unchecked(request: &Request, lapse: &Lapse) -> Response {
+fn unchecked(request: &Request, lapse: &NoRuling) -> Response {
     tracing::warn!(object = %request.attempt.object.id, cause = %lapse, "let a deletion through unchecked");
     (Decision::Unchecked, request.review.allow(&[lapse.warning()]))
 }

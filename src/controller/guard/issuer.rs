@@ -14,7 +14,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{certificate::Tls, keyring::Keyring, status::GuardStatus};
+use super::{certificate::Tls, rotation::Certificates, status::GuardStatus};
 use crate::{
     controller::metrics::Instruments,
     model::{Name, backoff},
@@ -33,9 +33,9 @@ pub struct Issuer {
 }
 
 /// Tells of every change to what it watches.
-struct Bell(Arc<Notify>);
+struct ChangeNotifier(Arc<Notify>);
 
-impl WatchHandler for Bell {
+impl WatchHandler for ChangeNotifier {
     type Item = ();
 
     fn decode(&self, json: &[u8]) -> Option<((), Box<str>)> {
@@ -61,7 +61,8 @@ impl Issuer {
 
         let changed = Arc::new(Notify::new());
         let watch = |query: &Query| {
-            let watcher = Watcher::new(self.connection.clone(), query.clone(), Bell(changed.clone()), Arc::default());
+            let watcher =
+                Watcher::new(self.connection.clone(), query.clone(), ChangeNotifier(changed.clone()), Arc::default());
             watcher.run(Arc::new(Semaphore::new(1)))
         };
         let renewing = async {
@@ -105,23 +106,23 @@ impl Issuer {
 
         let secret =
             self.get(secrets).await.with_context(|| format!("can't read the Secret {name}, which must exist"))?;
-        let stored = Keyring::from_data(&secret["data"]);
-        let keyring = Keyring::due(stored.clone(), &hosts, Timestamp::now())?;
-        if stored.as_ref() != Some(&keyring) {
-            let data = json!({"data": keyring.to_data()});
+        let stored = Certificates::from_data(&secret["data"]);
+        let certificates = Certificates::due(stored.clone(), &hosts, Timestamp::now())?;
+        if stored.as_ref() != Some(&certificates) {
+            let data = json!({"data": certificates.to_data()});
             self.patch(secrets, &secret, data).await.with_context(|| format!("can't write the Secret {name}"))?;
-            tracing::info!(renew_at = %keyring.renew_at, "issued a certificate for the guard");
+            tracing::info!(renew_at = %certificates.renew_at, "issued a certificate for the guard");
         }
 
-        let bundle = keyring.bundle();
+        let bundle = certificates.bundle();
         if webhooks.iter().any(|webhook| webhook["clientConfig"]["caBundle"] != bundle) {
             let trusting = |webhook: &Value| json!({"name": webhook["name"], "clientConfig": {"caBundle": bundle}});
             let webhooks = json!({"webhooks": webhooks.iter().map(trusting).collect::<Value>()});
             self.patch(configurations, &configuration, webhooks).await.context("can't set caBundle")?;
         }
-        self.latest.send_replace(Some(keyring.current.tls()?));
+        self.latest.send_replace(Some(certificates.current.tls()?));
         self.status.set_has_certificate(true);
-        Ok(keyring.renew_at)
+        Ok(certificates.renew_at)
     }
 
     async fn get(&self, collection: &Query) -> Result<Value, ReadError> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::options::Mode;
 use crate::{
-    impact::guard::{Cascade, Loss, Ruling, Target, Waiver},
+    impact::guard::{AllowedBecause, Cascade, Loss, Ruling, Target},
     model::{
         ALLOW_DELETION_ANNOTATION, Flag, Propagation, shell,
         text::{counted, printable},
@@ -21,7 +21,7 @@ const MAX_NAMED_DATA: usize = 10;
 
 /// Why there is no ruling.
 #[derive(Debug, thiserror::Error)]
-pub enum Lapse {
+pub enum NoRuling {
     #[error("it is still reading the cluster")]
     Cold,
     #[error("it can't read all that this deletion may reach")]
@@ -44,24 +44,24 @@ fn briefly(error: &ReadError) -> String {
     }
 }
 
-impl Lapse {
+impl NoRuling {
     pub fn warning(&self) -> String {
         format!("kube-ownership didn't check this deletion: {self}")
     }
 }
 
 /// Why a deletion is refused.
-pub enum Objection<'a> {
-    Harm(&'a BTreeMap<Flag, usize>),
-    Lapse(Lapse),
+pub enum RefusalCause<'a> {
+    RefusedFlags(&'a BTreeMap<Flag, usize>),
+    NoRuling(NoRuling),
 }
 
-impl Objection<'_> {
+impl RefusalCause<'_> {
     /// For the log.
     pub fn harm(&self) -> String {
         match self {
-            Self::Harm(counts) => harm(counts),
-            Self::Lapse(lapse) => format!("unknown: {lapse}"),
+            Self::RefusedFlags(counts) => harm(counts),
+            Self::NoRuling(lapse) => format!("unknown: {lapse}"),
         }
     }
 }
@@ -69,7 +69,7 @@ impl Objection<'_> {
 pub fn undecodable() -> String {
     format!(
         "kube-ownership refuses to delete this: {}. To allow it, annotate it with {ALLOW_DELETION_ANNOTATION}=ITS-NAME",
-        Lapse::Undecodable
+        NoRuling::Undecodable
     )
 }
 
@@ -78,17 +78,17 @@ pub fn refusal(
     mode: Mode,
     target: &Target,
     propagation: Propagation,
-    objection: &Objection,
+    objection: &RefusalCause,
     ruling: Option<&Ruling>,
 ) -> Vec<String> {
     let verb = if mode == Mode::Deny { "refuses" } else { "is only auditing, but would refuse" };
     let reason = match objection {
-        Objection::Harm(counts) => format!("that would {}.", harm(counts)),
-        Objection::Lapse(lapse) => format!("that may destroy data, and {lapse}. Try again in a moment."),
+        RefusalCause::RefusedFlags(counts) => format!("that would {}.", harm(counts)),
+        RefusalCause::NoRuling(lapse) => format!("that may destroy data, and {lapse}. Try again in a moment."),
     };
     let mut lines = vec![format!("kube-ownership {verb} to delete {}: {reason}", target.id)];
     let cascade = ruling.and_then(|ruling| ruling.cascade.as_ref());
-    if let (Some(Cascade { manager, .. }), Objection::Harm(_)) = (cascade, objection) {
+    if let (Some(Cascade { manager, .. }), RefusalCause::RefusedFlags(_)) = (cascade, objection) {
         lines.push(format!("{} is being deleted, and nothing shows that its data was meant to go.", manager.id));
     }
     let flag = match propagation {
@@ -165,12 +165,12 @@ fn harm(counts: &BTreeMap<Flag, usize>) -> String {
     each.collect::<Vec<_>>().join(", and ")
 }
 
-pub fn why_it_passed(waiver: &Waiver) -> String {
+pub fn why_it_passed(waiver: &AllowedBecause) -> String {
     match waiver {
-        Waiver::Marked(id) => format!("{id} is marked {ALLOW_DELETION_ANNOTATION}"),
-        Waiver::Exempt => "the requester is exempt".into(),
-        Waiver::Recorded => "it continues a deletion that was allowed".into(),
-        Waiver::Scratch => "its StatefulSet or its owner is marked as scratch".into(),
+        AllowedBecause::Marked(id) => format!("{id} is marked {ALLOW_DELETION_ANNOTATION}"),
+        AllowedBecause::Exempt => "the requester is exempt".into(),
+        AllowedBecause::Recorded => "it continues a deletion that was allowed".into(),
+        AllowedBecause::Scratch => "its StatefulSet or its owner is marked as scratch".into(),
     }
 }
 

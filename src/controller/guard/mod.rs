@@ -8,19 +8,19 @@
 //!
 //! However long the loop is busy, the `gate` answers in time. It keeps `records` of the data that it lets go. `review`
 //! is the wire format, `message` what people read, and `announcer` the refusals' Events. The `certificate` is from a
-//! folder, or from the `issuer`, which renews a `keyring`.
+//! folder, or from the `issuer`, which follows a `rotation`.
 
 mod announcer;
 mod certificate;
 mod evidence;
 mod gate;
 mod issuer;
-mod keyring;
 mod message;
 mod options;
 mod records;
 mod review;
 mod reviewer;
+mod rotation;
 mod server;
 mod start;
 mod status;

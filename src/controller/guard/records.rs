@@ -37,10 +37,10 @@ pub struct Record {
 pub struct Records {
     connection: Arc<Connection>,
     /// Whoever holds the lock reads for all who wait.
-    last_read: Mutex<Option<Permits>>,
+    last_read: Mutex<Option<AllowedUids>>,
 }
 
-struct Permits {
+struct AllowedUids {
     asked_at: Instant,
     uids: Result<HashSet<Uid>, ReadError>,
 }
@@ -67,7 +67,7 @@ impl Records {
     pub async fn show(&self, holds: impl Fn(&HashSet<Uid>) -> bool) -> Result<bool, ReadError> {
         let asked_at = Instant::now();
         let mut last_read = self.last_read.lock().await;
-        let settles_it = |permits: &Permits| {
+        let settles_it = |permits: &AllowedUids| {
             permits.asked_at >= asked_at
                 || permits.asked_at.elapsed() < MAX_AGE && permits.uids.as_ref().is_ok_and(&holds)
         };
@@ -76,7 +76,7 @@ impl Records {
             outdated => {
                 let asked_at = Instant::now();
                 let reading = (|| self.read()).retry(retries()).when(|error| error.is_passing() || error.is_outage());
-                outdated.insert(Permits { asked_at, uids: reading.await })
+                outdated.insert(AllowedUids { asked_at, uids: reading.await })
             }
         };
         permits.uids.as_ref().map(holds).map_err(Clone::clone)

@@ -10,7 +10,7 @@ use tokio::{
 
 use super::{
     evidence::{Evidence, EvidenceReader},
-    message::Lapse,
+    message::NoRuling,
     status::GuardStatus,
 };
 use crate::{
@@ -25,38 +25,38 @@ use crate::{
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const MAX_RETRIES: u32 = 4;
 
-pub type Answer = Result<Ruling, Lapse>;
+pub type Answer = Result<Ruling, NoRuling>;
 
-pub struct Inquiry {
+pub struct RulingRequest {
     pub attempt: Attempt,
     pub reply: oneshot::Sender<Answer>,
 }
 
-/// An inquiry that is yet to be answered, with what has been read for it.
-struct OpenInquiry {
-    inquiry: Inquiry,
+/// A request that is yet to be answered, with what has been read for it.
+struct OpenRequest {
+    ruling_request: RulingRequest,
     evidence: Evidence,
     retries: u32,
 }
 
-/// Something that a reviewer was waiting for: an inquiry that is due for a ruling, or else room for more reads.
-pub struct ReviewerEvent(Option<OpenInquiry>);
+/// Something that a reviewer was waiting for: a request that is due for a ruling, or else room for more reads.
+pub struct ReviewerEvent(Option<OpenRequest>);
 
 pub struct Reviewer {
-    inquiries: mpsc::Receiver<Inquiry>,
+    inquiries: mpsc::Receiver<RulingRequest>,
     reader: EvidenceReader,
     status: GuardStatus,
-    waiting: FuturesUnordered<LocalBoxFuture<'static, OpenInquiry>>,
+    waiting: FuturesUnordered<LocalBoxFuture<'static, OpenRequest>>,
 }
 
-impl From<Inquiry> for OpenInquiry {
-    fn from(inquiry: Inquiry) -> Self {
-        Self { inquiry, evidence: Evidence::default(), retries: 0 }
+impl From<RulingRequest> for OpenRequest {
+    fn from(ruling_request: RulingRequest) -> Self {
+        Self { ruling_request, evidence: Evidence::default(), retries: 0 }
     }
 }
 
 impl Reviewer {
-    pub(super) fn new(inquiries: mpsc::Receiver<Inquiry>, reader: LiveReader, status: GuardStatus) -> Self {
+    pub(super) fn new(inquiries: mpsc::Receiver<RulingRequest>, reader: LiveReader, status: GuardStatus) -> Self {
         Self { inquiries, reader: EvidenceReader::new(reader), status, waiting: FuturesUnordered::new() }
     }
 
@@ -73,7 +73,7 @@ impl Reviewer {
 
     pub async fn next(&mut self) -> ReviewerEvent {
         ReviewerEvent(tokio::select! {
-            Some(inquiry) = self.inquiries.recv() => Some(inquiry.into()),
+            Some(ruling_request) = self.inquiries.recv() => Some(ruling_request.into()),
             Some(open) = self.waiting.next() => Some(open),
             () = self.reader.until_more_can_be_sent() => None,
         })
@@ -85,19 +85,19 @@ impl Reviewer {
         while let Some(Some(open)) = self.waiting.next().now_or_never() {
             due.push(open);
         }
-        while let Ok(inquiry) = self.inquiries.try_recv() {
-            due.push(inquiry.into());
+        while let Ok(ruling_request) = self.inquiries.try_recv() {
+            due.push(ruling_request.into());
         }
-        for open in due.into_iter().filter(|open| !open.inquiry.reply.is_closed()) {
+        for open in due.into_iter().filter(|open| !open.ruling_request.reply.is_closed()) {
             self.advance(open, index, findings);
         }
         self.reader.send(index);
     }
 
     /// The ruling is made anew with each answer, until it rests only on what has been read.
-    fn advance(&mut self, mut open: OpenInquiry, index: &mut Index, findings: &mut FindingCache) {
+    fn advance(&mut self, mut open: OpenRequest, index: &mut Index, findings: &mut FindingCache) {
         let corrections = open.evidence.corrections_to(index);
-        let ruling = rule(index, findings, &open.inquiry.attempt, corrections);
+        let ruling = rule(index, findings, &open.ruling_request.attempt, corrections);
         let Plan(mut reads) = Plan::for_ruling(index, &ruling.basis);
         let may_retry = open.retries < MAX_RETRIES;
         if let Some(error) = open.evidence.take_failure(&reads) {
@@ -105,8 +105,8 @@ impl Reviewer {
                 return self.retry(open, error.retry_after());
             }
             // Such a request passes whatever it takes, and the index's word will do for the record.
-            let is_waived = open.inquiry.attempt.waiver(&index.settings).is_some();
-            return open.answer(if is_waived { Ok(ruling) } else { Err(Lapse::ReadFailed(error)) });
+            let is_waived = open.ruling_request.attempt.waiver(&index.settings).is_some();
+            return open.answer(if is_waived { Ok(ruling) } else { Err(NoRuling::ReadFailed(error)) });
         }
         reads.retain(|read| !open.evidence.has(read));
         if !reads.is_empty() {
@@ -118,21 +118,21 @@ impl Reviewer {
         }
         // A new CRD, for one, takes a moment to be discovered.
         let is_held_up = ruling.verdict == Verdict::Unchecked { may_lose_data: true };
-        if may_retry && is_held_up && open.inquiry.attempt.is_irreversible {
+        if may_retry && is_held_up && open.ruling_request.attempt.is_irreversible {
             return self.retry(open, Duration::ZERO);
         }
         open.answer(Ok(ruling));
     }
 
-    fn retry(&mut self, mut open: OpenInquiry, at_least: Duration) {
+    fn retry(&mut self, mut open: OpenRequest, at_least: Duration) {
         let pause = at_least.max(FIRST_PAUSE * 2_u32.pow(open.retries));
         open.retries += 1;
         self.waiting.push(sleep(pause).map(|()| open).boxed_local());
     }
 }
 
-impl OpenInquiry {
+impl OpenRequest {
     fn answer(self, answer: Answer) {
-        drop(self.inquiry.reply.send(answer));
+        drop(self.ruling_request.reply.send(answer));
     }
 }

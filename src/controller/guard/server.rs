@@ -21,7 +21,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{
     certificate::Certificate,
-    gate::{Deadlines, Gatekeeper},
+    gate::{Deadlines, ReviewHandler},
     review::Review,
     status::Decision,
 };
@@ -42,12 +42,12 @@ const MAX_IDLE: Duration = Duration::from_secs(120);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 struct Server {
-    gate: Gatekeeper,
+    gate: ReviewHandler,
     room_for_bodies: Arc<Semaphore>,
 }
 
 /// It must run in a `LocalSet`.
-pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: Gatekeeper) -> Infallible {
+pub async fn serve(listener: TcpListener, mut certificate: Certificate, gate: ReviewHandler) -> Infallible {
     let server = Rc::new(Server { gate, room_for_bodies: Semaphore::new(MAX_BYTES_AT_ONCE).into() });
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {

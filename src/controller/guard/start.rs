@@ -17,7 +17,7 @@ use tokio::{
 use super::{
     announcer::{MAX_IN_A_WINDOW, Notice, announce},
     certificate::{Certificate, Folder},
-    gate::Gatekeeper,
+    gate::ReviewHandler,
     issuer::Issuer,
     options::GuardOptions,
     records::Records,
@@ -42,11 +42,11 @@ const BACKLOG: u32 = 4096;
 pub struct Guard {
     pub status: GuardStatus,
     pub reviewer: Reviewer,
-    pub chores: Chores,
+    pub cluster_writes: ClusterWrites,
 }
 
 /// What the guard writes to the cluster.
-pub struct Chores {
+pub struct ClusterWrites {
     connection: Arc<Connection>,
     issuer: Option<Issuer>,
     notices: mpsc::Receiver<Notice>,
@@ -82,7 +82,7 @@ pub fn start(
     let settings = index.settings.clone();
     let interests = index.interests.clone();
     let reader = LiveReader::with_reads_at_once(connections.clone(), settings.clone(), READS_PER_SECOND, READS_AT_ONCE);
-    let gate = Gatekeeper {
+    let gate = ReviewHandler {
         mode,
         fails_open: options.guard_fail_open,
         instruments: instruments.clone(),
@@ -100,7 +100,7 @@ pub fn start(
     tracing::info!(guard_listen = %listener.local_addr()?, ?mode, "guarding");
     serve_on_a_thread(listener, certificate, gate).context("can't start the guard")?;
     let reviewer = Reviewer::new(for_reviewer, reader, status.clone());
-    Ok(Some(Guard { status, reviewer, chores: Chores { connection, issuer, notices: for_announcer } }))
+    Ok(Some(Guard { status, reviewer, cluster_writes: ClusterWrites { connection, issuer, notices: for_announcer } }))
 }
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
@@ -111,7 +111,7 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 }
 
 /// The thread ends with the process.
-fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gatekeeper) -> std::io::Result<()> {
+fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: ReviewHandler) -> std::io::Result<()> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
     let listener = {
         let _inside = runtime.enter();
@@ -121,7 +121,7 @@ fn serve_on_a_thread(listener: TcpListener, certificate: Certificate, gate: Gate
     thread::Builder::new().name("guard".into()).spawn(work).map(drop)
 }
 
-impl Chores {
+impl ClusterWrites {
     /// For ever.
     pub async fn run(self, namespace: &Name, instruments: &Instruments) {
         let issuing = async {

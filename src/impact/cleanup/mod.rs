@@ -10,4 +10,4 @@ mod mentions;
 mod plan;
 
 pub use class::{Choice, Class, Orphan};
-pub use plan::Sorting;
+pub use plan::SortOptions;

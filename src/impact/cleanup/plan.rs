@@ -22,14 +22,14 @@ const MAX_ROUNDS: usize = 8;
 type DeletedBy<'a> = HashMap<&'a ObjectId, &'a ObjectId>;
 
 /// How orphans are to be sorted.
-pub struct Sorting<'a> {
+pub struct SortOptions<'a> {
     /// The classes that may be deleted, besides `Unused`.
     pub included: &'a [Class],
     /// A script is under way, so the dependents of what it has deleted may still be on their way out.
     pub is_under_way: bool,
 }
 
-impl Sorting<'_> {
+impl SortOptions<'_> {
     /// Users come before what they use.
     pub fn sort(&self, lookup: &Lookup, choices: &[Choice]) -> Vec<Orphan> {
         let mut examined = examine(lookup, choices);

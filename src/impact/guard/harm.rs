@@ -18,7 +18,7 @@ use crate::{
 
 /// The refused flags of one prediction.
 #[derive(Default)]
-pub struct Harm<'a> {
+pub struct RefusedFlags<'a> {
     proven: BTreeSet<(Flag, &'a ObjectId)>,
     /// Enough to prove one of those.
     pub proof: Vec<ObjectId>,
@@ -47,8 +47,8 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// In a cascade only data counts. Whose an object is depends on where one looks from, and was judged from the top.
-    pub fn harm(&self, is_in_a_cascade: bool, are_managers_readable: bool) -> Harm<'a> {
-        let mut harm = Harm::default();
+    pub fn harm(&self, is_in_a_cascade: bool, are_managers_readable: bool) -> RefusedFlags<'a> {
+        let mut harm = RefusedFlags::default();
         for item in self.items.iter().filter(|item| !item.flags.contains(&Flag::Allowed)) {
             for flag in self.refused_flags(item).filter(|&flag| is_about_data(flag) || !is_in_a_cascade) {
                 if self.is_moot(flag, item) {
@@ -141,7 +141,7 @@ impl<'a> Case<'a> {
     }
 }
 
-impl<'a> Harm<'a> {
+impl<'a> RefusedFlags<'a> {
     /// How many objects are proven to have each flag. A claim and its volume are one.
     pub fn counts(&self, index: &Index) -> BTreeMap<Flag, usize> {
         let mut counts = BTreeMap::new();

@@ -19,4 +19,4 @@ pub use basis::Basis;
 pub use cascade::Cascade;
 pub use harm::Loss;
 pub use resources::{extra_resource, is_point_of_no_return};
-pub use ruling::{Corrections, Ruling, Target, Verdict, Waiver, rule};
+pub use ruling::{AllowedBecause, Corrections, Ruling, Target, Verdict, rule};

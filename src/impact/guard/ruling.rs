@@ -40,7 +40,7 @@ pub enum Verdict {
     #[default]
     Allow,
     /// Data goes, or may, and somebody has said that this is meant.
-    Waive(Waiver),
+    Waive(AllowedBecause),
     /// Something that bears on it isn't read.
     Unchecked { may_lose_data: bool },
     /// With how many objects have each of the refused flags.
@@ -49,7 +49,7 @@ pub enum Verdict {
 
 /// Why a deletion may take data.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Waiver {
+pub enum AllowedBecause {
     /// The target, an object that it takes along, or a terminating one above it.
     Marked(ObjectId),
     Exempt,
@@ -91,11 +91,11 @@ impl Target {
 
 impl Attempt {
     /// The waiver that the request itself shows.
-    pub fn waiver(&self, settings: &Settings) -> Option<Waiver> {
+    pub fn waiver(&self, settings: &Settings) -> Option<AllowedBecause> {
         if self.object.facts.is(Marks::ALLOWED) {
-            return Some(Waiver::Marked(self.object.id.clone()));
+            return Some(AllowedBecause::Marked(self.object.id.clone()));
         }
-        self.requester.is_exempt(settings).then_some(Waiver::Exempt)
+        self.requester.is_exempt(settings).then_some(AllowedBecause::Exempt)
     }
 }
 
@@ -171,7 +171,7 @@ fn rule_by_prediction(index: &Index, attempt: &Attempt, target: &ObjectId, is_la
         basis.add(index, harm.proof.iter().cloned().chain(managers).chain(above.into_iter().flatten()));
     }
     let marked_above = cascade.as_ref().and_then(|cascade| cascade.marked.clone());
-    let waiver = own_waiver.or(marked_above.map(Waiver::Marked));
+    let waiver = own_waiver.or(marked_above.map(AllowedBecause::Marked));
     let is_unsure = || {
         harm.is_in_doubt
             || access != Access::Readable
@@ -195,14 +195,14 @@ fn rule_by_prediction(index: &Index, attempt: &Attempt, target: &ObjectId, is_la
 }
 
 /// Why an unmarked target's data may go all the same.
-fn waiver_below(case: &Case, loss: &Loss) -> Option<Waiver> {
+fn waiver_below(case: &Case, loss: &Loss) -> Option<AllowedBecause> {
     let is_lost = |item: &&Flagged| item.flags.contains(&Flag::Allowed) && loss.data.contains(item.id);
     match case.items.iter().find(is_lost) {
         Some(item) => {
             let causes = case.prediction.outcomes.chain(item.id);
             let going = case.prediction.outcomes.going().map(|(id, _)| id);
-            causes.chain(going).find(|id| is_marked(case.index, id)).cloned().map(Waiver::Marked)
+            causes.chain(going).find(|id| is_marked(case.index, id)).cloned().map(AllowedBecause::Marked)
         }
-        None => loss.data.iter().any(|id| is_scratch(case.index, id)).then_some(Waiver::Scratch),
+        None => loss.data.iter().any(|id| is_scratch(case.index, id)).then_some(AllowedBecause::Scratch),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     ancestors::Ancestors,
-    narrowed::Narrowed,
+    scoped::ScopedPredictor,
     search::{Action, Trigger, volume_to_retain},
 };
 use crate::{
@@ -27,12 +27,12 @@ struct Cut {
     how: String,
 }
 
-pub fn advice(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
+pub fn advice(scoped: &ScopedPredictor, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
     if trigger.action == Action::Edit {
-        return against_an_edit(narrowed, trigger);
+        return against_an_edit(scoped, trigger);
     }
-    let marks = marks(narrowed, data, ancestors, trigger);
-    match extra_resource(narrowed.predictor.lookup.index, trigger.object.at()) {
+    let marks = marks(scoped, data, ancestors, trigger);
+    match extra_resource(scoped.predictor.lookup.index, trigger.object.at()) {
         Some(resource) => {
             format!("{marks} For the guard to refuse it, add `{}` to `guard.extraResources`.", printable(&resource))
         }
@@ -40,8 +40,8 @@ pub fn advice(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigg
     }
 }
 
-fn against_an_edit(narrowed: &Narrowed, Trigger { object, chain, .. }: &Trigger) -> String {
-    let edges = worst_edits(&narrowed.predictor, object).into_iter().flat_map(|(_, removal)| removal.deletes);
+fn against_an_edit(scoped: &ScopedPredictor, Trigger { object, chain, .. }: &Trigger) -> String {
+    let edges = worst_edits(&scoped.predictor, object).into_iter().flat_map(|(_, removal)| removal.deletes);
     let mut first_links = edges.filter(|edge| chain.last() == Some(&edge.object));
     match first_links.next().map(|edge| edge.effect.why) {
         Some(Why::ScaledDown) => {
@@ -59,7 +59,7 @@ fn against_an_edit(narrowed: &Narrowed, Trigger { object, chain, .. }: &Trigger)
     }
 }
 
-fn marks(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
+fn marks(scoped: &ScopedPredictor, data: &ObjectId, ancestors: &Ancestors, trigger: &Trigger) -> String {
     let question = trigger.action.question(&trigger.object);
     let mut cuts = Vec::<Cut>::new();
     loop {
@@ -67,16 +67,16 @@ fn marks(narrowed: &Narrowed, data: &ObjectId, ancestors: &Ancestors, trigger: &
             ancestors.all.contains(object)
                 && !cuts.iter().any(|cut| cut.cause.as_ref() == cause && cut.object == *object)
         };
-        let outcomes = narrowed.predict_along(&question, &follows);
+        let outcomes = scoped.predict_along(&question, &follows);
         if outcomes.of(data) == Outcome::Kept && !cuts.is_empty() {
             let mut steps: Vec<_> = cuts.into_iter().map(|cut| cut.how).collect();
             steps.sort();
             steps.dedup();
             return format!("In its source, {}.", steps.join(", and "));
         }
-        match best_cut(&narrowed.predictor, &outcomes, data, trigger).filter(|cut| !cuts.contains(cut)) {
+        match best_cut(&scoped.predictor, &outcomes, data, trigger).filter(|cut| !cuts.contains(cut)) {
             Some(cut) => cuts.push(cut),
-            None => return without_a_mark(narrowed.predictor.lookup, data, trigger),
+            None => return without_a_mark(scoped.predictor.lookup, data, trigger),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Data at risk: which single acts would lose each object's data.
 //!
 //! Asking `impact` about every object would cost the whole cluster many times over. So `ancestors` finds what could
-//! reach an object, and `search` predicts each of those with the edges `narrowed` to them. `advice` finds the marks that
+//! reach an object, and `search` predicts each of those with the edges `scoped` to them. `advice` finds the marks that
 //! cut those edges. `cache` keeps the reports' share current as events come, and `gaps` says what may be hidden.
 
 mod advice;
 mod ancestors;
 mod cache;
 mod gaps;
-mod narrowed;
+mod scoped;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{
     advice::advice,
     ancestors::{Ancestors, Ancestry},
-    narrowed::Narrowed,
+    scoped::ScopedPredictor,
 };
 use crate::{
     impact::{
@@ -95,8 +95,8 @@ pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &'a [ObjectId], detail: Detail)
         let listed = objects.iter().filter(|id| is_listed(lookup, id));
         let listed: Vec<_> = listed.map(|id| (id, ancestry.of(id))).collect();
         let scope = listed.iter().flat_map(|(_, ancestors)| &ancestors.all).cloned().collect();
-        let narrowed = Narrowed::new(Rc::clone(&predictor), scope, Rc::clone(&wide));
-        let mut search = Search { narrowed, detail, predictions: HashMap::default() };
+        let scoped = ScopedPredictor::new(Rc::clone(&predictor), scope, Rc::clone(&wide));
+        let mut search = Search { scoped, detail, predictions: HashMap::default() };
         listed.into_iter().map(move |(id, ancestors)| search.risk(id, ancestors))
     })
 }
@@ -119,14 +119,14 @@ pub fn volume_to_retain(lookup: &Lookup, id: &ObjectId) -> Option<ObjectId> {
 }
 
 struct Search<'a> {
-    narrowed: Narrowed<'a>,
+    scoped: ScopedPredictor<'a>,
     detail: Detail,
     predictions: HashMap<(Action, ObjectId), Outcomes>,
 }
 
 impl Search<'_> {
     fn risk(&mut self, id: &ObjectId, ancestors: Ancestors) -> Risk {
-        let index = self.narrowed.predictor.lookup.index;
+        let index = self.scoped.predictor.lookup.index;
         let mut reads: BTreeSet<_> = ancestors.all.iter().cloned().collect();
         let siblings =
             ancestors.pruning.iter().filter_map(|manager| index.manager(manager)).flat_map(|record| record.entries());
@@ -138,7 +138,7 @@ impl Search<'_> {
         let acts = leaving.chain(above(Action::Edit)).chain(above(Action::Delete).filter(|_| wants_all));
         let mut triggers: Vec<_> = acts.filter_map(|(action, object)| self.trigger(id, action, object)).collect();
         for trigger in triggers.iter_mut().filter(|_| wants_all) {
-            trigger.advice = advice(&self.narrowed, id, &ancestors, trigger);
+            trigger.advice = advice(&self.scoped, id, &ancestors, trigger);
         }
         let state = if self.can_still_be_saved(id) {
             RiskState::Deleting
@@ -158,7 +158,7 @@ impl Search<'_> {
 
     /// Once an operator's object is terminating, or a volume with no claim, its controller is already erasing the data.
     fn can_still_be_saved(&self, id: &ObjectId) -> bool {
-        let lookup = self.narrowed.predictor.lookup;
+        let lookup = self.scoped.predictor.lookup;
         let is_terminating = |id: &ObjectId| lookup.index.facts(id).is_some_and(|facts| facts.is(Marks::DELETING));
         if *id.kind() == *kinds::VOLUME_CLAIM {
             return is_terminating(id) || volume_to_retain(lookup, id).is_some_and(|volume| is_terminating(&volume));
@@ -167,23 +167,23 @@ impl Search<'_> {
     }
 
     fn trigger(&mut self, data: &ObjectId, action: Action, object: &ObjectId) -> Option<Trigger> {
-        let Self { narrowed, predictions, .. } = self;
-        let index = narrowed.predictor.lookup.index;
+        let Self { scoped, predictions, .. } = self;
+        let index = scoped.predictor.lookup.index;
         let may_be_installed = || index.is_installed(object) || index.is_storage_unseen(object);
         let is_release = index.interests.stored(object.kind()).is_some() && may_be_installed();
         if index.facts(object).is_none() && !(is_release && action == Action::Delete) {
             return None;
         }
         let outcomes =
-            predictions.entry((action, object.clone())).or_insert_with(|| narrowed.predict(&action.question(object)));
+            predictions.entry((action, object.clone())).or_insert_with(|| scoped.predict(&action.question(object)));
         if outcomes.of(data) == Outcome::Kept {
             return None;
         }
         let chain: Vec<_> = outcomes.chain(data).cloned().collect();
         let is_proven = chain.iter().filter_map(|id| outcomes.get(id)).all(|reached| !reached.is_guessed());
         let mut sources = match action {
-            Action::LeavesSource => narrowed.predictor.sources_of(object),
-            Action::Edit => worst_edits(&narrowed.predictor, object).into_iter().map(|(manager, _)| manager).collect(),
+            Action::LeavesSource => scoped.predictor.sources_of(object),
+            Action::Edit => worst_edits(&scoped.predictor, object).into_iter().map(|(manager, _)| manager).collect(),
             Action::Delete => Vec::new(),
         };
         let generators = sources.iter_mut().filter(|source| !index.interests.is_manager(source.kind()));

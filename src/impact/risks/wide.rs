@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::{
     impact::{
         prediction::{Predictor, Question},
-        solver::Seed,
+        solver::InitialEffect,
     },
     model::ObjectId,
     tools::consequences::{Consequences, Deletes, Request},
@@ -20,7 +20,7 @@ const MANY_EDGES: usize = 500;
 pub struct WideDeletions {
     edges: RefCell<HashMap<(ObjectId, Request), Rc<Searchable>>>,
     /// What follows at once when an object that several managers list leaves its source.
-    seeds: RefCell<HashMap<Vec<ObjectId>, Vec<Seed>>>,
+    initial_effects: RefCell<HashMap<Vec<ObjectId>, Vec<InitialEffect>>>,
 }
 
 /// One deletion's edges.
@@ -33,18 +33,18 @@ pub struct Searchable {
 }
 
 impl WideDeletions {
-    pub fn seeds(&self, predictor: &Predictor, question: &Question) -> Vec<Seed> {
+    pub fn initial_effects(&self, predictor: &Predictor, question: &Question) -> Vec<InitialEffect> {
         let is_shared = |id: &ObjectId| predictor.lookup.index.is_shared(id);
         match question {
             Question::Rename(objects) if objects.iter().any(is_shared) => {
                 let work_out = || {
-                    let mut seeds = predictor.seeds(question);
-                    seeds.dedup();
-                    seeds
+                    let mut initial_effects = predictor.initial_effects(question);
+                    initial_effects.dedup();
+                    initial_effects
                 };
-                self.seeds.borrow_mut().entry(objects.clone()).or_insert_with(work_out).clone()
+                self.initial_effects.borrow_mut().entry(objects.clone()).or_insert_with(work_out).clone()
             }
-            _ => predictor.seeds(question),
+            _ => predictor.initial_effects(question),
         }
     }
 

@@ -11,7 +11,7 @@ mod tests;
 
 use std::rc::Rc;
 
-pub use self::reached::{Outcomes, Reached, Seed};
+pub use self::reached::{InitialEffect, Outcomes, Reached};
 use self::{obstacles::Obstacles, pass::Pass};
 use crate::{
     model::ObjectId,
@@ -19,10 +19,10 @@ use crate::{
 };
 
 /// `edges` gives what follows directly from deleting one object in one way.
-pub fn solve(seeds: &[Seed], edges: &dyn Fn(&ObjectId, Request) -> Rc<Consequences>) -> Outcomes {
+pub fn solve(initial_effects: &[InitialEffect], edges: &dyn Fn(&ObjectId, Request) -> Rc<Consequences>) -> Outcomes {
     let mut obstacles = Obstacles::default();
     loop {
-        let (outcomes, trace) = Pass::run(seeds, edges, &obstacles);
+        let (outcomes, trace) = Pass::run(initial_effects, edges, &obstacles);
         if !obstacles.learn(&outcomes, &trace) {
             return outcomes;
         }

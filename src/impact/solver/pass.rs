@@ -1,4 +1,4 @@
-//! One pass: spreads requests from the seeds, taking the obstacles as given.
+//! One pass: spreads requests from the initial effects, taking the obstacles as given.
 
 use std::{collections::VecDeque, rc::Rc};
 
@@ -6,11 +6,11 @@ use foldhash::HashMap;
 
 use super::{
     obstacles::{Obstacles, Trace, Wait},
-    reached::{Outcomes, Reached, Seed},
+    reached::{InitialEffect, Outcomes, Reached},
 };
 use crate::{
     model::{Effect, ObjectId, Outcome, Why},
-    tools::consequences::{Consequences, Deletes, Joint, Request, Timing},
+    tools::consequences::{Consequences, Deletes, JointCauses, Request, Timing},
 };
 
 pub struct Pass<'a> {
@@ -21,19 +21,19 @@ pub struct Pass<'a> {
     asked: HashMap<(ObjectId, Request), Outcome>,
     queue: VecDeque<(ObjectId, Request)>,
     /// For each object with joint causes, what those have offered so far.
-    offers: HashMap<ObjectId, Offers>,
+    offers: HashMap<ObjectId, JointEffects>,
 }
 
 #[derive(Default)]
-struct Offers {
-    best_by_cause: HashMap<ObjectId, Offer>,
+struct JointEffects {
+    best_by_cause: HashMap<ObjectId, JointEffect>,
     /// Each once, in the order in which they came.
     requests: Vec<Request>,
 }
 
 /// What one of several joint causes would do to an object.
 #[derive(Clone, Copy)]
-struct Offer {
+struct JointEffect {
     effect: Effect,
     lets_go: bool,
 }
@@ -49,7 +49,7 @@ fn is_graver(new: Effect, known: Effect) -> bool {
 
 impl<'a> Pass<'a> {
     pub fn run(
-        seeds: &[Seed],
+        initial_effects: &[InitialEffect],
         edges: &dyn Fn(&ObjectId, Request) -> Rc<Consequences>,
         obstacles: &'a Obstacles,
     ) -> (Outcomes, Trace) {
@@ -61,8 +61,8 @@ impl<'a> Pass<'a> {
             queue: Default::default(),
             offers: Default::default(),
         };
-        let (targets, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.cause.is_none());
-        for Seed { object, effect, request, cause } in targets.into_iter().chain(others) {
+        let (targets, others): (Vec<_>, Vec<_>) = initial_effects.iter().partition(|initial| initial.cause.is_none());
+        for InitialEffect { object, effect, request, cause } in targets.into_iter().chain(others) {
             pass.reach(object, *effect, *request, cause.as_ref());
         }
         while let Some((id, request)) = pass.queue.pop_front() {
@@ -120,9 +120,9 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn offer(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &Joint) {
+    fn offer(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &JointCauses) {
         let offers = self.offers.entry(edge.object.clone()).or_default();
-        let new = Offer { effect, lets_go: edge.timing == Timing::Never };
+        let new = JointEffect { effect, lets_go: edge.timing == Timing::Never };
         let best = offers.best_by_cause.entry(cause.clone()).or_insert(new);
         *best = std::cmp::max_by_key(*best, new, |offer| (offer.effect.outcome, offer.lets_go));
         if !offers.requests.contains(&edge.request) {
@@ -157,7 +157,7 @@ impl Limits {
 }
 
 /// An object goes as surely as the least sure of its joint causes takes it. `None` leaves it unnamed.
-fn joint_effect(offers: &HashMap<ObjectId, Offer>, joint: &Joint) -> Option<Effect> {
+fn joint_effect(offers: &HashMap<ObjectId, JointEffect>, joint: &JointCauses) -> Option<Effect> {
     let of_each = || joint.causes.iter().map(|cause| offers.get(cause)).collect::<Option<Vec<_>>>();
     // Counting first spares each of thousands of causes a look at all the others.
     let Some(best_offers) = (offers.len() >= joint.causes.len()).then(of_each).flatten() else {

@@ -7,7 +7,7 @@ use crate::{
 
 /// What happens to one object at the start. Without a cause it is a target, and never gets one.
 #[derive(Clone, PartialEq)]
-pub struct Seed {
+pub struct InitialEffect {
     pub object: ObjectId,
     pub effect: Effect,
     pub request: Request,

@@ -7,7 +7,7 @@ use std::{
 
 use proptest::{collection::vec, prelude::*, sample::select};
 
-use super::{Outcomes, Seed, solve};
+use super::{InitialEffect, Outcomes, solve};
 use crate::{
     model::{
         ClusterKind, Effect, ObjectId,
@@ -15,7 +15,7 @@ use crate::{
         Why, kinds,
     },
     testing::seeded,
-    tools::consequences::{Consequences, Joint, Purpose, Request, Timing},
+    tools::consequences::{Consequences, JointCauses, Purpose, Request, Timing},
 };
 
 const SIZE: usize = 7;
@@ -81,7 +81,7 @@ fn consequences(rules: &[Rule], of: usize) -> Consequences {
                 let causes = BTreeSet::from_iter(owners(rules, to).into_iter().map(id)).into();
                 let edge = result.add(&id(to), Effect::deleted(Why::OwnerDeleted));
                 (edge.timing, edge.joint) =
-                    (Timing::Afterwards, Some(Joint { causes, if_one_stays: Some(Why::OtherOwner) }));
+                    (Timing::Afterwards, Some(JointCauses { causes, if_one_stays: Some(Why::OtherOwner) }));
             }
             Rule::WaitsFor { from, to } if from == of => result.waits_for.push(id(to)),
             Rule::Needs { from, to } if from == of => result.need(Purpose::Finishing, [id(to)]),
@@ -94,9 +94,9 @@ fn consequences(rules: &[Rule], of: usize) -> Consequences {
 
 fn solved(rules: &[Rule], targets: &[usize]) -> Outcomes {
     let effect = Effect::deleted(Why::Target);
-    let seed = |&number| Seed { object: id(number), effect, request: Request::default(), cause: None };
-    let seeds: Vec<_> = targets.iter().map(seed).collect();
-    solve(&seeds, &|id, _| Rc::new(consequences(rules, id.name().parse().unwrap())))
+    let initial = |&number| InitialEffect { object: id(number), effect, request: Request::default(), cause: None };
+    let initial_effects: Vec<_> = targets.iter().map(initial).collect();
+    solve(&initial_effects, &|id, _| Rc::new(consequences(rules, id.name().parse().unwrap())))
 }
 
 #[rstest::rstest]

@@ -1,6 +1,6 @@
 //! The reports as the leader wants them stored. It follows the index through settling, and says which reports changed.
 //!
-//! A report is kept as its track and a digest, and rendered again whenever it is written.
+//! A report is kept as its settling subject and a digest, and rendered again whenever it is written.
 
 mod cluster;
 mod pacing;
@@ -23,7 +23,7 @@ use self::{
 pub use self::{pacing::Digest, state::ReportMetrics};
 use super::{
     Report, ReportKey, ReportNamer,
-    budget::{Admission, Applicant, Budget},
+    budget::{Admission, Budget, ReportRequest},
     cluster::Share,
     conditions::Transitions,
     convert, data, placement,
@@ -33,7 +33,9 @@ use crate::{
     impact::risks::{ChangedReports, RiskCache},
     index::{Dirty, GapRecord, Index},
     model::{Gap, ObjectId, Subject, kinds},
-    verdict::{Check, Clock, Confirmation, FindingCache, Presence, Scope, Settled, SubjectVerdict, Track, presence},
+    verdict::{
+        Check, Clock, Confirmation, FindingCache, Presence, Scope, Settled, SettlingSubject, SubjectVerdict, presence,
+    },
 };
 
 /// Every report that should be stored, and when each must be looked at again.
@@ -96,7 +98,7 @@ impl DesiredReports {
         }
         let labels = report.metadata().labels.iter().flatten().filter(|(key, _)| index.settings.propagates(key));
         let state = ReportState {
-            track: Track::adopt(settled, clock),
+            subject_state: SettlingSubject::adopt(settled, clock),
             key: Some(report.key()),
             labels: labels.map(|(key, value)| ((**key).into(), (**value).into())).collect(),
             transitions: Transitions::adopt(report.conditions()),
@@ -123,7 +125,7 @@ impl DesiredReports {
 
     pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
         if let Some(state) = self.states.get_mut(&check.subject) {
-            state.track.checked(check, answer, clock);
+            state.subject_state.checked(check, answer, clock);
             self.due.entry(check.subject.clone()).or_default();
         }
     }
@@ -232,7 +234,7 @@ impl DesiredReports {
     /// The index's gaps, and the kinds whose watches are well but whose confirming reads keep failing.
     pub fn gaps(&self, index: &Index) -> Vec<GapRecord> {
         let mut gaps = index.gaps();
-        let unconfirmable = self.states.values().filter_map(|state| state.track.unconfirmable());
+        let unconfirmable = self.states.values().filter_map(|state| state.subject_state.unconfirmable());
         for at in BTreeSet::from_iter(unconfirmable) {
             if gaps.iter().all(|gap| gap.at != *at || gap.name.is_some()) {
                 gaps.push(GapRecord { at: at.clone(), name: None, except: None, reason: Gap::ReadError });
@@ -257,21 +259,23 @@ impl DesiredReports {
     ) {
         let is_known = self.states.contains_key(subject);
         let mut state = self.take_state(subject);
-        let ReportState { verdict, track, .. } = &mut *state;
+        let ReportState { verdict, subject_state, .. } = &mut *state;
         let mut data_checks = Vec::new();
-        if matches!(scope, Scope::Whole) || track.data.is_due(clock) {
+        if matches!(scope, Scope::Whole) || subject_state.data.is_due(clock) {
             let is_in_doubt = |object: &ObjectId| self.risks.is_in_doubt(index, object);
-            data_checks = track.data.step(subject, self.risks.verdict(index, subject), &is_in_doubt, clock);
+            data_checks = subject_state.data.step(subject, self.risks.verdict(index, subject), &is_in_doubt, clock);
         }
-        scope.add(track.due(clock).cloned());
-        let is_for_data_alone = *subject.kind() == *kinds::NAMESPACE && !track.data.is_empty();
-        let verdict = verdict.revise(index, cache, subject, &mut scope, &|object| track.has_finding_about(object));
+        scope.add(subject_state.due(clock).cloned());
+        let is_for_data_alone = *subject.kind() == *kinds::NAMESPACE && !subject_state.data.is_empty();
+        let verdict =
+            verdict.revise(index, cache, subject, &mut scope, &|object| subject_state.has_finding_about(object));
         let verdict = verdict.or_else(|| is_for_data_alone.then(SubjectVerdict::default));
         match presence(index, subject) {
             Some(Presence::LabelOnly(_)) => {
                 let mut findings = verdict.iter().flat_map(|verdict| &verdict.findings);
-                let has_problem = findings.any(|finding| finding.finding_type().is_problem()) || track.has_problem();
-                match self.budget.admit(index, Applicant { subject, has_problem, has_report: is_known }) {
+                let has_problem =
+                    findings.any(|finding| finding.finding_type().is_problem()) || subject_state.has_problem();
+                match self.budget.admit(index, ReportRequest { subject, has_problem, has_report: is_known }) {
                     Admission::Admitted => {}
                     Admission::Replaces(other) => {
                         let mut state = self.take_state(&other);
@@ -283,13 +287,13 @@ impl DesiredReports {
             None if !is_known && !is_for_data_alone => return self.budget.release(subject),
             None | Some(Presence::Real) => self.budget.release(subject),
         }
-        let requests = track.step(index, subject, verdict, scope, clock);
+        let requests = subject_state.step(index, subject, verdict, scope, clock);
         round.checks.extend(requests.checks.into_iter().chain(data_checks));
         state.wake_at = requests.wake_at;
         if *subject != ObjectId::cluster_report() {
             self.publish(index, subject, &mut state, clock, round);
         }
-        if !state.track.is_empty() {
+        if !state.subject_state.is_empty() {
             self.timers.extend(state.wake_at.map(|at| (at, subject.clone())));
             self.states.insert(subject.clone(), state);
         }

@@ -13,14 +13,14 @@ use crate::{
         conditions::Transitions,
         render::{Labels, MAX_PROBLEMS, ReportRenderer},
     },
-    verdict::{Clock, Headline, RunningVerdict, Settled, Track},
+    verdict::{Clock, Headline, RunningVerdict, Settled, SettlingSubject},
 };
 
 /// One subject's settling, and what its report has that no verdict gives: its place, labels and transition times.
 #[derive(Default)]
 pub struct ReportState {
     pub verdict: RunningVerdict,
-    pub track: Track,
+    pub subject_state: SettlingSubject,
     pub wake_at: Option<Duration>,
     /// `None` while it has no report.
     pub key: Option<ReportKey>,
@@ -45,7 +45,7 @@ pub struct ReportMetrics {
 impl ReportState {
     /// With as many findings as a report can list.
     pub fn settled(&self) -> Option<Settled> {
-        self.track.settled(MAX_PROBLEMS)
+        self.subject_state.settled(MAX_PROBLEMS)
     }
 
     pub fn render(
@@ -62,7 +62,7 @@ impl ReportState {
 
     pub fn metrics(&self, subject: &Subject) -> Option<ReportMetrics> {
         self.key.as_ref()?;
-        let Settled { headline, counts, findings, .. } = self.track.settled(usize::MAX)?;
+        let Settled { headline, counts, findings, .. } = self.subject_state.settled(usize::MAX)?;
         let mut by_reason = BTreeMap::<_, u32>::new();
         for of_type in findings.chunk_by(|a, b| a.finding.finding_type() == b.finding.finding_type()) {
             for published in of_type.iter() {
@@ -73,7 +73,7 @@ impl ReportState {
             *by_reason.entry(last.reason).or_default() += counts.more[last.finding_type()];
         }
         let mut data = BTreeMap::new();
-        for entry in self.track.data.shown() {
+        for entry in self.subject_state.data.shown() {
             *data.entry(entry.state).or_default() += 1;
         }
         Some(ReportMetrics {

@@ -8,7 +8,7 @@ use crate::{
     model::{ClusterKind, DataEntry, Facts, Finding, Name, ObjectId, Observation, ReadStatus, Spec, Subject, kinds},
     source::Query,
     tools::ClaimedState,
-    verdict::{Allegation, Check, assess},
+    verdict::{Check, Unconfirmed, assess},
 };
 
 /// One thing to ask the API server, past the watches.
@@ -106,11 +106,11 @@ impl LiveRead {
 pub struct Plan(pub BTreeSet<LiveRead>);
 
 impl Plan {
-    pub fn for_check(index: &Index, Check { subject, allegation, .. }: &Check) -> Self {
-        match allegation {
-            Allegation::IsGone => Self::for_subject(index, subject),
-            Allegation::Finding(finding) => Self::for_finding(index, finding),
-            Allegation::Data(DataEntry { rests_on, .. }) => {
+    pub fn for_check(index: &Index, Check { subject, unconfirmed, .. }: &Check) -> Self {
+        match unconfirmed {
+            Unconfirmed::IsGone => Self::for_subject(index, subject),
+            Unconfirmed::Finding(finding) => Self::for_finding(index, finding),
+            Unconfirmed::Data(DataEntry { rests_on, .. }) => {
                 let mut plan = Self::for_subject(index, subject);
                 for id in rests_on.iter() {
                     plan.add(index, id);

@@ -7,7 +7,7 @@ use super::{
     tracking::{AppName, is_truncation, options},
 };
 use crate::{
-    index::{Absence, Tie, TrackedReader},
+    index::{Absence, ParentKey, TrackedReader},
     model::{
         Candidates, ClusterKind, Gap, InstallationGroup, InstallationId, ManagerState, Marks, Name, ObjectId, Pair,
         Stamps, kinds,
@@ -221,13 +221,13 @@ pub fn omits(object: &Stamped, application: &ObjectId) -> Result<bool, Gap> {
 }
 
 /// Every name by which some installation could find an ownerless object.
-pub fn add_ties(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
-    ties.extend(stamps.annotation(TRACKING_ID).cloned().map(Tie::Stamp));
+pub fn add_parent_keys(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, parent_keys: &mut Vec<ParentKey>) {
+    parent_keys.extend(stamps.annotation(TRACKING_ID).cloned().map(ParentKey::Stamp));
     if stamps.labels.is_empty() {
         return;
     }
     let own_keys = &reader.installations().applying_to(id.cluster()).by_label_key;
     let labels =
         stamps.labels.iter().filter(|label| *label.key == *DEFAULT_LABEL_KEY || own_keys.contains_key(&label.key));
-    ties.extend(labels.map(|label| Tie::Stamp(label.value.clone())));
+    parent_keys.extend(labels.map(|label| ParentKey::Stamp(label.value.clone())));
 }

@@ -7,7 +7,7 @@ use super::{
     sets::{is_cluster_secret, may_read},
 };
 use crate::{
-    index::{Index, Tie, TrackedReader},
+    index::{Index, ParentKey, TrackedReader},
     model::{ApplicationSpec, ClusterKind, Marks, ObjectId, Spec, kinds},
 };
 
@@ -31,12 +31,12 @@ pub fn placeholder_of(index: &Index, id: &ObjectId) -> Option<ObjectId> {
 /// A cascade also takes what is stamped without a claim that counts, such as a copy.
 fn named_by_stamps(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     let reader = TrackedReader::new(index);
-    let mut ties = Vec::new();
+    let mut parent_keys = Vec::new();
     let mut found = Vec::new();
     let Some(facts) = index.facts(id).filter(|facts| !facts.is(Marks::OWNED)) else { return found };
-    claims::add_ties(&reader, id, &facts.stamps, &mut ties);
-    for tie in ties {
-        let Tie::Stamp(instance) = tie else { continue };
+    claims::add_parent_keys(&reader, id, &facts.stamps, &mut parent_keys);
+    for parent_key in parent_keys {
+        let ParentKey::Stamp(instance) = parent_key else { continue };
         let name = instance.split_once('_').map_or(&*instance, |(_, name)| name);
         for cluster in reader.manager_clusters(id.cluster(), &APPLICATION) {
             let placeholder = ClusterKind::new(&cluster, &APPLICATION).id("", name);

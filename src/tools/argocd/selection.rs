@@ -8,7 +8,7 @@ use super::{
     specs::is_among,
 };
 use crate::{
-    index::{Index, ManagerRecord, Tie},
+    index::{Index, ManagerRecord, ParentKey},
     model::{
         ApplicationSpec, ArgoConfig, ClusterKind, Effect, ManagerState, Marks, ObjectId, Spec, Stamps, Version, Why,
         kinds,
@@ -53,7 +53,7 @@ pub fn instance_name(id: &ObjectId, state: &ManagerState) -> String {
 
 /// Before Argo CD 3 the default was the label, and what it has stamped shows which one applies.
 fn seems_to_track_by_label(index: &Index, instance: &str, key: &str) -> bool {
-    let stamped = || index.tied(&Tie::Stamp(instance.into())).filter_map(|id| index.facts(id));
+    let stamped = || index.children_of(&ParentKey::Stamp(instance.into())).filter_map(|id| index.facts(id));
     let has_written_label =
         |stamps: &Stamps| stamps.label_pair(key).is_some_and(|label| stamps.has_author(label, is_argo_cd));
     stamped().all(|facts| facts.stamps.annotation(TRACKING_ID).is_none())
@@ -122,7 +122,7 @@ impl<'a> Application<'a> {
             self.state().target.as_ref() == Some(id.cluster())
                 && index.facts(id).is_some_and(|facts| self.has_stamped(id, &facts.stamps) == Ok(true))
         };
-        index.tied(&Tie::Stamp((*self.instance).into())).filter(is_stamped)
+        index.children_of(&ParentKey::Stamp((*self.instance).into())).filter(is_stamped)
     }
 
     pub fn has_stamped(&self, id: &ObjectId, stamps: &Stamps) -> Result<bool, NotRead> {

@@ -15,7 +15,7 @@ use super::{
     tracking::{self, effective_option, options},
 };
 use crate::{
-    index::{EvidenceChanges, Index, Tie, TrackedReader},
+    index::{EvidenceChanges, Index, ParentKey, TrackedReader},
     model::{
         ArgoConfig, Destination, EntryFlags, Gap, Installations, Interests, Kind, Manager, ManagerKind, Marks, Name,
         NewSummary, ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, SyncOption, ToolConfig, Version, Why,
@@ -104,8 +104,14 @@ impl Claiming for ArgoCd {
         claims::resolve(object, stamp)
     }
 
-    fn add_ties(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
-        claims::add_ties(reader, id, stamps, ties);
+    fn add_parent_keys(
+        &self,
+        reader: &TrackedReader,
+        id: &ObjectId,
+        stamps: &Stamps,
+        parent_keys: &mut Vec<ParentKey>,
+    ) {
+        claims::add_parent_keys(reader, id, stamps, parent_keys);
     }
 
     fn writes_key(&self, key: &str) -> bool {

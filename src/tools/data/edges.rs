@@ -1,11 +1,11 @@
 //! What operators delete along with their objects although no owner reference says so, and the same read upwards.
 
 use super::{
-    kinds::Operated,
+    kinds::OperatorKind,
     policies::{claims_under, is_set_to_keep, spec, volume_of_longhorns},
 };
 use crate::{
-    index::{Index, Tie, TrackedReader},
+    index::{Index, ParentKey, TrackedReader},
     model::{ClaimSpec, ClusterKind, Effect, Kind, Marks, ObjectId, Spec, Stamps, Why},
     tools::{
         Lookup, RELEASES, claim_of,
@@ -23,18 +23,20 @@ pub const CLAIM_LABELS: [&str; 2] = ["crossplane.io/claim-namespace", "crossplan
 pub fn add_operators_deletions(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
     let index = lookup.index;
     let named = spec(index, id).and_then(|spec| spec.refers_to.as_ref());
-    let deleted: Vec<_> = match Operated::of(id.kind()) {
-        Some(Operated::Zalando | Operated::Percona | Operated::ClickHouse) if !is_set_to_keep(index, id) => {
+    let deleted: Vec<_> = match OperatorKind::of(id.kind()) {
+        Some(OperatorKind::Zalando | OperatorKind::Percona | OperatorKind::ClickHouse)
+            if !is_set_to_keep(index, id) =>
+        {
             claims_under(index, id)
         }
-        Some(Operated::Snapshot) => {
+        Some(OperatorKind::Snapshot) => {
             named.filter(|content| !is_set_to_keep(index, content)).cloned().into_iter().collect()
         }
-        Some(Operated::LonghornVolume) => {
+        Some(OperatorKind::LonghornVolume) => {
             let volume = volume_of_longhorns(id);
             claim_of(index, &volume).cloned().into_iter().chain([volume]).collect()
         }
-        Some(Operated::HelmChart) => {
+        Some(OperatorKind::HelmChart) => {
             if let Some(release) = named {
                 add_uninstall(lookup, release, result);
             }
@@ -58,8 +60,8 @@ fn add_uninstall(lookup: &Lookup, release: &ObjectId, result: &mut Consequences)
 
 /// A composite's labels don't tell its claim's kind, so of several that name it any may be meant.
 fn add_composite(index: &Index, claim: &ObjectId, result: &mut Consequences) {
-    let tie = Tie::Composed(of_any_kind(claim, claim.namespace(), claim.name()));
-    let composites: Vec<_> = index.tied(&tie).collect();
+    let parent_key = ParentKey::Composed(of_any_kind(claim, claim.namespace(), claim.name()));
+    let composites: Vec<_> = index.children_of(&parent_key).collect();
     let effect = if composites.len() == 1 { Effect::deleted } else { Effect::uncertain };
     for composite in composites.iter() {
         result.add(composite, effect(Why::ByOperator));
@@ -79,12 +81,12 @@ pub fn composed_for(id: &ObjectId, stamps: &Stamps) -> Option<ObjectId> {
 
 /// Whether it is a custom resource whose operator isn't modelled, so that a finalizer on it may stand for anything.
 pub fn may_delete_claims_unseen(kind: &Kind) -> bool {
-    kind.group().contains('.') && Operated::of(kind).is_none()
+    kind.group().contains('.') && OperatorKind::of(kind).is_none()
 }
 
 /// Whether deleting it erases what is in volumes, so that their reclaim policy saves nothing.
 pub fn empties_volumes(kind: &Kind) -> bool {
-    matches!(Operated::of(kind), Some(Operated::ClickHouse | Operated::LonghornVolume))
+    matches!(OperatorKind::of(kind), Some(OperatorKind::ClickHouse | OperatorKind::LonghornVolume))
 }
 
 /// The objects whose operators may delete this one, or that lead up to those. Some may not exist.
@@ -110,7 +112,7 @@ pub fn deleters_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
             found.extend(set);
         }
         Some(Spec::Volume(_)) => found.extend(longhorns(id)),
-        Some(Spec::Operator(spec)) if Operated::of(id.kind()) == Some(Operated::SnapshotContent) => {
+        Some(Spec::Operator(spec)) if OperatorKind::of(id.kind()) == Some(OperatorKind::SnapshotContent) => {
             found.extend(spec.refers_to.clone());
         }
         _ if index.interests.stored(id.kind()).is_some() => {

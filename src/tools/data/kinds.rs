@@ -14,7 +14,7 @@ static FIXED: LazyLock<BTreeMap<String, BTreeMap<String, IgnoredAny>>> = LazyLoc
 
 /// The kinds that have a rule of their own.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Operated {
+pub enum OperatorKind {
     /// CloudNativePG and EDB's fork of it, Crunchy, RabbitMQ and KubeVirt.
     OwnerOfClaims,
     Elasticsearch,
@@ -37,7 +37,7 @@ pub enum Operated {
     HelmChart,
 }
 
-impl Operated {
+impl OperatorKind {
     pub fn of(kind: &Kind) -> Option<Self> {
         Some(match (kind.group(), kind.name()) {
             ("postgresql.cnpg.io" | "postgresql.k8s.enterprisedb.io", "Cluster")

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     cloud::{self, Operator},
-    kinds::Operated,
+    kinds::OperatorKind,
 };
 use crate::{
     index::Index,
@@ -25,11 +25,11 @@ pub(super) fn spec<'a>(index: &'a Index, id: &ObjectId) -> Option<&'a OperatorSp
 pub(super) fn is_set_to_keep(index: &Index, id: &ObjectId) -> bool {
     let Some(facts) = index.facts(id).filter(|facts| !facts.is(Marks::OPAQUE)) else { return false };
     let annotation = |key| facts.stamps.annotation(key).map(|value| &**value);
-    match Operated::of(id.kind()) {
-        Some(Operated::KafkaTopic) => annotation(STRIMZI_MANAGED) == Some("false"),
+    match OperatorKind::of(id.kind()) {
+        Some(OperatorKind::KafkaTopic) => annotation(STRIMZI_MANAGED) == Some("false"),
         // Its deletion hangs for as long as it holds images.
-        Some(Operated::CephBlockPool) => annotation(CEPH_FORCE) != Some("true"),
-        Some(Operated::Percona) => {
+        Some(OperatorKind::CephBlockPool) => annotation(CEPH_FORCE) != Some("true"),
+        Some(OperatorKind::Percona) => {
             let mut finalizers = facts.stamps.finalizers.iter().map(|name| name.trim_start_matches("percona.com/"));
             !finalizers.any(|name| PERCONA_FINALIZERS.contains(&name))
         }
@@ -40,20 +40,20 @@ pub(super) fn is_set_to_keep(index: &Index, id: &ObjectId) -> bool {
 /// Where its claims decide, the object itself loses nothing: they do.
 pub fn keeps_its_data(lookup: &Lookup, id: &ObjectId) -> bool {
     let index = lookup.index;
-    match Operated::of(id.kind()) {
+    match OperatorKind::of(id.kind()) {
         _ if is_set_to_keep(index, id) => true,
-        Some(operated) if operated.has_its_data_in_claims() => {
+        Some(operator_kind) if operator_kind.has_its_data_in_claims() => {
             let claims = ClusterKind::new(id.cluster(), &kinds::VOLUME_CLAIM);
             !index.read_status(&claims, id.namespace()).is_unseen() && !claims_under(index, id).is_empty()
         }
-        Some(Operated::BucketClaim) => decided_by(index, id).iter().any(|holder| is_set_to_keep(index, holder)),
-        Some(Operated::Snapshot) => spec(index, id).is_some_and(|OperatorSpec { refers_to, copy_of, .. }| {
+        Some(OperatorKind::BucketClaim) => decided_by(index, id).iter().any(|holder| is_set_to_keep(index, holder)),
+        Some(OperatorKind::Snapshot) => spec(index, id).is_some_and(|OperatorSpec { refers_to, copy_of, .. }| {
             let is_erased = |content| lookup.live(content) != Ok(None) && !is_set_to_keep(index, content);
             copy_of.as_ref().is_some_and(|claim| index.facts(claim).is_some())
                 || !refers_to.as_ref().is_some_and(is_erased)
         }),
         // Once its volume is released under `Delete`, the driver only finishes what was decided for the claim.
-        Some(Operated::LonghornVolume) => {
+        Some(OperatorKind::LonghornVolume) => {
             let volume = volume_of_longhorns(id);
             let is_reclaimed =
                 matches!(index.spec(&volume), Some(Spec::Volume(spec)) if spec.policy == ReclaimPolicy::Delete);
@@ -69,15 +69,15 @@ pub fn decided_by(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
         let named = spec(index, id).into_iter().flat_map(|spec| spec.refers_to.iter().chain(&spec.copy_of));
         named.cloned().collect::<Vec<_>>()
     };
-    match Operated::of(id.kind()) {
-        Some(operated) if operated.has_its_data_in_claims() => claims_under(index, id),
-        Some(Operated::BucketClaim) => {
+    match OperatorKind::of(id.kind()) {
+        Some(operator_kind) if operator_kind.has_its_data_in_claims() => claims_under(index, id),
+        Some(OperatorKind::BucketClaim) => {
             let buckets = ClusterKind::new(id.cluster(), &Kind::new(id.kind().group(), "ObjectBucket"));
             let bucket = buckets.id("", &format!("obc-{}-{}", id.namespace(), id.name()));
             [vec![bucket.clone()], named_by(&bucket)].concat()
         }
-        Some(Operated::Snapshot) => named_by(id),
-        Some(Operated::LonghornVolume) => {
+        Some(OperatorKind::Snapshot) => named_by(id),
+        Some(OperatorKind::LonghornVolume) => {
             let volume = volume_of_longhorns(id);
             claim_of(index, &volume).cloned().into_iter().chain([volume]).collect()
         }
@@ -96,7 +96,8 @@ pub fn claims_under(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     let mut seen = BTreeSet::new();
     // By default nothing but the name ties Zalando's StatefulSet to it.
     queue.extend(
-        (Operated::of(id.kind()) == Some(Operated::Zalando)).then(|| id.beside(&kinds::STATEFUL_SET, id.name())),
+        (OperatorKind::of(id.kind()) == Some(OperatorKind::Zalando))
+            .then(|| id.beside(&kinds::STATEFUL_SET, id.name())),
     );
     while let Some(owner) = queue.pop() {
         let below = index.dependents(&owner).chain(claims_of_set(index, &owner));
@@ -107,14 +108,14 @@ pub fn claims_under(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
 
 /// What to set on an object of a data kind so that it keeps its data.
 pub fn keeping_policy(kind: &Kind) -> Option<&'static str> {
-    Some(match Operated::of(kind) {
-        Some(Operated::Elasticsearch) => "`spec.volumeClaimDeletePolicy: DeleteOnScaledownOnly`",
-        Some(Operated::Kafka) => "`deleteClaim: false` for its storage",
-        Some(Operated::ClickHouse) => "`reclaimPolicy: Retain` on each claim template",
-        Some(Operated::PostgresDatabase) => "`spec.databaseReclaimPolicy: retain`",
-        Some(Operated::MariaDbDatabase) => "`spec.cleanupPolicy: Skip`",
-        Some(Operated::RabbitMqQueue) => "`spec.deletionPolicy: retain`",
-        Some(Operated::CephFilesystem) => "`spec.preserveFilesystemOnDelete: true`",
+    Some(match OperatorKind::of(kind) {
+        Some(OperatorKind::Elasticsearch) => "`spec.volumeClaimDeletePolicy: DeleteOnScaledownOnly`",
+        Some(OperatorKind::Kafka) => "`deleteClaim: false` for its storage",
+        Some(OperatorKind::ClickHouse) => "`reclaimPolicy: Retain` on each claim template",
+        Some(OperatorKind::PostgresDatabase) => "`spec.databaseReclaimPolicy: retain`",
+        Some(OperatorKind::MariaDbDatabase) => "`spec.cleanupPolicy: Skip`",
+        Some(OperatorKind::RabbitMqQueue) => "`spec.deletionPolicy: retain`",
+        Some(OperatorKind::CephFilesystem) => "`spec.preserveFilesystemOnDelete: true`",
         _ => Operator::of(kind.group())?.keeping_policy(),
     })
 }

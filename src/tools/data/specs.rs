@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     cloud::{self, Operator},
     edges::{CLAIM_LABELS, COMPOSITE_FINALIZER},
-    kinds::{Operated, is_built_in_data_kind},
+    kinds::{OperatorKind, is_built_in_data_kind},
     policies::{CEPH_FORCE, STRIMZI_MANAGED},
 };
 use crate::{
@@ -27,8 +27,8 @@ pub fn keep<'a>(metadata: &'a Metadata, kept: &mut Kept<'a>) {
 
 /// Whether objects of this kind are read whole.
 pub fn has_spec(kind: &Kind) -> bool {
-    use Operated::*;
-    match Operated::of(kind) {
+    use OperatorKind::*;
+    match OperatorKind::of(kind) {
         Some(OwnerOfClaims | Zalando | Percona | KafkaTopic | CephBlockPool | LonghornVolume | BucketClaim) => false,
         Some(_) => true,
         None => {
@@ -46,22 +46,24 @@ pub fn read_spec(id: &ObjectId, document @ Document { spec, status, .. }: &Docum
         Some(ClusterKind::new(id.cluster(), &Kind::new(group, kind)).id("", &name(reference)?))
     };
     let mut kept = OperatorSpec { keeps_data: keeps_data(id.kind(), document), ..OperatorSpec::default() };
-    match Operated::of(id.kind()) {
-        Some(Operated::Bucket) => kept.refers_to = global("storage.k8s.io", "StorageClass", &spec["storageClassName"]),
-        Some(Operated::Snapshot) => {
+    match OperatorKind::of(id.kind()) {
+        Some(OperatorKind::Bucket) => {
+            kept.refers_to = global("storage.k8s.io", "StorageClass", &spec["storageClassName"])
+        }
+        Some(OperatorKind::Snapshot) => {
             let content = |reference| global(id.kind().group(), "VolumeSnapshotContent", reference);
             kept.refers_to = content(&status["boundVolumeSnapshotContentName"])
                 .or(content(&spec["source"]["volumeSnapshotContentName"]));
             kept.copy_of =
                 name(&spec["source"]["persistentVolumeClaimName"]).map(|claim| id.beside(&kinds::VOLUME_CLAIM, &claim));
         }
-        Some(Operated::SnapshotContent) => {
+        Some(OperatorKind::SnapshotContent) => {
             let snapshot = &spec["volumeSnapshotRef"];
             let kind = Kind::new(id.kind().group(), "VolumeSnapshot");
             kept.refers_to =
                 Some(ClusterKind::new(id.cluster(), &kind).id(text(&snapshot["namespace"]), text(&snapshot["name"])));
         }
-        Some(Operated::HelmChart) => {
+        Some(OperatorKind::HelmChart) => {
             let namespace = name(&spec["targetNamespace"]).unwrap_or(id.namespace().clone());
             kept.refers_to = Some(RELEASES.release_id(id.cluster(), &namespace, id.name()));
         }
@@ -71,10 +73,10 @@ pub fn read_spec(id: &ObjectId, document @ Document { spec, status, .. }: &Docum
 }
 
 fn keeps_data(kind: &Kind, Document { spec, parameters, .. }: &Document) -> bool {
-    match Operated::of(kind) {
-        Some(Operated::Elasticsearch) => spec["volumeClaimDeletePolicy"] == "DeleteOnScaledownOnly",
-        Some(Operated::Kafka) => spec.is_object() && !spec.to_string().contains(r#""deleteClaim":true"#),
-        Some(Operated::ClickHouse) => {
+    match OperatorKind::of(kind) {
+        Some(OperatorKind::Elasticsearch) => spec["volumeClaimDeletePolicy"] == "DeleteOnScaledownOnly",
+        Some(OperatorKind::Kafka) => spec.is_object() && !spec.to_string().contains(r#""deleteClaim":true"#),
+        Some(OperatorKind::ClickHouse) => {
             let default = &spec["defaults"]["storageManagement"]["reclaimPolicy"];
             let retains = |template: &Value| template.get("reclaimPolicy").unwrap_or(default) == "Retain";
             match items(&spec["templates"]["volumeClaimTemplates"]) {
@@ -82,14 +84,14 @@ fn keeps_data(kind: &Kind, Document { spec, parameters, .. }: &Document) -> bool
                 templates => templates.iter().all(retains),
             }
         }
-        Some(Operated::PostgresDatabase) => spec.is_object() && spec["databaseReclaimPolicy"] != "delete",
-        Some(Operated::MariaDbDatabase) => spec["cleanupPolicy"] == "Skip",
-        Some(Operated::RabbitMqQueue) => spec["deletionPolicy"] == "retain" || spec["deleteIfEmpty"] == true,
-        Some(Operated::CephFilesystem) => spec["preserveFilesystemOnDelete"] == true,
-        Some(Operated::Bucket) => spec["reclaimPolicy"] == "Retain",
+        Some(OperatorKind::PostgresDatabase) => spec.is_object() && spec["databaseReclaimPolicy"] != "delete",
+        Some(OperatorKind::MariaDbDatabase) => spec["cleanupPolicy"] == "Skip",
+        Some(OperatorKind::RabbitMqQueue) => spec["deletionPolicy"] == "retain" || spec["deleteIfEmpty"] == true,
+        Some(OperatorKind::CephFilesystem) => spec["preserveFilesystemOnDelete"] == true,
+        Some(OperatorKind::Bucket) => spec["reclaimPolicy"] == "Retain",
         // A claim of such a class only grants access to a bucket that was there before.
-        Some(Operated::StorageClass) => !text(&parameters["bucketName"]).is_empty(),
-        Some(Operated::SnapshotContent) => spec["deletionPolicy"] == "Retain",
+        Some(OperatorKind::StorageClass) => !text(&parameters["bucketName"]).is_empty(),
+        Some(OperatorKind::SnapshotContent) => spec["deletionPolicy"] == "Retain",
         Some(_) => false,
         None => cloud::crossplane_keeps(spec),
     }

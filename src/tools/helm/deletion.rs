@@ -8,7 +8,7 @@ use super::{
     storage::storage_status,
 };
 use crate::{
-    index::{Index, Tie, TrackedReader, live_revisions},
+    index::{Index, ParentKey, TrackedReader, live_revisions},
     model::{ClusterKind, Contents, Effect, EntryFlags, Name, ObjectId, Outcome, ReadStatus, Stamps, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, doubt_if, keep_if},
@@ -76,7 +76,7 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
         }
     }
     note_takeovers(index, stamped_as, &mut result);
-    let annotated = index.tied(&Tie::Annotated(stamped_as.clone()));
+    let annotated = index.children_of(&ParentKey::Annotated(stamped_as.clone()));
     let estimate = listed.iter().copied().chain(annotated);
     if is_known {
         result.keep(lookup, estimate, if revisions.is_empty() { Why::NoStorage } else { Why::NotInManifest });

@@ -30,16 +30,16 @@ pub struct OutlineMetadata {
 struct HasPolicy(bool);
 
 /// A map that is taken in key by key. Null is an empty one.
-trait Filled: Default {
+trait KeyByKey: Default {
     fn fill<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error>;
 }
 
-impl Filled for Outline {
+impl KeyByKey for Outline {
     fn fill<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         match key {
             "apiVersion" => self.api_version = map.next_value()?,
             "kind" => self.kind = map.next_value()?,
-            "metadata" => self.metadata = map.next_value::<Filling<_>>()?.0,
+            "metadata" => self.metadata = map.next_value::<KeyByKeyVisitor<_>>()?.0,
             "items" => self.items = map.next_value()?,
             _ => map.next_value().map(|IgnoredAny| ())?,
         }
@@ -47,19 +47,19 @@ impl Filled for Outline {
     }
 }
 
-impl Filled for OutlineMetadata {
+impl KeyByKey for OutlineMetadata {
     fn fill<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         match key {
             "name" => self.name = map.next_value()?,
             "namespace" => self.namespace = map.next_value()?,
-            "annotations" => self.has_policy = map.next_value::<Filling<HasPolicy>>()?.0.0,
+            "annotations" => self.has_policy = map.next_value::<KeyByKeyVisitor<HasPolicy>>()?.0.0,
             _ => map.next_value().map(|IgnoredAny| ())?,
         }
         Ok(())
     }
 }
 
-impl Filled for HasPolicy {
+impl KeyByKey for HasPolicy {
     fn fill<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         map.next_value().map(|IgnoredAny| self.0 |= key == POLICY)
     }
@@ -67,19 +67,19 @@ impl Filled for HasPolicy {
 
 impl<'de> Deserialize<'de> for Outline {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Filling::deserialize(deserializer).map(|Filling(outline)| outline)
+        KeyByKeyVisitor::deserialize(deserializer).map(|KeyByKeyVisitor(outline)| outline)
     }
 }
 
-struct Filling<T>(T);
+struct KeyByKeyVisitor<T>(T);
 
-impl<'de, T: Filled> Deserialize<'de> for Filling<T> {
+impl<'de, T: KeyByKey> Deserialize<'de> for KeyByKeyVisitor<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self(T::default())).map(Self)
     }
 }
 
-impl<'de, T: Filled> de::Visitor<'de> for Filling<T> {
+impl<'de, T: KeyByKey> de::Visitor<'de> for KeyByKeyVisitor<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

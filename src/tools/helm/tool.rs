@@ -10,7 +10,7 @@ use super::{
     storage,
 };
 use crate::{
-    index::{EvidenceChanges, Index, Tie, TrackedReader},
+    index::{EvidenceChanges, Index, ParentKey, TrackedReader},
     model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps, Why},
     tools::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
@@ -66,8 +66,8 @@ impl Claiming for Helm {
         claims::resolve(object).into_iter().collect()
     }
 
-    fn add_ties(&self, _: &TrackedReader, id: &ObjectId, stamps: &Stamps, ties: &mut Vec<Tie>) {
-        ties.extend(claims::annotated_for(id, stamps).map(Tie::Annotated));
+    fn add_parent_keys(&self, _: &TrackedReader, id: &ObjectId, stamps: &Stamps, parent_keys: &mut Vec<ParentKey>) {
+        parent_keys.extend(claims::annotated_for(id, stamps).map(ParentKey::Annotated));
     }
 
     fn writes_key(&self, key: &str) -> bool {

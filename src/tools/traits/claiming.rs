@@ -1,7 +1,7 @@
 //! Whom an object's stamps name.
 
 use crate::{
-    index::{Tie, TrackedReader},
+    index::{ParentKey, TrackedReader},
     model::{Gap, Kind, ObjectId, Settings, Stamps},
     tools::claim::{Claim, InferredOwner, Stamp, Stamped},
 };
@@ -17,7 +17,7 @@ pub trait Claiming {
     fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim>;
 
     /// Adds the names by which it could find an ownerless object, whether or not they count as a claim.
-    fn add_ties(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps, _ties: &mut Vec<Tie>) {}
+    fn add_parent_keys(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps, _ties: &mut Vec<ParentKey>) {}
 
     /// Whether a label or annotation is one of its stamps or marks, which no other program finds objects by.
     fn writes_key(&self, key: &str) -> bool;

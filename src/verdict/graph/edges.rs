@@ -7,7 +7,7 @@ use super::{
     relation::{Edge, Relation},
 };
 use crate::{
-    index::{Index, ReportLink, Tie},
+    index::{Index, ParentKey, ReportLink},
     model::{ClaimSpec, ClusterKind, ObjectId, Spec, kinds},
     tools::{claim_of, is_generator},
     verdict::{
@@ -26,7 +26,8 @@ impl<'a> Graph<'a> {
         if *id.kind() != *kinds::NAMESPACE {
             return Vec::new();
         }
-        let inside = self.0.tied(&Tie::InNamespace { cluster: id.cluster().clone(), namespace: id.name().into() });
+        let inside =
+            self.0.children_of(&ParentKey::InNamespace { cluster: id.cluster().clone(), namespace: id.name().into() });
         inside.filter(|id| self.0.judged_as(id) == **id).collect()
     }
 
@@ -96,8 +97,8 @@ impl<'a> Graph<'a> {
         };
         add(Relation::InNamespace, &mut self.contents(id).into_iter());
         add(Relation::Instance, &mut self.instances(id).into_iter());
-        add(Relation::InferredDependent, &mut index.tied(&Tie::InferredOwner(id.clone())));
-        add(Relation::Annotated, &mut index.tied(&Tie::Annotated(id.clone())));
+        add(Relation::InferredDependent, &mut index.children_of(&ParentKey::InferredOwner(id.clone())));
+        add(Relation::Annotated, &mut index.children_of(&ParentKey::Annotated(id.clone())));
         add(Relation::Claimant, &mut self.claimants(id));
         if let Some(Spec::Claim(ClaimSpec { volume: Some(volume) })) = index.spec(id)
             && claim_of(index, volume) == Some(id)

@@ -17,14 +17,14 @@ pub struct Clock {
 
 /// What must be confirmed by live reads before it is published.
 #[derive(Clone, Debug)]
-pub enum Allegation {
+pub enum Unconfirmed {
     /// The subject no longer exists.
     IsGone,
     Finding(Finding),
     Data(DataEntry),
 }
 
-impl Allegation {
+impl Unconfirmed {
     pub fn object(&self) -> Option<&ObjectId> {
         match self {
             Self::IsGone => None,
@@ -37,7 +37,7 @@ impl Allegation {
 #[derive(Clone, Debug)]
 pub struct Check {
     pub subject: Subject,
-    pub allegation: Allegation,
+    pub unconfirmed: Unconfirmed,
     /// Tells this request's answer from that to an earlier one.
     pub(super) asked_at: Duration,
 }

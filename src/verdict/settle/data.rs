@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use super::{
     candidate::Candidate,
-    clock::{Allegation, Check, Clock, Confirmation, Requests},
+    clock::{Check, Clock, Confirmation, Requests, Unconfirmed},
 };
 use crate::model::{ClusterKind, DataEntry, DataGap, DataVerdict, ObjectId, RiskState, Subject};
 
@@ -37,7 +37,7 @@ struct EntryState {
 
 /// Turns one subject's verdicts on data into what its report may say.
 #[derive(Default)]
-pub struct DataTrack {
+pub struct SettlingData {
     /// Sorted by object.
     entries: Box<[(ObjectId, EntryState)]>,
     gap: Option<DataGap>,
@@ -50,7 +50,7 @@ pub struct DataTrack {
     pub(super) wake_at: Option<Duration>,
 }
 
-impl DataTrack {
+impl SettlingData {
     pub(super) fn adopt(SettledData { entries, gap, settling }: SettledData) -> Self {
         let shown = |entry: DataEntry| (entry.object.clone(), EntryState { shown: Some(entry), next: None });
         let entries = BTreeMap::from_iter(entries.into_iter().map(shown)).into_iter().collect();
@@ -151,7 +151,7 @@ impl EntryState {
         }
         let next = self.next.take().filter(|next| next.value.reads_as(&entry));
         let next = self.next.insert(next.unwrap_or_else(|| Candidate::new(entry.clone())));
-        let check = Check { subject: subject.clone(), allegation: Allegation::Data(entry), asked_at: clock.steady };
+        let check = Check { subject: subject.clone(), unconfirmed: Unconfirmed::Data(entry), asked_at: clock.steady };
         if next.is_settled(clock.settle, Some(check), clock, requests) {
             self.shown = self.next.take().map(|next| next.value);
         }

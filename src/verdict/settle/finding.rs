@@ -4,7 +4,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     candidate::Candidate,
-    clock::{Allegation, Check, Clock, Requests},
+    clock::{Check, Clock, Requests, Unconfirmed},
 };
 use crate::model::Finding;
 
@@ -57,7 +57,7 @@ impl FindingState {
         let is_problem = finding.finding_type().is_problem();
         let check = is_problem.then(|| Check {
             subject: finding.subject.clone(),
-            allegation: Allegation::Finding(finding.clone()),
+            unconfirmed: Unconfirmed::Finding(finding.clone()),
             asked_at: clock.steady,
         });
         match self {

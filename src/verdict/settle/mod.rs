@@ -12,19 +12,19 @@
 //! In any state, a finding that is disproved goes at once. One that can be neither proved nor disproved waits, with its
 //! clock stopped, for 15 minutes; if it was published, it then becomes `Undetermined`.
 
+mod by_class;
 mod candidate;
 mod clock;
 mod data;
 mod departed;
 mod doubt;
 mod finding;
-mod ledger;
 mod object;
 mod skipped;
-mod track;
+mod subject;
 mod unverifiable;
 
-pub use clock::{Allegation, Check, Clock, Confirmation};
+pub use clock::{Check, Clock, Confirmation, Unconfirmed};
 pub use data::SettledData;
 pub use finding::Published;
-pub use track::{Settled, Track};
+pub use subject::{Settled, SettlingSubject};

@@ -18,7 +18,7 @@ use crate::{
 const MAX_UNVERIFIABLE: Duration = Duration::from_secs(15 * 60);
 
 /// One finding that is published, or on its way there.
-pub struct Tracked {
+pub struct SettlingFinding {
     pub state: FindingState,
     /// Set while the rules neither give the finding nor disprove it.
     pub unverifiable_since: Option<Duration>,
@@ -26,7 +26,7 @@ pub struct Tracked {
     pub hidden_gap: Option<Gap>,
 }
 
-impl Tracked {
+impl SettlingFinding {
     pub fn new(state: FindingState) -> Self {
         Self { state, unverifiable_since: None, hidden_gap: None }
     }
@@ -48,11 +48,11 @@ fn log(what: &str, finding: &Finding) {
 }
 
 /// One object's findings, each key once.
-pub struct ObjectFindings(pub Vec<Tracked>);
+pub struct ObjectFindings(pub Vec<SettlingFinding>);
 
 /// What came of the findings that the rules no longer give.
 #[derive(Default)]
-struct Withdrawal {
+struct WithdrawnFindings {
     has_closed: bool,
     /// A published one that is firmer than `Undetermined` stands all the same.
     is_still_shown: bool,
@@ -74,10 +74,10 @@ impl ObjectFindings {
         // Two problems can have one stand-in, and the same one must give it each time.
         self.0.sort_by_key(|tracked| tracked.state.finding().key());
         let unconfirmable = self.admit_unconfirmable(&mut given, clock);
-        let Withdrawal { has_closed, is_still_shown } = self.withdraw(index, &given, clock, requests);
+        let WithdrawnFindings { has_closed, is_still_shown } = self.withdraw(index, &given, clock, requests);
         for finding in given {
             let position = self.position(&finding).unwrap_or_else(|| {
-                self.0.push(Tracked::new(FindingState::Pending(Candidate::new(finding.clone()))));
+                self.0.push(SettlingFinding::new(FindingState::Pending(Candidate::new(finding.clone()))));
                 self.0.len() - 1
             });
             let tracked = &mut self.0[position];
@@ -108,24 +108,31 @@ impl ObjectFindings {
     /// many such problems there are.
     fn admit_unconfirmable(&mut self, given: &mut Vec<Finding>, clock: &Clock) -> usize {
         let problems = self.0.iter().filter(|tracked| tracked.unconfirmable(clock, &mut Requests::default()).is_some());
-        let stand_in = |problem: &Tracked| problem.state.finding().clone().unless(Some(Reason::Gap(Gap::ReadError)));
+        let stand_in =
+            |problem: &SettlingFinding| problem.state.finding().clone().unless(Some(Reason::Gap(Gap::ReadError)));
         let stand_ins: Vec<_> = problems.map(stand_in).collect();
         for finding in &stand_ins {
             if given.iter().all(|other| other.key() != finding.key()) {
                 given.push(finding.clone());
             }
             if self.position(finding).is_none() {
-                self.0.push(Tracked::published(finding.clone(), clock));
+                self.0.push(SettlingFinding::published(finding.clone(), clock));
             }
         }
         stand_ins.len()
     }
 
     /// Drops the findings that are disproved, or have been unverifiable for too long.
-    fn withdraw(&mut self, index: &Index, given: &[Finding], clock: &Clock, requests: &mut Requests) -> Withdrawal {
+    fn withdraw(
+        &mut self,
+        index: &Index,
+        given: &[Finding],
+        clock: &Clock,
+        requests: &mut Requests,
+    ) -> WithdrawnFindings {
         let mut reasons = given.iter().map(|finding| finding.reason);
         let unseen = reasons.find(|reason| matches!(reason, Reason::ListInDoubt | Reason::Gap(_)));
-        let mut withdrawal = Withdrawal::default();
+        let mut withdrawal = WithdrawnFindings::default();
         let mut expired = Vec::new();
         self.0.retain_mut(|tracked| {
             tracked.hidden_gap = None;
@@ -163,7 +170,10 @@ impl ObjectFindings {
         });
         for finding in expired {
             self.0.retain(|tracked| tracked.state.finding().key() != finding.key());
-            self.0.push(Tracked { unverifiable_since: Some(clock.steady), ..Tracked::published(finding, clock) });
+            self.0.push(SettlingFinding {
+                unverifiable_since: Some(clock.steady),
+                ..SettlingFinding::published(finding, clock)
+            });
         }
         withdrawal
     }

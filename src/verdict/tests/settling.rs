@@ -8,13 +8,13 @@ use super::{Follower, model::step};
 use crate::{
     model::{ClusterKind, Subject, kinds},
     testing::seeded,
-    verdict::{Clock, Confirmation, RunningVerdict, Scope, Settled, Track},
+    verdict::{Clock, Confirmation, RunningVerdict, Scope, Settled, SettlingSubject},
 };
 
 #[derive(Default)]
 struct Settler {
     verdict: RunningVerdict,
-    track: Track,
+    track: SettlingSubject,
 }
 
 /// What may be published, when to look again, and what was to be confirmed.

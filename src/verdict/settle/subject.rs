@@ -6,14 +6,14 @@ use foldhash::HashMap;
 use k8s_openapi::jiff::Timestamp;
 
 use super::{
+    by_class::{FindingClass, FindingsByClass},
     candidate::Candidate,
-    clock::{Allegation, Check, Clock, Confirmation, Requests},
-    data::{DataTrack, SettledData},
+    clock::{Check, Clock, Confirmation, Requests, Unconfirmed},
+    data::{SettledData, SettlingData},
     departed,
     doubt::ListDoubt,
     finding::{FindingState, Published},
-    ledger::{FindingClass, Ledger},
-    object::{ObjectFindings, Tracked},
+    object::{ObjectFindings, SettlingFinding},
     skipped::SkippedEntries,
     unverifiable,
 };
@@ -60,12 +60,12 @@ impl Settled {
 
 /// Turns one subject's verdicts, as they come, into what its report may say.
 #[derive(Default)]
-pub struct Track {
+pub struct SettlingSubject {
     /// `None` until there is a report.
     headline: Option<Headline>,
     next_headline: Option<Box<Candidate<Headline>>>,
     counts: Counts,
-    findings: Ledger,
+    findings: FindingsByClass,
     settling: FindingTypes,
     /// Findings that an adopted report counted without naming, by type, until they are found again.
     carried: PerType<u32>,
@@ -74,19 +74,19 @@ pub struct Track {
     doubt: ListDoubt,
     skipped: SkippedEntries,
     /// Its step comes first, since data alone gives a namespace a report.
-    pub data: DataTrack,
+    pub data: SettlingData,
 }
 
-impl Track {
+impl SettlingSubject {
     /// Goes on from a stored report.
     pub fn adopt(Settled { mut headline, counts, findings, settling, data, .. }: Settled, clock: &Clock) -> Self {
         let doubt = ListDoubt::adopt(headline.doubt.take());
         let skipped = SkippedEntries::adopt(&findings, counts.more[FindingType::Undetermined]);
         let by_key: HashMap<_, _> =
             findings.into_iter().map(|published| (published.finding.key(), published)).collect();
-        let mut findings = Ledger::default();
+        let mut findings = FindingsByClass::default();
         for published in by_key.into_values() {
-            findings.put(ObjectFindings(vec![Tracked::new(FindingState::Published(published))]), None, clock);
+            findings.put(ObjectFindings(vec![SettlingFinding::new(FindingState::Published(published))]), None, clock);
         }
         Self {
             headline: Some(headline),
@@ -96,7 +96,7 @@ impl Track {
             carried: counts.more,
             doubt,
             skipped,
-            data: DataTrack::adopt(data),
+            data: SettlingData::adopt(data),
             ..Self::default()
         }
     }
@@ -138,14 +138,14 @@ impl Track {
 
     /// Takes the answer to a check. A step must follow.
     pub fn checked(&mut self, check: &Check, answer: &Confirmation, clock: &Clock) {
-        match &check.allegation {
-            Allegation::Finding(finding) => {
+        match &check.unconfirmed {
+            Unconfirmed::Finding(finding) => {
                 let mut known = self.findings.take(&finding.object);
                 known.checked(finding, check, answer, clock);
                 self.findings.put(known, Some(clock.steady), clock);
             }
-            Allegation::Data(entry) => self.data.checked(&entry.object, check, answer, clock),
-            Allegation::IsGone => {
+            Unconfirmed::Data(entry) => self.data.checked(&entry.object, check, answer, clock),
+            Unconfirmed::IsGone => {
                 for next in self.next_headline.iter_mut() {
                     next.answer(check, answer, clock);
                 }
@@ -263,7 +263,7 @@ impl Track {
             let hold = if must_hold { clock.settle } else { Duration::ZERO };
             let check = is_gone.then(|| Check {
                 subject: subject.clone(),
-                allegation: Allegation::IsGone,
+                unconfirmed: Unconfirmed::IsGone,
                 asked_at: clock.steady,
             });
             if !next.is_settled(hold, check, clock, requests) {

@@ -19,7 +19,7 @@ const PERIOD: SignedDuration = SignedDuration::from_hours(90 * 24);
 const PERIODS_VALID: i32 = 5;
 
 #[derive(Clone, PartialEq)]
-pub struct Keyring {
+pub struct Certificates {
     previous: Vec<u8>,
     pub current: Pem,
     next: Pem,
@@ -28,7 +28,7 @@ pub struct Keyring {
     hosts: BTreeSet<String>,
 }
 
-impl Keyring {
+impl Certificates {
     /// What should be stored now, which mostly is what was.
     pub fn due(stored: Option<Self>, hosts: &BTreeSet<String>, now: Timestamp) -> Result<Self, rcgen::Error> {
         let usable = stored.filter(|ring| ring.hosts == *hosts && ring.next_expires > now + 2 * PERIOD);
@@ -101,12 +101,12 @@ mod tests {
 
     const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
-    fn due(stored: Option<&Keyring>, host: &str, periods: i32) -> Keyring {
-        let stored = stored.and_then(|ring| Keyring::from_data(&ring.to_data()));
-        Keyring::due(stored, &[host.to_owned()].into(), START + periods * PERIOD).unwrap()
+    fn due(stored: Option<&Certificates>, host: &str, periods: i32) -> Certificates {
+        let stored = stored.and_then(|ring| Certificates::from_data(&ring.to_data()));
+        Certificates::due(stored, &[host.to_owned()].into(), START + periods * PERIOD).unwrap()
     }
 
-    fn trusts(ring: &Keyring, served: &Pem) -> bool {
+    fn trusts(ring: &Certificates, served: &Pem) -> bool {
         let bundle = String::from_utf8(BASE64_STANDARD.decode(ring.bundle()).unwrap()).unwrap();
         bundle.contains(str::from_utf8(&served.certificate).unwrap())
     }

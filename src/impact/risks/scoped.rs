@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A predictor for the objects of a scope, which must hold all their ancestors.
-pub struct Narrowed<'a> {
+pub struct ScopedPredictor<'a> {
     pub predictor: Rc<Predictor<'a>>,
     scope: HashSet<ObjectId>,
     wide: Rc<WideDeletions>,
@@ -24,7 +24,7 @@ pub struct Narrowed<'a> {
     waiting_owners: RefCell<HashSet<ObjectId>>,
 }
 
-impl<'a> Narrowed<'a> {
+impl<'a> ScopedPredictor<'a> {
     pub fn new(predictor: Rc<Predictor<'a>>, scope: HashSet<ObjectId>, wide: Rc<WideDeletions>) -> Self {
         Self { predictor, scope, wide, edges: Default::default(), waiting_owners: Default::default() }
     }
@@ -32,7 +32,7 @@ impl<'a> Narrowed<'a> {
     /// An object of the scope goes if and only if it does in the whole prediction, though perhaps more surely.
     pub fn predict(&self, question: &Question) -> Outcomes {
         let outcomes =
-            solve(&self.wide.seeds(&self.predictor, question), &|id, request| self.consequences(id, request));
+            solve(&self.wide.initial_effects(&self.predictor, question), &|id, request| self.consequences(id, request));
         let is_enough = outcomes.going().all(|(id, _)| !self.waiting_owners.borrow().contains(id));
         if is_enough { outcomes } else { Predictor::new(self.predictor.lookup).predict(question).outcomes }
     }
@@ -43,13 +43,13 @@ impl<'a> Narrowed<'a> {
         question: &Question,
         follows: &dyn Fn(Option<&ObjectId>, &ObjectId) -> bool,
     ) -> Outcomes {
-        let mut seeds = self.wide.seeds(&self.predictor, question);
-        seeds.retain(|seed| seed.effect.outcome != Outcome::Kept && follows(None, &seed.object));
+        let mut initial_effects = self.wide.initial_effects(&self.predictor, question);
+        initial_effects.retain(|initial| initial.effect.outcome != Outcome::Kept && follows(None, &initial.object));
         // So that each chain ends at what is pruned, and not at the sibling that sets that off.
-        for seed in seeds.iter_mut() {
-            seed.cause = None;
+        for initial in initial_effects.iter_mut() {
+            initial.cause = None;
         }
-        solve(&seeds, &|id, request| {
+        solve(&initial_effects, &|id, request| {
             let all = self.consequences(id, request);
             let deletes = all.deletes.iter().filter(|edge| follows(Some(id), &edge.object)).cloned().collect();
             Rc::new(Consequences { deletes, hangs: all.hangs, ..Consequences::default() })

@@ -29,50 +29,54 @@ const CONNECTION_WINDOW: u32 = 512 << 10;
 /// How many connections may turn one request away before that counts as a failure.
 const MAX_ATTEMPTS: usize = 8;
 
-/// One connection. Each open stream holds a clone, and so do the `Lanes` while it takes more.
-type Lane = Arc<SendRequest<Bytes>>;
+/// One connection. Each open stream holds a clone, and so do the `Http2Connections` while it takes more.
+type Http2Connection = Arc<SendRequest<Bytes>>;
 
 /// The connections to one server. It is locked while one is made, so that all who wait meanwhile share that.
 #[derive(Default)]
-pub struct Lanes(Mutex<Pool>);
+pub struct Http2Connections(Mutex<Pool>);
 
 #[derive(Default)]
 struct Pool {
-    lanes: Vec<Lane>,
+    http2_connections: Vec<Http2Connection>,
     lacks_http2: bool,
 }
 
-impl Lanes {
+impl Http2Connections {
     /// `None` if the server doesn't offer HTTP/2, which `dial` tells by giving no socket.
     pub async fn send<Socket, Dialling>(
         &self,
         request: &Request<()>,
         dial: impl Fn() -> Dialling,
-    ) -> Result<Option<Response<LaneBody>>, BoxError>
+    ) -> Result<Option<Response<Http2Body>>, BoxError>
     where
         Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static,
         Dialling: Future<Output = Result<Option<Socket>, BoxError>>,
     {
         let mut retries = 1..MAX_ATTEMPTS;
         loop {
-            let Some(lane) = self.with_room(&dial).await? else { return Ok(None) };
-            let exchange = async { SendRequest::clone(&lane).send_request(request.clone(), true)?.0.await };
+            let Some(connection) = self.with_room(&dial).await? else { return Ok(None) };
+            let exchange = async { SendRequest::clone(&connection).send_request(request.clone(), true)?.0.await };
             match exchange.await {
                 Err(error) if is_dismissal(&error) && retries.next().is_some() => {}
-                result => return Ok(Some(result?.map(|stream| LaneBody { stream, lane }))),
+                result => return Ok(Some(result?.map(|stream| Http2Body { stream, connection }))),
             }
         }
     }
 
-    async fn with_room<Socket, Dialling>(&self, dial: impl Fn() -> Dialling) -> Result<Option<Lane>, BoxError>
+    async fn with_room<Socket, Dialling>(
+        &self,
+        dial: impl Fn() -> Dialling,
+    ) -> Result<Option<Http2Connection>, BoxError>
     where
         Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static,
         Dialling: Future<Output = Result<Option<Socket>, BoxError>>,
     {
         let mut pool = self.0.lock().await;
-        pool.lanes.retain(|lane| why_closed(lane).is_none());
-        let has_room = |lane: &&Lane| Arc::strong_count(lane) <= lane.current_max_send_streams();
-        let known = pool.lanes.iter().find(has_room).cloned();
+        pool.http2_connections.retain(|connection| why_closed(connection).is_none());
+        let has_room =
+            |connection: &&Http2Connection| Arc::strong_count(connection) <= connection.current_max_send_streams();
+        let known = pool.http2_connections.iter().find(has_room).cloned();
         if known.is_some() || pool.lacks_http2 {
             return Ok(known);
         }
@@ -80,13 +84,13 @@ impl Lanes {
             pool.lacks_http2 = true;
             return Ok(None);
         };
-        let lane = open(socket).await?;
-        pool.lanes.push(lane.clone());
-        Ok(Some(lane))
+        let connection = open(socket).await?;
+        pool.http2_connections.push(connection.clone());
+        Ok(Some(connection))
     }
 }
 
-async fn open(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Result<Lane, BoxError> {
+async fn open(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Result<Http2Connection, BoxError> {
     let mut builder = h2::client::Builder::new();
     builder.enable_push(false).initial_window_size(STREAM_WINDOW).initial_connection_window_size(CONNECTION_WINDOW);
     let (sender, mut connection) = builder.handshake(socket).await?;
@@ -114,9 +118,9 @@ async fn until_silent(mut pings: PingPong) {
     }
 }
 
-/// Why a lane takes no more requests.
-fn why_closed(lane: &Lane) -> Option<h2::Error> {
-    SendRequest::clone(lane).ready().now_or_never()?.err()
+/// Why a connection takes no more requests.
+fn why_closed(connection: &Http2Connection) -> Option<h2::Error> {
+    SendRequest::clone(connection).ready().now_or_never()?.err()
 }
 
 /// Whether a healthy server only wants its client on another connection, as it does to spread load.
@@ -124,13 +128,13 @@ fn is_dismissal(error: &h2::Error) -> bool {
     error.is_go_away() && error.reason() == Some(Reason::NO_ERROR) || error.reason() == Some(Reason::REFUSED_STREAM)
 }
 
-/// An answer that keeps its place in its lane.
-pub struct LaneBody {
+/// An answer that keeps its place on its connection.
+pub struct Http2Body {
     stream: RecvStream,
-    lane: Lane,
+    connection: Http2Connection,
 }
 
-impl hyper::body::Body for LaneBody {
+impl hyper::body::Body for Http2Body {
     type Data = Bytes;
     type Error = h2::Error;
 
@@ -142,7 +146,7 @@ impl hyper::body::Body for LaneBody {
                 Some(Ok(Frame::data(bytes)))
             }
             // A load balancer hangs up some time after its GOAWAY. A watch then goes on as after any other end.
-            Some(Err(_)) if why_closed(&self.lane).as_ref().is_some_and(is_dismissal) => None,
+            Some(Err(_)) if why_closed(&self.connection).as_ref().is_some_and(is_dismissal) => None,
             Some(Err(error)) => Some(Err(error)),
             None => None,
         })
@@ -163,7 +167,10 @@ mod tests {
     type ServerSide = h2::server::Connection<DuplexStream, Bytes>;
 
     /// Sends a request. The first connection that it makes is served by `first`, and each later one answers all.
-    async fn watch<Serving>(lanes: &Lanes, first: impl FnOnce(ServerSide) -> Serving + Send + 'static) -> LaneBody
+    async fn watch<Serving>(
+        http2_connections: &Http2Connections,
+        first: impl FnOnce(ServerSide) -> Serving + Send + 'static,
+    ) -> Http2Body
     where
         Serving: Future<Output = ()> + Send,
     {
@@ -178,7 +185,7 @@ mod tests {
             async { Ok(Some(client)) }
         };
         let request = Request::get("https://127.0.0.1/").body(()).unwrap();
-        lanes.send(&request, dial).await.unwrap().unwrap().into_body()
+        http2_connections.send(&request, dial).await.unwrap().unwrap().into_body()
     }
 
     async fn answer_all(mut server: ServerSide) {
@@ -205,7 +212,7 @@ mod tests {
             server.abrupt_shutdown(Reason::NO_ERROR);
             drop(server.accept().await);
         };
-        assert_eq!(watch(&Lanes::default(), dismiss).await.collect().await.unwrap().to_bytes(), "event");
+        assert_eq!(watch(&Http2Connections::default(), dismiss).await.collect().await.unwrap().to_bytes(), "event");
     }
 
     #[rstest::rstest]
@@ -213,10 +220,10 @@ mod tests {
     #[case::without_one(|_: &mut ServerSide| (), false)]
     #[tokio::test(start_paused = true)]
     async fn hanging_up_is_an_orderly_end_only(#[case] before: fn(&mut ServerSide), #[case] is_orderly: bool) {
-        let lanes = Lanes::default();
+        let http2_connections = Http2Connections::default();
         let hang_up = async move |mut server| drop((begin_an_answer(&mut server, before).await, server));
-        assert_eq!(watch(&lanes, hang_up).await.collect().await.is_ok(), is_orderly);
-        assert_eq!(watch(&lanes, answer_all).await.collect().await.unwrap().to_bytes(), "event");
+        assert_eq!(watch(&http2_connections, hang_up).await.collect().await.is_ok(), is_orderly);
+        assert_eq!(watch(&http2_connections, answer_all).await.collect().await.unwrap().to_bytes(), "event");
     }
 
     #[tokio::test(start_paused = true)]
@@ -225,9 +232,9 @@ mod tests {
             let _open = begin_an_answer(&mut server, |_| ()).await;
             std::future::pending().await
         };
-        let lanes = Lanes::default();
+        let http2_connections = Http2Connections::default();
         let started = tokio::time::Instant::now();
-        assert!(watch(&lanes, fall_silent).await.collect().await.is_err());
+        assert!(watch(&http2_connections, fall_silent).await.collect().await.is_err());
         assert_eq!(started.elapsed(), PING_INTERVAL + PING_TIMEOUT);
     }
 }

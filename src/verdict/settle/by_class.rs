@@ -8,7 +8,7 @@ use std::{
 use super::{
     clock::{Clock, Requests},
     finding::Published,
-    object::{ObjectFindings, Tracked},
+    object::{ObjectFindings, SettlingFinding},
 };
 use crate::model::{ClusterKind, FindingTypes, Gap, ObjectId, Reason};
 
@@ -24,7 +24,7 @@ pub struct FindingClass {
 }
 
 impl FindingClass {
-    fn of(tracked: &Tracked, clock: &Clock) -> Self {
+    fn of(tracked: &SettlingFinding, clock: &Clock) -> Self {
         Self {
             reason: tracked.state.finding().reason,
             suspected: tracked.state.finding().suspected,
@@ -37,17 +37,17 @@ impl FindingClass {
 }
 
 /// Each with its object's timer. Boxed, because a tree's node has room for eleven and most subjects have one.
-type ByObject = BTreeMap<ObjectId, Box<(Tracked, Option<Duration>)>>;
+type ByObject = BTreeMap<ObjectId, Box<(SettlingFinding, Option<Duration>)>>;
 
 /// Findings by class and object, and when each object must be looked at again.
 #[derive(Default)]
-pub struct Ledger {
+pub struct FindingsByClass {
     /// None is empty.
     classes: Vec<(FindingClass, ByObject)>,
     timers: BTreeSet<(Duration, ObjectId)>,
 }
 
-impl Ledger {
+impl FindingsByClass {
     /// Takes an object's findings out, to be changed and put back.
     pub fn take(&mut self, object: &ObjectId) -> ObjectFindings {
         let mut taken = Vec::new();
