@@ -9,7 +9,7 @@ use super::{
 use crate::{
     index::{GapRecord, Index},
     model::{AnswerGap, ClusterKind, Gap, HUB, Kind, ListFault, Marks, Name, ObjectId, Unread, UnreadReason, kinds},
-    tools::{Lookup, RELEASES, is_data_kind, is_group_with_data},
+    tools::{Lookup, helm, is_data_kind, is_group_with_data},
     verdict::owners_of,
 };
 
@@ -66,7 +66,7 @@ pub fn is_undecoded(index: &Index, id: &ObjectId) -> bool {
 }
 
 fn has_helms_annotations(index: &Index, id: &ObjectId) -> bool {
-    index.facts(id).is_some_and(|facts| RELEASES.is_annotated(&facts.stamps))
+    index.facts(id).is_some_and(|facts| helm::is_annotated(&facts.stamps))
 }
 
 /// Has the manifests read that could list something that goes. Helm's annotations name only the last release to apply
@@ -87,7 +87,7 @@ pub fn read_possible_listers(lookup: &Lookup, prediction: &Prediction) {
         let may_be_a_source = prediction.infers_sources && owner.is_some();
         if !has_inventory && (has_annotated || is_near || may_be_a_source) {
             // One that can't be read is noted as a gap.
-            drop(RELEASES.manifest(lookup, release));
+            drop(helm::manifest(lookup, release));
         }
     }
 }

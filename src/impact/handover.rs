@@ -6,9 +6,9 @@ use super::prediction::{Predictor, Question};
 use crate::{
     model::{ClusterKind, EntryFlags, ObjectId, Propagation, Unread, UnreadReason},
     tools::{
-        Lookup, RELEASES, TOOLS,
+        Lookup, TOOLS,
         consequences::{Manner, Removal, Request, Retirement},
-        tool_of,
+        helm, tool_of,
     },
     verdict::{Graph, messages::name_some},
 };
@@ -55,7 +55,7 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
         return Err(unreadable());
     }
     if index.is_installed(manager) {
-        return RELEASES.manifest(lookup, manager).map_err(|_| unreadable());
+        return helm::manifest(lookup, manager).map_err(|_| unreadable());
     }
     let Some(record) = index.manager(manager) else {
         let claimants = Graph(index).claimants(manager).cloned().collect();

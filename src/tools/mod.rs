@@ -1,6 +1,6 @@
 //! What each tool records, stamps and deletes: a trait for each job, and a folder for each tool.
 //!
-//! The folders are private, and none knows another. Flux runs Helm, which it is given as `Releases`.
+//! What only one tool does is a function of its module. Flux runs Helm, and so calls `helm`.
 
 mod argocd;
 mod bulk;
@@ -11,7 +11,7 @@ mod control_plane;
 pub mod data;
 mod field_managers;
 mod flux;
-mod helm;
+pub mod helm;
 mod json;
 mod lookup;
 mod metadata;
@@ -31,8 +31,7 @@ pub use lookup::{Lookup, NotRead, Wanted};
 pub use metadata::{Document, Metadata};
 pub use reduce::{MAX_OWNERS, observe, observe_opaque};
 pub use registry::{
-    RELEASES, TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, renderer_of, short_name,
-    tool_of,
+    TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, renderer_of, short_name, tool_of,
 };
 pub use traits::{Applies, RenderJob, RenderOptions, Tool};
 pub use volumes::{Binding, binding_of, claim_of, claims_of_set, size_of, stateful_set_of};

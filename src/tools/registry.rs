@@ -2,22 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{
-    argocd::ArgoCd,
-    data,
-    flux::Flux,
-    helm::Helm,
-    traits::{Releases, Tool},
-    volumes,
-};
+use super::{argocd::ArgoCd, data, flux::Flux, helm::Helm, traits::Tool, volumes};
 use crate::{
     index::Index,
     model::{Interests, Kind, Settings},
 };
 
 /// In the order of their claims.
-pub static TOOLS: [&dyn Tool; 3] = [&Flux { releases: &Helm }, &ArgoCd, &Helm];
-pub static RELEASES: &dyn Releases = &Helm;
+pub static TOOLS: [&dyn Tool; 3] = [&Flux, &ArgoCd, &Helm];
 
 static INTERESTS: LazyLock<[Interests; 3]> = LazyLock::new(|| TOOLS.map(|tool| tool.interests()));
 

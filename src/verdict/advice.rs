@@ -4,7 +4,7 @@ use super::{gathered::Gathered, messages};
 use crate::{
     index::Index,
     model::{EntryFlags, Finding, FindingType, Marks, ObjectId, Reason, kinds, text::printable},
-    tools::{Listing, RELEASES, renderer_of, tool_of},
+    tools::{Listing, helm, renderer_of, tool_of},
 };
 
 const TAKES_MORE: &str =
@@ -70,7 +70,7 @@ fn of_gone_manager(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
     let (stamp, _) = gathered.stamps.iter().find(|(_, claims)| claims.iter().any(|claim| claim.manager == *manager))?;
     let kind = manager.kind().name();
     if stamp.runs_helm_as.is_some()
-        && let Some(release) = RELEASES.named_release(&object)
+        && let Some(release) = helm::named_release(&object)
         // Its storage is beside its members, or beside the manager that installed it.
         && (reader.is_live(&release) || reader.is_live(&release.in_namespace(manager.namespace())))
     {

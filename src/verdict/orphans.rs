@@ -4,7 +4,7 @@ use super::gathered::Gathered;
 use crate::{
     index::Absence,
     model::{EntryFlags, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, text::printable},
-    tools::{Claim, ClaimedState, IgnoredBecause, RELEASES, Stamp, Stamped, TOOLS, tool_of},
+    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped, TOOLS, helm, tool_of},
 };
 
 /// Judges a live object that claims a manager and is in no list.
@@ -147,7 +147,7 @@ fn other_release(gathered: &Gathered, object: &Stamped, manager: &ObjectId) -> R
     };
     let is_own = gathered.stamps.iter().any(runs_helm)
         && gathered.stamps.iter().any(|(stamp, _)| stamp.ignored_because == Some(IgnoredBecause::PartOfHelmRelease));
-    let Some(release) = RELEASES.named_release(object).filter(|release| !is_own && release != manager) else {
+    let Some(release) = helm::named_release(object).filter(|release| !is_own && release != manager) else {
         return Ok(None);
     };
     let holder = reader.stamp_owner(&release).unwrap_or(&release).clone();
@@ -159,7 +159,7 @@ fn other_release(gathered: &Gathered, object: &Stamped, manager: &ObjectId) -> R
         return Ok(None);
     }
     let stored = owner.and_then(|state| state.storage.as_ref()).map_or(&release, |storage| &storage.stored_as);
-    match RELEASES.storage_status(reader, stored) {
+    match helm::storage_status(reader, stored) {
         ReadStatus::Gap(gap) => Err(gap),
         ReadStatus::Read if !reader.is_live(stored) => Ok(None),
         _ => Ok(Some(holder)),

@@ -8,10 +8,10 @@ use crate::{
     index::{Index, ParentKey, TrackedReader},
     model::{ClaimSpec, ClusterKind, Effect, Kind, Marks, ObjectId, Spec, Stamps, Why},
     tools::{
-        Lookup, RELEASES, claim_of,
+        Lookup, claim_of,
         consequences::{Consequences, listed},
+        helm::{self, Uninstall},
         stateful_set_of,
-        traits::Uninstall,
     },
 };
 
@@ -52,8 +52,7 @@ pub fn add_operators_deletions(lookup: &Lookup, id: &ObjectId, result: &mut Cons
 
 fn add_uninstall(lookup: &Lookup, release: &ObjectId, result: &mut Consequences) {
     let listed = &Vec::from_iter(listed(lookup, release));
-    let uninstall =
-        RELEASES.uninstall(lookup, Uninstall { release, stamped_as: release, listed, keeps_history: false });
+    let uninstall = helm::uninstall(lookup, Uninstall { release, stamped_as: release, listed, keeps_history: false });
     result.deletes.extend(uninstall.deletes);
     result.assumptions.extend(uninstall.assumptions);
 }

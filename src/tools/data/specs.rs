@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{ClusterKind, Kind, ObjectId, OperatorSpec, Spec, kinds},
     tools::{
-        Document, Metadata, RELEASES,
+        Document, Metadata, helm,
         json::{items, name, text},
         traits::Kept,
     },
@@ -65,7 +65,7 @@ pub fn read_spec(id: &ObjectId, document @ Document { spec, status, .. }: &Docum
         }
         Some(OperatorKind::HelmChart) => {
             let namespace = name(&spec["targetNamespace"]).unwrap_or(id.namespace().clone());
-            kept.refers_to = Some(RELEASES.release_id(id.cluster(), &namespace, id.name()));
+            kept.refers_to = Some(helm::release_id(id.cluster(), &namespace, id.name()));
         }
         _ => {}
     }

@@ -5,8 +5,7 @@ use crate::{
     index::{Absence, TrackedReader},
     model::{ClusterKind, Kind, Name, ObjectId, ReadStatus, Stamps},
     tools::{
-        Claim, ClaimedState, InferredOwner, Ownership, Stamp, Stamped, field_managers::is_one_of, json::MAX_NAME,
-        traits::Releases,
+        Claim, ClaimedState, InferredOwner, Ownership, Stamp, Stamped, field_managers::is_one_of, helm, json::MAX_NAME,
     },
 };
 
@@ -29,7 +28,7 @@ pub fn stamps(object: &Stamped) -> Vec<Stamp> {
     found.collect()
 }
 
-pub fn resolve(releases: &dyn Releases, object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
+pub fn resolve(object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
     let manager_clusters = object.reader.manager_clusters(object.id.cluster(), &stamp.kind);
     let found = object.named_by(stamp, &manager_clusters);
     if !found.is_empty() {
@@ -37,14 +36,14 @@ pub fn resolve(releases: &dyn Releases, object: &Stamped, stamp: &Stamp) -> Vec<
     }
     let mut claim = object.absent(stamp, &manager_clusters, |_| true, |_| Name::default());
     if stamp.kind == *HELM_RELEASE && claim.claimed_state == ClaimedState::Absent(Absence::Gone) {
-        claim.claimed_state = ClaimedState::Absent(absence_of_helm_release(releases, object, &claim.manager));
+        claim.claimed_state = ClaimedState::Absent(absence_of_helm_release(object, &claim.manager));
     }
     vec![claim]
 }
 
 /// AKS installs its add-ons with a Flux that runs outside the cluster. Their HelmReleases name a namespace that was
 /// never here, and their Helm releases are live.
-fn absence_of_helm_release(releases: &dyn Releases, object: &Stamped, manager: &ObjectId) -> Absence {
+fn absence_of_helm_release(object: &Stamped, manager: &ObjectId) -> Absence {
     let reader = object.reader;
     let Some(namespace) = manager.namespace_id().filter(|namespace| reader.object(namespace).is_none()) else {
         return Absence::Gone;
@@ -52,16 +51,16 @@ fn absence_of_helm_release(releases: &dyn Releases, object: &Stamped, manager: &
     if manager.cluster() != object.id.cluster() {
         return Absence::Gone;
     }
-    let Some(release) = releases.named_release(object) else {
+    let Some(release) = helm::named_release(object) else {
         // A hook or a CRD from crds/ has no annotations, so its siblings must tell.
-        let hidden = || releases.stored_anywhere_gap(reader, object.id.cluster());
+        let hidden = || helm::stored_anywhere_gap(reader, object.id.cluster());
         return if reader.is_proven_elsewhere(manager) {
             Absence::External
         } else {
             hidden().map_or(Absence::Gone, Absence::Unknown)
         };
     };
-    match (releases.storage_status(reader, &release), reader.evidence_status(namespace.at(), "").gap()) {
+    match (helm::storage_status(reader, &release), reader.evidence_status(namespace.at(), "").gap()) {
         (ReadStatus::Read, _) if !reader.is_live(&release) => Absence::Gone,
         (ReadStatus::Gap(gap), _) | (_, Some(gap)) => Absence::Unknown(gap),
         _ => Absence::Elsewhere,
@@ -69,13 +68,8 @@ fn absence_of_helm_release(releases: &dyn Releases, object: &Stamped, manager: &
 }
 
 /// The HelmChart that a HelmRelease generates. One that a chart templates has Helm's annotations too.
-pub fn generated_chart(
-    releases: &dyn Releases,
-    reader: &TrackedReader,
-    id: &ObjectId,
-    stamps: &Stamps,
-) -> Option<InferredOwner> {
-    if *id.kind() != *HELM_CHART || releases.is_annotated(stamps) {
+pub fn generated_chart(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -> Option<InferredOwner> {
+    if *id.kind() != *HELM_CHART || helm::is_annotated(stamps) {
         return None;
     }
     let [name, namespace] = HELM_RELEASE_LABELS.map(|key| stamps.label(key));

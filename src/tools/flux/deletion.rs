@@ -11,8 +11,8 @@ use crate::{
     model::{Effect, FluxDeletion, FluxSpec, ManagerState, ObjectId, Spec, Stamps, UnreadReason, Version, Why, kinds},
     tools::{
         consequences::{Consequences, Goes, Manner, Purpose, Request, keep_if, listed},
+        helm::{self, Uninstall},
         lookup::{Lookup, NotRead},
-        traits::{Releases, Uninstall},
     },
 };
 
@@ -24,7 +24,6 @@ const KEEPS_WHAT_IS_IGNORED: Version = Version(1, 8, 5);
 /// One of Flux's managers, with all that decides what it deletes.
 pub struct FluxManager<'a> {
     lookup: &'a Lookup<'a>,
-    releases: &'a dyn Releases,
     id: &'a ObjectId,
     pub state: &'a ManagerState,
     pub spec: &'a FluxSpec,
@@ -34,11 +33,11 @@ pub struct FluxManager<'a> {
 
 impl<'a> FluxManager<'a> {
     /// `None` if it isn't one of Flux's that could be read.
-    pub fn of(lookup: &'a Lookup<'a>, releases: &'a dyn Releases, id: &'a ObjectId) -> Option<Self> {
+    pub fn of(lookup: &'a Lookup<'a>, id: &'a ObjectId) -> Option<Self> {
         let Spec::Flux(spec) = lookup.index.spec(id)? else { return None };
         let state = lookup.index.manager(id)?.state();
         let version = controller_version(lookup.index, id.cluster());
-        Some(Self { lookup, releases, id, state, spec, version })
+        Some(Self { lookup, id, state, spec, version })
     }
 
     fn is_kustomization(&self) -> bool {
@@ -146,7 +145,7 @@ impl<'a> FluxManager<'a> {
             let release = &storage.stored_as;
             let stamped_as = &storage.stamped_as;
             let keeps_history = self.spec.keeps_history;
-            result = self.releases.uninstall(lookup, Uninstall { release, stamped_as, listed: members, keeps_history });
+            result = helm::uninstall(lookup, Uninstall { release, stamped_as, listed: members, keeps_history });
             result.propagate(self.spec.propagation);
             result.need(Purpose::DeletingMembers, self.stores());
         } else {
@@ -180,7 +179,7 @@ impl<'a> FluxManager<'a> {
             .and(keep_if(self.is_missing(self.spec.kube_config.as_ref()), Why::NoAccess));
         match (prunes, &self.state.storage) {
             (Err(Effect { why, .. }), _) => result.keep(lookup, leaving, why),
-            (Ok(()), Some(storage)) => result = self.releases.upgrade(lookup, &storage.stored_as, leaving),
+            (Ok(()), Some(storage)) => result = helm::upgrade(lookup, &storage.stored_as, leaving),
             (Ok(()), None) => {
                 for member in leaving {
                     result.delete(lookup, member, Why::Pruned, |stamps| self.entry_goes(stamps));

@@ -13,13 +13,12 @@ use crate::{
         Settings, Storage,
     },
     tools::{
-        Document,
+        Document, helm,
         json::{Malformed, condition, name, text, with_list},
-        traits::Releases,
     },
 };
 
-pub fn read(releases: &dyn Releases, id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
+pub fn read(id: &ObjectId, document: &Document, settings: &Settings) -> Manager {
     let (target, destination) = destination(id, &document.spec, settings);
     let inventory = &document.status["inventory"];
     let entries = entries(inventory, &target.clone().unwrap_or_default());
@@ -32,28 +31,23 @@ pub fn read(releases: &dyn Releases, id: &ObjectId, document: &Document, setting
         ..ManagerState::default()
     };
     if *id.kind() == *HELM_RELEASE {
-        add_release(releases, &mut state, id, document);
+        add_release(&mut state, id, document);
     }
     with_list(state, entries)
 }
 
-fn add_release(
-    releases: &dyn Releases,
-    state: &mut ManagerState,
-    id: &ObjectId,
-    Document { spec, status, .. }: &Document,
-) {
+fn add_release(state: &mut ManagerState, id: &ObjectId, Document { spec, status, .. }: &Document) {
     let latest = latest_release(status);
     let namespace = |values: [&Value; 2]| values.into_iter().find_map(name).unwrap_or(id.namespace().clone());
     let release = name(&latest["name"]).unwrap_or_else(|| (*release_name(id, spec)).into());
     state.default_namespace = namespace([&latest["namespace"], &spec["targetNamespace"]]);
     state.storage = state.target.as_ref().map(|cluster| Storage {
-        stored_as: releases.release_id(
+        stored_as: helm::release_id(
             cluster,
             &namespace([&status["storageNamespace"], &spec["storageNamespace"]]),
             &release,
         ),
-        stamped_as: releases.release_id(cluster, &state.default_namespace, &release),
+        stamped_as: helm::release_id(cluster, &state.default_namespace, &release),
         is_installed: state.fault.is_some() && condition(status, "Ready")["status"] == "True",
     });
     let install = &spec["install"];

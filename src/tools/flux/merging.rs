@@ -17,6 +17,7 @@ use crate::{
     tools::{
         change::{Change, Manifest, entries_in_source},
         consequences::{Consequences, keep_if},
+        helm,
         lookup::{Lookup, NotRead},
         refusals::refusal,
         traits::{Applies, Merging},
@@ -28,7 +29,7 @@ impl Merging for Flux {
         let storage = lookup.index.manager(manager).and_then(|record| record.state().storage.as_ref());
         // A HelmRelease from before inventories has its list in Helm's storage.
         entries_in_source(lookup, manager)
-            .or_else(|not_read| self.releases.manifest(lookup, &storage.ok_or(not_read)?.stored_as))
+            .or_else(|not_read| helm::manifest(lookup, &storage.ok_or(not_read)?.stored_as))
     }
 
     /// An inventory has a chart's `crds/`, and a stored manifest doesn't.
@@ -47,7 +48,7 @@ impl Merging for Flux {
     }
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
-        let manager = FluxManager::of(lookup, self.releases, change.manager)?;
+        let manager = FluxManager::of(lookup, change.manager)?;
         if manager.spec.is_suspended {
             return Some(manager.prune(change.leaving));
         }
@@ -60,14 +61,14 @@ impl Merging for Flux {
         let mut result =
             if is_reinstalled { reinstall(lookup, &manager, change) } else { upgrade(lookup, &manager, change) };
         if is_reinstalled || change.is_upgraded || !change.leaving.is_empty() {
-            result.deletes.extend(self.releases.replaced_hooks(lookup, change, !is_reinstalled).deletes);
+            result.deletes.extend(helm::replaced_hooks(lookup, change, !is_reinstalled).deletes);
         }
         Some(result)
     }
 
     fn on_first_apply(&self, lookup: &Lookup, change: &Change) -> Consequences {
         if *change.manager.kind() == *HELM_RELEASE {
-            self.releases.replaced_hooks(lookup, change, false)
+            helm::replaced_hooks(lookup, change, false)
         } else {
             forced(lookup, change)
         }

@@ -22,15 +22,13 @@ use crate::{
         Claim, Document, InferredOwner, Listing, Lookup, Metadata, Stamp, Stamped,
         consequences::{Consequences, Removal, Request, Retirement},
         field_managers::is_one_of,
+        helm,
         refusals::may_ever_be_refused,
-        traits::{Claiming, Deleting, Kept, ListRules, Reading, Releases, Retiring},
+        traits::{Claiming, Deleting, Kept, ListRules, Reading, Retiring},
     },
 };
 
-pub struct Flux {
-    /// A HelmRelease runs Helm.
-    pub releases: &'static dyn Releases,
-}
+pub struct Flux;
 
 fn is_own_key(key: &str) -> bool {
     MARKS.contains(&key) || KINDS.iter().any(|known| known.labels.contains(&key))
@@ -69,7 +67,7 @@ impl Reading for Flux {
     }
 
     fn read_manager(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Manager> {
-        Some(inventory::read(self.releases, id, document, settings))
+        Some(inventory::read(id, document, settings))
     }
 
     fn origin(&self, id: &ObjectId, document: &Document) -> Origin {
@@ -106,7 +104,7 @@ impl Claiming for Flux {
     }
 
     fn resolve(&self, object: &Stamped, stamp: &Stamp) -> Vec<Claim> {
-        claims::resolve(self.releases, object, stamp)
+        claims::resolve(object, stamp)
     }
 
     fn writes_key(&self, key: &str) -> bool {
@@ -118,21 +116,20 @@ impl Claiming for Flux {
     }
 
     fn made_for(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -> Option<InferredOwner> {
-        claims::generated_chart(self.releases, reader, id, stamps)
+        claims::generated_chart(reader, id, stamps)
     }
 }
 
 impl ListRules for Flux {
     fn is_hook(&self, kind: &Kind, stamps: &Stamps) -> bool {
-        *kind == *HELM_RELEASE && self.releases.is_release_hook(stamps)
+        *kind == *HELM_RELEASE && helm::is_hook(stamps)
     }
 
     /// A HelmRelease lists all of a chart's `crds/` even when it is told to skip them.
     fn is_member(&self, entry: &Listing, stamps: Option<&Stamps>) -> bool {
         let may_be_skipped = *entry.object.kind() == *kinds::CRD && entry.state.skips_crds;
         let release = entry.state.storage.as_ref().map(|storage| &storage.stamped_as);
-        !may_be_skipped
-            || stamps.zip(release).is_some_and(|(stamps, release)| self.releases.is_named_by(stamps, release))
+        !may_be_skipped || stamps.zip(release).is_some_and(|(stamps, release)| helm::names_release(stamps, release))
     }
 
     fn contests(&self, entry: &Listing, stamps: Option<&Stamps>, all: &[Listing]) -> bool {
@@ -140,15 +137,14 @@ impl ListRules for Flux {
             return stamps.map_or(!entry.is_unseen, |stamps| !is_skipped(stamps, &[SSA]));
         }
         // Helm installs a chart's crds/ only if they are absent, and doesn't annotate them.
-        let is_from_crds_folder =
-            *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(|stamps| self.releases.is_annotated(stamps));
+        let is_from_crds_folder = *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(helm::is_annotated);
         !(is_from_crds_folder && all.iter().all(|other| *other.manager.kind() == *HELM_RELEASE))
     }
 
     /// A stored manifest lacks the chart's `crds/`, which Flux labels and Helm doesn't annotate.
     fn omits(&self, object: &Stamped, manager: &ObjectId) -> Result<bool, Gap> {
         let is_from_storage = object.reader.manager(manager).is_some_and(|state| state.is_from_storage);
-        Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !self.releases.is_annotated(object.stamps))
+        Ok(is_from_storage && *object.id.kind() == *kinds::CRD && !helm::is_annotated(object.stamps))
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {
@@ -161,7 +157,7 @@ impl ListRules for Flux {
 
 impl Deleting for Flux {
     fn on_delete(&self, lookup: &Lookup, id: &ObjectId, request: Request) -> Option<Consequences> {
-        Some(FluxManager::of(lookup, self.releases, id)?.delete(request))
+        Some(FluxManager::of(lookup, id)?.delete(request))
     }
 
     /// Helm deletes by name, and the others only what is labelled for them.
@@ -171,7 +167,7 @@ impl Deleting for Flux {
     }
 
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences> {
-        FluxManager::of(lookup, self.releases, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
+        FluxManager::of(lookup, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
     }
 
     fn applies_by_itself(&self, lookup: &Lookup, manager: &ObjectId) -> bool {
@@ -183,14 +179,14 @@ impl Deleting for Flux {
             return None;
         };
         if *manager.kind() == *HELM_RELEASE {
-            return self.releases.is_replaced_by_upgrades(object, stamps).then_some(Why::HookReplaced);
+            return helm::is_replaced_by_upgrades(object, stamps).then_some(Why::HookReplaced);
         }
         let is_forced = (spec.forces || is_marked(stamps, FORCE, "enabled")) && !is_skipped(stamps, &[SSA]);
         (is_forced && may_ever_be_refused(lookup.index, object)).then_some(Why::Recreated)
     }
 
     fn on_failure(&self, lookup: &Lookup, manager: &ObjectId) -> Option<Consequences> {
-        let own = FluxManager::of(lookup, self.releases, manager)?;
+        let own = FluxManager::of(lookup, manager)?;
         own.spec.uninstalls_on_failure.then(|| own.uninstall_for(Why::Remedied))
     }
 
@@ -205,7 +201,7 @@ impl Deleting for Flux {
 
     fn advised_mark(&self, manager: &Kind, _: Removal) -> Option<&'static str> {
         match manager {
-            kind if *kind == *HELM_RELEASE => Some(self.releases.policy_mark()),
+            kind if *kind == *HELM_RELEASE => Some(helm::KEEP_MARK),
             kind if *kind == *KUSTOMIZATION => Some("kustomize.toolkit.fluxcd.io/prune: disabled"),
             kind => KINDS.iter().any(|known| **known.kind == *kind).then_some("fluxcd.controlplane.io/prune: disabled"),
         }
@@ -228,7 +224,7 @@ impl Retiring for Flux {
         let storage = lookup.index.manager(manager).and_then(|record| record.state().storage.as_ref());
         let is_left_alone = match storage {
             Some(storage) => {
-                let manifest = || self.releases.manifest(lookup, &storage.stored_as);
+                let manifest = || helm::manifest(lookup, &storage.stored_as);
                 *object.kind() == *kinds::CRD && manifest().is_ok_and(|manifest| !manifest.contains(object))
             }
             None if *manager.kind() == *KUSTOMIZATION => is_marked(&facts.stamps, SSA, "IfNotPresent"),
@@ -244,13 +240,13 @@ impl Retiring for Flux {
         } else {
             json!({"metadata": {"annotations": {OPERATOR_RECONCILE: "disabled"}}})
         };
-        let own = FluxManager::of(lookup, self.releases, manager);
+        let own = FluxManager::of(lookup, manager);
         let leftovers = own.iter().flat_map(|own| own.stores().into_iter().chain(own.spec.own_chart.clone()));
         Retirement { patch: Some(patch), leftovers: leftovers.collect(), obstacles: Vec::new() }
     }
 
     fn bookkeeping(&self, lookup: &Lookup, manager: &ObjectId) -> Vec<ObjectId> {
-        let Some(own) = FluxManager::of(lookup, self.releases, manager) else { return Vec::new() };
+        let Some(own) = FluxManager::of(lookup, manager) else { return Vec::new() };
         own.stores().into_iter().chain(own.spec.own_chart.clone()).chain(own.spec.chart_ref.clone()).collect()
     }
 }

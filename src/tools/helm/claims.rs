@@ -27,7 +27,7 @@ pub fn is_hook(stamps: &Stamps) -> bool {
 }
 
 /// Whether an object's annotations name this release.
-pub fn names(stamps: &Stamps, release: &ObjectId) -> bool {
+pub fn names_release(stamps: &Stamps, release: &ObjectId) -> bool {
     stamps.annotation(RELEASE_NAME).is_some_and(|name| **name == *release.name())
         && release_namespace(stamps).is_none_or(|namespace| namespace == *release.namespace())
 }

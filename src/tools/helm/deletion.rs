@@ -13,7 +13,6 @@ use crate::{
     tools::{
         consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::{Lookup, NotRead},
-        traits::Uninstall,
     },
 };
 
@@ -55,6 +54,16 @@ fn unserved_version(index: &Index, cluster: &Name, contents: &Contents) -> Optio
         info.versions.iter().all(|served| *served != **version).then(|| effect(Why::CannotUninstall))
     });
     each.max()
+}
+
+/// One `helm uninstall`.
+pub struct Uninstall<'a> {
+    pub release: &'a ObjectId,
+    /// The release as its members name it, which may be in another namespace than its storage.
+    pub stamped_as: &'a ObjectId,
+    /// What else is known to be its member.
+    pub listed: &'a [&'a ObjectId],
+    pub keeps_history: bool,
 }
 
 pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps_history }: Uninstall) -> Consequences {

@@ -10,4 +10,9 @@ mod outline;
 mod storage;
 mod tool;
 
+pub use claims::{is_annotated, is_hook, named_release, names_release};
+pub use deletion::{Uninstall, manifest, uninstall, upgrade};
+pub use hooks::{is_hook_manifest, is_replaced_by_upgrades, replaced_hooks};
+pub use names::{KEEP_MARK, release_id};
+pub use storage::{storage_status, stored_anywhere_gap};
 pub(super) use tool::Helm;

@@ -27,6 +27,9 @@ const HOSTS: [&str; 8] = [
     "pulumi-kubernetes*",
 ];
 
+/// The annotation that keeps a member from an uninstall and an upgrade.
+pub const KEEP_MARK: &str = "helm.sh/resource-policy: keep";
+
 pub fn is_helm(field_manager: &str, settings: &Settings) -> bool {
     is_one_of(field_manager, &HOSTS) || settings.helm.field_managers.iter().any(|known| known.matches(field_manager))
 }

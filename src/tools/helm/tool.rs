@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{
-    claims, deletion, hooks, lists, manifest,
-    names::{HOOK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
+    claims,
+    deletion::{self, Uninstall},
+    hooks, lists, manifest,
+    names::{HOOK, KEEP_MARK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
     storage,
 };
 use crate::{
@@ -16,7 +18,7 @@ use crate::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
         change::Change,
         consequences::{Consequences, Manner, Removal, Request, Retirement, listed},
-        traits::{Claiming, Deleting, Kept, ListRules, Merging, Reading, Releases, Rendering, Retiring, Uninstall},
+        traits::{Claiming, Deleting, Kept, ListRules, Merging, Reading, Rendering, Retiring},
     },
 };
 
@@ -118,17 +120,17 @@ impl Deleting for Helm {
     }
 
     fn may_recreate(&self, lookup: &Lookup, _: &ObjectId, object: &ObjectId) -> Option<Why> {
-        self.is_replaced_by_upgrades(object, &lookup.index.facts(object)?.stamps).then_some(Why::HookReplaced)
+        hooks::is_replaced_by_upgrades(object, &lookup.index.facts(object)?.stamps).then_some(Why::HookReplaced)
     }
 
     fn advised_mark(&self, manager: &Kind, _: Removal) -> Option<&'static str> {
-        (*manager == *RELEASE).then(|| self.policy_mark())
+        (*manager == *RELEASE).then_some(KEEP_MARK)
     }
 }
 
 impl Rendering for Helm {
     fn is_hook_manifest(&self, _: &Kind, manifest: &Value) -> bool {
-        self.is_release_hook_manifest(manifest)
+        hooks::is_hook_manifest(manifest)
     }
 }
 
@@ -139,14 +141,14 @@ impl Merging for Helm {
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
         let mut result = deletion::upgrade(lookup, change.manager, change.leaving);
-        result.deletes.extend(hooks::replaced(lookup, change, true).deletes);
+        result.deletes.extend(hooks::replaced_hooks(lookup, change, true).deletes);
         Some(result)
     }
 }
 
 impl Retiring for Helm {
     fn holds(&self, lookup: &Lookup, release: &ObjectId, object: &ObjectId) -> bool {
-        lookup.index.facts(object).is_some_and(|facts| claims::names(&facts.stamps, release))
+        lookup.index.facts(object).is_some_and(|facts| claims::names_release(&facts.stamps, release))
     }
 
     /// Uninstalling would delete the members, whoever holds them now.
@@ -156,63 +158,5 @@ impl Retiring for Helm {
 
     fn bookkeeping(&self, lookup: &Lookup, release: &ObjectId) -> Vec<ObjectId> {
         lookup.stores(release)
-    }
-}
-
-impl Releases for Helm {
-    fn policy_mark(&self) -> &'static str {
-        "helm.sh/resource-policy: keep"
-    }
-
-    fn release_id(&self, cluster: &Name, namespace: &str, name: &str) -> ObjectId {
-        release_id(cluster, namespace, name)
-    }
-
-    fn is_annotated(&self, stamps: &Stamps) -> bool {
-        claims::is_annotated(stamps)
-    }
-
-    fn is_release_hook(&self, stamps: &Stamps) -> bool {
-        claims::is_hook(stamps)
-    }
-
-    fn is_release_hook_manifest(&self, manifest: &Value) -> bool {
-        manifest["metadata"]["annotations"].get(HOOK).is_some()
-    }
-
-    fn is_replaced_by_upgrades(&self, id: &ObjectId, stamps: &Stamps) -> bool {
-        stamps.annotation(HOOK).is_some_and(|events| hooks::is_replaced(id, events, hooks::UPGRADE))
-    }
-
-    fn replaced_hooks(&self, lookup: &Lookup, change: &Change, is_upgrade: bool) -> Consequences {
-        hooks::replaced(lookup, change, is_upgrade)
-    }
-
-    fn is_named_by(&self, stamps: &Stamps, release: &ObjectId) -> bool {
-        claims::names(stamps, release)
-    }
-
-    fn named_release(&self, object: &Stamped) -> Option<ObjectId> {
-        claims::named_release(object)
-    }
-
-    fn storage_status(&self, reader: &TrackedReader, release: &ObjectId) -> ReadStatus {
-        storage::storage_status(reader, release)
-    }
-
-    fn stored_anywhere_gap(&self, reader: &TrackedReader, cluster: &Name) -> Option<Gap> {
-        storage::stored_anywhere_gap(reader, cluster)
-    }
-
-    fn manifest(&self, lookup: &Lookup, release: &ObjectId) -> Result<BTreeSet<ObjectId>, NotRead> {
-        deletion::manifest(lookup, release)
-    }
-
-    fn uninstall(&self, lookup: &Lookup, uninstall: Uninstall) -> Consequences {
-        deletion::uninstall(lookup, uninstall)
-    }
-
-    fn upgrade(&self, lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Consequences {
-        deletion::upgrade(lookup, release, leaving)
     }
 }

@@ -6,7 +6,6 @@ mod deleting;
 mod lists;
 mod merging;
 mod reading;
-mod releases;
 mod rendering;
 mod retiring;
 
@@ -15,7 +14,6 @@ pub use deleting::Deleting;
 pub use lists::ListRules;
 pub use merging::{Applies, Merging};
 pub use reading::{Kept, Reading};
-pub use releases::{Releases, Uninstall};
 pub use rendering::{RenderJob, RenderOptions, Rendering};
 pub use retiring::Retiring;
 

@@ -26,7 +26,10 @@ use crate::{
         Failure, Rendered, SourceReader,
         fields::{self, UnknownFields},
     },
-    tools::traits::{RenderJob, RenderOptions, Rendering},
+    tools::{
+        helm,
+        traits::{RenderJob, RenderOptions, Rendering},
+    },
 };
 
 pub use self::release::{FROM_CRDS_FOLDER, ReleaseTarget};
@@ -105,7 +108,7 @@ impl Rendering for Flux {
     fn render(&self, reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
         match job.id.kind() {
             kind if *kind == *KUSTOMIZATION => kustomization::render(reader, job),
-            kind if *kind == *HELM_RELEASE => release::render(reader, self.releases, job),
+            kind if *kind == *HELM_RELEASE => release::render(reader, job),
             kind => {
                 Err(Failure::not_rendered(format!("a {} isn't rendered; pass its output with --rendered", kind.name())))
             }
@@ -113,7 +116,7 @@ impl Rendering for Flux {
     }
 
     fn is_hook_manifest(&self, manager: &Kind, manifest: &Value) -> bool {
-        *manager == *HELM_RELEASE && self.releases.is_release_hook_manifest(manifest)
+        *manager == *HELM_RELEASE && helm::is_hook_manifest(manifest)
     }
 }
 

@@ -22,11 +22,7 @@ use crate::{
         manifests::{self, in_file, overlay, string},
         paths,
     },
-    tools::{
-        change::Change,
-        flux::inventory::release_name,
-        traits::{Releases, RenderJob},
-    },
+    tools::{change::Change, flux::inventory::release_name, helm, traits::RenderJob},
 };
 
 /// Which release a HelmRelease stands for. Helm can't upgrade one into another.
@@ -63,7 +59,7 @@ impl ReleaseTarget {
 /// On a rendered CRD that comes from a chart's `crds` folder, and so is no part of the release's manifest.
 pub const FROM_CRDS_FOLDER: &str = "kube-ownership.dev/from-crds-folder";
 
-pub fn render(reader: &SourceReader, releases: &dyn Releases, job: &RenderJob) -> Rendered<Vec<Value>> {
+pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: HelmReleaseSpec = fields::decode(&job.document["spec"])?;
     let ReleaseTarget { name: release, namespace, .. } = ReleaseTarget::of(job.id, &job.document["spec"]);
     let mut templating = Templating { release, namespace, ..Templating::default() };
@@ -80,8 +76,7 @@ pub fn render(reader: &SourceReader, releases: &dyn Releases, job: &RenderJob) -
     let rendered = with_crds_marked(reader, templating, &files, &folder)?;
     has_values?;
 
-    let (hooks, mut objects): (Vec<_>, Vec<_>) =
-        rendered.into_iter().partition(|object| releases.is_release_hook_manifest(object));
+    let (hooks, mut objects): (Vec<_>, Vec<_>) = rendered.into_iter().partition(helm::is_hook_manifest);
     for edits in spec.post_renderers.iter().filter_map(|renderer| renderer.kustomize.as_ref()) {
         if !objects.is_empty() {
             objects = transform(reader, &objects, fields::encode(edits))?;
