@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{data::is_data, prediction::Predictor};
 use crate::{
     model::{Effect, ObjectId, Spec, Why, kinds},
-    tools::{claims_of_set, consequences::Consequences, tool_of},
+    tools::{applies_by_itself, claims_of_set, consequences::Consequences, flux, tool_of},
     verdict::Graph,
 };
 
@@ -13,12 +13,9 @@ use crate::{
 pub fn worst_edits(predictor: &Predictor, id: &ObjectId) -> Vec<(ObjectId, Consequences)> {
     let lookup = predictor.lookup;
     let index = predictor.lookup.index;
-    let applies =
-        |manager: &ObjectId| tool_of(manager.kind()).is_some_and(|tool| tool.applies_by_itself(lookup, manager));
+    let applies = |manager: &ObjectId| applies_by_itself(index, manager);
     let mut all = Vec::new();
-    all.extend(
-        tool_of(id.kind()).filter(|_| applies(id)).and_then(|tool| Some((id.clone(), tool.on_failure(lookup, id)?))),
-    );
+    all.extend(flux::on_failure(lookup, id).filter(|_| applies(id)).map(|removal| (id.clone(), removal)));
 
     // A hook is in no list. Hundreds of managers may list one Namespace, and none forces that.
     let managers: BTreeSet<_> = match id.kind() {

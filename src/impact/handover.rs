@@ -6,7 +6,7 @@ use super::prediction::{Predictor, Question};
 use crate::{
     model::{ClusterKind, EntryFlags, ObjectId, Propagation, Unread, UnreadReason},
     tools::{
-        Lookup, TOOLS,
+        Lookup, TOOLS, argocd,
         consequences::{Manner, Removal, Request, Retirement},
         helm, tool_of,
     },
@@ -209,7 +209,7 @@ fn retire(lookup: &Lookup, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<Obj
 fn how_to_stop_its_return(lookup: &Lookup, old: &ObjectId) -> Vec<String> {
     let graph = Graph(lookup.index);
     let of_owner = |owner: ObjectId| {
-        let how = TOOLS.iter().find_map(|tool| tool.how_to_stop_generating(owner.kind()));
+        let how = argocd::is_generator(owner.kind(), old.kind()).then_some(argocd::HOW_TO_STOP_GENERATING);
         let how = how.unwrap_or("remove its owner reference, and have that owner stop making it");
         format!("{old} is made by {owner}, and would come back. Before the steps, {how}.")
     };

@@ -19,7 +19,7 @@ use crate::{
     index::{Index, TrackedReader},
     model::{Effect, ObjectId, Outcome, ReadStatus, UnreadReason, Why},
     tools::{
-        Lookup, TOOLS, Tool,
+        Lookup, TOOLS, argocd,
         consequences::{Consequences, Manner, Request},
     },
     verdict::Graph,
@@ -228,11 +228,9 @@ impl<'a> Predictor<'a> {
     /// What else the same sync prunes is put down to the object that sets it off, or else to the manager.
     fn prune(&self, question: &Question, manager: &ObjectId, leaving: &[ObjectId], start: &mut Start) {
         let lookup = self.lookup;
-        let by_tool = |tool: &&dyn Tool| match question {
-            Question::Rename(_) => tool.on_rename(lookup, manager, leaving),
-            _ => tool.on_prune(lookup, manager, leaving),
-        };
-        let result = TOOLS.iter().find_map(by_tool).unwrap_or_else(|| {
+        let renamed = matches!(question, Question::Rename(_)).then(|| argocd::on_rename(lookup, manager, leaving));
+        let pruned = || TOOLS.iter().find_map(|tool| tool.on_prune(lookup, manager, leaving));
+        let result = renamed.flatten().or_else(pruned).unwrap_or_else(|| {
             let not_read = lookup.note_unread(manager, UnreadReason::UnreadableManager);
             let mut result = Consequences::default();
             for id in leaving.iter() {

@@ -13,7 +13,7 @@ use crate::{
     index::{Documents, Index},
     model::ObjectId,
     render::Edit,
-    tools::{Applies, Lookup, TOOLS, change::Manifest, renderer_of},
+    tools::{Applies, Lookup, change::Manifest, flux, renderer_of},
 };
 
 impl RenderedMerge {
@@ -39,9 +39,7 @@ impl RenderedMerge {
         let applies = renderer_of(manager.kind())
             .map_or(Applies::Never, |tool| tool.applies(index, manager, self.proposed(manager)));
         let matters = |id: &ObjectId| {
-            Documents::is_private(id.at())
-                || renderer_of(id.kind()).is_some()
-                || TOOLS.iter().any(|tool| tool.is_source_kind(id.kind()))
+            Documents::is_private(id.at()) || renderer_of(id.kind()).is_some() || flux::is_source_kind(id.kind())
         };
         let edit = |(id, manifest): (&ObjectId, &Manifest)| {
             let live = self.inputs.documents.get(id);

@@ -16,7 +16,7 @@ use crate::{
     index::Index,
     model::{ObjectId, Outcome},
     render::{Edit, ManifestFiles, Reads, RenderInputs, Side, SourceReader, paths},
-    tools::{Lookup, RenderJob, renderer_of},
+    tools::{Lookup, RenderJob, adopt_policy, renderer_of},
     verdict::Graph,
 };
 
@@ -174,10 +174,11 @@ impl RenderedMerge {
     pub fn adopt_policies(&mut self, index: &mut Index, pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>) {
         self.pruned_early = pruned_early;
         for (id, edit) in self.edits.iter().filter(|(_, edit)| !edit.awaits_sync) {
-            if let (Some(tool), Some(mut live)) = (renderer_of(id.kind()), index.held(id))
+            if renderer_of(id.kind()).is_some()
+                && let Some(mut live) = index.held(id)
                 && let Some(proposed) = observe(index, id, &edit.document)
             {
-                tool.adopt_policy(&mut live, &proposed);
+                adopt_policy(&mut live, &proposed);
                 index.apply(live);
             }
         }

@@ -12,7 +12,7 @@ use crate::{
     index::{Documents, Index},
     model::ObjectId,
     render::{Edit, Failure, Reads, Rendered, Side, SourceReader, fields::UnknownFields, paths},
-    tools::{RenderJob, RenderOptions, Tool, renderer_of},
+    tools::{RenderJob, RenderOptions, Tool, flux, renderer_of},
 };
 
 static NO_DATA: BTreeSet<ObjectId> = BTreeSet::new();
@@ -177,7 +177,7 @@ impl<'a> Task<'a> {
     /// one that edits it. `None` if there is no such.
     fn without_late_data(&self, reads: &Reads) -> Option<BTreeMap<ObjectId, Edit>> {
         let edits = &self.merge.edits;
-        let mut earlier = self.tool.waits_for(self.id, self.merge.proposed(self.id));
+        let mut earlier = flux::waits_for(self.id, self.merge.proposed(self.id));
         earlier.extend(edits.get(self.id).map(|own| own.by.clone()));
         let is_late = |id: &ObjectId, edit: &Edit| Documents::is_private(id.at()) && !earlier.contains(&edit.by);
         let read = || reads.objects.iter().filter_map(|id| edits.get_key_value(id));

@@ -7,22 +7,21 @@ use super::{Connection, Query, ReadError, decode::identify};
 use crate::{
     index::Index,
     model::{Contents, ObjectId, Uid},
-    tools::tool_of,
+    tools::helm,
 };
 
 /// A read of the object that stores a revision, with all that it needs from the index.
 pub struct ContentsRead {
     pub object: ObjectId,
     pub uid: Uid,
-    manager: ObjectId,
     query: Query,
 }
 
 impl ContentsRead {
     pub fn of(index: &Index, object: &ObjectId, uid: &Uid) -> Option<Self> {
-        let manager = index.revision_in(object)?.manager.clone();
+        index.revision_in(object)?;
         let query = Query::whole_object(index, object)?;
-        Some(Self { object: object.clone(), uid: uid.clone(), manager, query })
+        Some(Self { object: object.clone(), uid: uid.clone(), query })
     }
 
     /// `None` if the content doesn't decode.
@@ -35,12 +34,12 @@ impl ContentsRead {
             }
         };
         self.query.list(connection, keep).await?;
-        let (json, tool) = found.zip(tool_of(self.manager.kind())).ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
+        let json = found.ok_or(ReadError::status(StatusCode::NOT_FOUND))?;
         // One at a time bounds the memory. The turn ends with the work, even if nobody waits for that any more.
         static TURN: Semaphore = Semaphore::const_new(1);
         let turn = TURN.acquire().await;
         let object = self.object.clone();
-        let decode = move || (tool.read_contents(&object, &json), turn).0;
+        let decode = move || (helm::read_contents(&object, &json), turn).0;
         // It can take seconds, in which probes and reviews must be answered.
         Ok(spawn_blocking(decode).await.unwrap_or_default())
     }

@@ -2,7 +2,7 @@
 //!
 //! What only one tool does is a function of its module. Flux runs Helm, and so calls `helm`.
 
-mod argocd;
+pub mod argocd;
 mod bulk;
 pub mod change;
 mod claim;
@@ -10,7 +10,7 @@ pub mod consequences;
 mod control_plane;
 pub mod data;
 mod field_managers;
-mod flux;
+pub mod flux;
 pub mod helm;
 mod json;
 mod lookup;
@@ -18,6 +18,7 @@ mod metadata;
 mod reduce;
 mod refusals;
 mod registry;
+mod sync_policy;
 #[cfg(test)]
 mod tests;
 mod traits;
@@ -30,8 +31,7 @@ pub use json::{items, text};
 pub use lookup::{Lookup, NotRead, Wanted};
 pub use metadata::{Document, Metadata};
 pub use reduce::{MAX_OWNERS, observe, observe_opaque};
-pub use registry::{
-    TOOLS, derive, is_driven_by_hand, is_generator, is_tracking_label, new_index, renderer_of, short_name, tool_of,
-};
+pub use registry::{TOOLS, derive, is_tracking_label, new_index, renderer_of, short_name, tool_of};
+pub use sync_policy::{adopt_policy, applies_by_itself};
 pub use traits::{Applies, RenderJob, RenderOptions, Tool};
 pub use volumes::{Binding, binding_of, claim_of, claims_of_set, size_of, stateful_set_of};

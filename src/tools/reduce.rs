@@ -5,9 +5,11 @@ use k8s_openapi::jiff::Timestamp;
 use triomphe::ThinArc;
 
 use super::{
+    argocd,
     control_plane::{self, AUTOMANAGED, TOKEN_ACCOUNT},
     data,
     field_managers::{authors, field_managers},
+    flux, helm,
     json::MAX_NAME,
     metadata::{Document, Metadata},
     registry::{TOOLS, tool_configured_by, tool_of},
@@ -53,8 +55,8 @@ pub fn observe(key: &WatchKey, document: &Document, settings: &Settings) -> Opti
         spec: if key.is_whole && key.name.is_none() { spec(&id, document, settings).map(Box::new) } else { None },
         version: (*metadata.resource_version).into(),
         created: created.and_then(|time| time.as_second().try_into().ok()).unwrap_or_default(),
-        revision: TOOLS.iter().find_map(|tool| tool.revision_in(&id, metadata)).map(Box::new),
-        misread_as: TOOLS.iter().find_map(|tool| tool.misread_as(&id)),
+        revision: helm::revision_in(&id, metadata).map(Box::new),
+        misread_as: flux::misread_as(&id),
         config: config(key, &id, Some(document)),
         id,
     })
@@ -72,7 +74,7 @@ fn config(key: &WatchKey, id: &ObjectId, document: Option<&Document>) -> Option<
     if *id.kind() == *kinds::DEPLOYMENT {
         return Some(ToolConfig::Workload(document.and_then(|document| tool.version_run_by(id, document))));
     }
-    tool.read_config(id.name(), document)
+    argocd::read_config(id.name(), document)
 }
 
 /// An object of which only the identity could be decoded. It exists, and no more is said of it.
@@ -92,7 +94,7 @@ pub fn observe_opaque(key: &WatchKey, id: ObjectId) -> Observation {
         created: 0,
         origin: None,
         revision: None,
-        misread_as: TOOLS.iter().find_map(|tool| tool.misread_as(&id)),
+        misread_as: flux::misread_as(&id),
         config: config(key, &id, None),
         id,
     }

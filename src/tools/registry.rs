@@ -55,14 +55,6 @@ pub fn is_tracking_label(key: &str) -> bool {
     TOOLS.iter().any(|tool| tool.tracks_with(key))
 }
 
-pub fn is_driven_by_hand(kind: &Kind) -> bool {
-    TOOLS.iter().any(|tool| tool.is_driven_by_hand(kind))
-}
-
-pub fn is_generator(owner: &Kind, dependent: &Kind) -> bool {
-    TOOLS.iter().any(|tool| tool.generates(owner, dependent))
-}
-
 /// Lets the tools catch up with their evidence. It must precede judging.
 pub fn derive(index: &mut Index) {
     // What one tool derives may be evidence again.

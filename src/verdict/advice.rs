@@ -4,7 +4,7 @@ use super::{gathered::Gathered, messages};
 use crate::{
     index::Index,
     model::{EntryFlags, Finding, FindingType, Marks, ObjectId, Reason, kinds, text::printable},
-    tools::{Listing, helm, renderer_of, tool_of},
+    tools::{Listing, flux, helm, renderer_of, tool_of},
 };
 
 const TAKES_MORE: &str =
@@ -79,8 +79,7 @@ fn of_gone_manager(gathered: &Gathered, manager: &ObjectId) -> Option<String> {
             printable(release.name())
         ));
     }
-    let has_no_home = tool_of(manager.kind())?.may_live_elsewhere(manager.kind())
-        && reader.object(&manager.namespace_id()?).is_none();
+    let has_no_home = flux::may_live_elsewhere(manager.kind()) && reader.object(&manager.namespace_id()?).is_none();
     has_no_home.then(|| {
         format!("Its {kind} doesn't exist here, and nor does its namespace. If a hub applies it, name it in externalManagers. Otherwise it was deleted, and this was left behind.")
     })

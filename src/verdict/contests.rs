@@ -4,14 +4,12 @@ use super::gathered::Gathered;
 use crate::{
     index::Absence,
     model::{Finding, FindingType, ReadStatus, Reason},
-    tools::{Claim, ClaimedState, Listing, tool_of},
+    tools::{Claim, ClaimedState, Listing, flux},
 };
 
 pub fn judge(gathered: &Gathered) -> Vec<Finding> {
     let staying: Vec<_> = gathered.members.iter().copied().filter(|entry| !entry.state.leaving).collect();
-    let applies = |entry: &Listing, all: &[Listing]| {
-        tool_of(entry.manager.kind()).is_some_and(|tool| tool.contests(entry, gathered.live_stamps(), all))
-    };
+    let applies = |entry: &Listing, all: &[Listing]| flux::contests(entry, gathered.live_stamps(), all);
     // Twice, because whether one entry competes can depend on which others do.
     let applying: Vec<_> = staying.iter().copied().filter(|entry| applies(entry, &staying)).collect();
     let rivals: Vec<_> = applying.iter().copied().filter(|entry| applies(entry, &applying)).collect();

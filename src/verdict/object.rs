@@ -6,7 +6,7 @@ use crate::{
     model::{
         ClusterKind, EntryFlags, Facts, Finding, FindingType, Marks, ObjectId, ReadStatus, Reason, Subject, builtin,
     },
-    tools::{Claim, ClaimedState, Ownership, Stamp, TOOLS, data::composed_for, token_account},
+    tools::{Claim, ClaimedState, Ownership, Stamp, TOOLS, argocd, data::composed_for, helm, token_account},
 };
 
 /// One identity's findings, with the evidence for them.
@@ -142,8 +142,7 @@ fn missing(gathered: &Gathered) -> Vec<Finding> {
 }
 
 fn is_stray_hook(gathered: &Gathered) -> bool {
-    gathered.reader.settings().unmanaged
-        && gathered.stamped().is_some_and(|object| TOOLS.iter().any(|tool| tool.is_stray_hook(&object)))
+    gathered.reader.settings().unmanaged && gathered.stamped().is_some_and(|object| helm::is_stray_hook(&object))
 }
 
 fn unmanaged(gathered: &Gathered) -> Option<Finding> {
@@ -153,10 +152,7 @@ fn unmanaged(gathered: &Gathered) -> Option<Finding> {
         return None;
     }
     let subject = report_without_manager(gathered)?;
-    let gap = gathered
-        .reader
-        .hidden_managers(gathered.id.cluster())
-        .or_else(|| TOOLS.iter().find_map(|tool| tool.unread_settings(&object)));
+    let gap = gathered.reader.hidden_managers(gathered.id.cluster()).or_else(|| argocd::unread_settings(&object));
     let field_manager = object.stamps.field_managers.first().map(|first| first.name.clone());
     Some(
         Finding { field_manager, ..Finding::new(&subject, Reason::NoManager, gathered.id) }

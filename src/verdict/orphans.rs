@@ -4,7 +4,7 @@ use super::gathered::Gathered;
 use crate::{
     index::Absence,
     model::{EntryFlags, Finding, FindingType, Gap, ObjectId, ReadStatus, Reason, text::printable},
-    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped, TOOLS, helm, tool_of},
+    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped, TOOLS, argocd, helm, tool_of},
 };
 
 /// Judges a live object that claims a manager and is in no list.
@@ -43,7 +43,7 @@ pub fn unlisted(gathered: &Gathered) -> Vec<Finding> {
     let [claim] = &first[..] else {
         return first.iter().map(|claim| undetermined(claim, Reason::AmbiguousClaim)).collect();
     };
-    let doubt = doubt.or_else(|| TOOLS.iter().find_map(|tool| tool.unread_settings(&object)).map(Reason::Gap));
+    let doubt = doubt.or_else(|| argocd::unread_settings(&object).map(Reason::Gap));
     let reason =
         if matches!(claim.claimed_state, ClaimedState::Absent(_)) { Reason::ManagerGone } else { Reason::NotListed };
     let kept = TOOLS.iter().filter_map(|tool| tool.keep_mark(object.stamps)).min();
@@ -55,7 +55,8 @@ fn spares(gathered: &Gathered, object: &Stamped, Claim { manager, claimed_state 
     let Some(tool) = tool_of(manager.kind()) else { return Ok(true) };
     let is_hook = gathered.is_hook_to(manager);
     match *claimed_state {
-        ClaimedState::Absent(Absence::Gone) => Ok(is_hook && !tool.leaves_hooks_behind(manager.kind())),
+        // Helm doesn't stamp its hooks, so annotations on one came from elsewhere.
+        ClaimedState::Absent(Absence::Gone) => Ok(is_hook && helm::is_release(manager.kind())),
         ClaimedState::Absent(Absence::Unknown(gap)) if !is_hook => Err(gap),
         ClaimedState::Absent(_) | ClaimedState::Unreadable | ClaimedState::LiveRelease { .. } => Ok(true),
         _ if is_hook || gathered.mentioned_by.contains(&manager) => Ok(true),
@@ -77,10 +78,7 @@ pub fn awaiting_prune(gathered: &Gathered) -> Option<Finding> {
         Some((stamp, gathered.members.iter().find(|entry| claims.iter().any(|claim| claim.manager == *entry.manager))?))
     });
     let holder = claimed.map_or(gathered.members.first(), |(_, entry)| Some(entry))?;
-    let survives = gathered
-        .members
-        .iter()
-        .all(|entry| tool_of(entry.manager.kind()).is_some_and(|tool| tool.survives_pruning(&object, entry)));
+    let survives = gathered.members.iter().all(|entry| argocd::survives_pruning(&object, entry));
     let reason = if survives { Reason::KeepPolicy } else { Reason::AwaitingPrune };
     let doubt = gathered.members.iter().find_map(|entry| entry.doubt);
     Some(orphan(gathered, &object, holder.manager, claimed.map(|(stamp, _)| stamp), reason, doubt))

@@ -25,8 +25,8 @@ use crate::{
     report::object_id,
     source::{KubeconfigArgs, files::Depth, once::Extent},
     tools::{
+        argocd::is_driven_by_hand,
         consequences::{Manner, Request},
-        is_driven_by_hand,
     },
 };
 

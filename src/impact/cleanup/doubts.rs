@@ -13,7 +13,7 @@ use crate::{
     },
     index::Documents,
     model::{GROUP, HUB, Name, ObjectId, kinds, text::printable},
-    tools::{Lookup, NotRead, TOOLS, items, token_account},
+    tools::{Lookup, NotRead, TOOLS, argocd, items, token_account},
     verdict::messages::name_some,
 };
 
@@ -70,7 +70,7 @@ impl<'a> Doubts<'a> {
         let index = self.lookup.index;
         let document = self.lookup.document(id)?;
         let has_no_selector = || document["spec"]["selector"].as_object().is_none_or(|selector| selector.is_empty());
-        let doubt = if **id.namespace() == *"kube-system" || TOOLS.iter().any(|tool| tool.lives_beside(index, id)) {
+        let doubt = if **id.namespace() == *"kube-system" || argocd::lives_beside(index, id) {
             "The programs of this namespace read objects by name.".into()
         } else if id.kind().name() == "ClusterRole" && self.is_aggregated(id, &document)? {
             "It is an aggregated role, or a part of one.".into()

@@ -4,7 +4,7 @@ use super::{attempt::Requester, basis::Access};
 use crate::{
     index::{Dependency, Index, TrackedReader},
     model::{Marks, ObjectId, kinds},
-    tools::{TOOLS, is_data_kind, stateful_set_of},
+    tools::{argocd::acts_for_people, is_data_kind, stateful_set_of},
     verdict::{Graph, OwnerState, assess, owners_of},
 };
 
@@ -52,7 +52,6 @@ pub fn goes_anyway(index: &Index, id: &ObjectId) -> bool {
 
 /// Whether the requester may be an operator, and the object one that operators delete to fail over or scale down.
 pub fn may_be_an_operators_business(index: &Index, id: &ObjectId, requester: &Requester) -> bool {
-    let acts_for_people = |account| TOOLS.iter().any(|tool| tool.acts_for_people(account));
     let is_storage = [&*kinds::VOLUME_CLAIM, &*kinds::VOLUME, &*kinds::STATEFUL_SET].contains(&id.kind())
         || is_data_kind(&index.settings, id.kind());
     let set = stateful_set_of(&TrackedReader::new(index), id).map(|origin| origin.set);

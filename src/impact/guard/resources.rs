@@ -3,7 +3,7 @@
 use crate::{
     index::Index,
     model::{ClusterKind, Kind, kinds},
-    tools::{is_built_in_data_kind, is_generator},
+    tools::{argocd::is_generator, is_built_in_data_kind},
 };
 
 /// Whether the guard isn't asked again about what deleting an object of this kind takes along. A StatefulSet's policy,

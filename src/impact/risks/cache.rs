@@ -15,7 +15,7 @@ use crate::{
     },
     index::{Dirty, Index, Links},
     model::{ClusterKind, DataEntry, DataGap, DataVerdict, Finding, HUB, LOCAL, Name, ObjectId, RiskState, Subject},
-    tools::{Lookup, TOOLS},
+    tools::{Lookup, argocd},
     verdict::{Graph, presence},
 };
 
@@ -110,7 +110,7 @@ impl RiskCache {
             outdated.extend(all_data(index).into_iter().chain(self.known.keys().cloned()));
         }
         for id in &dirty.objects {
-            let placeholder = TOOLS.iter().find_map(|tool| tool.placeholder_of(index, id));
+            let placeholder = argocd::placeholder_of(index, id);
             outdated.extend(placeholder.iter().chain([id]).flat_map(|id| self.readers.get(id)).cloned());
             if self.known.contains_key(id) || is_data(index, id) {
                 outdated.insert(id.clone());

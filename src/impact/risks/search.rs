@@ -19,9 +19,11 @@ use crate::{
     index::TrackedReader,
     model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, Unread, kinds},
     tools::{
-        Lookup, binding_of, claim_of,
+        Lookup,
+        argocd::is_driven_by_hand,
+        binding_of, claim_of,
         consequences::{Manner, Request},
-        is_data_kind, is_driven_by_hand,
+        is_data_kind,
     },
 };
 

@@ -11,7 +11,7 @@ use crate::{
     index::{Documents, Index, ReducedDocument, ReportLink},
     model::{Catalog, ClusterKind, Contents, Gap, Kind, LOCAL, ObjectId, Resource, Settings, WatchKey, builtin, kinds},
     source::decode::decode,
-    tools::{derive, new_index, observe_opaque, tool_of},
+    tools::{derive, helm, new_index, observe_opaque},
     verdict::FindingCache,
 };
 
@@ -144,19 +144,17 @@ impl Dump {
         }
         let id = seen.id.clone();
         let has_namespace = !id.namespace().is_empty();
-        let tool = seen.revision.as_ref().and_then(|revision| tool_of(revision.manager.kind()));
+        let is_helms_storage = seen.revision.is_some();
         self.index.apply(seen);
         if self.depth >= Depth::Documents {
             let whole = parse(object)?;
             self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), &whole));
-            if self.depth == Depth::Data && Documents::is_private(id.at()) && tool.is_none() {
+            if self.depth == Depth::Data && Documents::is_private(id.at()) && !is_helms_storage {
                 self.details.data.insert(id.clone(), whole);
             }
         }
-        if let Some(tool) = tool
-            && (self.depth >= Depth::Documents || self.index.settings.helm.read_manifests)
-        {
-            self.details.contents.insert(id.clone(), tool.read_contents(&id, json));
+        if is_helms_storage && (self.depth >= Depth::Documents || self.index.settings.helm.read_manifests) {
+            self.details.contents.insert(id.clone(), helm::read_contents(&id, json));
         }
         Ok(has_namespace)
     }

@@ -1,12 +1,17 @@
 //! An installation's settings, from its `argocd-cm`.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::names::DEFAULT_LABEL_KEY;
+use super::{
+    names::{DEFAULT_LABEL_KEY, PARAMETERS},
+    sets,
+};
 use crate::{
-    model::{ArgoConfig, GlobalProject, Kind, Name, Pattern, ResourceFilter},
-    tools::json::text,
+    model::{ArgoConfig, GlobalProject, Kind, Name, Pattern, ResourceFilter, ToolConfig},
+    tools::{Document, json::text},
 };
 
 /// Anyone can name a ConfigMap `argocd-cm`, and each glob is compiled.
@@ -87,4 +92,14 @@ impl ResourceFilter {
     fn may_match_cluster(&self, server: Option<&str>) -> bool {
         self.clusters.is_empty() || server.is_none_or(|server| self.clusters.iter().any(|c| c.matches(server)))
     }
+}
+
+/// Reads its settings object; without a document, one that can't be decoded.
+pub fn read_config(name: &str, document: Option<&Document>) -> Option<ToolConfig> {
+    if name == &*PARAMETERS.name {
+        return Some(ToolConfig::SetController(sets::read_controller_settings(&document?.data)));
+    }
+    let unreadable = || ArgoConfig { is_unreadable: true, ..ArgoConfig::default() };
+    let config = document.map_or_else(unreadable, |document| ArgoConfig::read(&document.data));
+    Some(ToolConfig::ArgoCd(Arc::new(config)))
 }

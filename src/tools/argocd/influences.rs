@@ -21,6 +21,7 @@ pub fn bears_on(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     found
 }
 
+/// The name under which `bears_on` awaits an object like this, whether or not one exists yet.
 pub fn placeholder_of(index: &Index, id: &ObjectId) -> Option<ObjectId> {
     if *id.kind() == *APPLICATION {
         return Some(id.in_namespace(""));

@@ -177,3 +177,9 @@ impl Candidates {
         }
     }
 }
+
+/// Whether Argo CD runs in an object's namespace, and so may read anything there by name.
+pub fn lives_beside(index: &Index, object: &ObjectId) -> bool {
+    let installations = &index.summaries().installations;
+    installations.applying_to(object.cluster()).all.places.contains(&place_of(object))
+}

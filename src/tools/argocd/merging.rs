@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{EntryFlags, ObjectId, Observation, Outcome, Spec, Why},
+    model::{EntryFlags, ObjectId, Outcome, Why},
     render::manifests::string,
     tools::{
         change::{Change, entries_in_source},
@@ -54,20 +54,6 @@ impl Merging for ArgoCd {
             };
         }
         if is_automated(&document["spec"]) { Applies::Promptly } else { Applies::OnSync }
-    }
-
-    fn adopt_policy(&self, live: &mut Observation, proposed: &Observation) {
-        match (live.spec.as_deref_mut(), proposed.spec.as_deref()) {
-            (Some(Spec::Application(spec)), Some(Spec::Application(new))) => {
-                (spec.pruning, spec.self_heals, spec.prune_propagation) =
-                    (new.pruning, new.self_heals, new.prune_propagation);
-            }
-            (Some(spec), Some(new)) => *spec = new.clone(),
-            _ => {}
-        }
-        if let (Some(manager), Some(new)) = (&mut live.manager, &proposed.manager) {
-            manager.state.sync_options = new.state.sync_options;
-        }
     }
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {

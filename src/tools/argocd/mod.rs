@@ -19,6 +19,13 @@ mod specs;
 mod tool;
 mod tracking;
 
+pub use claims::unread_settings;
+pub(super) use config::read_config;
+pub use influences::placeholder_of;
+pub use installations::lives_beside;
 #[cfg(test)]
 pub(super) use names::{APPLICATION, TRACKING_ID};
+pub use names::{acts_for_people, is_driven_by_hand, is_generator};
+pub use pruning::{on_rename, survives_pruning};
+pub use retirement::HOW_TO_STOP_GENERATING;
 pub(super) use tool::ArgoCd;

@@ -62,3 +62,18 @@ pub fn is_cascading(finalizer: &str) -> bool {
 pub fn is_hook_finalizer(finalizer: &str) -> bool {
     ["pre", "post"].iter().any(|phase| finalizer.starts_with(&format!("{phase}-delete-finalizer.argocd.argoproj.io")))
 }
+
+/// Whether an owner makes its dependent from a template, and deletes it once that no longer gives it.
+pub fn is_generator(owner: &Kind, dependent: &Kind) -> bool {
+    *owner == *APPLICATION_SET && *dependent == *APPLICATION
+}
+
+/// Whether people sync and delete such a manager through Argo CD's own command.
+pub fn is_driven_by_hand(kind: &Kind) -> bool {
+    *kind == *APPLICATION
+}
+
+/// Whether a ServiceAccount carries out what people ask of Argo CD. Its chart may put the release's name in front.
+pub fn acts_for_people(account: &str) -> bool {
+    ["argocd-server", "argocd-manager"].iter().any(|name| account.ends_with(name))
+}

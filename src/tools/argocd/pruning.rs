@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    names::COMPARE_OPTIONS,
+    installations::controller_of,
+    names::{APPLICATION, COMPARE_OPTIONS},
     selection::{Application, ProjectState},
     tracking::{effective_option, is_hook, options},
 };
@@ -12,6 +13,7 @@ use crate::{
         AutomatedPruning, Effect, Entry, EntryFlags, Marks, ObjectId, Outcome, Stamps, SyncOption, UnreadReason, Why,
     },
     tools::{
+        Listing, Stamped,
         consequences::{Consequences, Goes, doubt_if, keep_if},
         lookup::Lookup,
     },
@@ -94,4 +96,21 @@ fn prunes(application: &Application, id: &ObjectId, stamps: &Stamps, syncs: Goes
         return Err(Effect::blocked(Why::NeedsConfirmation));
     }
     doubt_if(application.state().doubt.is_some(), Why::ListInDoubt)
+}
+
+/// Whether an entry that awaits pruning will be spared.
+/// Where the version isn't known, the Application's own option is taken at its word, so that nobody is paged.
+pub fn survives_pruning(object: &Stamped, entry: &Listing) -> bool {
+    if *entry.manager.kind() != *APPLICATION {
+        return false;
+    }
+    let place = controller_of(entry.manager, entry.state);
+    let version = object.reader.installations().version(&place, object.reader.settings());
+    let inherited = entry.state.sync_options.prune;
+    effective_option(object.stamps, "Prune", inherited, version).or(inherited) == Some(SyncOption::Never)
+}
+
+/// What an Application prunes if other objects take the place of these in its source.
+pub fn on_rename(lookup: &Lookup, manager: &ObjectId, renamed: &[ObjectId]) -> Option<Consequences> {
+    prune(lookup, manager, renamed, true)
 }

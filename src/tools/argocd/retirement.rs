@@ -65,3 +65,6 @@ fn restoring_parents(lookup: &Lookup, id: &ObjectId) -> impl Iterator<Item = Str
         )
     })
 }
+
+/// How to have an ApplicationSet let go of an Application without deleting it.
+pub const HOW_TO_STOP_GENERATING: &str = "give the set `spec.syncPolicy.applicationsSync: create-only`, sync, and then take the Application out of its generator";

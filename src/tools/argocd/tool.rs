@@ -1,10 +1,7 @@
 //! Argo CD's answers to what is asked of every tool.
 
-use std::sync::Arc;
-
 use super::{
     application, claims, deletion, influences,
-    installations::{controller_of, place_of},
     names::{
         APPLICATION, APPLICATION_SET, COMPARE_OPTIONS, CONFIG, CONTROLLER_DEPLOYMENT, DEFAULT_LABEL_KEY,
         INSTALLATION_ID, INSTANCE_LABEL, PARAMETERS, PROJECT, SYNC_OPTIONS, TRACKING_ID, is_argo_cd, is_cascading,
@@ -12,14 +9,13 @@ use super::{
     pruning, recreation, retirement,
     selection::Application,
     sets, specs,
-    tracking::{self, effective_option, options},
+    tracking::{self, options},
 };
 use crate::{
     index::{EvidenceChanges, Index, ParentKey, TrackedReader},
     model::{
-        ArgoConfig, Destination, EntryFlags, Gap, Installations, Interests, Kind, Manager, ManagerKind, Marks, Name,
-        NewSummary, ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, SyncOption, ToolConfig, Version, Why,
-        kinds,
+        Destination, EntryFlags, Gap, Installations, Interests, Kind, Manager, ManagerKind, Marks, Name, NewSummary,
+        ObjectId, Origin, Reason, Route, Settings, Spec, Stamps, Version, Why, kinds,
     },
     tools::{
         Claim, Document, Listing, Lookup, Metadata, Stamp, Stamped,
@@ -67,15 +63,6 @@ impl Reading for ArgoCd {
         application::target(id, destination, settings)
     }
 
-    fn read_config(&self, name: &str, document: Option<&Document>) -> Option<ToolConfig> {
-        if name == &*PARAMETERS.name {
-            return Some(ToolConfig::SetController(sets::read_controller_settings(&document?.data)));
-        }
-        let unreadable = || ArgoConfig { is_unreadable: true, ..ArgoConfig::default() };
-        let config = document.map_or_else(unreadable, |document| ArgoConfig::read(&document.data));
-        Some(ToolConfig::ArgoCd(Arc::new(config)))
-    }
-
     fn read_spec(&self, id: &ObjectId, document: &Document, settings: &Settings) -> Option<Spec> {
         specs::read(id, document, application::listed_cluster(id, document, settings).as_ref())
     }
@@ -117,10 +104,6 @@ impl Claiming for ArgoCd {
     fn writes_key(&self, key: &str) -> bool {
         [TRACKING_ID, INSTALLATION_ID, INSTANCE_LABEL, SYNC_OPTIONS, COMPARE_OPTIONS].contains(&key)
     }
-
-    fn unread_settings(&self, object: &Stamped) -> Option<Gap> {
-        claims::unread_settings(object)
-    }
 }
 
 impl ListRules for ArgoCd {
@@ -146,14 +129,6 @@ impl ListRules for ArgoCd {
             || options(stamps, COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous");
         is_marked.then_some(Reason::KeepPolicy)
     }
-
-    /// Where the version isn't known, the Application's own option is taken at its word, so that nobody is paged.
-    fn survives_pruning(&self, object: &Stamped, entry: &Listing) -> bool {
-        let place = controller_of(entry.manager, entry.state);
-        let version = object.reader.installations().version(&place, object.reader.settings());
-        let inherited = entry.state.sync_options.prune;
-        effective_option(object.stamps, "Prune", inherited, version).or(inherited) == Some(SyncOption::Never)
-    }
 }
 
 impl Deleting for ArgoCd {
@@ -173,14 +148,6 @@ impl Deleting for ArgoCd {
         pruning::prune(lookup, manager, leaving, false)
     }
 
-    fn on_rename(&self, lookup: &Lookup, manager: &ObjectId, renamed: &[ObjectId]) -> Option<Consequences> {
-        pruning::prune(lookup, manager, renamed, true).or_else(|| self.on_prune(lookup, manager, renamed))
-    }
-
-    fn applies_by_itself(&self, lookup: &Lookup, manager: &ObjectId) -> bool {
-        !matches!(lookup.index.spec(manager), Some(Spec::Application(spec)) if !spec.is_automated || spec.is_skipped)
-    }
-
     fn may_recreate(&self, lookup: &Lookup, _: &ObjectId, object: &ObjectId) -> Option<Why> {
         recreation::after_some_edit(lookup, object)
     }
@@ -191,15 +158,6 @@ impl Deleting for ArgoCd {
 
     fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {
         influences::bears_on(index, id)
-    }
-
-    fn placeholder_of(&self, index: &Index, id: &ObjectId) -> Option<ObjectId> {
-        influences::placeholder_of(index, id)
-    }
-
-    /// Its chart may put the release's name in front.
-    fn acts_for_people(&self, account: &str) -> bool {
-        ["argocd-server", "argocd-manager"].iter().any(|name| account.ends_with(name))
     }
 
     fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str> {
@@ -222,19 +180,6 @@ impl Deleting for ArgoCd {
     fn knows_finalizer(&self, finalizer: &str) -> bool {
         is_cascading(finalizer) || finalizer == "argocd.argoproj.io/hook-finalizer"
     }
-
-    fn generates(&self, owner: &Kind, dependent: &Kind) -> bool {
-        *owner == *APPLICATION_SET && *dependent == *APPLICATION
-    }
-
-    fn is_driven_by_hand(&self, kind: &Kind) -> bool {
-        *kind == *APPLICATION
-    }
-
-    fn lives_beside(&self, index: &Index, object: &ObjectId) -> bool {
-        let installations = &index.summaries().installations;
-        installations.applying_to(object.cluster()).all.places.contains(&place_of(object))
-    }
 }
 
 impl Retiring for ArgoCd {
@@ -244,11 +189,5 @@ impl Retiring for ArgoCd {
 
     fn retirement(&self, lookup: &Lookup, application: &ObjectId) -> Retirement {
         retirement::retirement(lookup, application)
-    }
-
-    fn how_to_stop_generating(&self, generator: &Kind) -> Option<&'static str> {
-        (*generator == *APPLICATION_SET).then_some(
-            "give the set `spec.syncPolicy.applicationsSync: create-only`, sync, and then take the Application out of its generator",
-        )
     }
 }

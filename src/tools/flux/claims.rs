@@ -1,11 +1,12 @@
 //! Flux's labels, and the managers that they name.
 
-use super::names::{HELM_CHART, HELM_RELEASE, HELM_RELEASE_LABELS, KINDS};
+use super::names::{HELM_CHART, HELM_RELEASE, HELM_RELEASE_LABELS, KINDS, KUSTOMIZATION, SSA, is_skipped};
 use crate::{
     index::{Absence, TrackedReader},
-    model::{ClusterKind, Kind, Name, ObjectId, ReadStatus, Stamps},
+    model::{ClusterKind, Kind, Name, ObjectId, ReadStatus, Stamps, kinds},
     tools::{
-        Claim, ClaimedState, InferredOwner, Ownership, Stamp, Stamped, field_managers::is_one_of, helm, json::MAX_NAME,
+        Claim, ClaimedState, InferredOwner, Listing, Ownership, Stamp, Stamped, field_managers::is_one_of, helm,
+        json::MAX_NAME,
     },
 };
 
@@ -76,4 +77,17 @@ pub fn generated_chart(reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -
     let owner = ClusterKind::new(id.cluster(), &HELM_RELEASE).id(namespace?, name?);
     let may_exist = reader.manager(&owner).is_some() || reader.manager_gap(&owner).is_some();
     Some(InferredOwner { id: owner, ownership: if may_exist { Ownership::Internal } else { Ownership::Owned } })
+}
+
+/// Whether a member's entry says that its manager applies it, and so competes with `all` the others that do.
+pub fn contests(entry: &Listing, stamps: Option<&Stamps>, all: &[Listing]) -> bool {
+    if *entry.manager.kind() == *KUSTOMIZATION {
+        return stamps.map_or(!entry.is_unseen, |stamps| !is_skipped(stamps, &[SSA]));
+    }
+    if *entry.manager.kind() != *HELM_RELEASE {
+        return true;
+    }
+    // Helm installs a chart's crds/ only if they are absent, and doesn't annotate them.
+    let is_from_crds_folder = *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(helm::is_annotated);
+    !(is_from_crds_folder && all.iter().all(|other| *other.manager.kind() == *HELM_RELEASE))
 }

@@ -195,3 +195,9 @@ impl<'a> FluxManager<'a> {
         self.state.storage.iter().flat_map(|storage| self.lookup.stores(&storage.stored_as)).collect()
     }
 }
+
+/// What a HelmRelease deletes if an upgrade fails.
+pub fn on_failure(lookup: &Lookup, manager: &ObjectId) -> Option<Consequences> {
+    let own = FluxManager::of(lookup, manager)?;
+    own.spec.uninstalls_on_failure.then(|| own.uninstall_for(Why::Remedied))
+}

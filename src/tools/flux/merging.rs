@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{Effect, ObjectId, Observation, Spec, Why, kinds},
+    model::{Effect, ObjectId, Why, kinds},
     tools::{
         change::{Change, Manifest, entries_in_source},
         consequences::{Consequences, keep_if},
@@ -39,12 +39,6 @@ impl Merging for Flux {
 
     fn applies(&self, _: &Index, _: &ObjectId, document: &Value) -> Applies {
         if document["spec"]["suspend"] == true { Applies::Never } else { Applies::Promptly }
-    }
-
-    fn adopt_policy(&self, live: &mut Observation, proposed: &Observation) {
-        if let (Some(Spec::Flux(spec)), Some(Spec::Flux(new))) = (live.spec.as_deref_mut(), proposed.spec.as_deref()) {
-            (spec.is_suspended, spec.prunes) = (new.is_suspended, new.prunes);
-        }
     }
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {

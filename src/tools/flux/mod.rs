@@ -10,6 +10,11 @@ mod specs;
 mod status;
 mod tool;
 
+pub use claims::contests;
+pub use deletion::on_failure;
+pub(super) use inventory::misread_as;
 #[cfg(test)]
-pub(super) use inventory::{misread_as, parse_id};
+pub(super) use inventory::parse_id;
+pub use names::may_live_elsewhere;
+pub use render::{is_source_kind, waits_for};
 pub(super) use tool::Flux;

@@ -82,3 +82,8 @@ pub fn is_skipped(stamps: &Stamps, ssa_keys: &[&str]) -> bool {
     is_marked(stamps, RECONCILE, "disabled")
         || ssa_keys.iter().any(|key| is_marked(stamps, key, "ignore") || is_marked(stamps, key, "ifnotpresent"))
 }
+
+/// Whether a manager of this kind on a hub leaves stamps that can't be told from those of a deleted one here.
+pub fn may_live_elsewhere(kind: &Kind) -> bool {
+    *kind == *KUSTOMIZATION || *kind == *HELM_RELEASE
+}

@@ -88,10 +88,6 @@ impl Reading for Flux {
     fn version_run_by(&self, workload: &ObjectId, document: &Document) -> Option<Version> {
         specs::version_run_by(workload, document)
     }
-
-    fn misread_as(&self, id: &ObjectId) -> Option<ObjectId> {
-        inventory::misread_as(id)
-    }
 }
 
 impl Claiming for Flux {
@@ -111,10 +107,6 @@ impl Claiming for Flux {
         is_own_key(key)
     }
 
-    fn may_live_elsewhere(&self, kind: &Kind) -> bool {
-        *kind == *KUSTOMIZATION || *kind == *HELM_RELEASE
-    }
-
     fn made_for(&self, reader: &TrackedReader, id: &ObjectId, stamps: &Stamps) -> Option<InferredOwner> {
         claims::generated_chart(reader, id, stamps)
     }
@@ -130,15 +122,6 @@ impl ListRules for Flux {
         let may_be_skipped = *entry.object.kind() == *kinds::CRD && entry.state.skips_crds;
         let release = entry.state.storage.as_ref().map(|storage| &storage.stamped_as);
         !may_be_skipped || stamps.zip(release).is_some_and(|(stamps, release)| helm::names_release(stamps, release))
-    }
-
-    fn contests(&self, entry: &Listing, stamps: Option<&Stamps>, all: &[Listing]) -> bool {
-        if *entry.manager.kind() == *KUSTOMIZATION {
-            return stamps.map_or(!entry.is_unseen, |stamps| !is_skipped(stamps, &[SSA]));
-        }
-        // Helm installs a chart's crds/ only if they are absent, and doesn't annotate them.
-        let is_from_crds_folder = *entry.object.kind() == *kinds::CRD && !stamps.is_some_and(helm::is_annotated);
-        !(is_from_crds_folder && all.iter().all(|other| *other.manager.kind() == *HELM_RELEASE))
     }
 
     /// A stored manifest lacks the chart's `crds/`, which Flux labels and Helm doesn't annotate.
@@ -170,10 +153,6 @@ impl Deleting for Flux {
         FluxManager::of(lookup, manager).filter(|_| !leaving.is_empty()).map(|own| own.prune(leaving))
     }
 
-    fn applies_by_itself(&self, lookup: &Lookup, manager: &ObjectId) -> bool {
-        !matches!(lookup.index.spec(manager), Some(Spec::Flux(spec)) if spec.is_suspended)
-    }
-
     fn may_recreate(&self, lookup: &Lookup, manager: &ObjectId, object: &ObjectId) -> Option<Why> {
         let (Spec::Flux(spec), stamps) = (lookup.index.spec(manager)?, &lookup.index.facts(object)?.stamps) else {
             return None;
@@ -183,11 +162,6 @@ impl Deleting for Flux {
         }
         let is_forced = (spec.forces || is_marked(stamps, FORCE, "enabled")) && !is_skipped(stamps, &[SSA]);
         (is_forced && may_ever_be_refused(lookup.index, object)).then_some(Why::Recreated)
-    }
-
-    fn on_failure(&self, lookup: &Lookup, manager: &ObjectId) -> Option<Consequences> {
-        let own = FluxManager::of(lookup, manager)?;
-        own.spec.uninstalls_on_failure.then(|| own.uninstall_for(Why::Remedied))
     }
 
     fn bears_on(&self, index: &Index, id: &ObjectId) -> Vec<ObjectId> {

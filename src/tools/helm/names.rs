@@ -37,3 +37,7 @@ pub fn is_helm(field_manager: &str, settings: &Settings) -> bool {
 pub fn release_id(cluster: &Name, namespace: &str, name: &str) -> ObjectId {
     ClusterKind::new(cluster, &RELEASE).id(namespace, name)
 }
+
+pub fn is_release(kind: &Kind) -> bool {
+    *kind == *RELEASE
+}

@@ -7,13 +7,13 @@ use serde_json::Value;
 use super::{
     claims,
     deletion::{self, Uninstall},
-    hooks, lists, manifest,
-    names::{HOOK, KEEP_MARK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm, release_id},
+    hooks, lists,
+    names::{HOOK, KEEP_MARK, POLICY, RELEASE, RELEASE_NAME, RELEASE_NAMESPACE, is_helm},
     storage,
 };
 use crate::{
     index::{EvidenceChanges, Index, ParentKey, TrackedReader},
-    model::{Contents, Gap, Interests, Kind, Name, ObjectId, ReadStatus, Reason, Revision, Settings, Stamps, Why},
+    model::{Interests, Kind, ObjectId, Reason, Settings, Stamps, Why},
     tools::{
         Claim, InferredOwner, Lookup, Metadata, NotRead, Ownership, Stamp, Stamped,
         change::Change,
@@ -40,14 +40,6 @@ impl Reading for Helm {
 
     fn keep<'a>(&self, _: &ObjectId, metadata: &'a Metadata, kept: &mut Kept<'a>) {
         kept.annotations_named(metadata, &[RELEASE_NAME, RELEASE_NAMESPACE, HOOK, POLICY]);
-    }
-
-    fn revision_in(&self, id: &ObjectId, metadata: &Metadata) -> Option<Revision> {
-        storage::revision_in(id, metadata)
-    }
-
-    fn read_contents(&self, object: &ObjectId, json: &[u8]) -> Option<Contents> {
-        manifest::read(object, json)
     }
 
     fn derive(&self, index: &mut Index, changes: &EvidenceChanges) {
@@ -84,15 +76,6 @@ impl Claiming for Helm {
 impl ListRules for Helm {
     fn is_hook(&self, _: &Kind, stamps: &Stamps) -> bool {
         claims::is_hook(stamps)
-    }
-
-    /// Helm doesn't stamp its hooks, so annotations on one came from elsewhere.
-    fn leaves_hooks_behind(&self, _: &Kind) -> bool {
-        false
-    }
-
-    fn is_stray_hook(&self, object: &Stamped) -> bool {
-        lists::is_stray_hook(object)
     }
 
     fn keep_mark(&self, stamps: &Stamps) -> Option<Reason> {

@@ -2,7 +2,7 @@
 
 use crate::{
     index::{ParentKey, TrackedReader},
-    model::{Gap, Kind, ObjectId, Settings, Stamps},
+    model::{Kind, ObjectId, Settings, Stamps},
     tools::claim::{Claim, InferredOwner, Stamp, Stamped},
 };
 
@@ -22,18 +22,8 @@ pub trait Claiming {
     /// Whether a label or annotation is one of its stamps or marks, which no other program finds objects by.
     fn writes_key(&self, key: &str) -> bool;
 
-    /// Whether a manager of this kind on a hub leaves stamps that can't be told from those of a deleted one here.
-    fn may_live_elsewhere(&self, _kind: &Kind) -> bool {
-        false
-    }
-
     /// The manager for whose own use it made an object.
     fn made_for(&self, _reader: &TrackedReader, _id: &ObjectId, _stamps: &Stamps) -> Option<InferredOwner> {
-        None
-    }
-
-    /// Why its stamps on an object might be read otherwise, were its settings known.
-    fn unread_settings(&self, _object: &Stamped) -> Option<Gap> {
         None
     }
 }

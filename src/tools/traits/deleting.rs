@@ -17,23 +17,8 @@ pub trait Deleting {
     /// `None` if that is no concern of its.
     fn on_prune(&self, lookup: &Lookup, manager: &ObjectId, leaving: &[ObjectId]) -> Option<Consequences>;
 
-    /// The same, if others take their place in the source.
-    fn on_rename(&self, lookup: &Lookup, manager: &ObjectId, renamed: &[ObjectId]) -> Option<Consequences> {
-        self.on_prune(lookup, manager, renamed)
-    }
-
-    /// Whether one of its managers applies a commit with nobody's asking.
-    fn applies_by_itself(&self, _lookup: &Lookup, _manager: &ObjectId) -> bool {
-        true
-    }
-
     /// Why one of its managers would delete this live object and make it anew, after some edit of its source.
     fn may_recreate(&self, _lookup: &Lookup, _manager: &ObjectId, _object: &ObjectId) -> Option<Why> {
-        None
-    }
-
-    /// What one of its managers deletes if applying a change fails.
-    fn on_failure(&self, _lookup: &Lookup, _manager: &ObjectId) -> Option<Consequences> {
         None
     }
 
@@ -47,11 +32,6 @@ pub trait Deleting {
         Vec::new()
     }
 
-    /// The name under which `bears_on` awaits an object like this, whether or not one exists yet.
-    fn placeholder_of(&self, _index: &Index, _id: &ObjectId) -> Option<ObjectId> {
-        None
-    }
-
     /// The annotation that keeps a member from a manager of this kind. `None` if the kind isn't its own, or has none.
     fn advised_mark(&self, manager: &Kind, from: Removal) -> Option<&'static str>;
 
@@ -62,26 +42,6 @@ pub trait Deleting {
 
     /// Whether `on_delete` covers all that this finalizer stands for.
     fn knows_finalizer(&self, _finalizer: &str) -> bool {
-        false
-    }
-
-    /// Whether it makes objects of one kind from a template in another, and deletes those that this no longer gives.
-    fn generates(&self, _owner: &Kind, _dependent: &Kind) -> bool {
-        false
-    }
-
-    /// Whether people sync and delete such a manager through the tool's own command.
-    fn is_driven_by_hand(&self, _kind: &Kind) -> bool {
-        false
-    }
-
-    /// Whether a ServiceAccount of this name carries out what people ask of it.
-    fn acts_for_people(&self, _account: &str) -> bool {
-        false
-    }
-
-    /// Whether it runs in this object's namespace, and so may read anything there by name.
-    fn lives_beside(&self, _index: &Index, _object: &ObjectId) -> bool {
         false
     }
 }

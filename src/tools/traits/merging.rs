@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     index::Index,
-    model::{ObjectId, Observation},
+    model::ObjectId,
     tools::{
         change::Change,
         consequences::Consequences,
@@ -36,9 +36,6 @@ pub trait Merging {
     fn applies(&self, _index: &Index, _manager: &ObjectId, _document: &Value) -> Applies {
         Applies::Promptly
     }
-
-    /// Gives a live manager the way of pruning that a proposal has for it, and leaves its list as it is.
-    fn adopt_policy(&self, _live: &mut Observation, _proposed: &Observation) {}
 
     /// What it deletes. `None` if the manager can't be read.
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences>;

@@ -1,5 +1,5 @@
-//! All that the rest of the program asks of a tool, one trait for each job. A default is the answer of a tool that has
-//! no such feature.
+//! All that the rest of the program asks of a tool, one trait for each job. Each method has at least two tools that
+//! implement it, and a default is the answer of the third.
 
 mod claiming;
 mod deleting;

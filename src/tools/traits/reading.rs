@@ -2,10 +2,7 @@
 
 use crate::{
     index::{EvidenceChanges, Index},
-    model::{
-        Contents, Destination, Interests, Manager, Marks, Name, ObjectId, Origin, Revision, Settings, Spec, ToolConfig,
-        Version,
-    },
+    model::{Destination, Interests, Manager, Marks, Name, ObjectId, Origin, Settings, Spec, Version},
     tools::metadata::{Document, Metadata},
 };
 
@@ -60,11 +57,6 @@ pub trait Reading {
         Some(manager.cluster().clone())
     }
 
-    /// Reads its settings object; without a document, one that can't be decoded.
-    fn read_config(&self, _name: &str, _document: Option<&Document>) -> Option<ToolConfig> {
-        None
-    }
-
     /// Reads what a deletion turns on, if the object is one of its own.
     fn read_spec(&self, _id: &ObjectId, _document: &Document, _settings: &Settings) -> Option<Spec> {
         None
@@ -72,21 +64,6 @@ pub trait Reading {
 
     /// Its version, if this Deployment or StatefulSet runs the controller that deletes.
     fn version_run_by(&self, _workload: &ObjectId, _document: &Document) -> Option<Version> {
-        None
-    }
-
-    /// The revision of one of its managers that an object stores.
-    fn revision_in(&self, _id: &ObjectId, _metadata: &Metadata) -> Option<Revision> {
-        None
-    }
-
-    /// Decodes the whole JSON of an object that stores a revision. `None` if it can't: the cause could quote a Secret.
-    fn read_contents(&self, _object: &ObjectId, _json: &[u8]) -> Option<Contents> {
-        None
-    }
-
-    /// What its list's entry for an object would be read as, if that is another name than the object's.
-    fn misread_as(&self, _id: &ObjectId) -> Option<ObjectId> {
         None
     }
 

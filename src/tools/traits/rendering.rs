@@ -45,11 +45,6 @@ pub trait Rendering {
         Vec::new()
     }
 
-    /// Whether rendering may look up objects of this kind, besides Secrets and ConfigMaps.
-    fn is_source_kind(&self, _kind: &Kind) -> bool {
-        false
-    }
-
     /// The registries and chart repositories that a live object names.
     fn package_repositories(&self, _document: &Value) -> Vec<String> {
         Vec::new()
@@ -67,11 +62,6 @@ pub trait Rendering {
     /// Of a manager, or of a source that it names.
     fn unknown_fields(&self, _kind: &Kind, _document: &Value) -> UnknownFields {
         UnknownFields::new()
-    }
-
-    /// The managers that must have applied a revision before this one does.
-    fn waits_for(&self, _id: &ObjectId, _document: &Value) -> Vec<ObjectId> {
-        Vec::new()
     }
 
     fn render(&self, _reader: &SourceReader, _job: &RenderJob) -> Rendered<Vec<Value>> {

@@ -1,7 +1,7 @@
 //! How one of a tool's managers takes objects over, and lets go of them.
 
 use crate::{
-    model::{Kind, ObjectId},
+    model::ObjectId,
     tools::{consequences::Retirement, lookup::Lookup},
 };
 
@@ -10,11 +10,6 @@ pub trait Retiring {
     fn holds(&self, lookup: &Lookup, manager: &ObjectId, object: &ObjectId) -> bool;
 
     fn retirement(&self, lookup: &Lookup, manager: &ObjectId) -> Retirement;
-
-    /// How to have a generator of this kind let go of a manager without deleting it.
-    fn how_to_stop_generating(&self, _generator: &Kind) -> Option<&'static str> {
-        None
-    }
 
     /// The objects of its own that a manager needs, beside its members.
     fn bookkeeping(&self, _lookup: &Lookup, _manager: &ObjectId) -> Vec<ObjectId> {

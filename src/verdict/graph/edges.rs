@@ -9,7 +9,7 @@ use super::{
 use crate::{
     index::{Index, ParentKey, ReportLink},
     model::{ClaimSpec, ClusterKind, ObjectId, Spec, kinds},
-    tools::{claim_of, is_generator},
+    tools::{argocd::is_generator, claim_of},
     verdict::{
         object::assess,
         owners::{OwnerState, owners_of},

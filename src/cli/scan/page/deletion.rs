@@ -14,8 +14,8 @@ use crate::{
     model::{Flag, ObjectId, Outcome, shell},
     tools::{
         Lookup,
+        argocd::is_driven_by_hand,
         consequences::{Manner, Request},
-        is_driven_by_hand,
     },
 };
 

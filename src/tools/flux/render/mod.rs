@@ -62,10 +62,6 @@ impl Rendering for Flux {
         kinds.flat_map(|at| index.objects(&at)).chain(controllers(index)).cloned().collect()
     }
 
-    fn is_source_kind(&self, kind: &Kind) -> bool {
-        SOURCE_KINDS.contains(kind)
-    }
-
     fn package_repositories(&self, document: &Value) -> Vec<String> {
         let is_packaged = document["kind"] == "HelmRepository" || document["kind"] == "OCIRepository";
         document["spec"]["url"].as_str().filter(|_| is_packaged).map(Into::into).into_iter().collect()
@@ -100,11 +96,6 @@ impl Rendering for Flux {
         }
     }
 
-    fn waits_for(&self, id: &ObjectId, document: &Value) -> Vec<ObjectId> {
-        let references: Vec<Reference> = fields::decode(&document["spec"]["dependsOn"]).unwrap_or_default();
-        references.iter().map(|reference| reference.id(id, id.kind())).collect()
-    }
-
     fn render(&self, reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
         match job.id.kind() {
             kind if *kind == *KUSTOMIZATION => kustomization::render(reader, job),
@@ -122,4 +113,15 @@ impl Rendering for Flux {
 
 fn controllers(index: &Index) -> impl Iterator<Item = &ObjectId> {
     index.configs().map(|(id, _)| id).filter(|id| id.name() == CONTROLLER)
+}
+
+/// Whether rendering may look up objects of this kind, besides Secrets and ConfigMaps.
+pub fn is_source_kind(kind: &Kind) -> bool {
+    SOURCE_KINDS.contains(kind)
+}
+
+/// The managers that must have applied a revision before this one does.
+pub fn waits_for(id: &ObjectId, document: &Value) -> Vec<ObjectId> {
+    let references: Vec<Reference> = fields::decode(&document["spec"]["dependsOn"]).unwrap_or_default();
+    references.iter().map(|reference| reference.id(id, id.kind())).collect()
 }
