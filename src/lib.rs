@@ -3,6 +3,7 @@
 //! This is the library behind the `kube-ownership` program. Its public surface is the report types in [`api`], for
 //! programs that read reports, and [`main`].
 
+mod answer;
 pub mod api;
 #[cfg(feature = "bench")]
 #[doc(hidden)]

@@ -9,38 +9,11 @@ use serde::Serialize;
 
 use super::terminal::{BOLD, paint, paragraph};
 use crate::{
+    answer::PredictionGap,
     api::Gap,
     model::{self, AnswerGap, Unread, text::printable},
     verdict::messages::name_some,
 };
-
-/// A gap of a prediction, in the shape of its JSON.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PredictionGap {
-    #[serde(flatten)]
-    pub gap: Gap,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub may_hide_a_danger: bool,
-}
-
-impl From<AnswerGap> for PredictionGap {
-    fn from(AnswerGap { unread, may_hide_a_danger }: AnswerGap) -> Self {
-        Self { gap: of_unread(unread), may_hide_a_danger }
-    }
-}
-
-pub fn of_unread(Unread { at, namespace, name, except, reason }: Unread) -> Gap {
-    Gap {
-        group: at.kind.group().into(),
-        kind: at.kind.name().into(),
-        namespace: namespace.to_string(),
-        except_namespace: except.unwrap_or_default().to_string(),
-        name: name.to_string(),
-        cluster: at.cluster.to_string(),
-        reason: reason.as_str().into(),
-    }
-}
 
 /// The sentence that says why `--fail-on dangers` matches an answer that shows no danger.
 pub fn hidden_dangers(gaps: &[PredictionGap]) -> Option<String> {

@@ -16,6 +16,7 @@ use super::{
     terminal::{self, BOLD, paint, paragraph},
 };
 use crate::{
+    answer::gap_of,
     api::{Gap, ObjectReference},
     impact::{Handover, State, Step, handover},
     index::Index,
@@ -73,7 +74,7 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
             .collect(),
         steps: steps.iter().map(|step| command(index, &kubeconfig, step)).collect(),
         notes: [obstacles, notes].concat(),
-        gaps: unread.into_iter().map(gaps::of_unread).collect(),
+        gaps: unread.into_iter().map(gap_of).collect(),
     };
     terminal::print(|out| match options.output {
         Output::Text => Ok(write(out, &answer, &old)?),

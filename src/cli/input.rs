@@ -10,10 +10,9 @@ use crate::{
     index::{Index, ReportLink},
     model::{ClusterKind, FindingType, Name, ObjectId, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
-        Buffers, Connections, KubeconfigArgs,
+        Buffers, ClusterView, Connections, KubeconfigArgs,
         files::{Depth, Dump, FileDetails, Loaded},
         once::{self, Extent},
-        read_data, read_documents,
     },
     tools::{self, Lookup, Wanted},
     verdict::{FindingCache, assess},
@@ -27,18 +26,6 @@ pub struct Input {
     /// The files hold the whole cluster, so what they lack doesn't exist
     #[arg(long, requires = "files")]
     complete: bool,
-}
-
-/// An index, and the live cluster behind it if there is one.
-pub struct ClusterView {
-    pub index: Index,
-    pub cache: FindingCache,
-    /// `None` for files.
-    pub connections: Option<Connections>,
-    /// The context's namespace, or `default`.
-    pub default_namespace: Name,
-    /// Its documents are those of the files, or else those that have been asked of the cluster so far.
-    details: FileDetails,
 }
 
 impl Input {
@@ -56,13 +43,7 @@ impl Input {
             index.set_time(Timestamp::now());
             once::discover(&connections, &mut index).await?;
             let default_namespace = connections.local().default_namespace().await?;
-            return Ok(ClusterView {
-                index,
-                cache: FindingCache::default(),
-                connections: Some(connections),
-                default_namespace,
-                details: FileDetails::default(),
-            });
+            return Ok(ClusterView::of_cluster(index, connections, default_namespace));
         }
         let mut dump = Dump::new(settings, depth);
         for path in self.files.iter() {
@@ -74,17 +55,17 @@ impl Input {
             );
         }
         let has_field_managers = dump.has_field_managers;
-        let Loaded { mut index, cache, details } = dump.finish(self.complete);
-        index.set_time(Timestamp::now());
-        if !has_field_managers && has_orphan_by_label(&index, &cache) {
+        let mut view = ClusterView::of_files(dump.finish(self.complete));
+        view.index.set_time(Timestamp::now());
+        if !has_field_managers && has_orphan_by_label(&view.index, &view.cache) {
             tracing::warn!(
                 "the input has no field managers, so a copied label can pass for one that a manager wrote; use `kubectl get --show-managed-fields`"
             );
         }
         if self.complete {
-            warn_of_absent_kinds(&index);
+            warn_of_absent_kinds(&view.index);
         }
-        Ok(ClusterView { index, cache, connections: None, default_namespace: "default".into(), details })
+        Ok(view)
     }
 }
 
@@ -113,56 +94,7 @@ fn has_orphan_by_label(index: &Index, cache: &FindingCache) -> bool {
     orphans.any(|orphan| assess(index, &orphan.object).stamps.iter().any(|(stamp, _)| !stamp.names_its_object))
 }
 
-/// Each level of nested managers can call for another round of reads. What is unread after these is a gap.
-const MAX_ROUNDS: usize = 32;
-
 impl ClusterView {
-    /// Does work that asks for whole objects and releases' manifests as it goes, again until it asks for no more.
-    pub async fn with_reads<T>(&mut self, work: impl for<'a> Fn(&'a Lookup<'a>) -> T) -> T {
-        let mut rounds = 0..MAX_ROUNDS;
-        loop {
-            self.cache.refresh(&mut self.index);
-            let lookup = Lookup::new(&self.index, Some(&self.details.documents));
-            let result = work(&lookup);
-            let Wanted { documents, contents } = lookup.take_wanted();
-            if documents.is_empty() && contents.is_empty() || rounds.next().is_none() {
-                return result;
-            }
-            for stored in contents.iter() {
-                self.index.request_contents(stored);
-            }
-            match &self.connections {
-                Some(connections) => {
-                    once::read_contents(connections, &mut self.index).await;
-                    read_documents(connections, &self.index, &mut self.details.documents, documents).await;
-                }
-                None => {
-                    self.details.supply_contents(&mut self.index);
-                    for read in documents {
-                        self.details.documents.finish(read, Ok(()));
-                    }
-                }
-            }
-        }
-    }
-
-    /// What to call the cluster in output.
-    pub async fn cluster_name(&self) -> anyhow::Result<String> {
-        Ok(match &self.connections {
-            Some(connections) => connections.local().address().await?.to_string(),
-            None => "the files' cluster".into(),
-        })
-    }
-
-    /// A Secret or a ConfigMap, whole. `Ok(None)` if there surely is none.
-    pub async fn data(&self, id: &ObjectId) -> Result<Option<Value>, ()> {
-        match &self.connections {
-            Some(connections) => read_data(connections, &self.index, id).await,
-            None if self.index.read_status(id.at(), id.namespace()).is_unseen() => Err(()),
-            None => Ok(self.details.data.get(id).cloned()),
-        }
-    }
-
     /// A mistyped `-n` would otherwise look like a clean namespace.
     pub fn warn_of_unknown(&self, namespaces: &[String]) {
         let index = &self.index;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{anyhow, bail};
 
-use super::input::{ClusterView, Input};
+use super::input::Input;
 use crate::{
     index::Index,
     model::{ClusterKind, Kind, KindInfo, LOCAL, Name, ObjectId, Pattern, builtin, text::printable},
+    source::ClusterView,
     verdict::messages::name_some,
 };
 

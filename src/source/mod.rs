@@ -17,12 +17,11 @@ pub mod live;
 pub mod once;
 mod rate_limit;
 mod rediscovery;
+mod view;
 mod watcher;
 
 pub use connection::{Connection, Connections, KubeconfigArgs, PATIENCE};
-pub use data::read_data;
 pub use decode::{decode, identify};
-pub use documents::read_documents;
 pub use error::ReadError;
 pub use follow::{Follower, Update};
 #[cfg(feature = "bench")]
@@ -30,4 +29,5 @@ pub use framing::ListFramer;
 pub use lean_client::Buffers;
 pub use list::{Query, revision};
 pub use rate_limit::RateLimit;
+pub use view::ClusterView;
 pub use watcher::{WatchEvent, WatchHandler, Watcher};

@@ -21,6 +21,7 @@ use super::{
     terminal::{self, BOLD, paint, paragraph},
 };
 use crate::{
+    answer::gap_of,
     api::{Gap, ObjectReference},
     impact::{Class, Orphan, SortOptions, unread_anywhere},
     index::Index,
@@ -97,7 +98,7 @@ pub async fn run(
             let scripted = orphans.iter().filter(|orphan| orphan.is_planned && options.output == Output::Script);
             let versions = scripted.map(|orphan| script::resource_version(lookup, &orphan.id)).collect();
             let unread = unread_anywhere(lookup.index).into_iter().chain(lookup.unread());
-            Sorted { orphans, versions, gaps: unread.map(gaps::of_unread).collect() }
+            Sorted { orphans, versions, gaps: unread.map(gap_of).collect() }
         })
         .await;
     // Freeing the index object by object would only delay the exit.

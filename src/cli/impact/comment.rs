@@ -2,15 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::{
-    answer::{Impact, ImpactItem},
-    headline::headline,
-    marks,
-    table::GOING,
-};
+use super::{headline::headline, table::GOING};
 use crate::{
+    answer::{Impact, ImpactItem, PredictionGap, marks},
     cli::{
-        gaps::{PredictionGap, kind_of_gap},
+        gaps::kind_of_gap,
         markdown::{code, prose, sentence},
     },
     model::Outcome,

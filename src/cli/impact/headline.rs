@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::answer::{Impact, ImpactItem};
 use crate::{
+    answer::{Impact, ImpactItem},
     model::{Flag, Outcome, kinds, text::counted},
     verdict::messages::name_some,
 };

@@ -1,10 +1,7 @@
 //! `impact`: what a deletion would remove.
 
-pub mod answer;
 pub mod comment;
 pub mod headline;
-mod marks;
-mod message;
 pub mod table;
 mod targets;
 
@@ -12,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 
-use self::{answer::Impact, targets::Targets};
+use self::targets::Targets;
 use super::{
     diagram::{Diagram, Tone},
     gaps,
@@ -20,6 +17,7 @@ use super::{
     terminal,
 };
 use crate::{
+    answer::Impact,
     impact::Question,
     model::{Flag, ObjectId, Outcome, Propagation, Settings, Why},
     report::object_id,

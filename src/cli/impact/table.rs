@@ -7,12 +7,9 @@ use std::{
 
 use indexmap::IndexMap;
 
-use super::{
-    answer::{Impact, ImpactItem},
-    headline::headline,
-    marks,
-};
+use super::headline::headline;
 use crate::{
+    answer::{Impact, ImpactItem, marks},
     cli::{
         gaps,
         terminal::{BOLD, DIM, paint, paragraph},

@@ -6,12 +6,10 @@ use anyhow::bail;
 use serde::Deserialize;
 
 use crate::{
-    cli::{
-        input::ClusterView,
-        target::{Named, Place, find_kind},
-    },
+    cli::target::{Named, Place, find_kind},
     index::Index,
     model::{ClusterKind, Name, ObjectId, ReadStatus, Selector, text::printable},
+    source::ClusterView,
     verdict::messages::name_some,
 };
 

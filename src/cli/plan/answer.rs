@@ -3,8 +3,9 @@
 use serde::{Serialize, Serializer};
 
 use crate::{
+    answer::Impact,
     api::ObjectReference,
-    cli::impact::{answer::Impact, headline::headline},
+    cli::impact::headline::headline,
     model::{
         FindingType, ObjectId,
         text::{counted, printable},

@@ -21,7 +21,7 @@ use self::{
 };
 use super::{
     impact::{Output, diagram, warn_of_undrawn},
-    input::{ClusterView, Input},
+    input::Input,
     target::find_manager,
     terminal,
 };
@@ -33,7 +33,7 @@ use crate::{
         Checkout, Fetcher, Proposed, RenderInputs, YamlBudget, chart::repositories_in_base, manifests,
         remove_folders_on_signal,
     },
-    source::{KubeconfigArgs, files::Depth, once::Extent},
+    source::{ClusterView, KubeconfigArgs, files::Depth, once::Extent},
 };
 
 const MAX_RENDERED: u64 = 32 << 20;
@@ -117,14 +117,10 @@ async fn expand(
     let index = &view.index;
     let trusted =
         || plan::package_repositories(&documents).into_iter().chain(checkout.iter().flat_map(repositories_in_base));
-    let version = match &view.connections {
-        Some(connections) => connections.local().get::<Value>("/version", "application/json").await.unwrap_or_default(),
-        None => Value::Null,
-    };
     let inputs = RenderInputs {
         fetcher: if may_fetch { Fetcher::trusting(trusted()) } else { Fetcher::disabled() },
         unread_kinds: unread_kinds(index).into_iter().collect(),
-        kubernetes_version: version["gitVersion"].as_str().map(Into::into),
+        kubernetes_version: view.kubernetes_version().await,
         api_versions: plan::api_versions(index),
         data: Default::default(),
         has_stray_changes: false,

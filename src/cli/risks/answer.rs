@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::{
+    answer::gap_of,
     api::{Gap, ObjectReference},
     cli::{flags::flags_to_reach, gaps},
     impact::risks::{self, Action, Detail, Risk, RiskGaps, Trigger, volume_to_retain},
@@ -54,7 +55,7 @@ impl Risks {
             items.extend(shows(&risk).then(|| RiskItem::of(&lookup, risk, kubeconfig)));
         }
         items.sort_by_key(|item| item.state);
-        Self { items, gaps: unread.all(index).into_iter().map(gaps::of_unread).collect() }
+        Self { items, gaps: unread.all(index).into_iter().map(gap_of).collect() }
     }
 }
 

@@ -4,11 +4,8 @@ use serde::Serialize;
 
 use super::objects::ObjectTable;
 use crate::{
-    cli::impact::{
-        answer::{Impact, ImpactItem},
-        headline::headline,
-        table::GOING,
-    },
+    answer::{Impact, ImpactItem},
+    cli::impact::{headline::headline, table::GOING},
     impact::{PredictionBudget, Question},
     index::Index,
     model::{Flag, ObjectId, Outcome, shell},

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{marks::Mark, message::message};
+use super::{gaps::PredictionGap, marks::Mark, message::message};
 use crate::{
     api::ObjectReference,
-    cli::gaps::PredictionGap,
     impact::{Flagged, Prediction, Predictor, Question, flagged, gaps_of, objects_to_mark, read_possible_listers},
     index::Index,
     model::{AnswerGap, Flag, Name, ObjectId, Outcome, Why, kinds, text::titled},
