@@ -142,7 +142,7 @@ fn mark_followers(index: &Index, items: &mut [ImpactItem]) {
 }
 
 impl ImpactItem {
-    fn of(lookup: &Lookup, prediction: &Prediction, mut flagged: Flagged) -> Self {
+    fn of(lookup: &Lookup, prediction: &Prediction, flagged: Flagged) -> Self {
         let index = lookup.index;
         let id = flagged.id;
         let reached = flagged.reached;
@@ -150,8 +150,6 @@ impl ImpactItem {
             reached.goes() && reached.why() != Why::NotGenerated && prediction.outcomes.of(set) == Outcome::Kept
         };
         let generators: Vec<_> = Graph(index).generators(id).filter(is_still_generated).collect();
-        // Whoever applies its set has no more use for it either.
-        flagged.foreign.retain(|_| reached.why() != Why::NotGenerated);
         let message = message(lookup, &flagged, &generators);
         Self {
             object: report::live_reference(index, id),

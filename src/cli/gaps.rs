@@ -5,13 +5,11 @@ use std::{
     io::{self, Write},
 };
 
-use serde::Serialize;
-
 use super::terminal::{BOLD, paint, paragraph};
 use crate::{
     answer::PredictionGap,
     api::Gap,
-    model::{self, AnswerGap, Unread, text::printable},
+    model::{self, text::printable},
     verdict::messages::name_some,
 };
 

@@ -4,17 +4,16 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use k8s_openapi::jiff::Timestamp;
-use serde_json::Value;
 
 use crate::{
     index::{Index, ReportLink},
-    model::{ClusterKind, FindingType, Name, ObjectId, ReadStatus, Settings, Subject, kinds, text::printable},
+    model::{ClusterKind, FindingType, Name, ReadStatus, Settings, Subject, kinds, text::printable},
     source::{
         Buffers, ClusterView, Connections, KubeconfigArgs,
-        files::{Depth, Dump, FileDetails, Loaded},
+        files::{Depth, Dump},
         once::{self, Extent},
     },
-    tools::{self, Lookup, Wanted},
+    tools,
     verdict::{FindingCache, assess},
 };
 

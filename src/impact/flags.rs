@@ -11,6 +11,7 @@ use super::{
     prediction::{Prediction, Predictor},
     releases::{Hold, holds},
     solver::{Outcomes, Reached},
+    sources::SourcesAfterwards,
 };
 use crate::{
     index::Index,
@@ -33,16 +34,33 @@ pub struct Flagged<'a> {
 }
 
 pub fn flagged<'a>(predictor: &Predictor<'a>, prediction: &'a Prediction) -> Vec<Flagged<'a>> {
+    let changes_sources = !prediction.leaving.is_empty();
+    let sources = changes_sources.then(|| SourcesAfterwards::of_removal(predictor.lookup, prediction));
+    flagged_with(predictor, prediction, sources.as_ref())
+}
+
+/// `sources` is `None` if no manager's source changes.
+pub fn flagged_with<'a>(
+    predictor: &Predictor<'a>,
+    prediction: &'a Prediction,
+    sources: Option<&SourcesAfterwards>,
+) -> Vec<Flagged<'a>> {
     let graph = Graph(predictor.lookup.index);
-    let holders = prediction.targets().flat_map(|target| graph.holders_through_owners(target)).collect();
-    let allowed = allowed(predictor, prediction);
-    let mut flagger = Flagger { predictor, prediction, holders, allowed, managers: InheritedManagers::new(graph) };
+    let mut flagger = Flagger {
+        predictor,
+        prediction,
+        sources,
+        holders: prediction.targets().flat_map(|target| graph.holders_through_owners(target)).collect(),
+        allowed: allowed(predictor, prediction),
+        managers: InheritedManagers::new(graph),
+    };
     prediction.outcomes.iter().map(|(id, reached)| flagger.flag(id, reached)).collect()
 }
 
 struct Flagger<'p, 'a> {
     predictor: &'p Predictor<'a>,
     prediction: &'a Prediction,
+    sources: Option<&'p SourcesAfterwards>,
     /// The managers that hold a target or its owner. Whoever deletes that knows of them.
     holders: BTreeSet<ObjectId>,
     allowed: HashSet<&'a ObjectId>,
@@ -78,6 +96,9 @@ impl<'a> Flagger<'_, 'a> {
                 item.foreign.push(manager);
             }
         }
+        if let Some(sources) = self.sources {
+            item.foreign = sources.wanting(lookup.index, outcomes, id, &item.foreign);
+        }
         item.users = self.predictor.users.that_survive(id, outcomes).users;
         item.finalizers = unknown_finalizers(lookup, id).collect();
         let flags = [
@@ -110,8 +131,13 @@ impl<'a> Flagger<'_, 'a> {
             || item.managers.is_empty() && index.facts(item.id).is_some_and(|facts| !facts.is(Marks::OWNED));
         let definition_goes =
             || index.definition_of(item.id.at()).is_some_and(|crd| self.prediction.outcomes.of(&crd) != Outcome::Kept);
-        item.foreign.iter().any(|manager| !self.holders.contains(manager))
-            || item.reached.cause.is_some() && is_nobodys() && definition_goes()
+        let is_somebody_elses = match self.sources {
+            Some(sources) => {
+                !item.foreign.is_empty() && !sources.is_applied_again(index, &self.prediction.outcomes, item.id)
+            }
+            None => item.foreign.iter().any(|manager| !self.holders.contains(manager)),
+        };
+        is_somebody_elses || item.reached.cause.is_some() && is_nobodys() && definition_goes()
     }
 }
 

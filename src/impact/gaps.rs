@@ -10,7 +10,7 @@ use crate::{
     index::{GapRecord, Index},
     model::{AnswerGap, ClusterKind, Gap, HUB, Kind, ListFault, Marks, Name, ObjectId, Unread, UnreadReason, kinds},
     tools::{Lookup, helm, is_data_kind, is_group_with_data},
-    verdict::owners_of,
+    verdict::{Graph, owners_of},
 };
 
 /// What wasn't read in any cluster: the kinds and the tools' settings that are in a gap, and the kinds that are excluded.
@@ -57,6 +57,11 @@ pub fn managers_without_a_list(index: &Index) -> Vec<Unread> {
     unread
 }
 
+/// Whether an object is to leave its source, and no manager that it names lists it. It may then be in any manager's.
+fn has_unknown_source(index: &Index, prediction: &Prediction) -> bool {
+    prediction.leaving.iter().any(|id| !Graph(index).managers(id).is_listed_by_one_it_names())
+}
+
 fn undecoded_objects(index: &Index) -> impl Iterator<Item = &ObjectId> {
     index.all_objects().filter(|id| is_undecoded(index, id))
 }
@@ -80,11 +85,12 @@ pub fn read_possible_listers(lookup: &Lookup, prediction: &Prediction) {
     let going: Vec<_> = prediction.outcomes.going().map(|(id, _)| id).filter(is_ownerless).collect();
     let has_annotated = going.iter().any(|id| has_helms_annotations(index, id));
     let namespaces: BTreeSet<_> = going.iter().filter_map(|id| id.namespace_id()).collect();
+    let has_unknown_source = has_unknown_source(index, prediction);
     for release in index.stored_managers().filter(|release| index.is_installed(release)) {
         let owner = index.storage_owner(release).and_then(|owner| index.observed_manager(owner));
         let has_inventory = owner.is_some_and(|owner| owner.state.fault.is_none());
         let is_near = release.namespace_id().is_some_and(|namespace| namespaces.contains(&namespace));
-        let may_be_a_source = prediction.infers_sources && owner.is_some();
+        let may_be_a_source = has_unknown_source && owner.is_some();
         if !has_inventory && (has_annotated || is_near || may_be_a_source) {
             // One that can't be read is noted as a gap.
             drop(helm::manifest(lookup, release));
@@ -128,10 +134,11 @@ pub fn gaps_of(lookup: &Lookup, prediction: &Prediction) -> Vec<AnswerGap> {
     }
     let mut gaps: Vec<_> = unread_anywhere(index).into_iter().map(of_a_kind).collect();
     gaps.extend(noted.iter().cloned().map(of_a_read));
-    if !lookup.estimates() && (prediction.infers_sources || going().next().is_some()) {
+    let has_unknown_source = has_unknown_source(index, prediction);
+    if !lookup.estimates() && (has_unknown_source || going().next().is_some()) {
         // An object may be in their sources although it doesn't name them.
         for unread in managers_without_a_list(index).into_iter().filter(|unread| !noted.contains(unread)) {
-            gaps.push(AnswerGap { unread, may_hide_a_danger: prediction.infers_sources });
+            gaps.push(AnswerGap { unread, may_hide_a_danger: has_unknown_source });
         }
     }
     gaps

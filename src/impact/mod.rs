@@ -1,8 +1,8 @@
 //! What a deletion would remove. Pure: what it needs and lacks, it asks the `Lookup` for, and is then run again.
 //!
 //! The tools, `kubernetes` and `garbage` give each deletion's edges, and the `solver` follows them. `prediction` puts a
-//! question to it. `flags` says what deserves a second look, with `data`, `users` and `allowed`, and `gaps` what may be
-//! hidden.
+//! question to it. `flags` says what deserves a second look, with `data`, `users`, `sources` and `allowed`, and
+//! `gaps` what may be hidden.
 //! `cleanup`, `handover`, `risks` and `guard` are questions put to those.
 
 mod allowed;
@@ -21,14 +21,16 @@ mod registrations;
 mod releases;
 pub mod risks;
 mod solver;
+mod sources;
 mod users;
 
 pub use allowed::objects_to_mark;
 pub use budget::PredictionBudget;
 pub use cleanup::{Choice, Class, Orphan, SortOptions};
-pub use data::{all_data, is_scratch};
-pub use flags::{Flagged, flagged};
+pub use data::all_data;
+pub use flags::{Flagged, flagged, flagged_with};
 pub use gaps::{gaps_of, read_possible_listers, unread_anywhere, unread_kinds};
 pub use handover::{Handover, State, Step, handover};
 pub use prediction::{Prediction, Predictor, Question};
 pub use solver::Reached;
+pub use sources::SourcesAfterwards;

@@ -46,8 +46,8 @@ pub struct Prediction {
     pub pruning: BTreeSet<ObjectId>,
     pub assumptions: BTreeSet<&'static str>,
     pub(super) initial_effects: Vec<InitialEffect>,
-    /// An object is to leave its source, and no manager that it names lists it. So it may be in any manager's.
-    pub(super) infers_sources: bool,
+    /// The objects that were asked to leave their sources.
+    pub(super) leaving: BTreeSet<ObjectId>,
 }
 
 impl Prediction {
@@ -117,13 +117,13 @@ impl<'a> Predictor<'a> {
             assumptions.borrow_mut().extend(consequences.assumptions_that_bear());
             consequences
         });
-        let infers_sources = match question {
+        let leaving = match question {
             Question::LeaveSource(objects) | Question::Rename(objects) => {
-                objects.iter().any(|id| !Graph(self.lookup.index).managers(id).is_listed_by_one_it_names())
+                objects.iter().map(|id| self.lookup.index.judged_as(id)).collect()
             }
-            _ => false,
+            _ => BTreeSet::new(),
         };
-        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), initial_effects, infers_sources }
+        Prediction { outcomes, pruning, assumptions: assumptions.into_inner(), initial_effects, leaving }
     }
 
     pub(super) fn consequences(&self, id: &ObjectId, request: Request) -> Rc<Consequences> {

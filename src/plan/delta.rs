@@ -5,14 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::{
-    index::Index,
-    model::{Catalog, ClusterKind, Kind, LOCAL, Name, ObjectId, Observation, kinds},
-    render::{Failure, Reads, Rendered, manifests::string},
-    source::decode,
-    tools::{
-        Tool,
-        change::{Manifest, ProposedMembers},
-    },
+    model::{Name, ObjectId},
+    render::{Failure, Reads, Rendered},
+    tools::change::{Manifest, ProposedMembers},
 };
 
 pub struct Delta {
@@ -25,8 +20,8 @@ pub struct Delta {
     pub leaving_early: Vec<ObjectId>,
     /// If its default namespace changes, the base's objects that are in the old one for want of their own.
     pub in_default_namespace: BTreeSet<ObjectId>,
-    /// The cluster that it applies to before and after, where that is read.
-    pub clusters: [Option<Name>; 2],
+    /// The cluster that it applies to, where that is read.
+    pub clusters: BeforeAndAfter<Option<Name>>,
     /// On both sides.
     pub reads: Reads,
     pub is_another_chart: bool,
@@ -38,6 +33,11 @@ pub struct Delta {
     pub awaits_sync: bool,
 }
 
+pub struct BeforeAndAfter<T> {
+    pub before: T,
+    pub after: T,
+}
+
 pub enum After {
     /// Only the way in which it applies changes.
     Same,
@@ -46,76 +46,14 @@ pub enum After {
 }
 
 impl Delta {
+    pub fn turns_to_another_cluster(&self) -> bool {
+        self.clusters.before != self.clusters.after
+    }
+
     /// What it renders in a cluster that is read.
     pub fn members(&self) -> impl Iterator<Item = (&ObjectId, &Manifest)> {
         let members = if let After::Renders(members) = &self.after { Some(members) } else { None };
-        members.filter(|_| self.clusters[1].is_some()).into_iter().flatten()
-    }
-}
-
-/// A manager's manifest, read as if it were live.
-pub fn observe(index: &Index, id: &ObjectId, document: &Value) -> Option<Observation> {
-    let metadata =
-        json!({"name": id.name(), "namespace": **id.namespace(), "annotations": document["metadata"]["annotations"]});
-    let object = json!({"apiVersion": document["apiVersion"], "metadata": metadata, "spec": document["spec"]});
-    decode(&index.interests.key(id.at()), object.to_string().as_bytes(), &index.settings)
-}
-
-/// One side's manifests.
-#[derive(Clone, Default)]
-pub struct Rendering {
-    pub members: BTreeMap<ObjectId, Value>,
-    pub hooks: BTreeMap<ObjectId, Value>,
-}
-
-/// Where a manager's manifests land.
-pub struct ApplyTarget<'a> {
-    /// `None` if it isn't read.
-    pub cluster: Option<Name>,
-    namespace: Name,
-    catalog: &'a Catalog,
-}
-
-impl<'a> ApplyTarget<'a> {
-    pub fn of(index: &'a Index, id: &ObjectId, document: &Value) -> Self {
-        let is_object = index.interests.manager(id.kind()).is_some();
-        let (cluster, namespace) = match is_object.then(|| observe(index, id, document)?.manager).flatten() {
-            Some(manager) => (manager.state.target, manager.state.default_namespace),
-            None => (Some(id.cluster().clone()), id.namespace().clone()),
-        };
-        Self { catalog: index.catalog(cluster.as_ref().unwrap_or(&LOCAL)), cluster, namespace }
-    }
-
-    /// Those of some manifests that would land elsewhere in another place, since they name no namespace.
-    pub fn displaced_in(&self, other: &ApplyTarget, manifests: &BTreeMap<ObjectId, Value>) -> BTreeSet<ObjectId> {
-        let is_displaced = |(id, manifest): &(&ObjectId, &Value)| {
-            self.namespace != other.namespace
-                && !id.namespace().is_empty()
-                && string(&manifest["metadata"]["namespace"]).is_empty()
-        };
-        manifests.iter().filter(is_displaced).map(|(id, _)| id.clone()).collect()
-    }
-
-    /// Of two manifests for one object, the last counts.
-    pub fn identify(&self, tool: &dyn Tool, manager: &ObjectId, manifests: Vec<Value>) -> Rendering {
-        let defined = manifests.iter().filter(|manifest| manifest["kind"] == kinds::CRD.name()).map(|crd| &crd["spec"]);
-        let scopes: BTreeMap<_, _> = defined
-            .map(|spec| (Kind::new(string(&spec["group"]), string(&spec["names"]["kind"])), spec["scope"] != "Cluster"))
-            .collect();
-        let identified = |manifest: Value| {
-            let group = string(&manifest["apiVersion"]).split_once('/').map_or("", |(group, _)| group);
-            let kind = Kind::new(group, manifest["kind"].as_str()?);
-            let metadata = &manifest["metadata"];
-            let namespace = match self.catalog.is_namespaced(&kind).or(scopes.get(&kind).copied()) {
-                Some(false) => "",
-                _ => metadata["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(&self.namespace),
-            };
-            let at = ClusterKind::new(self.cluster.as_ref().unwrap_or(&LOCAL), &kind);
-            Some((at.id(namespace, metadata["name"].as_str().filter(|name| !name.is_empty())?), manifest))
-        };
-        let all = manifests.into_iter().filter_map(identified);
-        let (hooks, members) = all.partition(|(_, manifest)| tool.is_hook_manifest(manager.kind(), manifest));
-        Rendering { members, hooks }
+        members.filter(|_| self.clusters.after.is_some()).into_iter().flatten()
     }
 }
 

@@ -18,16 +18,19 @@ use crate::{
 
 impl RenderedMerge {
     /// Works out the edits anew, and returns the managers that must be rendered because of that.
-    pub(super) fn follow_edits(&mut self, index: &Index) -> BTreeSet<ObjectId> {
+    pub fn follow_edits(&mut self, index: &Index) -> BTreeSet<ObjectId> {
         let mut edits = self.deleted_data(index);
-        edits.extend(self.deltas.iter().flat_map(|(manager, delta)| self.edits_by(index, manager, delta)));
-        let changed: BTreeSet<_> =
-            edits.keys().chain(self.edits.keys()).filter(|id| edits.get(id) != self.edits.get(id)).cloned().collect();
+        for (manager, delta) in &self.deltas {
+            edits.extend(self.edits_by(index, manager, delta));
+        }
+        let edited = edits.keys().chain(self.edits.keys());
+        let changed: BTreeSet<_> = edited.filter(|id| edits.get(id) != self.edits.get(id)).cloned().collect();
         self.edits = edits;
+
         let all_reads = self.base_reads.iter().chain(self.deltas.iter().map(|(id, delta)| (id, &delta.reads)));
         let readers = all_reads.filter(|(_, reads)| !reads.objects.is_disjoint(&changed)).map(|(id, _)| id);
-        let mut due: BTreeSet<_> =
-            readers.chain(&changed).filter(|id| renderer_of(id.kind()).is_some()).cloned().collect();
+        let mut due: BTreeSet<_> = readers.chain(&changed).cloned().collect();
+        due.retain(|id| renderer_of(id.kind()).is_some());
         // An earlier wave may have added a manager that a later one doesn't.
         for withdrawn in due.extract_if(.., |id| !self.edits.contains_key(id) && !self.base_reads.contains_key(id)) {
             self.deltas.remove(&withdrawn);
@@ -36,34 +39,29 @@ impl RenderedMerge {
     }
 
     fn edits_by(&self, index: &Index, manager: &ObjectId, delta: &Delta) -> Vec<(ObjectId, Edit)> {
-        let applies = renderer_of(manager.kind())
-            .map_or(Applies::Never, |tool| tool.applies(index, manager, self.proposed(manager)));
-        let matters = |id: &ObjectId| {
-            Documents::is_private(id.at()) || renderer_of(id.kind()).is_some() || flux::is_source_kind(id.kind())
-        };
-        let edit = |(id, manifest): (&ObjectId, &Manifest)| {
+        let Some(tool) = renderer_of(manager.kind()) else { return Vec::new() };
+        let applies = tool.applies(index, manager, self.proposed(manager));
+        let mut edits = Vec::new();
+        for (id, manifest) in delta.members() {
             let live = self.inputs.documents.get(id);
-            if manifest.is_same()
-                || applies == Applies::Never
-                || applies == Applies::OnlyNew && live.is_some()
-                || !matters(id)
-            {
-                return None;
+            let is_applied = match applies {
+                Applies::Never => false,
+                Applies::OnlyNew => live.is_none(),
+                Applies::Promptly | Applies::OnSync => true,
+            };
+            if !is_applied || manifest.is_same() || !may_be_an_input(id) {
+                continue;
             }
-            let mut document = manifest.proposed().clone();
-            if let (Some(live), Manifest::Edited { old, new }, false) = (live, manifest, Documents::is_private(id.at()))
-            {
-                document = live.clone();
-                reapply(&mut document, old, new);
-            }
-            let awaits_sync = delta.awaits_sync || applies == Applies::OnSync;
-            let is_new = index.facts(id).is_none();
-            Some((
-                id.clone(),
-                Edit { document, by: manager.clone(), is_new, is_private: delta.is_private, awaits_sync },
-            ))
-        };
-        delta.members().filter_map(edit).collect()
+            let edit = Edit {
+                document: once_applied(id, live, manifest),
+                by: manager.clone(),
+                is_new: index.facts(id).is_none(),
+                is_private: delta.is_private,
+                awaits_sync: delta.awaits_sync || applies == Applies::OnSync,
+            };
+            edits.push((id.clone(), edit));
+        }
+        edits
     }
 
     /// The Secrets and ConfigMaps that some manager renders with, and that go with what leaves a source.
@@ -74,8 +72,11 @@ impl RenderedMerge {
         let predictor = Predictor::new(&lookup);
         for (manager, delta) in self.deltas.iter().filter(|_| !needed.is_empty()) {
             let (Some(Ok(before)), After::Renders(after)) = (&delta.before, &delta.after) else { continue };
-            let leaving =
-                before.iter().filter(|id| !after.contains_key(id) && delta.clusters[0].is_some()).cloned().collect();
+            let leaving = before
+                .iter()
+                .filter(|id| !after.contains_key(id) && delta.clusters.before.is_some())
+                .cloned()
+                .collect();
             let prediction = predictor.predict(&Question::Rename(leaving));
             for (id, _) in prediction.outcomes.going().filter(|(id, _)| needed.contains(id)) {
                 let by = manager.clone();
@@ -87,5 +88,22 @@ impl RenderedMerge {
             }
         }
         edits
+    }
+}
+
+/// Whether it is a manager, or something that one may render with.
+fn may_be_an_input(id: &ObjectId) -> bool {
+    Documents::is_private(id.at()) || renderer_of(id.kind()).is_some() || flux::is_source_kind(id.kind())
+}
+
+/// A live Secret or ConfigMap is held without its data, so there the manifest stands alone.
+fn once_applied(id: &ObjectId, live: Option<&Value>, manifest: &Manifest) -> Value {
+    match (live, manifest) {
+        (Some(live), Manifest::Edited { old, new }) if !Documents::is_private(id.at()) => {
+            let mut document = live.clone();
+            reapply(&mut document, old, new);
+            document
+        }
+        _ => manifest.proposed().clone(),
     }
 }

@@ -1,8 +1,8 @@
-//! What a forecast lacks, and whether that could hide a danger.
+//! What a plan lacks, and whether that could hide a danger.
 
 use super::{
-    forecast::MergePrediction,
     notes::{ManagerChange, Note},
+    prediction::MergePrediction,
 };
 use crate::{
     impact::{Predictor, Question, flagged, gaps_of, read_possible_listers},
@@ -56,7 +56,7 @@ impl MergePrediction<'_> {
                 .iter()
                 .any(|flags| flags.contains(&Flag::DataLoss) && Flag::are_a_danger(flags));
         };
-        if self.merge.deltas[manager].clusters[0].is_none() {
+        if self.merge.deltas[manager].clusters.before.is_none() {
             return self.lists_data(manager);
         }
         !removals.knows_its_source

@@ -9,12 +9,14 @@ use std::{
 use serde_json::Value;
 
 use super::{
-    delta::{Delta, observe},
+    Renderer,
+    delta::{After, Delta},
+    target::observe,
     task::Task,
 };
 use crate::{
     index::Index,
-    model::{ObjectId, Outcome},
+    model::{ObjectId, Outcome, text::printable},
     render::{Edit, ManifestFiles, Reads, RenderInputs, Side, SourceReader, paths},
     tools::{Lookup, RenderJob, adopt_policy, renderer_of},
     verdict::Graph,
@@ -26,50 +28,53 @@ const MAX_MANAGERS: usize = 20_000;
 
 pub struct RenderedMerge {
     pub inputs: RenderInputs,
-    pub(super) deltas: BTreeMap<ObjectId, Delta>,
+    pub deltas: BTreeMap<ObjectId, Delta>,
     /// The managers and sources that the merge adds or changes.
-    pub(super) edits: BTreeMap<ObjectId, Edit>,
+    pub edits: BTreeMap<ObjectId, Edit>,
     /// What each live manager reads before the merge.
-    pub(super) base_reads: BTreeMap<ObjectId, Reads>,
+    pub base_reads: BTreeMap<ObjectId, Reads>,
     /// A manager whose proposed manifests were given.
-    pub(super) given: Option<(ObjectId, Vec<Value>)>,
+    pub given: Option<(ObjectId, Vec<Value>)>,
+    pub renderer: Renderer,
+    /// The managers that are to be rendered in the next wave.
     due: BTreeSet<ObjectId>,
     waves: usize,
     /// For each manager, what it would prune of its `leaving_early` under its live policy.
-    pub(super) pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>,
+    pub pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>,
 }
 
 impl RenderedMerge {
-    pub fn new(index: &Index, inputs: RenderInputs, given: Option<(ObjectId, Vec<Value>)>) -> Self {
-        let probe = |(id, document): (&ObjectId, &Value)| {
-            let tool = renderer_of(id.kind())?;
+    pub fn new(index: &Index, inputs: RenderInputs, given: Option<(ObjectId, Vec<Value>)>, renderer: Renderer) -> Self {
+        let mut base_reads = BTreeMap::new();
+        for (id, document) in &inputs.documents {
+            let Some(tool) = renderer_of(id.kind()) else { continue };
             let reader = SourceReader::without_rendering(&inputs, Side::Base);
             // Whatever fails here fails again if the manager is rendered.
-            drop(tool.render(&reader, &RenderJob { id, document, options: &tool.render_options(index, id) }));
-            Some((id.clone(), reader.into_reads()))
-        };
-        let base_reads = inputs.documents.iter().filter_map(probe).collect();
+            drop(renderer(tool, &reader, &RenderJob { id, document, options: &tool.render_options(index, id) }));
+            base_reads.insert(id.clone(), reader.into_reads());
+        }
         let mut merge = Self {
+            due: given.iter().map(|(manager, _)| manager.clone()).collect(),
+            deltas: BTreeMap::new(),
+            edits: BTreeMap::new(),
+            pruned_early: BTreeMap::new(),
+            waves: 0,
             inputs,
-            deltas: Default::default(),
-            edits: Default::default(),
             base_reads,
             given,
-            due: Default::default(),
-            waves: 0,
-            pruned_early: BTreeMap::new(),
+            renderer,
         };
-        let is_touched = |(_, reads): &(&ObjectId, &Reads)| merge.touches_files(reads);
-        let touched = merge.base_reads.iter().filter(is_touched).map(|(id, _)| id);
-        merge.due = touched.chain(merge.given.iter().map(|(id, _)| id)).cloned().collect();
+        let touched = merge.base_reads.iter().filter(|(_, reads)| merge.touches_files(reads));
+        let touched: Vec<_> = touched.map(|(id, _)| id.clone()).collect();
+        merge.due.extend(touched);
         merge
     }
 
-    pub(super) fn touches_files(&self, reads: &Reads) -> bool {
+    pub fn touches_files(&self, reads: &Reads) -> bool {
         self.touches_files_but(reads, |_| false)
     }
 
-    pub(super) fn touches_files_but(&self, reads: &Reads, is_left_out: fn(&str) -> bool) -> bool {
+    pub fn touches_files_but(&self, reads: &Reads, is_left_out: fn(&str) -> bool) -> bool {
         let Some(checkout) = &self.inputs.checkout else { return false };
         let counts = |path: &String| !is_left_out(path);
         reads.among(&checkout.changed).any(counts)
@@ -124,11 +129,11 @@ impl RenderedMerge {
     }
 
     /// Null for a release.
-    pub(super) fn live(&self, id: &ObjectId) -> &Value {
+    pub fn live(&self, id: &ObjectId) -> &Value {
         self.inputs.documents.get(id).unwrap_or(&Value::Null)
     }
 
-    pub(super) fn proposed(&self, id: &ObjectId) -> &Value {
+    pub fn proposed(&self, id: &ObjectId) -> &Value {
         self.edits.get(id).map_or(self.live(id), |edit| &edit.document)
     }
 
@@ -142,11 +147,8 @@ impl RenderedMerge {
                 return BTreeSet::new();
             }
             let tasks: Vec<_> = self.due.iter().filter_map(|id| Task::of(self, index, id)).collect();
-            let wanted: BTreeSet<_> = tasks
-                .iter()
-                .flat_map(|task| task.wanted_data())
-                .filter(|id| !self.inputs.data.contains_key(id))
-                .collect();
+            let mut wanted: BTreeSet<_> = tasks.iter().flat_map(Task::wanted_data).collect();
+            wanted.retain(|id| !self.inputs.data.contains_key(id));
             if !wanted.is_empty() {
                 return wanted;
             }
@@ -158,21 +160,34 @@ impl RenderedMerge {
         }
     }
 
-    /// To be asked before `adopt_policies`.
+    /// For each manager, what it would prune of its `leaving_early`.
     pub fn early_pruning(&self, lookup: &Lookup) -> BTreeMap<ObjectId, Vec<ObjectId>> {
-        let pruned = |(id, delta): (&ObjectId, &Delta)| {
-            let edges = renderer_of(id.kind())?.on_prune(lookup, id, &delta.leaving_early)?.deletes.into_iter();
-            Some((
-                id.clone(),
-                edges.filter(|edge| edge.effect.outcome != Outcome::Kept).map(|edge| edge.object).collect(),
-            ))
-        };
-        self.deltas.iter().filter(|(_, delta)| !delta.leaving_early.is_empty()).filter_map(pruned).collect()
+        let mut pruned = BTreeMap::new();
+        for (manager, delta) in self.deltas.iter().filter(|(_, delta)| !delta.leaving_early.is_empty()) {
+            let tool = renderer_of(manager.kind());
+            let Some(pruning) = tool.and_then(|tool| tool.on_prune(lookup, manager, &delta.leaving_early)) else {
+                continue;
+            };
+            let going = pruning.deletes.into_iter().filter(|edge| edge.effect.outcome != Outcome::Kept);
+            pruned.insert(manager.clone(), going.map(|edge| edge.object).collect());
+        }
+        pruned
+    }
+
+    /// Whether some manager's changed source holds an object.
+    pub fn renders(&self, id: &ObjectId) -> bool {
+        self.deltas.values().any(|delta| matches!(&delta.after, After::Renders(members) if members.contains_key(id)))
+    }
+
+    /// One for each field that isn't known, and that the merge leaves as it is.
+    pub fn assumptions(&self) -> BTreeSet<String> {
+        let is_shown = |delta: &&Delta| matches!(delta.after, After::Renders(_)) && !delta.is_private;
+        let fields = self.deltas.values().filter(is_shown).flat_map(|delta| &delta.unknown_fields);
+        fields.map(|field| format!("The field `{}` isn't known, and changes no object.", printable(field))).collect()
     }
 
     /// Gives the live managers in the index the ways of pruning that are proposed for them.
-    pub fn adopt_policies(&mut self, index: &mut Index, pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>) {
-        self.pruned_early = pruned_early;
+    pub fn adopt_policies(&self, index: &mut Index) {
         for (id, edit) in self.edits.iter().filter(|(_, edit)| !edit.awaits_sync) {
             if renderer_of(id.kind()).is_some()
                 && let Some(mut live) = index.held(id)

@@ -1,21 +1,108 @@
 //! What merging a change would remove.
 //!
-//! The `merge` renders each manager whose inputs change, as a `task`, and follows the `edits` that those make to other
-//! managers, until nothing more changes. Each gives a `delta`. `removals` asks the tools what they delete then, and the
-//! `forecast` follows that through `impact`'s rules, with a line of `notes` on each manager, and its `gaps`.
+//! `plan` is the one entry. It gathers the `inputs`, and renders the `merge`: each manager whose inputs change is a `task`
+//! that gives a `delta`, and whatever that `edits` in other managers is rendered next. `removals` asks the tools what
+//! they then delete, and the `prediction` follows that through `impact`'s rules. The `answer` adds `findings`, `gaps`, and
+//! `notes` on each manager.
 
+mod answer;
 mod delta;
 mod edits;
-mod forecast;
+mod findings;
 mod gaps;
 mod inputs;
 mod merge;
 mod notes;
+mod prediction;
 mod removals;
 mod scaling;
+mod target;
 mod task;
+#[cfg(test)]
+mod tests;
 
-pub use forecast::MergePrediction;
-pub use inputs::{api_versions, documents, package_repositories};
-pub use merge::RenderedMerge;
-pub use notes::{ManagerChange, Note};
+use anyhow::bail;
+use serde_json::Value;
+
+use self::merge::RenderedMerge;
+pub use self::{
+    answer::{MergePlan, PlanManager},
+    notes::ManagerChange,
+};
+use crate::{
+    model::{ObjectId, text::printable},
+    render::{Checkout, Rendered, SourceReader},
+    source::ClusterView,
+    tools::{RenderJob, Tool},
+};
+
+/// Of the repositories that a message lists.
+const MAX_NAMED: usize = 10;
+
+/// What is to be merged.
+pub enum Proposal {
+    Branch(Box<Checkout>),
+    /// All the manifests that one manager would have.
+    Manifests(ObjectId, Vec<Value>),
+}
+
+/// Turns a manager's source into manifests.
+pub type Renderer = fn(&dyn Tool, &SourceReader, &RenderJob) -> Rendered<Vec<Value>>;
+
+/// As the manager's own tool would.
+pub const TOOLS_RENDERER: Renderer = |tool, reader, job| tool.render(reader, job);
+
+pub struct PlanRequest {
+    pub proposal: Proposal,
+    /// Whether charts and artifacts may be downloaded.
+    pub may_fetch: bool,
+    pub renderer: Renderer,
+}
+
+/// The view must have been listed. Its index is left with the policies that the merge proposes.
+pub async fn plan(view: &mut ClusterView, request: PlanRequest) -> anyhow::Result<MergePlan> {
+    let (checkout, given) = match request.proposal {
+        Proposal::Branch(checkout) => (Some(*checkout), None),
+        Proposal::Manifests(manager, manifests) => (None, Some((manager, manifests))),
+    };
+    let inputs = inputs::gather(view, checkout, request.may_fetch).await;
+    let mut merge = RenderedMerge::new(&view.index, inputs, given, request.renderer);
+    require_followers(&merge)?;
+    while let wanted = merge.advance(&view.index)
+        && !wanted.is_empty()
+    {
+        for id in wanted {
+            let data = view.data(&id).await;
+            merge.inputs.data.insert(id, data);
+        }
+    }
+    // This is pruned under the live policies, so it is asked before the index gets the proposed ones.
+    merge.pruned_early = view.with_reads(|lookup| merge.early_pruning(lookup)).await;
+    merge.adopt_policies(&mut view.index);
+    let cluster = view.cluster_name().await?;
+    Ok(view.with_reads(|lookup| MergePlan::of(lookup, &merge, &cluster)).await)
+}
+
+/// The wrong cluster or the wrong branch would otherwise pass for a harmless change.
+fn require_followers(merge: &RenderedMerge) -> anyhow::Result<()> {
+    let Some(checkout) = &merge.inputs.checkout else { return Ok(()) };
+    if merge.has_followers() {
+        return Ok(());
+    }
+    let repositories = merge.repositories();
+    let seen = if repositories.is_empty() {
+        "none names a Git repository, or they can't be listed".into()
+    } else {
+        format!("they name {}", list_some(repositories))
+    };
+    bail!(
+        "no manager in this cluster follows the branch `{}` of {}: {seen}. Check the context, or pass --base or --repo",
+        printable(&checkout.branch),
+        list_some(&checkout.repositories),
+    )
+}
+
+fn list_some<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let names: Vec<_> = names.into_iter().take(MAX_NAMED).map(|name| printable(name)).collect();
+    names.join(", ")
+}

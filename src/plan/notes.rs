@@ -1,7 +1,10 @@
 //! What a merge does to each manager, in a sentence.
 
+use std::collections::BTreeMap;
+
 use super::{
     delta::{After, Delta},
+    prediction::MergePrediction,
     removals::{Mismatch, SourceRemovals},
 };
 use crate::{
@@ -10,10 +13,14 @@ use crate::{
         text::{counted, printable},
     },
     render::Failure,
-    tools::change::Manifest,
+    tools::{change::Manifest, renderer_of},
     verdict::messages::name_some,
 };
 
+const MAY_BE_CHANGED_FROM_ABOVE: &str =
+    "Its source doesn't render as it is, but the manager above it, which can't be rendered, may change it.";
+
+/// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
 pub enum ManagerChange {
     NotRendered,
@@ -30,12 +37,39 @@ pub struct Note {
     pub message: String,
 }
 
+impl MergePrediction<'_> {
+    /// The gravest first.
+    pub fn notes(&self) -> Vec<Note> {
+        let mut by_manager = BTreeMap::new();
+        for (manager, delta) in &self.merge.deltas {
+            let is_edited = self.merge.edits.contains_key(manager);
+            let Some(mut note) = describe(delta, self.removals.get(manager), is_edited) else { continue };
+            if note.0 == ManagerChange::Fails && self.has_an_unrendered_parent(manager) {
+                note = (ManagerChange::NotRendered, MAY_BE_CHANGED_FROM_ABOVE.into());
+            }
+            by_manager.insert(manager, note);
+        }
+        for (id, reached) in self.prediction.outcomes.going() {
+            if renderer_of(id.kind()).is_some() && !self.merge.renders(id) {
+                by_manager.insert(id, (ManagerChange::Removed, reached.why().message().into()));
+            }
+        }
+        let note = |(manager, (change, message))| Note { manager: self.shown(manager), change, message };
+        let mut notes: Vec<_> = by_manager.into_iter().map(note).collect();
+        notes.sort_by_key(|note| note.change);
+        notes
+    }
+
+    /// Whether the merge may also change a manager through one above it that can't be rendered.
+    fn has_an_unrendered_parent(&self, manager: &ObjectId) -> bool {
+        let parents = self.predictor.sources_of(manager);
+        let mut deltas = parents.iter().filter_map(|parent| self.merge.deltas.get(parent));
+        deltas.any(|delta| matches!(delta.after, After::Failure(Failure::NotRendered(_))))
+    }
+}
+
 /// `removal` is `None` for a manager that isn't live. Gives `None` if nothing changes after all.
-pub(super) fn describe(
-    delta: &Delta,
-    removal: Option<&SourceRemovals>,
-    is_edited: bool,
-) -> Option<(ManagerChange, String)> {
+fn describe(delta: &Delta, removal: Option<&SourceRemovals>, is_edited: bool) -> Option<(ManagerChange, String)> {
     let members = match &delta.after {
         After::Failure(failure) => return Some(of_failure(delta, failure)),
         After::Same => {
@@ -56,7 +90,7 @@ pub(super) fn describe(
         return is_edited.then(|| (ManagerChange::Changed, "Its settings change, and its objects don't.".into()));
     }
     let mut message = format!("Objects in its source: {}.", counts.join(", "));
-    if delta.clusters[0].is_none() && !removal.leaving.is_empty() {
+    if delta.clusters.before.is_none() && !removal.leaving.is_empty() {
         message += " Its cluster isn't read, so what becomes of them isn't known.";
     }
     if let Some(mismatch) = removal.mismatch.as_ref().filter(|_| !removal.leaving.is_empty()) {

@@ -45,71 +45,71 @@ impl SourceRemovals {
 
     pub fn of(lookup: &Lookup, merge: &RenderedMerge, tool: &dyn Tool, manager: &ObjectId, delta: &Delta) -> Self {
         let index = lookup.index;
-        let is_read = delta.clusters[0].is_some();
         let listed = tool.recorded_source(lookup, manager).ok();
+        let rendered = delta.before.clone().and_then(Result::ok);
         let has_list = listed.is_some();
-        let knows_its_source = has_list || matches!(delta.before, Some(Ok(_)));
-        // Without a list, the base's rendering stands in.
-        let rendered = || delta.before.clone()?.ok();
         // In a cluster that isn't read, a list and a rendering may spell one object differently.
-        let recorded = if is_read { listed.or_else(rendered) } else { rendered().or(listed) }.unwrap_or_default();
+        let recorded = if delta.clusters.before.is_some() { listed.or(rendered) } else { rendered.or(listed) };
+        let mut removals =
+            Self { knows_its_source: recorded.is_some(), recorded: recorded.unwrap_or_default(), ..Self::default() };
+
         let unchanged: ProposedMembers;
         let members = match &delta.after {
-            After::Failure(_) => return Self { recorded, knows_its_source, ..Self::default() },
+            After::Failure(_) => return removals,
             After::Renders(members) => members,
             After::Same => {
-                unchanged = recorded.iter().map(|id| (id.clone(), Manifest::Same(Value::Null))).collect();
+                unchanged = removals.recorded.iter().map(|id| (id.clone(), Manifest::Same(Value::Null))).collect();
                 &unchanged
             }
         };
         let staying: BTreeSet<_> = members.keys().map(|id| index.judged_as(id)).collect();
-        let turns_away = delta.clusters[0] != delta.clusters[1];
-        let leaving: Vec<_> =
-            recorded.iter().filter(|id| turns_away || !staying.contains(&index.judged_as(id))).cloned().collect();
-        let mismatch = match &delta.before {
+        let leaves = |id: &&ObjectId| delta.turns_to_another_cluster() || !staying.contains(&index.judged_as(id));
+        removals.leaving = removals.recorded.iter().filter(leaves).cloned().collect();
+        removals.mismatch = match &delta.before {
             Some(Err(_)) => Some(Mismatch::BaseNotRendered),
-            Some(Ok(rendered)) => difference(&recorded, rendered, |id| tool.may_not_record(index, manager, id)),
+            Some(Ok(rendered)) => {
+                difference(&removals.recorded, rendered, |id| tool.may_not_record(index, manager, id))
+            }
             None => None,
         };
-        let mut consequences = Consequences::default();
-        if !is_read || !knows_its_source && matches!(delta.after, After::Renders(_)) {
-            if !leaving.is_empty() || !knows_its_source {
-                lookup.note_unread(
-                    manager,
-                    if is_read { UnreadReason::UnreadableManager } else { UnreadReason::RemoteDestination },
-                );
-            }
-        } else if turns_away {
-            consequences.keep(lookup, &leaving, Why::LeftBehind);
-        } else {
-            let change = change_of(merge, manager, delta, members, &leaving);
-            consequences = tool.on_merge(lookup, &change).unwrap_or_else(|| {
-                lookup.note_unread(manager, UnreadReason::UnreadableManager);
-                Consequences::default()
-            });
-            if tool.applies(index, manager, change.proposed) != Applies::Never {
-                for (id, manifest) in members.iter() {
-                    add_scaled_down(lookup, id, manifest, &mut consequences);
-                }
-            }
-        }
+
+        let change = change_of(merge, manager, delta, members, &removals.leaving);
+        let mut consequences = removals.deleted_by(lookup, tool, delta, &change);
         for id in merge.pruned_early.get(manager).into_iter().flatten() {
             consequences.add(id, Effect::uncertain(Why::OldSettings));
         }
-        if mismatch.is_some() || !has_list {
-            // An uninstall takes the live release, whatever either side renders.
-            for edge in consequences
-                .deletes
-                .iter_mut()
-                .filter(|edge| ![Why::Reinstalled, Why::Remedied, Why::HookReplaced].contains(&edge.effect.why))
-            {
-                edge.effect = edge.effect.at_most(Effect::uncertain(Why::RenderedOtherwise));
-            }
+        if removals.mismatch.is_some() || !has_list {
+            doubt_the_rendering(&mut consequences);
         }
         if delta.awaits_sync {
             consequences.weaken(Effect::uncertain(Why::AwaitsSync));
         }
-        Self { recorded, knows_its_source, leaving, mismatch, consequences }
+        Self { consequences, ..removals }
+    }
+
+    /// Notes a gap if that can't be told.
+    fn deleted_by(&self, lookup: &Lookup, tool: &dyn Tool, delta: &Delta, change: &Change) -> Consequences {
+        let mut result = Consequences::default();
+        if delta.clusters.before.is_none() {
+            if !self.leaving.is_empty() || !self.knows_its_source {
+                lookup.note_unread(change.manager, UnreadReason::RemoteDestination);
+            }
+        } else if !self.knows_its_source && matches!(delta.after, After::Renders(_)) {
+            lookup.note_unread(change.manager, UnreadReason::UnreadableManager);
+        } else if delta.turns_to_another_cluster() {
+            result.keep(lookup, &self.leaving, Why::LeftBehind);
+        } else {
+            match tool.on_merge(lookup, change) {
+                Some(deleted) => result = deleted,
+                None => _ = lookup.note_unread(change.manager, UnreadReason::UnreadableManager),
+            }
+            if tool.applies(lookup.index, change.manager, change.proposed) != Applies::Never {
+                for (id, manifest) in change.members {
+                    add_scaled_down(lookup, id, manifest, &mut result);
+                }
+            }
+        }
+        result
     }
 }
 
@@ -117,7 +117,7 @@ impl SourceRemovals {
 pub fn first_apply(lookup: &Lookup, merge: &RenderedMerge, manager: &ObjectId, delta: &Delta) -> Option<Consequences> {
     let (tool, After::Renders(members)) = (renderer_of(manager.kind())?, &delta.after) else { return None };
     let change = change_of(merge, manager, delta, members, &[]);
-    if delta.clusters[1].is_none() || tool.applies(lookup.index, manager, change.proposed) == Applies::Never {
+    if delta.clusters.after.is_none() || tool.applies(lookup.index, manager, change.proposed) == Applies::Never {
         return None;
     }
     let mut result = tool.on_first_apply(lookup, &change);
@@ -159,4 +159,13 @@ fn difference(
     let only_live: Vec<_> = recorded.difference(rendered).filter(|id| !is_excused(id)).cloned().collect();
     let only_rendered = rendered.difference(recorded).filter(|id| !is_excused(id)).count();
     (!only_live.is_empty() || only_rendered > 0).then_some(Mismatch::Differs { only_live, only_rendered })
+}
+
+fn doubt_the_rendering(consequences: &mut Consequences) {
+    for edge in &mut consequences.deletes {
+        // These take what is live, whatever the base renders to.
+        if ![Why::Reinstalled, Why::Remedied, Why::HookReplaced].contains(&edge.effect.why) {
+            edge.effect = edge.effect.at_most(Effect::uncertain(Why::RenderedOtherwise));
+        }
+    }
 }

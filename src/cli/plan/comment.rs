@@ -2,17 +2,20 @@
 
 use std::io::{self, Write};
 
-use super::answer::{MergePlan, PlanManager};
-use crate::cli::{
-    impact::comment::{folded, section, write_dangers, write_the_rest},
-    markdown::{code, prose, sentence},
+use super::headline::headline;
+use crate::{
+    cli::{
+        impact::comment::{folded, section, write_dangers, write_the_rest},
+        markdown::{code, prose, sentence},
+    },
+    plan::{MergePlan, PlanManager},
 };
 
 pub fn write(out: &mut dyn Write, plan: &MergePlan) -> io::Result<()> {
     if plan.is_harmless() {
-        return writeln!(out, "{}", prose(&plan.headline()));
+        return writeln!(out, "{}", prose(&headline(plan)));
     }
-    writeln!(out, "## What this merge would delete\n\n{}", prose(&plan.headline()))?;
+    writeln!(out, "## What this merge would delete\n\n{}", prose(&headline(plan)))?;
     write_dangers(out, &plan.impact)?;
     let described =
         |manager: &PlanManager| format!("{} **{}.** {}", code(&manager.id), manager.change, sentence(&manager.message));

@@ -1,7 +1,10 @@
 //! The words of `--fail-on`.
 
-use super::answer::MergePlan;
-use crate::{cli::impact, model::FindingType, plan::ManagerChange};
+use crate::{
+    cli::impact,
+    model::FindingType,
+    plan::{ManagerChange, MergePlan},
+};
 
 #[derive(Clone, Copy)]
 pub enum PlanGate {

@@ -1,8 +1,8 @@
 //! `plan`: what merging a branch would delete.
 
-mod answer;
 mod comment;
 mod gate;
+mod headline;
 mod table;
 
 use std::{
@@ -15,10 +15,7 @@ use std::{
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::Value;
 
-use self::{
-    answer::{MergePlan, Setting},
-    gate::{PlanGate, gate},
-};
+use self::gate::{PlanGate, gate};
 use super::{
     impact::{Output, diagram, warn_of_undrawn},
     input::Input,
@@ -26,19 +23,13 @@ use super::{
     terminal,
 };
 use crate::{
-    impact::unread_kinds,
-    model::{ObjectId, Settings, text::printable},
-    plan::{self, RenderedMerge},
-    render::{
-        Checkout, Fetcher, Proposed, RenderInputs, YamlBudget, chart::repositories_in_base, manifests,
-        remove_folders_on_signal,
-    },
-    source::{ClusterView, KubeconfigArgs, files::Depth, once::Extent},
+    model::Settings,
+    plan::{self, PlanRequest, Proposal, TOOLS_RENDERER},
+    render::{Checkout, Proposed, YamlBudget, manifests, remove_folders_on_signal},
+    source::{KubeconfigArgs, files::Depth, once::Extent},
 };
 
 const MAX_RENDERED: u64 = 32 << 20;
-/// Of the repositories that were seen instead.
-const MAX_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -79,12 +70,13 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     let checkout = rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose()?;
     let mut view = options.input.open(settings, kubeconfig, Depth::Data).await?;
     view.list(Extent::Unconfirmed, None).await?;
-    let manager = options.manager.as_ref().map(|name| find_manager(&view.index, name)).transpose()?;
-
-    let merge = expand(&mut view, checkout, options.fetch, manager.zip(rendered)).await?;
-    let cluster = view.cluster_name().await?;
-    let setting = Setting { cluster, base: merge.inputs.checkout.as_ref().map(|checkout| checkout.branch.clone()) };
-    let plan = view.with_reads(|lookup| MergePlan::of(lookup, &merge, setting.clone())).await;
+    let proposal = match (checkout, options.manager.as_ref().zip(rendered)) {
+        (Some(checkout), _) => Proposal::Branch(Box::new(checkout)),
+        (None, Some((name, manifests))) => Proposal::Manifests(find_manager(&view.index, name)?, manifests),
+        (None, None) => bail!("--rendered needs --manager"),
+    };
+    let plan =
+        plan::plan(&mut view, PlanRequest { proposal, may_fetch: options.fetch, renderer: TOOLS_RENDERER }).await?;
     // Freeing the index object by object would only delay the exit.
     std::mem::forget(view);
     terminal::print(|out| match options.output {
@@ -104,60 +96,6 @@ impl Options {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
         Proposed { folder, base: self.base.as_deref(), head: self.head.as_deref(), repositories: &self.repositories }
     }
-}
-
-/// Leaves the index with the policies that are proposed.
-async fn expand(
-    view: &mut ClusterView,
-    checkout: Option<Checkout>,
-    may_fetch: bool,
-    given: Option<(ObjectId, Vec<Value>)>,
-) -> anyhow::Result<RenderedMerge> {
-    let documents = view.with_reads(plan::documents).await;
-    let index = &view.index;
-    let trusted =
-        || plan::package_repositories(&documents).into_iter().chain(checkout.iter().flat_map(repositories_in_base));
-    let inputs = RenderInputs {
-        fetcher: if may_fetch { Fetcher::trusting(trusted()) } else { Fetcher::disabled() },
-        unread_kinds: unread_kinds(index).into_iter().collect(),
-        kubernetes_version: view.kubernetes_version().await,
-        api_versions: plan::api_versions(index),
-        data: Default::default(),
-        has_stray_changes: false,
-        checkout,
-        documents,
-    };
-    let mut merge = RenderedMerge::new(index, inputs, given);
-    require_followers(&merge)?;
-    while let wanted = merge.advance(index)
-        && !wanted.is_empty()
-    {
-        for id in wanted {
-            let data = view.data(&id).await;
-            merge.inputs.data.insert(id, data);
-        }
-    }
-    let pruned_early = view.with_reads(|lookup| merge.early_pruning(lookup)).await;
-    merge.adopt_policies(&mut view.index, pruned_early);
-    Ok(merge)
-}
-
-/// The wrong cluster or the wrong branch would otherwise pass for a harmless change.
-fn require_followers(merge: &RenderedMerge) -> anyhow::Result<()> {
-    let Some(checkout) = merge.inputs.checkout.as_ref().filter(|_| !merge.has_followers()) else {
-        return Ok(());
-    };
-    let named =
-        |names: Vec<&String>| names.iter().take(MAX_NAMED).map(|name| printable(name)).collect::<Vec<_>>().join(", ");
-    let seen = match named(merge.repositories().into_iter().collect()) {
-        none if none.is_empty() => "none names a Git repository, or they can't be listed".into(),
-        seen => format!("they name {seen}"),
-    };
-    bail!(
-        "no manager in this cluster follows the branch `{}` of {}: {seen}. Check the context, or pass --base or --repo",
-        printable(&checkout.branch),
-        named(checkout.repositories.iter().collect()),
-    )
 }
 
 /// A renderer that failed upstream in a pipe leaves nothing, or its complaint, and neither is a source without objects.

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::answer::MergePlan;
+use super::headline::headline;
 use crate::{
     cli::{
         impact::table::{heading, write_caveats, write_objects},
         terminal::{BOLD, paint, paragraph},
     },
     model::ObjectId,
+    plan::MergePlan,
 };
 
 /// In each section. JSON has them all.
@@ -16,9 +17,9 @@ const MAX_SHOWN: usize = 30;
 
 pub fn write(out: &mut dyn Write, plan: &MergePlan) -> io::Result<()> {
     if plan.is_harmless() {
-        return writeln!(out, "{}", plan.headline());
+        return writeln!(out, "{}", headline(plan));
     }
-    paragraph(out, "", 0, &plan.headline())?;
+    paragraph(out, "", 0, &headline(plan))?;
     write_objects(out, &plan.impact)?;
     let findings =
         plan.findings.iter().map(|finding| (&finding.id, <&str>::from(finding.kind).to_owned(), &finding.message));
