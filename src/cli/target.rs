@@ -35,7 +35,7 @@ pub struct Place {
     #[arg(short, long)]
     pub namespace: Option<String>,
     /// The object's cluster: a name from the clusters setting, or hub [default: this one]
-    #[arg(long = "remote-cluster", alias = "cluster", value_name = "NAME")]
+    #[arg(long = "remote-cluster", value_name = "NAME")]
     pub cluster: Option<String>,
 }
 
