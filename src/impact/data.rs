@@ -157,3 +157,11 @@ pub fn policies_of(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     }
     policies
 }
+
+/// The volume whose policy decides whether an object's data outlives it.
+pub fn volume_to_retain(lookup: &Lookup, id: &ObjectId) -> Option<ObjectId> {
+    if *id.kind() == *kinds::VOLUME {
+        return Some(id.clone());
+    }
+    Some(binding_of(lookup, id).ok()??.volume.clone())
+}

@@ -27,7 +27,7 @@ mod users;
 pub use allowed::objects_to_mark;
 pub use budget::PredictionBudget;
 pub use cleanup::{Choice, Class, Orphan, SortOptions};
-pub use data::all_data;
+pub use data::{all_data, volume_to_retain};
 pub use flags::{Flagged, flagged, flagged_with};
 pub use gaps::{gaps_of, read_possible_listers, unread_anywhere, unread_kinds};
 pub use handover::{Handover, State, Step, handover};

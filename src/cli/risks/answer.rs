@@ -6,7 +6,10 @@ use crate::{
     answer::gap_of,
     api::{Gap, ObjectReference},
     cli::flags::flags_to_reach,
-    impact::risks::{self, Action, Detail, Risk, RiskGaps, Trigger, volume_to_retain},
+    impact::{
+        risks::{self, Action, Detail, Risk, RiskGaps, Trigger},
+        volume_to_retain,
+    },
     index::Index,
     model::{ObjectId, RiskState, shell, text::titled},
     report,

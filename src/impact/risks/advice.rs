@@ -2,11 +2,11 @@
 
 use super::{
     ancestors::Ancestors,
+    risk::{Action, Trigger},
     scoped::ScopedPredictor,
-    search::{Action, Trigger, volume_to_retain},
 };
 use crate::{
-    impact::{edits::worst_edits, guard::extra_resource, prediction::Predictor, solver::Outcomes},
+    impact::{edits::worst_edits, guard::extra_resource, prediction::Predictor, solver::Outcomes, volume_to_retain},
     index::TrackedReader,
     model::{ObjectId, Outcome, Why, text::printable},
     tools::{

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     gaps::{may_delete_unlisted, unseen_manager},
-    search::Detail,
+    risk::Detail,
 };
 use crate::{
     impact::gaps::{is_unread, managers_without_a_list},

@@ -6,12 +6,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     gaps::kinds_that_may_hide_risks,
-    search::{Detail, Risk, find, volume_to_retain},
+    risk::{Detail, Risk},
+    search::find,
 };
 use crate::{
     impact::{
         data::{all_data, data_kinds_above, is_data, policies_of},
         gaps::is_unread,
+        volume_to_retain,
     },
     index::{Dirty, Index, Links},
     model::{ClusterKind, DataEntry, DataGap, DataVerdict, Finding, HUB, LOCAL, Name, ObjectId, RiskState, Subject},

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::search::{Action, Risk};
+use super::risk::{Action, Risk};
 use crate::{
     impact::gaps::{is_undecoded, may_hold_data_or_manage, unread_anywhere, unread_kinds},
     index::Index,

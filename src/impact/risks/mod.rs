@@ -8,6 +8,7 @@ mod advice;
 mod ancestors;
 mod cache;
 mod gaps;
+mod risk;
 mod scoped;
 mod search;
 #[cfg(test)]
@@ -16,4 +17,5 @@ mod wide;
 
 pub use cache::{ChangedReports, RiskCache};
 pub use gaps::RiskGaps;
-pub use search::{Action, Detail, Risk, Trigger, find, volume_to_retain};
+pub use risk::{Action, Detail, Risk, Trigger};
+pub use search::find;

@@ -7,85 +7,18 @@ use foldhash::HashMap;
 use super::{
     advice::advice,
     ancestors::{Ancestors, Ancestry},
+    risk::{Action, Detail, Risk, Trigger},
     scoped::ScopedPredictor,
 };
 use crate::{
-    impact::{
-        data::loses_data,
-        edits::worst_edits,
-        prediction::{Predictor, Question},
-        solver::Outcomes,
-    },
+    impact::{data::loses_data, edits::worst_edits, prediction::Predictor, solver::Outcomes, volume_to_retain},
     index::TrackedReader,
-    model::{ClusterKind, Marks, ObjectId, Outcome, RiskState, Unread, kinds},
-    tools::{
-        Lookup,
-        argocd::is_driven_by_hand,
-        binding_of, claim_of,
-        consequences::{Manner, Request},
-        is_data_kind,
-    },
+    model::{Marks, ObjectId, Outcome, RiskState, kinds},
+    tools::{Lookup, claim_of, is_data_kind},
 };
 
 /// Objects share the predictions of their common ancestors, which are all in memory at once.
 const OBJECTS_AT_ONCE: usize = 100;
-
-/// What is done to a trigger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
-pub enum Action {
-    /// It is removed from its source, or renamed there.
-    LeavesSource,
-    Edit,
-    Delete,
-}
-
-impl Action {
-    pub(super) fn question(self, object: &ObjectId) -> Question {
-        let manner = if is_driven_by_hand(object.kind()) { Manner::ViaTool } else { Manner::Plain };
-        match self {
-            Self::LeavesSource => Question::Rename(vec![object.clone()]),
-            Self::Edit => Question::Edit(object.clone()),
-            Self::Delete => Question::Delete(vec![object.clone()], Request { manner, ..Request::default() }),
-        }
-    }
-}
-
-/// One act that would lose an object's data.
-#[derive(Debug)]
-pub struct Trigger {
-    pub action: Action,
-    pub object: ObjectId,
-    /// The managers in whose source that is done. A generated Application is its own.
-    pub sources: Vec<ObjectId>,
-    /// From the object with the data up to the trigger.
-    pub chain: Vec<ObjectId>,
-    /// No link of the chain stands in for something that wasn't read.
-    pub is_proven: bool,
-    /// Empty unless it was asked for.
-    pub advice: String,
-}
-
-/// An object whose data some single act would lose.
-pub struct Risk {
-    pub object: ObjectId,
-    pub state: RiskState,
-    /// Sorted.
-    pub triggers: Vec<Trigger>,
-    /// All whose change could change its triggers.
-    pub reads: Vec<ObjectId>,
-    /// A kind that isn't read, and may hold more triggers.
-    pub unread: Option<ClusterKind>,
-    pub unseen_manager: Option<Unread>,
-}
-
-/// How much to find out.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    /// Only the triggers that are commits.
-    ForReports,
-    /// Every trigger, with advice.
-    Whole,
-}
 
 /// Those of some objects that are at risk, in their order.
 pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &'a [ObjectId], detail: Detail) -> impl Iterator<Item = Risk> {
@@ -110,14 +43,6 @@ fn is_listed(lookup: &Lookup, id: &ObjectId) -> bool {
         && index.judged_as(id) == *id
         && loses_data(lookup, id)
         && !claim_of(index, id).is_some_and(|claim| loses_data(lookup, claim))
-}
-
-/// The volume whose policy decides whether an object's data outlives it.
-pub fn volume_to_retain(lookup: &Lookup, id: &ObjectId) -> Option<ObjectId> {
-    if *id.kind() == *kinds::VOLUME {
-        return Some(id.clone());
-    }
-    Some(binding_of(lookup, id).ok()??.volume.clone())
 }
 
 struct Search<'a> {
