@@ -1,10 +1,11 @@
 //! `scan`: one look, in the same reports that the controller writes.
 
 mod baseline;
+mod comment;
 mod data;
 mod filter;
 mod json;
-mod markup;
+mod junit;
 mod page;
 mod shown;
 pub(super) mod table;
@@ -96,8 +97,8 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
         Output::Json => terminal::json(out, &list(&shown.snapshot), true),
         Output::Yaml => terminal::yaml(out, &list(&shown.snapshot)),
         Output::Jsonl => lines(out, &shown),
-        Output::Markdown => Ok(markup::markdown(out, &shown)?),
-        Output::Junit => Ok(markup::junit(out, &shown, fail_on)?),
+        Output::Markdown => Ok(comment::markdown(out, &shown)?),
+        Output::Junit => junit::write(out, &shown, fail_on),
         Output::Html => page::write(out, &page::Content::of(&shown, &cluster, now, &kubeconfig)),
     })?;
     Ok(ExitCode::from(u8::from(failed)))
