@@ -1,11 +1,8 @@
 //! Renders the managers whose inputs change, and then those that they edit, until nothing more changes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{Mutex, PoisonError},
-    thread,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use serde_json::Value;
 
 use super::{
@@ -153,7 +150,7 @@ impl RenderedMerge {
                 return wanted;
             }
             let is_endless = self.waves >= MAX_WAVES || self.deltas.len() + tasks.len() > MAX_MANAGERS;
-            let deltas = in_parallel(&tasks, |task| (task.id.clone(), task.delta(is_endless)));
+            let deltas: Vec<_> = tasks.par_iter().map(|task| (task.id.clone(), task.delta(is_endless))).collect();
             self.deltas.extend(deltas);
             self.waves += 1;
             self.due = if is_endless { BTreeSet::new() } else { self.follow_edits(index) };
@@ -198,20 +195,4 @@ impl RenderedMerge {
             }
         }
     }
-}
-
-/// On as many threads as there are cores, since each mostly waits for one renderer.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let queue = Mutex::new(items.iter());
-    let results = Mutex::new(Vec::new());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
-            scope.spawn(|| {
-                let done: Vec<_> = std::iter::from_fn(next).map(&work).collect();
-                results.lock().unwrap_or_else(PoisonError::into_inner).extend(done);
-            });
-        }
-    });
-    results.into_inner().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,19 +1,20 @@
 //! Runs a renderer without credentials, and within limits of time, memory and output.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, ErrorKind, Write},
     path::Path,
     process::{Child, Command, Stdio},
-    sync::mpsc,
     thread,
     time::Duration,
 };
 
+use process_control::{ChildExt, Control, PipeFilter};
+
 use super::failure::{Failure, Rendered};
 
 pub const MAX_TIME: Duration = Duration::from_secs(20);
-const MAX_OUTPUT: u64 = 32 << 20;
-const MAX_ERRORS: u64 = 16 << 10;
+const MAX_OUTPUT: usize = 32 << 20;
+const MAX_ERRORS: usize = 16 << 10;
 
 /// Leaves a command nothing of the caller's environment but PATH.
 pub fn confine(command: &mut Command, folder: &Path) {
@@ -30,50 +31,56 @@ pub fn run(command: &mut Command, input: Vec<u8>, max_time: Duration) -> io::Res
     let name = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     limit_memory(&child);
-    let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
-    else {
-        return Err(io::ErrorKind::BrokenPipe.into());
-    };
-    let (sender, output) = mpsc::channel();
-    if input.is_empty() {
-        drop(stdin);
-    } else {
+    if let Some(mut stdin) = child.stdin.take()
+        && !input.is_empty()
+    {
         thread::spawn(move || stdin.write_all(&input));
     }
-    thread::spawn(move || sender.send(read_at_most(stdout, MAX_OUTPUT + 1)));
-    let errors =
-        thread::spawn(move || (read_at_most(&mut stderr, MAX_ERRORS), io::copy(&mut stderr, &mut io::sink())).0);
-
-    let exceeded = match output.recv_timeout(max_time) {
-        Ok(output) if output.len() as u64 <= MAX_OUTPUT => {
-            let status = child.wait()?;
-            let errors = errors.join().unwrap_or_default();
-            return Ok(match status.code() {
-                Some(0) => Ok(output),
-                Some(1) => Err(Failure::fails(format!("{name}: {}", gist(&errors)))),
-                _ => Err(Failure::not_rendered(format!("{name} crashed, or ran out of memory"))),
-            });
+    let result = child
+        .controlled_with_output()
+        .time_limit(max_time)
+        .terminate_for_timeout()
+        .stdout_filter(fail_beyond(MAX_OUTPUT))
+        .stderr_filter(skip_beyond(MAX_ERRORS))
+        .wait();
+    let not_rendered = |cause: String| Err(Failure::not_rendered(format!("{name} {cause}")));
+    Ok(match result {
+        Ok(Some(output)) => match output.status.code() {
+            Some(0) => Ok(output.stdout),
+            Some(1) => Err(Failure::fails(format!("{name}: {}", gist(&output.stderr)))),
+            _ => not_rendered("crashed, or ran out of memory".into()),
+        },
+        Ok(None) => not_rendered(format!("took over {} seconds", max_time.as_secs())),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            not_rendered(format!("printed over {} MiB", MAX_OUTPUT >> 20))
         }
-        Ok(_) => format!("printed over {} MiB", MAX_OUTPUT >> 20),
-        Err(_) => format!("took over {} seconds", max_time.as_secs()),
-    };
-    child.kill().and(child.wait())?;
-    Ok(Err(Failure::not_rendered(format!("{name} {exceeded}"))))
+        Err(error) => return Err(error),
+    })
+}
+
+/// The pipe is then closed, which ends the program.
+fn fail_beyond(limit: usize) -> impl PipeFilter {
+    let mut total = 0;
+    move |chunk: &[u8]| {
+        total += chunk.len();
+        if total > limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(true) }
+    }
+}
+
+fn skip_beyond(limit: usize) -> impl PipeFilter {
+    let mut total = 0;
+    move |chunk: &[u8]| {
+        let has_room = total < limit;
+        total += chunk.len();
+        Ok(has_room)
+    }
 }
 
 pub fn missing(name: &str, error: io::Error) -> Failure {
     match error.kind() {
-        io::ErrorKind::NotFound => Failure::not_rendered(format!("`{name}` isn't installed")),
+        ErrorKind::NotFound => Failure::not_rendered(format!("`{name}` isn't installed")),
         _ => Failure::not_rendered(format!("can't run `{name}`: {error}")),
     }
-}
-
-fn read_at_most(from: impl Read, limit: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // A broken pipe shows in the exit status.
-    drop(from.take(limit).read_to_end(&mut bytes));
-    bytes
 }
 
 /// Warnings come before the error, and advice on flags after it.
@@ -83,6 +90,7 @@ fn gist(errors: &[u8]) -> String {
     error.split("\n\n").next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `process_control` would limit the address space, of which Go's programs reserve far more than they use.
 #[cfg(target_os = "linux")]
 fn limit_memory(child: &Child) {
     const MAX_MEMORY: u64 = 2 << 30;
