@@ -4,10 +4,10 @@
 
 use std::{num::NonZeroU32, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use slab::Slab;
 
-use super::{links::Links, members::Members};
+use super::links::Links;
 use crate::model::{ClusterKind, Gap, Name, ObjectId, Subject};
 
 /// Something that a verdict read, besides its own object and that object's listers.
@@ -86,7 +86,7 @@ impl GroupId {
 
 pub struct DependencyGroup {
     pub dependencies: Arc<Dependencies>,
-    pub members: Members,
+    pub members: HashSet<ObjectId>,
 }
 
 /// Every verdict's dependencies, by what they read and by whom they bear on.
@@ -108,20 +108,20 @@ impl DependencyGroups {
         let id = self.by_footprint.get(&dependencies).copied().unwrap_or_else(|| {
             let dependencies = Arc::new(dependencies);
             let slot =
-                self.all.insert(DependencyGroup { dependencies: dependencies.clone(), members: Members::default() });
+                self.all.insert(DependencyGroup { dependencies: dependencies.clone(), members: HashSet::default() });
             let id = GroupId(NonZeroU32::MIN.saturating_add(slot as u32));
             self.link(id, &dependencies, true);
             self.by_footprint.insert(dependencies, id);
             id
         });
-        self.all[id.slot()].members.add(object);
+        self.all[id.slot()].members.insert(object);
         id
     }
 
     pub fn leave(&mut self, object: &ObjectId, id: GroupId) {
         let members = &mut self.all[id.slot()].members;
         members.remove(object);
-        if members.len() == 0 {
+        if members.is_empty() {
             let DependencyGroup { dependencies, .. } = self.all.remove(id.slot());
             self.by_footprint.remove(&dependencies);
             self.link(id, &dependencies, false);
@@ -148,7 +148,7 @@ impl DependencyGroups {
         self.children_of.get(by).flat_map(|id| self.all[id.slot()].members.iter())
     }
 
-    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &Members)> + use<'_> {
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
         self.linked.get(subject).map(|(id, link)| (*link, &self.all[id.slot()].members))
     }
 

@@ -118,7 +118,9 @@ impl Index {
         }
         if let Some(mut record) = new {
             for entry in record.recorded.entries.iter_mut().chain(record.aligned.iter_mut().flatten()) {
-                if let Some((shared, _)) = self.objects.nodes.get(entry.id.at()).and_then(|n| n.get(&entry.id)) {
+                if let Some((shared, _)) =
+                    self.objects.nodes.get(entry.id.at()).and_then(|n| n.get_key_value(&entry.id))
+                {
                     entry.id = shared.clone();
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use triomphe::Arc;
 
 use super::groups::GroupId;
@@ -66,6 +68,8 @@ pub struct Node {
     pub facts: Option<Facts>,
     pub listers: ListingManagers,
     pub group: Option<GroupId>,
+    /// In seconds since 1970, or 0 if that isn't known or kept.
+    pub created: u32,
     /// The list in progress hasn't reached it yet.
     pub unseen: bool,
     /// It waits to be judged again.
@@ -107,3 +111,6 @@ impl ListingManagers {
         }
     }
 }
+
+/// One kind's nodes. Lists and passes mostly visit them in the order in which they were added.
+pub type Nodes = IndexMap<ObjectId, Node, RandomState>;

@@ -1,6 +1,10 @@
 //! Live objects: adding, changing and removing them, and the links that follow from their facts.
 
-use super::{Dependency, Index, node::uid_key, nodes::Nodes, state::enqueue};
+use super::{
+    Dependency, Index,
+    node::{Nodes, uid_key},
+    state::enqueue,
+};
 use crate::model::{ClusterKind, Facts, Kind, Name, ObjectId, Observation, WatchKey, kinds, text::printable};
 
 impl Index {
@@ -21,9 +25,9 @@ impl Index {
         self.set_spec(&id, spec);
         self.set_revision(&id, revision.map(|revision| *revision));
         if self.objects.keeps_creation_times
-            && let Some(nodes) = self.objects.nodes.get_mut(id.at())
+            && let Some(node) = self.objects.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(&id))
         {
-            nodes.set_created(&id, created);
+            node.created = created;
         }
         if let Some(manager) = manager {
             self.set_manager(&id, Some(*manager));
@@ -40,7 +44,7 @@ impl Index {
 
     pub fn remove(&mut self, id: &ObjectId) {
         let node = self.objects.nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id));
-        let Some(old) = node.and_then(|(_, node)| node.facts.take()) else { return };
+        let Some(old) = node.and_then(|node| node.facts.take()) else { return };
         self.relink(id, Some(&old), None);
         if let Some(record) = self.lists.managers.get(id) {
             self.lists
@@ -155,7 +159,7 @@ impl Index {
 
     /// Seconds since 1970, or 0 if unknown.
     pub fn created(&self, id: &ObjectId) -> u32 {
-        self.facts(id).and(self.objects.nodes.get(id.at())).map_or(0, |nodes| nodes.created(id))
+        self.facts(id).and(self.node(id)).map_or(0, |node| node.created)
     }
 
     /// Whether the index already holds exactly what was observed.

@@ -11,8 +11,7 @@ use k8s_openapi::jiff::civil::Date;
 use super::{
     groups::Dependency,
     links::Links,
-    node::{Coverage, ManagerRecord},
-    nodes::Nodes,
+    node::{Coverage, ManagerRecord, Nodes},
 };
 use crate::model::{
     Catalog, ClusterKind, Contents, Kind, Manager, ManagerState, Name, ObjectId, Origin, Revision, Spec, Subject,

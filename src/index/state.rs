@@ -7,9 +7,7 @@ use k8s_openapi::jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{
     groups::{Absence, Dependencies, Dependency, DependencyGroups, ParentKey, ReportLink},
-    members::Members,
-    node::Node,
-    nodes::Nodes,
+    node::{Node, Nodes},
     parts::{Clusters, Dirty, Lists, Objects, Revisions, Spellings, ToolEvidence, Worklist},
 };
 use crate::model::{ClusterKind, Interests, ObjectId, Settings, Subject};
@@ -90,7 +88,7 @@ impl Index {
     pub fn record(&mut self, id: &ObjectId, dependencies: Dependencies) {
         self.work.dirty.add_object(id);
         let Some(nodes) = self.objects.nodes.get_mut(id.at()) else { return };
-        let Some((_, node)) = nodes.get_mut(id) else { return };
+        let Some(node) = nodes.get_mut(id) else { return };
         node.queued = false;
         let old = node.group.map(|group| self.groups.dependencies(group).clone());
         let unchanged = old.as_ref().map_or(dependencies == Dependencies::default(), |old| **old == dependencies);
@@ -113,15 +111,18 @@ impl Index {
             node.group = (dependencies != Dependencies::default()).then(|| self.groups.join(id.clone(), dependencies));
         }
         if node.facts.is_none() && node.group.is_none() && node.listers.iter().next().is_none() {
-            nodes.remove(id);
-            if nodes.len() == 0 {
+            nodes.swap_remove(id);
+            if nodes.len() < nodes.capacity() / 4 {
+                nodes.shrink_to_fit();
+            }
+            if nodes.is_empty() {
                 self.objects.nodes.remove(id.at());
             }
         }
     }
 
     /// The objects that bear on a subject, in groups.
-    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &Members)> + use<'_> {
+    pub fn linked_to(&self, subject: &Subject) -> impl Iterator<Item = (ReportLink, &HashSet<ObjectId>)> + use<'_> {
         self.groups.linked_to(subject)
     }
 
@@ -137,13 +138,14 @@ impl Index {
     }
 
     pub(super) fn node(&self, id: &ObjectId) -> Option<&Node> {
-        Some(self.objects.nodes.get(id.at())?.get(id)?.1)
+        self.objects.nodes.get(id.at())?.get(id)
     }
 
     /// The node, and the copy of its identity that the index holds, so that links share one allocation.
     pub(super) fn node_or_new(&mut self, id: &ObjectId) -> (ObjectId, &mut Node) {
-        let (id, node) = self.objects.nodes.entry(id.at().clone()).or_default().get_or_new(id);
-        (id.clone(), node)
+        let nodes = self.objects.nodes.entry(id.at().clone()).or_default();
+        let entry = nodes.entry(id.clone());
+        (entry.key().clone(), entry.or_default())
     }
 
     pub(super) fn enqueue(&mut self, id: &ObjectId) {
@@ -158,7 +160,7 @@ impl Index {
 }
 
 pub(super) fn enqueue(nodes: &mut HashMap<ClusterKind, Nodes>, queue: &mut Vec<ObjectId>, id: &ObjectId) {
-    if let Some((id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_mut(id))
+    if let Some((_, id, node)) = nodes.get_mut(id.at()).and_then(|nodes| nodes.get_full_mut(id))
         && !std::mem::replace(&mut node.queued, true)
     {
         queue.push(id.clone());
