@@ -115,8 +115,8 @@ pub fn main() -> ExitCode {
                 Ok(code)
             }
         });
-        // Waiting for a name lookup, or freeing the index object by object, would only delay the exit.
-        std::mem::forget(runtime);
+        // Waiting for a name lookup would only delay the exit.
+        runtime.shutdown_background();
         result
     });
     result.unwrap_or_else(|error| {

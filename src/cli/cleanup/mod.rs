@@ -101,8 +101,6 @@ pub async fn run(
             Sorted { orphans, versions, gaps: unread.map(gap_of).collect() }
         })
         .await;
-    // Freeing the index object by object would only delay the exit.
-    let view = std::mem::ManuallyDrop::new(view);
     let index = &view.index;
     let planned = Vec::from_iter(orphans.iter().filter(|orphan| orphan.is_planned));
     terminal::print(|out| match options.output {

@@ -100,8 +100,6 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     view.list(Extent::Unconfirmed, options.targets.place.namespace.as_deref()).await?;
     let question = options.question(options.targets.resolve(&mut view).await?)?;
     let impact = view.with_reads(|lookup| Impact::with_marks(lookup, &question)).await;
-    // Freeing the index object by object would only delay the exit.
-    std::mem::forget(view);
     terminal::print(|out| match options.output {
         Output::Table => Ok(table::write(out, &impact)?),
         Output::Json => terminal::json(out, &impact, true),

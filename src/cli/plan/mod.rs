@@ -77,8 +77,6 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
     };
     let plan =
         plan::plan(&mut view, PlanRequest { proposal, may_fetch: options.fetch, renderer: TOOLS_RENDERER }).await?;
-    // Freeing the index object by object would only delay the exit.
-    std::mem::forget(view);
     terminal::print(|out| match options.output {
         Output::Table => Ok(table::write(out, &plan)?),
         Output::Json => terminal::json(out, &plan, true),

@@ -61,8 +61,6 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
         }
     })
     .await;
-    // Freeing the index object by object would only delay the exit.
-    let view = std::mem::ManuallyDrop::new(view);
     let index = &view.index;
     let chosen = ChosenManagers::of(index, &options.managers);
     let risks = Risks::of(index, &data, &kubeconfig, |risk| concerns(index, &chosen, risk));

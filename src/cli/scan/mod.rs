@@ -75,8 +75,6 @@ pub async fn run(mut options: Options, mut settings: Settings, kubeconfig: Kubec
     view.list(Extent::Everything, options.filter.namespaces.first().map(String::as_str)).await?;
     view.warn_of_unknown(&options.filter.namespaces);
     let cluster = view.cluster_name().await?;
-    // Freeing the index object by object would only delay the exit.
-    let view = std::mem::ManuallyDrop::new(view);
     let index = &view.index;
     let now = Timestamp::now();
     let namer = ReportNamer { own_namespace: view.default_namespace.clone(), ..ReportNamer::default() };
