@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::model::{ClusterKind, Gap, Name, ObjectId, kinds};
 
@@ -33,39 +33,62 @@ const COPIES: [&str; 4] = [
     "openshift.io/token-secret.value",
 ];
 
+const FLUX_SOURCES: &str = "source.toolkit.fluxcd.io";
+
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
 /// One object as JSON text, without its status and field managers, and without a Secret's or a ConfigMap's data.
 pub struct ReducedDocument(Box<str>);
 
 impl ReducedDocument {
-    pub fn of(at: &ClusterKind, object: &Value) -> Self {
-        let is_kept = |key: &str| match key {
-            "metadata" | "status" => false,
-            _ => key == "type" || !Documents::is_private(at),
-        };
-        let without = |map: &Value, is_kept: &dyn Fn(&str) -> bool| -> Value {
-            let fields = map.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
-            fields.map(|(key, value)| (key.clone(), value.clone())).collect()
-        };
-        let mut kept = without(object, &is_kept);
-        let metadata = &object["metadata"];
-        kept["metadata"] = json!({
-            "resourceVersion": metadata["resourceVersion"],
-            "labels": metadata["labels"],
-            "annotations": without(&metadata["annotations"], &|key| !COPIES.contains(&key)),
-        });
-        // It tells which repository a Flux source's artifact was made from.
-        if let Some(origin) = object["status"]["artifact"].get("metadata") {
-            kept["status"] = json!({"artifact": {"metadata": origin}});
+    /// What isn't kept is only skipped over, which is several times as fast as reading it.
+    pub fn of(at: &ClusterKind, json: &[u8]) -> serde_json::Result<Self> {
+        let mut kept = Map::new();
+        for (key, raw) in serde_json::from_slice::<Fields>(json)? {
+            let value = match &*key {
+                "metadata" => reduced_metadata(raw)?,
+                // It tells which repository a Flux source's artifact was made from.
+                "status" if at.kind.group() == FLUX_SOURCES => {
+                    json!({"artifact": {"metadata": parse(raw)?["artifact"]["metadata"]}})
+                }
+                "status" => continue,
+                "spec" if at.kind == *kinds::CRD => json!({"conversion": parse(raw)?["conversion"]}),
+                key if Documents::is_private(at) && key != "type" => continue,
+                _ => parse(raw)?,
+            };
+            kept.insert(key, value);
         }
-        if at.kind == *kinds::CRD {
-            kept["spec"] = json!({"conversion": object["spec"]["conversion"]});
-        }
-        Self(kept.to_string().into())
+        Ok(Self(serde_json::to_string(&kept)?.into()))
     }
 
     fn parse(&self) -> Value {
         serde_json::from_str(&self.0).unwrap_or_default()
     }
+}
+
+fn parse(raw: &RawValue) -> serde_json::Result<Value> {
+    serde_json::from_str(raw.get())
+}
+
+/// None if it is no map.
+fn fields(raw: &RawValue) -> serde_json::Result<Fields<'_>> {
+    if raw.get().starts_with('{') { serde_json::from_str(raw.get()) } else { Ok(Fields::new()) }
+}
+
+fn reduced_metadata(metadata: &RawValue) -> serde_json::Result<Value> {
+    let mut kept = json!({"resourceVersion": null, "labels": null, "annotations": {}});
+    for (key, raw) in fields(metadata)? {
+        match &*key {
+            "resourceVersion" | "labels" => kept[key] = parse(raw)?,
+            "annotations" => {
+                for (name, text) in fields(raw)?.into_iter().filter(|(name, _)| !COPIES.contains(&&**name)) {
+                    kept["annotations"][name] = parse(text)?;
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(kept)
 }
 
 /// The whole objects that a command has read.

@@ -73,7 +73,10 @@ async fn fetch(
         if is_token {
             object["type"] = kinds::TOKEN_TYPE.into();
         }
-        objects.insert(id, ReducedDocument::of(at, &object));
+        match ReducedDocument::of(at, object.to_string().as_bytes()) {
+            Ok(document) => _ = objects.insert(id, document),
+            Err(_) => is_whole = false,
+        }
     };
     query.list(connection, |json| add(json, false)).await.map_err(|error| error.gap())?;
     if at.kind == *kinds::SECRET {

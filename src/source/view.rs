@@ -83,7 +83,7 @@ impl ClusterView {
         match &self.connections {
             Some(connections) => read_data(connections, &self.index, id).await,
             None if self.index.read_status(id.at(), id.namespace()).is_unseen() => Err(()),
-            None => Ok(self.details.data.get(id).cloned()),
+            None => self.details.data.get(id).map(|json| serde_json::from_str(json).map_err(drop)).transpose(),
         }
     }
 

@@ -34,7 +34,7 @@ pub struct Dump {
 #[derive(Default)]
 pub struct FileDetails {
     pub documents: Documents,
-    pub data: HashMap<ObjectId, Value>,
+    pub data: HashMap<ObjectId, String>,
     /// By the object that stores a revision.
     contents: HashMap<ObjectId, Option<Contents>>,
 }
@@ -147,10 +147,10 @@ impl Dump {
         let is_helms_storage = seen.revision.is_some();
         self.index.apply(seen);
         if self.depth >= Depth::Documents {
-            let whole = parse(object)?;
-            self.details.documents.add(id.clone(), ReducedDocument::of(id.at(), &whole));
+            let document = ReducedDocument::of(id.at(), json).map_err(|error| unreadable(object, error))?;
+            self.details.documents.add(id.clone(), document);
             if self.depth == Depth::Data && Documents::is_private(id.at()) && !is_helms_storage {
-                self.details.data.insert(id.clone(), whole);
+                self.details.data.insert(id.clone(), object.json.clone());
             }
         }
         if is_helms_storage && (self.depth >= Depth::Documents || self.index.settings.helm.read_manifests) {
@@ -231,8 +231,11 @@ impl Dump {
 
 /// Skipping over JSON accepts a little more than reading it does, such as half of a surrogate pair.
 fn parse(object: &FileObject) -> Result<Value, String> {
-    let unreadable = |error| format!("{} {}: {error}", object.kind, object.metadata.name);
-    serde_json::from_str(&object.json).map_err(unreadable)
+    serde_json::from_str(&object.json).map_err(|error| unreadable(object, error))
+}
+
+fn unreadable(object: &FileObject, error: serde_json::Error) -> String {
+    format!("{} {}: {error}", object.kind, object.metadata.name)
 }
 
 /// Listed by `kubectl get`, but made up on each request: nothing manages these, and no watch sees them.
