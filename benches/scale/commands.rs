@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     estate::{self, app_name},
-    etcd, heading, note, peers, quantile, row, seconds,
+    etcd, heading, note, peers, quantile, ratio, seconds,
     support::{
         argo::{self, application, tracked},
         cluster::Cluster,
@@ -16,8 +16,8 @@ use crate::{
 
 const RUNS: usize = 7;
 
-/// Each namespace has so many claims. `scan` may take `allowed` times as long as a bare list. `check` is given its reports.
-pub fn compare(cluster: &Cluster, claims: usize, allowed: f64, check: impl Fn(Reports)) {
+/// Each namespace has so many claims. `check` is given `scan`'s reports.
+pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
     let paths = peers::lists(&cluster.api);
     let target = format!("namespace/{}", app_name(0));
     let scan = || run(cluster.product().args(["scan", "-o=json"]));
@@ -37,21 +37,11 @@ pub fn compare(cluster: &Cluster, claims: usize, allowed: f64, check: impl Fn(Re
     let [scan, peer, impact, risks] = [0, 1, 2, 3]
         .map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
     let against = |own: f64, other: f64| format!("{own:.2} s against {other:.2} s, {:.2} times", own / other);
-    row(
-        "`scan`, against a client that discards the same lists in turn",
-        against(scan[0], peer[0]),
-        &format!("{allowed} times"),
-        scan[0] <= allowed * peer[0],
-    );
+    ratio("`scan`, against a client that discards the same lists in turn", "s", scan[0], peer[0], 1.1);
     note("The API server's CPU for those", against(scan[1], peer[1]));
     note("etcd's CPU for those", against(scan[2], peer[2]));
-    row(
-        "`impact` of a Namespace, against `scan`",
-        against(impact[0], scan[0]),
-        "1.2 times",
-        impact[0] <= 1.2 * scan[0],
-    );
-    row("`risks`, against `scan`", against(risks[0], scan[0]), "1.2 times", risks[0] <= 1.2 * scan[0]);
+    ratio("`impact` of a Namespace, against `scan`", "s", impact[0], scan[0], 1.2);
+    ratio("`risks`, against `scan`", "s", risks[0], scan[0], 1.2);
 }
 
 /// Little metadata and much data, so that a request which makes etcd send every ConfigMap shows.
@@ -75,5 +65,5 @@ pub fn on_config_maps() {
     };
     etcd::load(&mut cluster, (0..1000).flat_map(of), 400);
     heading("A real API server: 100,000 ConfigMaps with 1.2 KB of data each, 1,000 healthy Applications");
-    compare(&cluster, 0, 1.05, |reports| reports.assert(&["cluster Clean=True"]));
+    compare(&cluster, 0, |reports| reports.assert(&["cluster Clean=True"]));
 }

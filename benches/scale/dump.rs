@@ -1,24 +1,30 @@
-//! `scan -f` on one large List, as `kubectl get` writes it, against Python's `json.load` of the JSON.
+//! `scan -f` on one large List, as `kubectl get` writes it, against parsers that do nothing else; and `plan -f`.
 
 use std::{
     io::{BufWriter, Write},
+    path::Path,
     process::Command,
 };
 
+use serde::Deserialize;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::{
-    estate, heading, note, quantile, row,
-    support::{programs::product, reports::Reports},
+    estate::{self, REPOSITORY},
+    heading, note,
+    plan::write_checkout_with_one_change,
+    quantile, ratio, seconds,
+    support::{
+        programs::{path_with_programs, product},
+        reports::Reports,
+    },
     usage::Usage,
 };
 
 const APPS: usize = 1000;
 /// It ends at once, since freeing what it has read is no part of reading.
 const LOAD: &str = "import json, os, sys; kept = json.load(open(sys.argv[1])); os._exit(0)";
-/// A third of what the YAML library's streaming reader takes, which is 6.4 times Python's time.
-const YAML_TARGET: f64 = 2.1;
 
 pub fn run() {
     heading("`scan -f` on a List of 100,000 objects and 1,000 Applications");
@@ -28,20 +34,53 @@ pub fn run() {
     let yaml =
         write(["apiVersion: v1\nitems:\n", "", "kind: List\n"], |object| serde_saphyr::to_string(&[object]).unwrap());
     let load = || Usage::of(Command::new("python3").args(["-c", LOAD]).arg(json.path()));
-    let rounds: Vec<_> = (0..3).map(|_| [load(), scan(&json), scan(&yaml)]).collect();
+    let checkout = tempfile::tempdir().unwrap();
+    write_checkout_with_one_change(checkout.path());
+    let rounds: Vec<_> = (0..3).map(|_| [load(), scan(&json), scan(&yaml), plan(&json, checkout.path())]).collect();
     assert!(rounds.iter().flatten().all(|usage| usage.has_succeeded));
-    let [python, of_json, of_yaml] = [0, 1, 2].map(|which| {
-        let median =
-            |figure: fn(&Usage) -> f64| quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5);
-        (median(|usage| usage.seconds), median(|usage| usage.peak))
-    });
-    note("Python's `json.load`", format!("{:.1} s, peak RSS {:.0} MiB", python.0, python.1));
-    for (format, file, (time, peak), target) in [("JSON", json, of_json, 0.7), ("YAML", yaml, of_yaml, YAML_TARGET)] {
-        let size = file.as_file().metadata().unwrap().len() / 1_000_000;
-        let ratio = time / python.0;
-        let measured = format!("{time:.1} s, {ratio:.2} times Python's; peak RSS {peak:.0} MiB");
-        row(&format!("{format}, {size} MB"), measured, &format!("{target} times"), ratio <= target);
+    let median = |which: usize, figure: fn(&Usage) -> f64| {
+        quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5)
+    };
+    let [python, of_json, of_yaml, of_plan] = [0, 1, 2, 3].map(|which| median(which, |usage| usage.seconds));
+    let library = quantile((0..3).map(|_| seconds(|| parse_and_discard(&yaml))).collect(), 0.5);
+
+    let size = |file: &NamedTempFile| file.as_file().metadata().unwrap().len() / 1_000_000;
+    ratio(&format!("JSON, {} MB, against Python's `json.load`", size(&json)), "s", of_json, python, 0.7);
+    ratio(&format!("YAML, {} MB, against the YAML library alone", size(&yaml)), "s", of_yaml, library, 1.25);
+    ratio("`plan -f` of one change, against `scan -f` of the JSON", "s", of_plan, of_json, 1.3);
+    let peaks = [0, 1, 2, 3].map(|which| format!("{:.0}", median(which, |usage| usage.peak)));
+    note("Peak RSS of Python, JSON, YAML and `plan`", format!("{} MiB", peaks.join(", ")));
+}
+
+/// An item that is read as a value, and dropped at once.
+#[derive(Deserialize)]
+#[serde(from = "Value")]
+struct Discarded;
+
+impl From<Value> for Discarded {
+    fn from(_: Value) -> Self {
+        Self
     }
+}
+
+#[derive(Deserialize)]
+struct List {
+    items: Vec<Discarded>,
+}
+
+fn parse_and_discard(yaml: &NamedTempFile) {
+    let text = std::fs::read_to_string(yaml.path()).unwrap();
+    let options =
+        serde_saphyr::options! { with_snippet: false, emit_comments: false, strict_booleans: true, budget: None };
+    assert!(serde_saphyr::from_str_with_options::<List>(&text, options).unwrap().items.len() > 100 * APPS);
+}
+
+fn plan(file: &NamedTempFile, checkout: &Path) -> Usage {
+    let mut plan = product();
+    plan.env("PATH", path_with_programs()).arg("plan").arg(checkout);
+    let usage = Usage::of(plan.args(["--repo", REPOSITORY, "--complete", "-o=json", "-f"]).arg(file.path()));
+    assert!(usage.output.contains(r#""outcome": "Deleted""#), "{}", usage.output);
+    usage
 }
 
 fn write([head, separator, tail]: [&str; 3], item: fn(&Value) -> String) -> NamedTempFile {

@@ -135,7 +135,7 @@ fn mass_deletion() {
     row(
         "2,000 of an Application's 8,000 members are deleted",
         measured,
-        "20 times; under a second",
-        reads <= 20 && delay < 1.0,
+        "20 times; a third of that period",
+        reads <= 20 && delay < SETTLE.as_secs_f64() / 3.0,
     );
 }

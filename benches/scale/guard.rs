@@ -11,7 +11,7 @@ use crate::{
     allow_all,
     cluster::{loaded, touch, wait_for_the_verdicts},
     estate::app_name,
-    heading, quantile, row, seconds,
+    heading, note, quantile, ratio, row, seconds,
     support::{
         argo::application,
         at_rest,
@@ -51,15 +51,10 @@ pub fn run() {
     assert_eq!(guard::decisions(&guarded, "unchecked"), 0);
     let with = stop(&cluster, guarded);
 
-    let shown = |[median, p99]: [f64; 2]| format!("p99 {p99:.1} ms, median {median:.1} ms");
-    let measured = format!("{}; with a webhook that allows all, {}", shown(allowed), shown(baseline));
-    row(
-        "An allowed DELETE of an Application with 100 objects",
-        measured,
-        "5 ms more at p99",
-        allowed[1] <= baseline[1] + 5.0,
-    );
-    row("A refused DELETE of a Namespace with 100 objects", shown(refused), "p99 50 ms", refused[1] <= 50.0);
+    let what = "An allowed DELETE of an Application with 100 objects, at p99, against a webhook that allows all";
+    ratio(what, "ms", allowed[1], baseline[1], 2.0);
+    ratio("A refused DELETE of a Namespace with 100 objects, against the same", "ms", refused[1], baseline[1], 2.0);
+    note("Their medians", format!("{:.0} ms and {:.0} ms, against {:.0} ms", allowed[0], refused[0], baseline[0]));
     row("Peak RSS", format!("{with:.1} MiB, against {without:.1} MiB"), "4 MiB more", with <= without + 4.0);
 }
 

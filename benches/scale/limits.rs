@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     estate::{identified, project},
-    heading, row,
+    heading, quantile, row,
     support::{
         argo::{application, synced_status},
         helm::{gzip, storage},
@@ -57,12 +57,13 @@ pub fn run() {
             false,
         ),
     ];
+    let baseline = quantile((0..3).map(|_| rendered(&cases[0].1).0.seconds).collect(), 0.5);
     for (what, manifest, must_be_read) in cases {
         for (how, (usage, is_read)) in [("stored", stored(&manifest)), ("rendered", rendered(&manifest))] {
             let outcome = if is_read { "Read" } else { "Refused" };
             let measured = format!("{outcome} in {:.1} s, with a peak of {:.0} MiB", usage.seconds, usage.peak);
-            let is_met = usage.seconds <= 3.0 && usage.peak <= 100.0 && (is_read || !must_be_read);
-            row(&format!("{what}, {how}"), measured, "3 s and 100 MiB", is_met);
+            let is_met = usage.seconds <= 5.0 * baseline && usage.peak <= 100.0 && (is_read || !must_be_read);
+            row(&format!("{what}, {how}"), measured, "5 times as long as the CRDs, and 100 MiB", is_met);
         }
     }
 }

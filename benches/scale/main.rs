@@ -1,4 +1,6 @@
 //! `make bench`: the figures of docs/performance.md, with their peers measured in the same run. Linux only.
+//!
+//! Machines differ, so each target is a size, a count, or a ratio to a baseline from the same run.
 
 mod allow_all;
 mod bursts;
@@ -73,6 +75,12 @@ fn heading(title: &str) {
 fn row(what: &str, measured: String, target: &str, is_met: bool) {
     HAS_MISSED.fetch_or(!is_met, Ordering::Relaxed);
     println!("| {what} | {measured} | {target} | {} |", if is_met { "yes" } else { "NO" });
+}
+
+/// A time, which may be so many times a baseline's from the same run.
+fn ratio(what: &str, unit: &str, own: f64, baseline: f64, allowed: f64) {
+    let measured = format!("{own:.2} {unit} against {baseline:.2} {unit}: {:.2} times", own / baseline);
+    row(what, measured, &format!("{allowed} times"), own <= allowed * baseline);
 }
 
 /// A figure that has no target.

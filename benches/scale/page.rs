@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     cluster::loaded,
-    heading, note, quantile, row, seconds,
+    heading, note, quantile, ratio, row, seconds,
     support::{browser, process},
 };
 
@@ -20,10 +20,8 @@ pub fn run() {
 
     let output = browser::drive("benches/scale/page.js", &cluster.write("page.html", &html));
     let times: BTreeMap<String, Vec<f64>> = serde_json::from_str(&output).unwrap();
-    for (key, what, target) in
-        [("opening", "Usable after", 2000.0), ("searches", "A search", 100.0), ("clicks", "A click", 100.0)]
-    {
-        let [median, slowest] = [0.5, 1.0].map(|share| quantile(times[key].clone(), share));
-        row(what, format!("{median:.0} ms; the slowest {slowest:.0} ms"), &format!("{target} ms"), slowest <= target);
-    }
+    let median = |key: &str| quantile(times[key].clone(), 0.5);
+    ratio("Opening it, against `scan`", "ms", median("opening"), table * 1000.0, 0.5);
+    ratio("A search, against opening it", "ms", median("searches"), median("opening"), 0.2);
+    ratio("A click, against opening it", "ms", median("clicks"), median("opening"), 0.2);
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     cluster::{APPS, loaded},
     estate::{REPOSITORY, app_name, its_application},
-    heading, quantile, row, seconds,
+    heading, quantile, ratio, seconds,
     support::{
         cluster::Cluster,
         git::{commit_all, write_file, write_files, yaml},
@@ -28,16 +28,12 @@ pub fn run() {
     let cluster = loaded();
     heading("`plan`, with 100,000 objects and 1,000 Applications of 76 manifests");
     let checkout = cluster.file("checkout");
-    write_files(&checkout, &files());
-    commit_all(&checkout);
-
-    write_file(&checkout, &format!("{}/own.yaml", folder(0)), &yaml(&own(0)[1..]));
+    write_checkout_with_one_change(&checkout);
     let rounds =
         (0..3).map(|_| [seconds(|| drop(process::run(cluster.product().arg("scan")))), plan(&cluster, &checkout, 1)]);
     let rounds: Vec<_> = rounds.collect();
     let [scan, one] = [0, 1].map(|which| quantile(rounds.iter().map(|round| round[which]).collect(), 0.5));
-    row("A change to one, against `scan`", format!("{one:.1} s against {scan:.1} s"), "2 s more", one <= scan + 2.0);
-
+    ratio("A change to one, against `scan`", "s", one, scan, 1.4);
     write_file(&checkout, SHARED, &shared("debug"));
     let all = plan(&cluster, &checkout, APPS);
     let next = AtomicUsize::new(0);
@@ -50,7 +46,13 @@ pub fn run() {
     };
     let bare = seconds(|| drop(in_parallel(0..2, render)));
     let what = "A change to the base that all share, against 2,000 runs of Kustomize, two at a time";
-    row(what, format!("{all:.0} s against {bare:.0} s, {:.2} times", all / bare), "1.3 times", all <= 1.3 * bare);
+    ratio(what, "s", all, bare, 1.3);
+}
+
+pub fn write_checkout_with_one_change(checkout: &Path) {
+    write_files(checkout, &files());
+    commit_all(checkout);
+    write_file(checkout, &format!("{}/own.yaml", folder(0)), &yaml(&own(0)[1..]));
 }
 
 /// Returns its time, once it has found so many managers changed.

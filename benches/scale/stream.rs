@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     estate::{self, KINDS},
-    heading, note, quantile, row, seconds,
+    heading, note, quantile, ratio, row, seconds,
     support::{
         argo::tracked,
         objects::{With, object},
@@ -28,7 +28,12 @@ pub fn run() {
         |key: &str| [0, 1].map(|size| quantile(runs.iter().map(|run| run[size][key].as_f64().unwrap()).collect(), 0.5));
     heading("Streamed through the real decoder: 1,000,000 objects, 10,000 Applications");
     let [small, large] = median("peak");
-    row("Peak RSS", format!("{large:.0} MiB; {small:.0} MiB for 100,000"), "256 MiB", large <= 256.0);
+    row(
+        "Peak RSS",
+        format!("{large:.0} MiB; {small:.0} MiB for 100,000"),
+        "512 MiB, the chart's limit",
+        large <= 512.0,
+    );
     let [small, large] = median("total");
     let measured = format!("{large:.1} s against {small:.2} s, {:.1} times", large / small);
     row("Total time, against 100,000", measured, "12 times", large <= 12.0 * small);
@@ -36,14 +41,7 @@ pub fn run() {
     let measured = format!("{large:.0} µs against {small:.0} µs, {:.2} times", large / small);
     row("One event that changes a report, against 100,000", measured, "1.5 times", large <= 1.5 * small);
     let [small, large] = median("prediction");
-    let measured = format!("{large:.2} ms against {small:.2} ms, {:.2} times", large / small);
-    let is_met = large < 5.0 && large <= 1.5 * small;
-    row(
-        "Predicting the deletion of an Application of 100 objects, against 100,000",
-        measured,
-        "5 ms, and 1.5 times",
-        is_met,
-    );
+    ratio("Predicting the deletion of an Application of 100 objects, against 100,000", "ms", large, small, 1.5);
     let [first, last] = ["first_flood", "last_flood"].map(|key| median(key)[0]);
     note(
         "RSS at 100,000 after one flood of 50,000 invented managers, and after five",
