@@ -80,6 +80,7 @@ fn dependencies(files: &Files, folder: &str) -> Rendered<Vec<Value>> {
     Ok(Vec::new())
 }
 
+/// Copies a chart into the stage's folder `at`, with the dependencies that it doesn't hold itself.
 fn put_chart(
     reader: &SourceReader,
     stage: &mut StagedFiles,
@@ -92,30 +93,42 @@ fn put_chart(
         return Err(Failure::not_rendered("its charts are nested too deeply"));
     }
     let names = files.list_through_links(folder)?;
-    for name in names.iter().filter(|_| !reader.is_dry_run()) {
-        stage.put(paths::child(at, name), files.read(&paths::child(folder, name))?)?;
-    }
-    // Each is tried, so that all the inputs are known.
-    let each = dependencies(files, folder)?.into_iter().enumerate().map(|(number, dependency)| {
-        let [name, version, repository] = ["name", "version", "repository"].map(|key| string(&dependency[key]));
-        let is_it = |path: &String| {
-            let rest = path.strip_prefix("charts/").and_then(|path| path.strip_prefix(name)).unwrap_or_default();
-            rest == "/Chart.yaml" || rest.strip_prefix('-').is_some_and(is_versioned_archive)
-        };
-        let at = format!("{at}/charts/dependency-{number}");
-        if names.iter().any(is_it) || repository.is_empty() {
-            Ok(())
-        } else if let Some(path) = repository.strip_prefix("file://") {
-            put_chart(reader, stage, files, &files.folder(&paths::join(folder, path)?)?, &at, depth + 1)
-        } else {
-            let repository = repository.into();
-            let name = name.into();
-            let version = version.into();
-            let fetched = reader.fetch(&Package { repository, name, version, is_chart: true, is_plain_http: false })?;
-            put_chart(reader, stage, &fetched, "", &at, depth + 1)
+    if !reader.is_dry_run() {
+        for name in &names {
+            stage.put(paths::child(at, name), files.read(&paths::child(folder, name))?)?;
         }
-    });
-    each.collect::<Vec<_>>().into_iter().collect()
+    }
+    let mut put_dependency = |number: usize, dependency: &Value| {
+        let [name, version, repository] = ["name", "version", "repository"].map(|key| string(&dependency[key]));
+        if repository.is_empty() || names.iter().any(|path| is_vendored_chart(path, name)) {
+            return Ok(());
+        }
+        let at = format!("{at}/charts/dependency-{number}");
+        if let Some(path) = repository.strip_prefix("file://") {
+            let local = files.folder(&paths::join(folder, path)?)?;
+            return put_chart(reader, stage, files, &local, &at, depth + 1);
+        }
+        let package = Package {
+            repository: repository.into(),
+            name: name.into(),
+            version: version.into(),
+            is_chart: true,
+            is_plain_http: false,
+        };
+        put_chart(reader, stage, &reader.fetch(&package)?, "", &at, depth + 1)
+    };
+    // It goes on after a failure, so that all the inputs are known.
+    let mut result = Ok(());
+    for (number, dependency) in dependencies(files, folder)?.iter().enumerate() {
+        result = result.and(put_dependency(number, dependency));
+    }
+    result
+}
+
+/// Whether a file is that of `charts/NAME/`, or the archive `charts/NAME-VERSION.tgz`.
+fn is_vendored_chart(path: &str, name: &str) -> bool {
+    let Some(rest) = path.strip_prefix("charts/").and_then(|path| path.strip_prefix(name)) else { return false };
+    rest == "/Chart.yaml" || rest.strip_prefix('-').is_some_and(is_versioned_archive)
 }
 
 fn is_versioned_archive(rest: &str) -> bool {
@@ -125,9 +138,11 @@ fn is_versioned_archive(rest: &str) -> bool {
 /// The repositories that the base's charts depend on.
 pub fn repositories_in_base(checkout: &Checkout) -> Vec<String> {
     let files = Files::new(checkout.base.clone(), None);
-    let all = files
-        .named("Chart.yaml")
-        .into_iter()
-        .flat_map(|chart| dependencies(&files, paths::parent(&chart)).unwrap_or_default());
-    all.map(|dependency| string(&dependency["repository"]).to_owned()).collect()
+    let mut repositories = Vec::new();
+    for chart in files.named("Chart.yaml") {
+        for dependency in dependencies(&files, paths::parent(&chart)).unwrap_or_default() {
+            repositories.push(string(&dependency["repository"]).to_owned());
+        }
+    }
+    repositories
 }

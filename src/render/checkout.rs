@@ -76,19 +76,29 @@ impl Checkout {
 
     /// Another branch, a tag or a commit.
     pub(super) fn at(&self, revision: &str) -> Rendered<Arc<Tree>> {
-        let read = || {
-            let branch = if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
-            let of_a_remote =
-                self.remotes.iter().find_map(|remote| self.git.commit(&format!("refs/remotes/{remote}/{branch}")));
-            let is_plain = branch != "HEAD" && !branch.contains(['^', '~', ':', '@', '*', ' ']);
-            let commit = of_a_remote.or_else(|| self.git.commit(revision).filter(|_| is_plain)).ok_or_else(|| {
-                Failure::not_rendered(format!(
-                    "this checkout has no revision `{revision}`; fetch it, unless it is a range"
-                ))
-            })?;
-            Tree::of_commit(&self.git, &self.blobs, &commit).map(Arc::new).map_err(Failure::not_rendered)
+        let mut pinned = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        pinned.entry(revision.into()).or_insert_with(|| self.read_tree(revision)).clone()
+    }
+
+    fn read_tree(&self, revision: &str) -> Rendered<Arc<Tree>> {
+        let Some(commit) = self.commit_of(revision) else {
+            return Err(Failure::not_rendered(format!(
+                "this checkout has no revision `{revision}`; fetch it, unless it is a range"
+            )));
         };
-        self.pinned.lock().unwrap_or_else(PoisonError::into_inner).entry(revision.into()).or_insert_with(read).clone()
+        Tree::of_commit(&self.git, &self.blobs, &commit).map(Arc::new).map_err(Failure::not_rendered)
+    }
+
+    /// A remote's branch comes first, as a manager sees only those.
+    fn commit_of(&self, revision: &str) -> Option<String> {
+        let branch = if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
+        for remote in &self.remotes {
+            if let Some(commit) = self.git.commit(&format!("refs/remotes/{remote}/{branch}")) {
+                return Some(commit);
+            }
+        }
+        let is_plain_name = branch != "HEAD" && !branch.contains(['^', '~', ':', '@', '*', ' ']);
+        if is_plain_name { self.git.commit(revision) } else { None }
     }
 }
 
@@ -119,12 +129,14 @@ fn merge(git: &Git, base: &str, head: &str) -> anyhow::Result<String> {
     }
 }
 
+/// Every name by which a manager may know this repository.
 fn repositories(git: &Git, given: &[String]) -> BTreeSet<String> {
-    // As configured and as `insteadOf` rewrites them, since a manager may name either.
-    let listings = [&["config", "--get-regexp", r"^remote\..*\.url$"][..], &["remote", "--verbose"]];
-    let listings = listings.map(|arguments| git.run(arguments).unwrap_or_default());
-    let of_remotes =
-        listings.iter().flat_map(|listing| listing.lines()).filter_map(|line| line.split_whitespace().nth(1));
-    let own = git.root.to_string_lossy();
-    of_remotes.chain(given.iter().map(|address| &**address)).chain([&*own]).map(repository::name).collect()
+    let configured = git.run(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+    // As `insteadOf` rewrites them.
+    let rewritten = git.run(&["remote", "--verbose"]).unwrap_or_default();
+    let of_remotes = configured.lines().chain(rewritten.lines()).filter_map(|line| line.split_whitespace().nth(1));
+    let mut names: BTreeSet<_> = of_remotes.map(repository::name).collect();
+    names.extend(given.iter().map(|address| repository::name(address)));
+    names.insert(repository::name(&git.root.to_string_lossy()));
+    names
 }

@@ -41,7 +41,7 @@ pub struct Fetcher {
     downloads: Mutex<HashMap<Package, Download>>,
 }
 
-fn plain(repository: &str) -> &str {
+fn without_oci_scheme(repository: &str) -> &str {
     repository.trim_start_matches("oci://").trim_end_matches('/')
 }
 
@@ -51,7 +51,7 @@ impl Fetcher {
     }
 
     pub fn trusting(repositories: impl IntoIterator<Item = String>) -> Self {
-        let trusted = repositories.into_iter().map(|repository| plain(&repository).to_owned()).collect();
+        let trusted = repositories.into_iter().map(|repository| without_oci_scheme(&repository).to_owned()).collect();
         Self { trusted: Some(trusted), ..Self::disabled() }
     }
 
@@ -60,7 +60,7 @@ impl Fetcher {
         let Some(trusted) = &self.trusted else {
             return Err(Failure::not_rendered(format!("it needs something from {place}; pass --fetch")));
         };
-        if !trusted.contains(plain(&package.repository)) {
+        if !trusted.contains(without_oci_scheme(&package.repository)) {
             return Err(Failure::not_rendered(format!("{place} is a new repository, from which nothing is fetched")));
         }
         let is_a_name =
@@ -79,12 +79,13 @@ fn pull(package: &Package) -> Rendered<Tree> {
     let (name, mut command) =
         if package.is_chart { ("helm", helm_pull(package)) } else { ("flux", flux_pull(package)) };
     let result = program::run(command.current_dir(folder.path()), Vec::new(), MAX_TIME);
-    // The manager has other credentials and another network, so it may well succeed.
-    result.map_err(|error| program::missing(name, error))?.map_err(|failure| {
-        Failure::not_rendered(
-            failure.cause().replace(plain(&package.repository), &repository::name(&package.repository)),
-        )
-    })?;
+    if let Err(failure) = result.map_err(|error| program::missing(name, error))? {
+        // The address may hold a password.
+        let cause =
+            failure.cause().replace(without_oci_scheme(&package.repository), &repository::name(&package.repository));
+        // The manager has other credentials and another network, so it may well succeed.
+        return Err(Failure::not_rendered(cause));
+    }
     if !package.is_chart {
         return Tree::of_folder(folder.path());
     }
@@ -98,7 +99,7 @@ fn helm_pull(Package { repository, name, version, is_plain_http, .. }: &Package)
     let is_digest = version.starts_with("sha256:");
     helm.args((!version.is_empty() && !is_digest).then(|| format!("--version={version}")));
     if !repository.starts_with("http") {
-        let chart = format!("oci://{}/{name}", plain(repository));
+        let chart = format!("oci://{}/{name}", without_oci_scheme(repository));
         let digest = if is_digest { format!("@{version}") } else { String::new() };
         helm.arg(format!("{}{digest}", chart.trim_end_matches('/')));
     } else if let Some(alias) = alias_of(repository) {
@@ -115,13 +116,21 @@ fn alias_of(repository: &str) -> Option<&'static str> {
         let listed = Command::new("helm").args(["repo", "list", "--output=json"]).output();
         listed.ok().and_then(|listed| serde_json::from_slice(&listed.stdout).ok()).unwrap_or_default()
     });
-    ADDED.iter().find(|added| plain(string(&added["url"])) == plain(repository)).map(|added| string(&added["name"]))
+    ADDED
+        .iter()
+        .find(|added| without_oci_scheme(string(&added["url"])) == without_oci_scheme(repository))
+        .map(|added| string(&added["name"]))
 }
 
 fn flux_pull(Package { repository, version, is_plain_http, .. }: &Package) -> Command {
     let separator = if version.starts_with("sha256:") { '@' } else { ':' };
     let mut flux = Command::new("flux");
-    flux.args(["pull", "artifact", "--output=.", &format!("oci://{}{separator}{version}", plain(repository))]);
+    flux.args([
+        "pull",
+        "artifact",
+        "--output=.",
+        &format!("oci://{}{separator}{version}", without_oci_scheme(repository)),
+    ]);
     flux.args(is_plain_http.then_some("--insecure-registry"));
     flux
 }

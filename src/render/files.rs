@@ -11,6 +11,8 @@ use super::{
 
 const MAX_LINKS: usize = 16;
 const MAX_FILES: usize = 20_000;
+/// A link to a folder above it makes paths grow without end.
+const MAX_PATH: usize = 1024;
 
 /// What a path leads to, by its real path.
 pub enum Located {
@@ -86,12 +88,12 @@ impl<'a> Files<'a> {
     }
 
     /// For what may read any file of the repository.
-    pub fn touch_any(&self) {
+    pub fn note_any_file(&self) {
         self.note(|reads| reads.is_open_ended = true);
     }
 
     /// For what may read any file in a folder, but for its documentation.
-    pub fn touch(&self, folder: &str) {
+    pub fn note_folder(&self, folder: &str) {
         self.note(|reads| _ = reads.folders.insert(folder.into()));
     }
 
@@ -112,20 +114,21 @@ impl<'a> Files<'a> {
                     return Err(Failure::not_rendered(format!("`{step}` is a submodule")));
                 }
                 Some((step, _)) => return Ok((step == path).then(|| Located::File(path.clone()))),
-                None => {
-                    // A folder whose files are all hidden is still there.
-                    let is_hidden = self.hides.as_ref().is_some_and(|hides| hides(&path, true));
-                    let has_files =
-                        if is_hidden { self.below(&path).next() } else { self.tree.below(&path).next() }.is_some();
-                    let exists = path.is_empty() || has_files;
-                    if !exists {
-                        self.note(|reads| _ = reads.missing_folders.insert(path.clone()));
-                    }
-                    return Ok(exists.then_some(Located::Folder(path)));
-                }
+                None => return Ok(self.has_folder(&path).then_some(Located::Folder(path))),
             };
         }
         Err(Failure::fails("its links go round in a circle"))
+    }
+
+    fn has_folder(&self, path: &str) -> bool {
+        // A folder whose files are all hidden is still there, unless it is hidden itself.
+        let is_hidden = self.hides.as_ref().is_some_and(|hides| hides(path, true));
+        let first_file = if is_hidden { self.below(path).next() } else { self.tree.below(path).next() };
+        let exists = path.is_empty() || first_file.is_some();
+        if !exists {
+            self.note(|reads| _ = reads.missing_folders.insert(path.into()));
+        }
+        exists
     }
 
     /// A folder's real path.
@@ -153,7 +156,7 @@ impl<'a> Files<'a> {
 
     /// The files and links below a real folder, relative to it.
     pub fn list(&self, folder: &str) -> Rendered<Vec<String>> {
-        self.touch(folder);
+        self.note_folder(folder);
         self.require_known(|unknown| paths::ancestors(unknown).any(|above| above == folder))?;
         let start = if folder.is_empty() { 0 } else { folder.len() + 1 };
         let listed: Vec<_> = self.below(folder).take(MAX_FILES + 1).map(|path| path[start..].into()).collect();
@@ -164,10 +167,13 @@ impl<'a> Files<'a> {
     pub fn list_through_links(&self, folder: &str) -> Rendered<Vec<String>> {
         let mut files = Vec::new();
         let mut folders = vec![(String::new(), folder.to_owned())];
-        let mut budget = 0..MAX_FILES;
+        let mut visited = 0;
         while let Some((seen_as, real)) = folders.pop() {
             for name in self.list(&real)? {
-                budget.next().filter(|_| seen_as.len() < 1024).ok_or_else(|| too_many(folder))?;
+                visited += 1;
+                if visited > MAX_FILES || seen_as.len() >= MAX_PATH {
+                    return Err(too_many(folder));
+                }
                 match self.locate(&paths::child(&real, &name))? {
                     Some(Located::File(_)) => files.push(paths::child(&seen_as, &name)),
                     Some(Located::Folder(linked)) => folders.push((paths::child(&seen_as, &name), linked)),

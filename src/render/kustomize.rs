@@ -59,18 +59,16 @@ pub struct Build<'a> {
 impl Build<'_> {
     /// Returns YAML.
     pub fn run(self, reader: &SourceReader) -> Rendered<Vec<u8>> {
-        let mut walk =
-            KustomizeWalk { files: self.files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
+        let mut walk = KustomizeWalk::new(self.files);
         walk.kustomization(self.folder, self.kustomization, 0);
-        walk.failure.map_or(Ok(()), Err)?;
-        build(reader, &walk.stage, &staged(self.folder), self.is_unrestricted)
+        build(reader, &walk.finish()?, &staged(self.folder), self.is_unrestricted)
     }
 }
 
 /// Notes all that a folder's kustomization refers to, for a program that may build it. `false` if it has none.
-pub fn touch_references(files: &Files, folder: &str) -> bool {
+pub fn note_references(files: &Files, folder: &str) -> bool {
     let Ok(Some(kustomization)) = kustomization_in(files, folder) else { return false };
-    let mut walk = KustomizeWalk { files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
+    let mut walk = KustomizeWalk::new(files);
     walk.kustomization(folder, kustomization, 0);
     true
 }
@@ -78,14 +76,13 @@ pub fn touch_references(files: &Files, folder: &str) -> bool {
 /// Applies a kustomization's patches and images to manifests.
 pub fn transform(reader: &SourceReader, objects: &[Value], mut kustomization: Value) -> Rendered<Vec<Value>> {
     let nothing = Files::new(Default::default(), None);
-    let mut walk =
-        KustomizeWalk { files: &nothing, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None };
+    let mut walk = KustomizeWalk::new(&nothing);
     walk.value("", "", &mut kustomization, 0);
-    walk.failure.map_or(Ok(()), Err)?;
+    let mut stage = walk.finish()?;
     kustomization["resources"] = ["all.yaml"].into();
-    walk.stage.put(staged("all.yaml"), manifests::stream(objects))?;
-    walk.stage.put(staged(FILE_NAMES[0]), kustomization.to_string().into())?;
-    manifests::parse(&build(reader, &walk.stage, ROOT, false)?)
+    stage.put(staged("all.yaml"), manifests::stream(objects))?;
+    stage.put(staged(FILE_NAMES[0]), kustomization.to_string().into())?;
+    manifests::parse(&build(reader, &stage, ROOT, false)?)
 }
 
 fn build(reader: &SourceReader, stage: &StagedFiles, folder: &str, is_unrestricted: bool) -> Rendered<Vec<u8>> {
@@ -106,7 +103,16 @@ struct KustomizeWalk<'a> {
     failure: Option<Failure>,
 }
 
-impl KustomizeWalk<'_> {
+impl<'a> KustomizeWalk<'a> {
+    fn new(files: &'a Files<'a>) -> Self {
+        Self { files, stage: StagedFiles::default(), seen: BTreeSet::new(), failure: None }
+    }
+
+    /// The files to build with, or the first failure.
+    fn finish(self) -> Rendered<StagedFiles> {
+        self.failure.map_or(Ok(self.stage), Err)
+    }
+
     fn note(&mut self, result: Rendered<()>) {
         self.failure = self.failure.take().or(result.err());
     }
@@ -132,7 +138,7 @@ impl KustomizeWalk<'_> {
                     let key = key.to_lowercase().replace('ſ', "s");
                     if key.starts_with("helmchart") && value.as_array().is_some_and(|charts| !charts.is_empty()) {
                         self.note(Err(Failure::not_rendered("its kustomization inflates a Helm chart")));
-                        self.files.touch(folder);
+                        self.files.note_folder(folder);
                         self.value(folder, &key, value, depth);
                     } else if !FIELD_KEYS.contains(&&*key) && !is_free_form(&key) {
                         self.value(folder, &key, value, depth);
@@ -145,7 +151,7 @@ impl KustomizeWalk<'_> {
                     _ if FOLDER_KEYS.contains(&key) => self.resource(folder, text, depth),
                     _ if PLUGIN_KEYS.contains(&key) => self.plugins(folder, text, depth),
                     _ if CHART_KEYS.contains(&key) => local(folder, text).and_then(|path| {
-                        self.files.touch(&path);
+                        self.files.note_folder(&path);
                         self.files.locate(&path).map(drop)
                     }),
                     _ if FILE_KEYS.contains(&key) => self.file(folder, key, text),
@@ -197,7 +203,7 @@ impl KustomizeWalk<'_> {
             None => {
                 let path = local(folder, reference)?;
                 if let Some(Located::Folder(real)) = self.files.locate(&path)? {
-                    self.files.touch(&real);
+                    self.files.note_folder(&real);
                     return Err(Failure::not_rendered(format!(
                         "`{path}` builds plugins' settings, which can't be checked"
                     )));
@@ -213,7 +219,7 @@ impl KustomizeWalk<'_> {
                 || kind.ends_with("List")
                 || is_function
             {
-                self.files.touch(folder);
+                self.files.note_folder(folder);
                 return Err(Failure::not_rendered("its kustomization uses a plugin or a function"));
             }
             self.value(folder, "", plugin, depth + 1);

@@ -24,15 +24,16 @@ pub fn mapping(bytes: &[u8]) -> Rendered<Value> {
 
 /// With lists flattened.
 pub fn objects(documents: Vec<Value>) -> Vec<Value> {
-    let each = documents.into_iter().flat_map(|mut document| {
-        let is_list = document["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
-        match document.get_mut("items").filter(|_| is_list).map(Value::take) {
-            Some(Value::Array(items)) => objects(items),
-            Some(_) => Vec::new(),
-            None => vec![document],
+    let mut all = Vec::new();
+    for mut document in documents {
+        let is_list = string(&document["kind"]).ends_with("List") && document.get("items").is_some();
+        if !is_list {
+            all.push(document);
+        } else if let Value::Array(items) = document["items"].take() {
+            all.extend(objects(items));
         }
-    });
-    each.collect()
+    }
+    all
 }
 
 /// What a renderer printed.

@@ -6,7 +6,14 @@ use crate::model::kinds;
 
 /// Replaces each by its JSON text. Returns whether there was any.
 pub fn pack(manifest: &mut Value) -> bool {
-    schemas(manifest).map(|schema| *schema = schema.to_string().into_boxed_str().into_string().into()).count() > 0
+    let mut has_any = false;
+    for schema in schemas(manifest) {
+        let mut text = schema.to_string();
+        text.shrink_to_fit();
+        *schema = text.into();
+        has_any = true;
+    }
+    has_any
 }
 
 pub fn unpack(manifest: &mut Value) {

@@ -116,7 +116,8 @@ impl<'a> SourceReader<'a> {
             return Ok(());
         }
         let mut reads = self.reads.borrow_mut();
-        (reads.is_open_ended, reads.follows_base) = (true, true);
+        reads.is_open_ended = true;
+        reads.follows_base = true;
         if self.inputs.has_stray_changes {
             return Err(Failure::not_rendered(
                 "its artifact is made from this repository; pass its output with --rendered",

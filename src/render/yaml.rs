@@ -36,7 +36,7 @@ pub struct YamlBudget {
 
 thread_local! {
     /// Of the text that is being parsed. The parser of several documents takes no seed that could carry it.
-    static LEFT: Cell<YamlBudget> = const { Cell::new(YamlBudget::for_settings()) };
+    static REMAINING: Cell<YamlBudget> = const { Cell::new(YamlBudget::for_settings()) };
 }
 
 impl YamlBudget {
@@ -58,9 +58,9 @@ impl YamlBudget {
             return Err(Failure::not_rendered(TOO_LARGE));
         }
         let options = yaml_limits::options(MAX_EVENTS, MAX_TEXT);
-        LEFT.set(*self);
+        REMAINING.set(*self);
         let documents = serde_saphyr::from_multiple_with_options::<BudgetedValue>(&text, options);
-        *self = LEFT.get();
+        *self = REMAINING.get();
         let documents = documents.map_err(|error| failure(&error))?;
         Ok(documents
             .into_iter()
@@ -80,11 +80,11 @@ fn failure(error: &serde_saphyr::Error) -> Failure {
 }
 
 /// For one value, and the memory that it points to.
-fn pay<E: de::Error>(memory: usize) -> Result<(), E> {
-    let left = LEFT.get();
+fn spend<E: de::Error>(memory: usize) -> Result<(), E> {
+    let left = REMAINING.get();
     let after = left.values.checked_sub(1).zip(left.memory.checked_sub(memory + size_of::<Value>()));
     let (values, memory) = after.ok_or(E::custom("past the limit"))?;
-    LEFT.set(YamlBudget { values, memory, ..left });
+    REMAINING.set(YamlBudget { values, memory, ..left });
     Ok(())
 }
 
@@ -113,7 +113,7 @@ impl<'de> DeserializeSeed<'de> for BudgetVisitor {
 macro_rules! visit_scalars {
     ($($method:ident: $type:ty),*) => {
         $(fn $method<E: de::Error>(self, value: $type) -> Result<Value, E> {
-            pay(0).map(|()| value.into())
+            spend(0).map(|()| value.into())
         })*
     };
 }
@@ -128,7 +128,7 @@ impl<'de> de::Visitor<'de> for BudgetVisitor {
     visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64);
 
     fn visit_unit<E: de::Error>(self) -> Result<Value, E> {
-        pay(0).map(|()| Value::Null)
+        spend(0).map(|()| Value::Null)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
@@ -137,12 +137,12 @@ impl<'de> de::Visitor<'de> for BudgetVisitor {
 
     fn visit_string<E: de::Error>(self, mut text: String) -> Result<Value, E> {
         text.shrink_to_fit();
-        pay(text.len().next_multiple_of(16)).map(|()| text.into())
+        spend(text.len().next_multiple_of(16)).map(|()| text.into())
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut all = Vec::new();
-        pay(0)?;
+        spend(0)?;
         while let Some(item) = items.next_element_seed(Self { depth: self.depth + 1 })? {
             all.push(item);
         }
@@ -152,16 +152,16 @@ impl<'de> de::Visitor<'de> for BudgetVisitor {
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
         let mut all = Map::new();
-        let before = LEFT.get().memory;
-        pay(0)?;
+        let before = REMAINING.get().memory;
+        spend(0)?;
         while let Some(key) = fields.next_key::<String>()? {
-            pay(key.len() + if all.len().is_multiple_of(KEYS_PER_NODE) { MAP_NODE } else { 0 })?;
+            spend(key.len() + if all.len().is_multiple_of(KEYS_PER_NODE) { MAP_NODE } else { 0 })?;
             all.insert(key, fields.next_value_seed(Self { depth: self.depth + 1 })?);
         }
         let mut map = Value::Object(all);
-        if self.depth <= DEPTH_OF_ITEMS && LEFT.get().packs_schemas && schemas::pack(&mut map) {
-            LEFT.set(YamlBudget { memory: before, ..LEFT.get() });
-            pay(memory_of(&map))?;
+        if self.depth <= DEPTH_OF_ITEMS && REMAINING.get().packs_schemas && schemas::pack(&mut map) {
+            REMAINING.set(YamlBudget { memory: before, ..REMAINING.get() });
+            spend(memory_of(&map))?;
         }
         Ok(map)
     }

@@ -26,7 +26,7 @@ pub enum Language {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct FillRequest {
     language: Language,
     template: Value,
     rows: Vec<Value>,
@@ -37,17 +37,17 @@ pub fn fill(reader: &SourceReader, language: Language, template: &Value, rows: &
     if rows.is_empty() || !template.to_string().contains("{{") {
         return Ok(vec![template.clone(); rows.len()]);
     }
-    let order = serde_json::to_vec(&Order { language, template: template.clone(), rows: rows.into() });
+    let request = serde_json::to_vec(&FillRequest { language, template: template.clone(), rows: rows.into() });
     let mut command = Command::new(std::env::current_exe()?);
-    let answer = reader.pipe(command.arg(COMMAND), order.map_err(Failure::not_rendered)?);
+    let answer = reader.pipe(command.arg(COMMAND), request.map_err(Failure::not_rendered)?);
     let answer =
         answer.map_err(|failure| Failure::not_rendered(format!("its template is too costly: {}", failure.cause())))?;
     serde_json::from_slice(&answer).map_err(Failure::not_rendered)?
 }
 
-/// Reads an order, and gives the answer.
+/// Reads a request, and gives the answer.
 pub fn serve(input: impl Read) -> anyhow::Result<Vec<u8>> {
-    let Order { language, template, rows } = serde_json::from_reader(std::io::BufReader::new(input))?;
+    let FillRequest { language, template, rows } = serde_json::from_reader(std::io::BufReader::new(input))?;
     let mut engine = engine::Engine::new(language);
     let answer: Rendered<Vec<_>> = rows.iter().map(|row| engine.fill(&template, row)).collect();
     Ok(serde_json::to_vec(&answer)?)
