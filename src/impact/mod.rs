@@ -17,6 +17,7 @@ pub mod guard;
 mod handover;
 mod kubernetes;
 mod prediction;
+mod references;
 mod registrations;
 mod releases;
 pub mod risks;

@@ -1,8 +1,9 @@
 //! The classes of orphans, and what is asked and said of each orphan.
 
-use crate::model::{Finding, Kind, ObjectId};
-
-const RBAC: &str = "rbac.authorization.k8s.io";
+use crate::{
+    impact::references::RBAC,
+    model::{Finding, Kind, ObjectId},
+};
 
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, serde::Serialize)]

@@ -23,19 +23,19 @@ pub const UNREAD: &str = "Some of the kinds that could use it can't be read.";
 pub struct Doubts<'a> {
     lookup: &'a Lookup<'a>,
     mentions: &'a Mentions,
-    blind_spots: RefCell<HashMap<Name, Option<String>>>,
+    unread_by_cluster: RefCell<HashMap<Name, Option<String>>>,
     aggregations: RefCell<HashMap<Name, Result<Selectors, NotRead>>>,
 }
 
 impl<'a> Doubts<'a> {
     pub fn new(lookup: &'a Lookup<'a>, mentions: &'a Mentions) -> Self {
-        Self { lookup, mentions, blind_spots: RefCell::default(), aggregations: RefCell::default() }
+        Self { lookup, mentions, unread_by_cluster: RefCell::default(), aggregations: RefCell::default() }
     }
 
     /// What wasn't read in a cluster. Any kind can name an object or depend on it, and any list can hold it.
-    pub fn blind_spot(&self, cluster: &Name) -> Option<String> {
+    pub fn unread_in(&self, cluster: &Name) -> Option<String> {
         let find = || self.unread_kind(cluster).or_else(|| self.unread_list(cluster));
-        self.blind_spots.borrow_mut().entry(cluster.clone()).or_insert_with(find).clone()
+        self.unread_by_cluster.borrow_mut().entry(cluster.clone()).or_insert_with(find).clone()
     }
 
     fn unread_kind(&self, cluster: &Name) -> Option<String> {
@@ -78,7 +78,7 @@ impl<'a> Doubts<'a> {
             "It has no selector, so it may stand for something outside the cluster.".into()
         } else if index.facts(id).is_some_and(|facts| token_account(id, &facts.stamps).is_some()) {
             "It is a token, which may be in use outside the cluster.".into()
-        } else if let Some(key) = self.telling_label(id)? {
+        } else if let Some(key) = self.distinctive_label(id)? {
             format!("A program may find it by its label {}, which no other kind has.", printable(&key))
         } else {
             return Ok(None);
@@ -86,7 +86,7 @@ impl<'a> Doubts<'a> {
         Ok(Some(doubt))
     }
 
-    fn telling_label(&self, id: &ObjectId) -> Result<Option<String>, NotRead> {
+    fn distinctive_label(&self, id: &ObjectId) -> Result<Option<String>, NotRead> {
         if !Documents::is_private(id.at()) {
             return Ok(None);
         }

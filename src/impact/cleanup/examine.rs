@@ -14,8 +14,8 @@ use crate::{
         gaps::unread_kinds,
         kubernetes::unknown_finalizers,
         prediction::{Predictor, Question},
+        references::is_workload,
         solver::{Outcomes, Reached},
-        users::WORKLOADS,
     },
     index::Index,
     model::{EntryFlags, Marks, ObjectId, Outcome, Reason, Why, kinds, text::printable},
@@ -58,8 +58,10 @@ impl Examined {
 pub fn examine(lookup: &Lookup, choices: &[Choice]) -> Vec<Examined> {
     let predictor = Predictor::new(lookup);
     let predicted = predict_each(&predictor, choices);
-    let mentions =
-        Mentions::search(lookup, predicted.iter().flatten().flat_map(|outcomes| passive(lookup.index, outcomes)));
+    let mentions = Mentions::search(
+        lookup,
+        predicted.iter().flatten().flat_map(|outcomes| possibly_unused(lookup.index, outcomes)),
+    );
     let mut examiner = Examiner {
         predictor: &predictor,
         doubts: Doubts::new(lookup, &mentions),
@@ -91,13 +93,14 @@ fn predict_each(predictor: &Predictor, choices: &[Choice]) -> Vec<Option<Outcome
 }
 
 /// The objects that go and are of a kind that can be unused. Not those that every Namespace has, nor a tool's storage.
-fn passive<'a>(index: &'a Index, outcomes: &'a Outcomes) -> impl Iterator<Item = &'a ObjectId> {
+fn possibly_unused<'a>(index: &'a Index, outcomes: &'a Outcomes) -> impl Iterator<Item = &'a ObjectId> {
     let is_incidental = move |id: &ObjectId, reached: &Reached| {
         let is_built_in = index.facts(id).is_some_and(|facts| facts.is(Marks::BUILT_IN));
         reached.cause.is_some() && (is_built_in || index.revision_in(id).is_some())
     };
-    let passive = outcomes.going().filter(move |(id, reached)| can_be_unused(id.kind()) && !is_incidental(id, reached));
-    passive.map(|(id, _)| id)
+    let possibly_unused =
+        outcomes.going().filter(move |(id, reached)| can_be_unused(id.kind()) && !is_incidental(id, reached));
+    possibly_unused.map(|(id, _)| id)
 }
 
 struct Examiner<'a> {
@@ -120,7 +123,7 @@ impl Examiner<'_> {
             users.extend(usage.users);
         }
         let mut mentions = BTreeMap::new();
-        for named in passive(index, outcomes) {
+        for named in possibly_unused(index, outcomes) {
             let staying = self.mentions.of(named).iter().filter(|holder| outcomes.of(holder) != Outcome::Deleted);
             mentions.extend(staying.filter(|holder| *holder != named).map(|holder| (holder.clone(), named.clone())));
         }
@@ -132,7 +135,7 @@ impl Examiner<'_> {
         if going().any(runs_pods) {
             classes.insert(Class::Workload, "It runs Pods.".into());
         }
-        let doubt = self.doubts.blind_spot(id.cluster()).or_else(|| (!are_users_read).then(|| UNREAD.into()));
+        let doubt = self.doubts.unread_in(id.cluster()).or_else(|| (!are_users_read).then(|| UNREAD.into()));
         classes.extend(doubt.or(self.doubt(choice, outcomes)).map(|why| (Class::Review, why)));
         let takes = going().filter(|id| outcomes.of(id) == Outcome::Deleted).cloned().collect();
         Examined { id: id.clone(), takes, classes, users, mentions, is_predicted: true }
@@ -164,8 +167,9 @@ impl Examiner<'_> {
             if other == id { doubt } else { format!("{other} goes with it. {doubt}") }
         };
         // All are asked, so that one round of reads serves them all.
-        let of_passive: Vec<_> =
-            passive(lookup.index, outcomes).filter_map(|other| Some(about(other, self.doubts.about(other)?))).collect();
+        let of_possibly_unused: Vec<_> = possibly_unused(lookup.index, outcomes)
+            .filter_map(|other| Some(about(other, self.doubts.about(other)?)))
+            .collect();
         if finding.reason == Reason::NoManager && !is_named {
             return Some("No manager ever had it, so somebody may have made it on purpose.".into());
         }
@@ -180,7 +184,7 @@ impl Examiner<'_> {
         let wanted = self.wanted_elsewhere(id, outcomes);
         wanted
             .map(|other| format!("It takes along {other}, which a manager still has."))
-            .or(of_passive.into_iter().next())
+            .or(of_possibly_unused.into_iter().next())
     }
 
     /// Something that goes with an orphan, and that a surviving manager lists or another than the orphan's own claims.
@@ -197,5 +201,5 @@ impl Examiner<'_> {
 }
 
 fn runs_pods(id: &ObjectId) -> bool {
-    id.kind().name() != "PodTemplate" && WORKLOADS.iter().any(|(group, kind)| id.kind().is(group, kind))
+    id.kind().name() != "PodTemplate" && is_workload(id.kind())
 }

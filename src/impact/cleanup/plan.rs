@@ -46,16 +46,12 @@ impl SortOptions<'_> {
             orphans = examined.iter().map(|orphan| self.classify(orphan, &deleted_by)).collect();
             let planned = examined.iter().zip(&orphans).filter(|(_, orphan): &(_, &Orphan)| orphan.is_planned);
             let next = planned.flat_map(|(orphan, _)| orphan.takes.iter().map(|taken| (taken, &orphan.id))).collect();
-            if std::mem::replace(&mut deleted_by, next) == deleted_by {
+            if deleted_by == next {
                 break;
             }
+            deleted_by = next;
         }
-        let mut depths = HashMap::<ObjectId, usize>::default();
-        for orphan in (0..MAX_ROUNDS).flat_map(|_| &orphans) {
-            let depth = orphan.after.iter().map(|user| depths.get(user).map_or(1, |depth| depth + 1)).max();
-            depths.insert(orphan.id.clone(), depth.unwrap_or_default());
-        }
-        orphans.sort_by_key(|orphan| (depths[&orphan.id], orphan.classes.contains(&Class::Cascades)));
+        put_users_first(&mut orphans);
         orphans
     }
 
@@ -101,4 +97,16 @@ fn is_being_collected(index: &Index, id: &ObjectId, depth: usize) -> bool {
             OwnerState::Found => depth > 0 && is_being_collected(index, &owner.id, depth - 1),
             _ => false,
         })
+}
+
+/// Of those at one depth, what cascades comes last.
+fn put_users_first(orphans: &mut [Orphan]) {
+    let mut depths = HashMap::<ObjectId, usize>::default();
+    for _ in 0..MAX_ROUNDS {
+        for orphan in orphans.iter() {
+            let depth = orphan.after.iter().map(|user| depths.get(user).map_or(1, |depth| depth + 1)).max();
+            depths.insert(orphan.id.clone(), depth.unwrap_or_default());
+        }
+    }
+    orphans.sort_by_key(|orphan| (depths[&orphan.id], orphan.classes.contains(&Class::Cascades)));
 }
