@@ -57,9 +57,11 @@ impl Contention {
         }
         let is_repair = last.content == content;
         if is_repair {
-            (last.repairs, last.repaired_at) = (last.repairs + 1, now);
+            last.repairs += 1;
+            last.repaired_at = now;
         }
-        (last.content, last.at) = (content, now);
+        last.content = content;
+        last.at = now;
         is_repair && last.repairs >= FREE_REPAIRS
     }
 }

@@ -139,7 +139,9 @@ impl Controller {
         let mut is_partial = true;
         while let Some(update) = next {
             is_partial &= update.is_partial();
-            update.failure().inspect(|category| self.instruments.count_error(category));
+            if let Some(category) = update.failure() {
+                self.instruments.count_error(category);
+            }
             self.follower.apply(&mut self.index, update);
             next = self.follower.try_next();
         }

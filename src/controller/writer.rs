@@ -185,7 +185,8 @@ impl Writer {
                 let metadata = report.metadata_mut();
                 metadata.resource_version = stored.map(|stored| stored.resource_version.clone());
                 metadata.labels.get_or_insert_default().extend(foreign.labels.into_iter().flatten());
-                (metadata.annotations, metadata.finalizers) = (foreign.annotations, foreign.finalizers);
+                metadata.annotations = foreign.annotations;
+                metadata.finalizers = foreign.finalizers;
                 let owners =
                     owner.map(cluster_report).into_iter().chain(foreign.owner_references.into_iter().flatten());
                 metadata.owner_references = Some(owners.collect());

@@ -69,7 +69,7 @@ struct Coverage<'m> {
 
 impl<'m> Coverage<'m> {
     fn of(predictor: &Predictor, prediction: &Prediction, is_marked: &'m dyn Fn(&ObjectId) -> bool) -> Self {
-        let coverage = Self::from_seeds(predictor, prediction.initial_effects.iter(), is_marked);
+        let coverage = Self::from_initial_effects(predictor, prediction.initial_effects.iter(), is_marked);
         // One merge often removes a manager and its folder. What it prunes on its way out would go with it anyway.
         let mut taken_along = HashSet::default();
         for manager in &prediction.pruning {
@@ -83,10 +83,10 @@ impl<'m> Coverage<'m> {
             return coverage;
         }
         let others = prediction.initial_effects.iter().filter(|initial| !taken_along.contains(&initial.object));
-        Self::from_seeds(predictor, others, is_marked)
+        Self::from_initial_effects(predictor, others, is_marked)
     }
 
-    fn from_seeds<'s>(
+    fn from_initial_effects<'s>(
         predictor: &Predictor,
         initial_effects: impl Iterator<Item = &'s InitialEffect>,
         is_marked: &'m dyn Fn(&ObjectId) -> bool,

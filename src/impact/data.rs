@@ -13,20 +13,21 @@ use crate::{
     verdict::Graph,
 };
 
-fn mark(index: &Index, id: &ObjectId) -> Option<bool> {
+/// What `kube-ownership.dev/data` says, if it is there.
+fn data_annotation(index: &Index, id: &ObjectId) -> Option<bool> {
     index.facts(id)?.stamps.is_marked_as_data()
 }
 
 /// Whether it may hold data, whatever becomes of that.
 pub fn is_data(index: &Index, id: &ObjectId) -> bool {
-    holds_data(index, id.kind()) || index.facts(id).is_some_and(|facts| shows_data(id, facts))
+    is_kind_of_data(index, id.kind()) || index.facts(id).is_some_and(|facts| says_it_holds_data(id, facts))
 }
 
-fn shows_data(id: &ObjectId, facts: &Facts) -> bool {
+fn says_it_holds_data(id: &ObjectId, facts: &Facts) -> bool {
     facts.stamps.is_marked_as_data() == Some(true) || data::holds_data(id.kind(), &facts.stamps)
 }
 
-fn holds_data(index: &Index, kind: &Kind) -> bool {
+fn is_kind_of_data(index: &Index, kind: &Kind) -> bool {
     *kind == *kinds::VOLUME_CLAIM || *kind == *kinds::VOLUME || is_data_kind(&index.settings, kind)
 }
 
@@ -34,7 +35,8 @@ fn holds_data(index: &Index, kind: &Kind) -> bool {
 pub fn all_data(index: &Index) -> Vec<ObjectId> {
     let mut by_kind = HashMap::default();
     let is_data = |(id, facts): &(&ObjectId, &Facts)| {
-        *by_kind.entry(id.kind().clone()).or_insert_with(|| holds_data(index, id.kind())) || shows_data(id, facts)
+        *by_kind.entry(id.kind().clone()).or_insert_with(|| is_kind_of_data(index, id.kind()))
+            || says_it_holds_data(id, facts)
     };
     let mut all: Vec<_> = index.all_facts().filter(is_data).map(|(id, _)| id.clone()).collect();
     all.sort();
@@ -43,13 +45,13 @@ pub fn all_data(index: &Index) -> Vec<ObjectId> {
 
 /// Whether nobody minds losing it. The nearest annotation wins, and a volume follows its claim.
 pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
-    if let Some(is_data) = mark(index, id) {
+    if let Some(is_data) = data_annotation(index, id) {
         return !is_data;
     }
     if let Some(claim) = claim_of(index, id) {
         return is_scratch(index, claim);
     }
-    if let Some(is_data) = mark_of_makers(index, id) {
+    if let Some(is_data) = annotation_of_makers(index, id) {
         return !is_data;
     }
     let namespace = match index.spec(id) {
@@ -62,13 +64,13 @@ pub fn is_scratch(index: &Index, id: &ObjectId) -> bool {
 
 /// Whether a claim is scratch only for as long as its StatefulSet or its owner exists.
 pub fn is_scratch_by_its_makers(index: &Index, id: &ObjectId) -> bool {
-    mark(index, id).is_none() && mark_of_makers(index, id) == Some(false)
+    data_annotation(index, id).is_none() && annotation_of_makers(index, id) == Some(false)
 }
 
 /// What a claim's StatefulSet or owners say. Of two that are equally near, the one that calls it data wins.
-fn mark_of_makers(index: &Index, id: &ObjectId) -> Option<bool> {
+fn annotation_of_makers(index: &Index, id: &ObjectId) -> Option<bool> {
     let levels = makers(&TrackedReader::new(index), index, id);
-    levels.iter().find_map(|level| level.iter().filter_map(|maker| mark(index, maker)).max())
+    levels.iter().find_map(|level| level.iter().filter_map(|maker| data_annotation(index, maker)).max())
 }
 
 /// A claim's StatefulSet and owners, then their owners, and so on. Nothing for an object of another kind.
@@ -90,7 +92,7 @@ fn makers(reader: &TrackedReader, index: &Index, id: &ObjectId) -> Vec<Vec<Objec
 
 fn is_scratch_namespace(index: &Index, namespace: &ObjectId) -> bool {
     let is_named = || index.settings.scratch_namespaces.iter().any(|pattern| pattern.matches(namespace.name()));
-    mark(index, namespace).map_or_else(is_named, |is_data| !is_data)
+    data_annotation(index, namespace).map_or_else(is_named, |is_data| !is_data)
 }
 
 /// A StatefulSet's claim can be owned by a Pod too, but ends with that Pod's name rather than beginning with it.
@@ -108,7 +110,7 @@ pub fn loses_data(lookup: &Lookup, id: &ObjectId) -> bool {
     } else if *id.kind() == *kinds::VOLUME_CLAIM {
         match binding_of(lookup, id) {
             Ok(Some(Binding { volume, policy })) => {
-                policy != Ok(ReclaimPolicy::Retain) && mark(index, volume) != Some(false)
+                policy != Ok(ReclaimPolicy::Retain) && data_annotation(index, volume) != Some(false)
             }
             Ok(None) => false,
             Err(NotRead) => true,

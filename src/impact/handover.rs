@@ -48,7 +48,7 @@ enum Role {
 }
 
 /// A manager's members. `Err` says why they aren't known.
-fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<ObjectId>, String> {
+fn members(lookup: &Lookup, manager: &ObjectId, role: Role) -> Result<BTreeSet<ObjectId>, String> {
     let index = lookup.index;
     let unreadable = || format!("The list of {manager} can't be read.");
     if index.manager_gap(manager).is_some() {
@@ -59,7 +59,7 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
     }
     let Some(record) = index.manager(manager) else {
         let claimants = Graph(index).claimants(manager).cloned().collect();
-        return if side == Role::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
+        return if role == Role::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
     };
     for storage in record.state().storage.iter() {
         lookup.request(&storage.stored_as);
@@ -67,7 +67,7 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
     if !record.is_checked() || record.state().fault.is_some() {
         return Err(unreadable());
     }
-    let left_out = if side == Role::New {
+    let left_out = if role == Role::New {
         EntryFlags::HOOK | EntryFlags::REQUIRES_PRUNING | EntryFlags::NOT_APPLIED
     } else {
         EntryFlags::HOOK
@@ -83,9 +83,15 @@ fn members(lookup: &Lookup, manager: &ObjectId, side: Role) -> Result<BTreeSet<O
 pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
     let index = lookup.index;
     let mut result = Handover::default();
-    let [of_old, of_new] = [(old, Role::Old), (new, Role::New)].map(|(manager, side)| {
-        members(lookup, manager, side).map_err(|obstacle| result.obstacles.push(obstacle)).unwrap_or_default()
-    });
+    let mut members_of = |manager, role| match members(lookup, manager, role) {
+        Ok(members) => members,
+        Err(obstacle) => {
+            result.obstacles.push(obstacle);
+            BTreeSet::new()
+        }
+    };
+    let of_old = members_of(old, Role::Old);
+    let of_new = members_of(new, Role::New);
     for manager in [old, new] {
         note_gaps_around(lookup, manager);
     }
@@ -101,8 +107,8 @@ pub fn handover(lookup: &Lookup, old: &ObjectId, new: &ObjectId) -> Handover {
         };
         result.items.insert(id, state);
     }
-    let speaker = index.storage_owner(new).unwrap_or(new);
-    if let Some(doubt) = index.manager(speaker).and_then(|record| record.state().doubt.as_ref()) {
+    let reporting_manager = index.storage_owner(new).unwrap_or(new);
+    if let Some(doubt) = index.manager(reporting_manager).and_then(|record| record.state().doubt.as_ref()) {
         result.obstacles.push(format!("{new} is in the middle of a change, or failed at one ({doubt})."));
     }
     if result.items.values().any(|state| *state == State::Waiting) {
@@ -164,11 +170,11 @@ fn note_gaps_around(lookup: &Lookup, manager: &ObjectId) {
 }
 
 fn retire(lookup: &Lookup, old: &ObjectId, new: &ObjectId, of_new: &BTreeSet<ObjectId>, result: &mut Handover) {
-    let (index, Some((old_tool, new_tool))) = (lookup.index, tool_of(old.kind()).zip(tool_of(new.kind()))) else {
-        return;
-    };
-    let needed: BTreeSet<_> =
-        new_tool.bookkeeping(lookup, new).into_iter().chain(of_new.iter().chain([new]).cloned()).collect();
+    let index = lookup.index;
+    let Some((old_tool, new_tool)) = tool_of(old.kind()).zip(tool_of(new.kind())) else { return };
+    let mut needed = of_new.clone();
+    needed.insert(new.clone());
+    needed.extend(new_tool.bookkeeping(lookup, new));
     let Retirement { patch, mut leftovers, obstacles } = old_tool.retirement(lookup, old);
     result.obstacles.extend(obstacles);
     leftovers.retain(|id| index.facts(id).is_some() && !needed.contains(id));

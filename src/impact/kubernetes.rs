@@ -43,21 +43,23 @@ pub fn on_delete(lookup: &Lookup, users: &Users, registrations: &Registrations, 
         ("", "Namespace") => delete_all(graph.contents(id), Why::InNamespace, &mut result),
         _ if *id.kind() == *kinds::CRD => {
             delete_all(graph.instances(id), Why::Instance, &mut result);
-            graph.defined_by(id).inspect(|at| registrations.add_withdrawn(lookup, at, &mut result));
+            if let Some(at) = graph.defined_by(id) {
+                registrations.add_withdrawn(lookup, &at, &mut result);
+            }
         }
-        ("", "Service") => service(lookup, id, &mut result),
-        ("", "ServiceAccount") => tokens(lookup, id, &mut result),
-        ("", "Node") => node(lookup, users, id, &mut result),
-        ("", "PersistentVolumeClaim") => claim(lookup, users, id, &mut result),
+        ("", "Service") => add_parts_of_service(lookup, id, &mut result),
+        ("", "ServiceAccount") => add_tokens(lookup, id, &mut result),
+        ("", "Node") => add_pods_on_node(lookup, users, id, &mut result),
+        ("", "PersistentVolumeClaim") => add_volume_and_holders(lookup, users, id, &mut result),
         ("", "PersistentVolume") if lookup.has_finalizer(id, "kubernetes.io/pv-protection") => {
             result.waits_for.extend(claim_of(lookup.index, id).cloned());
         }
-        _ => operators_object(lookup, id, &mut result),
+        _ => add_for_custom_resource(lookup, id, &mut result),
     }
     result
 }
 
-fn operators_object(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
+fn add_for_custom_resource(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
     add_operators_deletions(lookup, id, result);
     if may_delete_claims_unseen(id.kind()) && unknown_finalizers(lookup, id).next().is_some() {
         for claim in lookup.index.dependents(id).flat_map(|set| claims_of_set(lookup.index, set)) {
@@ -73,7 +75,7 @@ fn delete_all(objects: Vec<&ObjectId>, why: Why, result: &mut Consequences) {
     result.wait_for_all();
 }
 
-fn service(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
+fn add_parts_of_service(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
     let service = lookup.document(id).unwrap_or_default();
     let addresses = ClusterKind::new(id.cluster(), &Kind::new("networking.k8s.io", "IPAddress"));
     let addresses = items(&service["spec"]["clusterIPs"]).iter().map(|address| addresses.id("", text(address)));
@@ -83,7 +85,7 @@ fn service(lookup: &Lookup, id: &ObjectId, result: &mut Consequences) {
     }
 }
 
-fn tokens(lookup: &Lookup, account: &ObjectId, result: &mut Consequences) {
+fn add_tokens(lookup: &Lookup, account: &ObjectId, result: &mut Consequences) {
     for id in lookup.index.children_of(&ParentKey::Token(account.clone())) {
         let effect = match lookup.document(id) {
             Ok(secret) if secret["type"] == kinds::TOKEN_TYPE => Effect::deleted(Why::AccountDeleted),
@@ -94,14 +96,14 @@ fn tokens(lookup: &Lookup, account: &ObjectId, result: &mut Consequences) {
     }
 }
 
-fn node(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequences) {
+fn add_pods_on_node(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequences) {
     let Ok(pods) = users.pods_on(id) else { return };
     for pod in pods.iter().filter(|pod| lookup.index.facts(pod).is_some()) {
         result.add(pod, Effect::deleted(Why::NodeDeleted)).timing = Timing::Afterwards;
     }
 }
 
-fn claim(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequences) {
+fn add_volume_and_holders(lookup: &Lookup, users: &Users, id: &ObjectId, result: &mut Consequences) {
     if let Ok(Some(Binding { volume, policy })) = binding_of(lookup, id) {
         let effect = match policy {
             Ok(ReclaimPolicy::Delete) => Effect::deleted(Why::Reclaimed),

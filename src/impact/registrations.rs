@@ -31,7 +31,8 @@ impl Registrations {
             let definitions = || Arc::new(served.map(|(kind, info)| named(&kinds::CRD, info.crd_name(kind))).collect());
             let causes = self.0.borrow_mut().entry(service.clone()).or_insert_with(definitions).clone();
             let edge = result.add(&service, Effect::deleted(Why::Unregistered));
-            (edge.timing, edge.joint) = (Timing::Afterwards, Some(JointCauses { causes, if_one_stays: None }));
+            edge.timing = Timing::Afterwards;
+            edge.joint = Some(JointCauses { causes, if_one_stays: None });
         }
     }
 }

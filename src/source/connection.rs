@@ -251,7 +251,11 @@ fn build_client(mut config: Config, buffers: Buffers) -> Result<Client, BoxError
     if authentication.is_some() {
         // kube would run a plugin again each time that it looks for a client certificate, and add a second token.
         let AuthInfo { exec, auth_provider, username, token, token_file, .. } = &mut config.auth_info;
-        (*exec, *auth_provider, *username, *token, *token_file) = (None, None, None, None, None);
+        *exec = None;
+        *auth_provider = None;
+        *username = None;
+        *token = None;
+        *token_file = None;
     }
     // Only kube's own client can go through a proxy.
     if config.proxy_url.is_none() {

@@ -342,7 +342,9 @@ impl Follower {
     /// Has a kind listed again, because its watch has missed something.
     pub fn relist(&self, at: &ClusterKind) {
         // Not `notify_one`: a watcher that isn't watching now is already on its way to a fresh view.
-        self.watchers.get(&(at.clone(), None)).inspect(|running| running.relist.notify_waiters());
+        if let Some(running) = self.watchers.get(&(at.clone(), None)) {
+            running.relist.notify_waiters();
+        }
     }
 
     /// Takes the news that a kind's resourceVersion went back. The built-in kinds share their storage with nearly all

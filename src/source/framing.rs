@@ -75,7 +75,8 @@ impl Framer {
         };
         self.past_lines += newlines(&buffer[..done]);
         buffer.drain(..done);
-        (self.wanted, self.buffer) = (buffer.len() * 2, buffer);
+        self.wanted = buffer.len() * 2;
+        self.buffer = buffer;
         result
     }
 

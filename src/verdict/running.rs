@@ -59,7 +59,8 @@ impl RunningVerdict {
                 (counts, cache.about(index, subject, objects.iter()))
             }
             _ => {
-                (*self, *scope) = (Self::default(), Scope::Whole);
+                *self = Self::default();
+                *scope = Scope::Whole;
                 headline.as_ref()?;
                 (Counts::default(), cache.about(index, subject, with_findings(index, subject)))
             }

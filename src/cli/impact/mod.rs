@@ -140,7 +140,9 @@ pub fn warn_of_undrawn(impact: &Impact) {
     if !impact.gaps.is_empty() {
         tracing::warn!("more may go than is drawn, since not everything could be read; -o table says what");
     }
-    gaps::hidden_dangers(&impact.gaps).inspect(|sentence| tracing::warn!("{sentence}"));
+    if let Some(sentence) = gaps::hidden_dangers(&impact.gaps) {
+        tracing::warn!("{sentence}");
+    }
 }
 
 pub fn diagram(impact: &Impact) -> Diagram {

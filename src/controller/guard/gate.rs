@@ -76,9 +76,9 @@ impl ReviewHandler {
         }
         let request = Request { review, attempt, deadlines };
         let answer = timeout_at(deadlines.ruling, self.ask(attempt.clone())).await.unwrap_or(Err(NoRuling::Late));
-        match (answer, attempt.waiver(&self.settings)) {
+        match (answer, attempt.allowed_because(&self.settings)) {
             (Ok(ruling), _) => self.carry_out(&request, ruling).await,
-            (Err(_), Some(waiver)) => self.waive(&request, &waiver, None).await,
+            (Err(_), Some(allowed_because)) => self.waive(&request, &allowed_because, None).await,
             (Err(lapse), None) => self.without_a_ruling(&request, lapse, None).await,
         }
     }
@@ -108,7 +108,7 @@ impl ReviewHandler {
         }
         match &ruling.verdict {
             Verdict::Allow => (Decision::Allowed, request.review.allow(&[])),
-            Verdict::Waive(waiver) => self.waive(request, waiver, Some(&ruling)).await,
+            Verdict::AllowKnowingly(allowed_because) => self.waive(request, allowed_because, Some(&ruling)).await,
             Verdict::Unchecked { may_lose_data: true } => {
                 self.without_a_ruling(request, NoRuling::Gap, Some(&ruling)).await
             }
@@ -168,10 +168,15 @@ impl ReviewHandler {
     }
 
     /// Lets data go, once that is on record. Nobody is locked in, so it does so without a record too.
-    async fn waive(&self, request: &Request<'_>, waiver: &AllowedBecause, ruling: Option<&Ruling>) -> Response {
+    async fn waive(
+        &self,
+        request: &Request<'_>,
+        allowed_because: &AllowedBecause,
+        ruling: Option<&Ruling>,
+    ) -> Response {
         let mut warnings = Vec::new();
         if !request.review.is_dry_run() {
-            let recording = timeout_at(request.deadlines.answer, self.record(request, waiver, ruling)).await;
+            let recording = timeout_at(request.deadlines.answer, self.record(request, allowed_because, ruling)).await;
             if let Err(error) = recording.unwrap_or_else(|late| Err(late.into())) {
                 self.instruments.count_error("event");
                 let error = printable(&error.to_string()).into_owned();
@@ -185,7 +190,7 @@ impl ReviewHandler {
     async fn record(
         &self,
         request: &Request<'_>,
-        waiver: &AllowedBecause,
+        allowed_because: &AllowedBecause,
         ruling: Option<&Ruling>,
     ) -> anyhow::Result<()> {
         let Request { review, attempt, .. } = request;
@@ -198,7 +203,7 @@ impl ReviewHandler {
         }
         let id = &attempt.object.id;
         let user = printable(&attempt.requester.name);
-        let why = message::why_it_passed(waiver);
+        let why = message::why_it_passed(allowed_because);
         let data = message::lost_data(loss);
         tracing::warn!(object = %id, %user, why, data, "deletion allowed");
         let own_uid = &attempt.object.facts.uid;

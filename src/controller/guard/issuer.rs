@@ -56,7 +56,8 @@ impl Issuer {
         let mut secret = Query::new("", "v1", "secrets", true);
         let mut configuration =
             Query::new("admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations", false);
-        (secret.namespace, secret.name) = (Some(namespace.to_string()), Some(self.name.clone()));
+        secret.namespace = Some(namespace.to_string());
+        secret.name = Some(self.name.clone());
         configuration.name = Some(self.name.clone());
 
         let changed = Arc::new(Notify::new());

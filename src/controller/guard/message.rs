@@ -165,8 +165,8 @@ fn harm(counts: &BTreeMap<Flag, usize>) -> String {
     each.collect::<Vec<_>>().join(", and ")
 }
 
-pub fn why_it_passed(waiver: &AllowedBecause) -> String {
-    match waiver {
+pub fn why_it_passed(allowed_because: &AllowedBecause) -> String {
+    match allowed_because {
         AllowedBecause::Marked(id) => format!("{id} is marked {ALLOW_DELETION_ANNOTATION}"),
         AllowedBecause::Exempt => "the requester is exempt".into(),
         AllowedBecause::Recorded => "it continues a deletion that was allowed".into(),

@@ -105,7 +105,7 @@ impl Reviewer {
                 return self.retry(open, error.retry_after());
             }
             // Such a request passes whatever it takes, and the index's word will do for the record.
-            let is_waived = open.ruling_request.attempt.waiver(&index.settings).is_some();
+            let is_waived = open.ruling_request.attempt.allowed_because(&index.settings).is_some();
             return open.answer(if is_waived { Ok(ruling) } else { Err(NoRuling::ReadFailed(error)) });
         }
         reads.retain(|read| !open.evidence.has(read));

@@ -38,20 +38,20 @@ pub struct Loss {
 }
 
 /// One request's prediction.
-pub struct Case<'a> {
+pub struct PredictedRequest<'a> {
     pub index: &'a Index,
     pub target: &'a ObjectId,
     pub prediction: &'a Prediction,
     pub items: &'a [Flagged<'a>],
 }
 
-impl<'a> Case<'a> {
+impl<'a> PredictedRequest<'a> {
     /// In a cascade only data counts. Whose an object is depends on where one looks from, and was judged from the top.
-    pub fn harm(&self, is_in_a_cascade: bool, are_managers_readable: bool) -> RefusedFlags<'a> {
-        let mut harm = RefusedFlags::default();
+    pub fn refused(&self, is_in_a_cascade: bool, are_managers_readable: bool) -> RefusedFlags<'a> {
+        let mut refused = RefusedFlags::default();
         for item in self.items.iter().filter(|item| !item.flags.contains(&Flag::Allowed)) {
             for flag in self.refused_flags(item).filter(|&flag| is_about_data(flag) || !is_in_a_cascade) {
-                if self.is_moot(flag, item) {
+                if self.is_irrelevant(flag, item) {
                     continue;
                 }
                 // Unless the target's managers are seen, the request may be part of a cascade.
@@ -61,15 +61,15 @@ impl<'a> Case<'a> {
                     Access::Unreadable
                 };
                 if access != Access::Readable {
-                    harm.is_in_doubt = true;
-                    harm.may_lose_data |= flag == Flag::DataLoss && access == Access::Unreadable;
-                } else if harm.proven.insert((flag, item.id)) && harm.proof.is_empty() {
-                    harm.proof = self.required_for(flag, item);
-                    harm.proof.extend(policies_of(self.index, item.id));
+                    refused.is_in_doubt = true;
+                    refused.may_lose_data |= flag == Flag::DataLoss && access == Access::Unreadable;
+                } else if refused.proven.insert((flag, item.id)) && refused.proof.is_empty() {
+                    refused.proof = self.required_for(flag, item);
+                    refused.proof.extend(policies_of(self.index, item.id));
                 }
             }
         }
-        harm
+        refused
     }
 
     fn refused_flags(&self, item: &Flagged) -> impl Iterator<Item = Flag> {
@@ -77,7 +77,7 @@ impl<'a> Case<'a> {
     }
 
     /// What is terminating already goes without this request, and a release that may have let go proves nothing.
-    fn is_moot(&self, flag: Flag, item: &Flagged) -> bool {
+    fn is_irrelevant(&self, flag: Flag, item: &Flagged) -> bool {
         let has_let_go = |manager: &ObjectId| is_terminating(self.index, manager) || item.unproven.contains(manager);
         is_about_managers(flag) && !item.foreign.is_empty() && item.foreign.iter().all(has_let_go)
             || self.prediction.outcomes.chain(item.id).any(|link| is_terminating(self.index, link))

@@ -6,8 +6,8 @@ use super::{
     attempt::Attempt,
     basis::{Access, Basis},
     cascade::{Cascade, managers_of},
-    harm::{Case, Loss},
     passes::{containers, goes_anyway, is_an_operators_business, may_be_an_operators_business},
+    refused::{Loss, PredictedRequest},
 };
 use crate::{
     impact::{
@@ -40,7 +40,7 @@ pub enum Verdict {
     #[default]
     Allow,
     /// Data goes, or may, and somebody has said that this is meant.
-    Waive(AllowedBecause),
+    AllowKnowingly(AllowedBecause),
     /// Something that bears on it isn't read.
     Unchecked { may_lose_data: bool },
     /// With how many objects have each of the refused flags.
@@ -90,8 +90,8 @@ impl Target {
 }
 
 impl Attempt {
-    /// The waiver that the request itself shows.
-    pub fn waiver(&self, settings: &Settings) -> Option<AllowedBecause> {
+    /// Going by the request alone.
+    pub fn allowed_because(&self, settings: &Settings) -> Option<AllowedBecause> {
         if self.object.facts.is(Marks::ALLOWED) {
             return Some(AllowedBecause::Marked(self.object.id.clone()));
         }
@@ -116,7 +116,7 @@ pub fn rule(index: &mut Index, findings: &mut FindingCache, attempt: &Attempt, c
     let mut ruling = rule_on(index, attempt, is_lagging);
     ruling.basis.objects.remove(&target.id);
     // Any Pod can send a review, and a record is a permit. So only an object that is as the review says gets one.
-    if may_be_forged && matches!(ruling.verdict, Verdict::Waive(_)) {
+    if may_be_forged && matches!(ruling.verdict, Verdict::AllowKnowingly(_)) {
         ruling.verdict = Verdict::Allow;
         ruling.basis.objects.insert(target.id.clone());
     }
@@ -136,8 +136,8 @@ fn rule_on(index: &Index, attempt: &Attempt, is_lagging: bool) -> Ruling {
         surroundings.extend(rests_on);
     }
     let mut ruling = if passes { Ruling::default() } else { rule_by_prediction(index, attempt, target, is_lagging) };
-    let objects = matches!(ruling.verdict, Verdict::Refuse(_) | Verdict::Unchecked { may_lose_data: true });
-    if objects || passes && attempt.is_irreversible {
+    let may_refuse = matches!(ruling.verdict, Verdict::Refuse(_) | Verdict::Unchecked { may_lose_data: true });
+    if may_refuse || passes && attempt.is_irreversible {
         ruling.basis.add(index, surroundings);
     }
     ruling
@@ -149,60 +149,62 @@ fn rule_by_prediction(index: &Index, attempt: &Attempt, target: &ObjectId, is_la
     let request = Request { propagation: attempt.propagation(), ..Request::default() };
     let prediction = predictor.predict(&Question::Delete(vec![target.clone()], request));
     let items = flagged(&predictor, &prediction);
-    let case = Case { index, target, prediction: &prediction, items: &items };
+    let predicted = PredictedRequest { index, target, prediction: &prediction, items: &items };
 
     let managers = managers_of(index, target);
     let (cascade, above) = Cascade::behind(&predictor, target, &managers).unzip();
     let are_managers_readable = managers.iter().all(|manager| Access::to(index, manager) == Access::Readable);
-    let harm = case.harm(cascade.is_some(), are_managers_readable);
-    let counts = harm.counts(index);
+    let refused = predicted.refused(cascade.is_some(), are_managers_readable);
+    let counts = refused.counts(index);
 
     let mut basis = Basis::default();
     // One proof is enough to refuse. But where a watch lags, each may fall in turn, and then all is read at once.
     let needs_all_data = attempt.is_irreversible && (counts.is_empty() || is_lagging);
     let access = if needs_all_data { basis.add_possible_data(index, attempt, &prediction) } else { Access::Readable };
-    let is_blind = access == Access::Unreadable || attempt.object.facts.is(Marks::OPAQUE);
-    let may_lose_data = harm.may_lose_data || is_blind && index.settings.guard.refuse.contains(&Flag::DataLoss);
+    let is_unreadable = access == Access::Unreadable || attempt.object.facts.is(Marks::OPAQUE);
+    let may_lose_data = refused.may_lose_data || is_unreadable && index.settings.guard.refuse.contains(&Flag::DataLoss);
 
-    let loss = case.loss();
-    let would_object = !counts.is_empty() || may_lose_data;
-    let own_waiver = attempt.waiver(&index.settings);
-    if would_object && own_waiver.is_none() {
-        basis.add(index, harm.proof.iter().cloned().chain(managers).chain(above.into_iter().flatten()));
+    let loss = predicted.loss();
+    let may_refuse = !counts.is_empty() || may_lose_data;
+    let by_the_request = attempt.allowed_because(&index.settings);
+    if may_refuse && by_the_request.is_none() {
+        basis.add(index, refused.proof.iter().cloned().chain(managers).chain(above.into_iter().flatten()));
     }
     let marked_above = cascade.as_ref().and_then(|cascade| cascade.marked.clone());
-    let waiver = own_waiver.or(marked_above.map(AllowedBecause::Marked));
+    let allowed_because = by_the_request.or(marked_above.map(AllowedBecause::Marked));
     let is_unsure = || {
-        harm.is_in_doubt
+        refused.is_in_doubt
             || access != Access::Readable
             || gaps_of(&lookup, &prediction).iter().any(|gap| gap.may_hide_a_danger)
     };
-    let verdict = match waiver {
-        Some(waiver) if may_lose_data || !loss.data.is_empty() => Verdict::Waive(waiver),
+    let verdict = match allowed_because {
+        Some(allowed_because) if may_lose_data || !loss.data.is_empty() => Verdict::AllowKnowingly(allowed_because),
         Some(_) => Verdict::Allow,
         None if !counts.is_empty() => Verdict::Refuse(counts),
         None if may_lose_data => Verdict::Unchecked { may_lose_data },
-        None if let Some(waiver) = waiver_below(&case, &loss) => Verdict::Waive(waiver),
+        None if let Some(allowed_because) = allowed_below(&predicted, &loss) => {
+            Verdict::AllowKnowingly(allowed_because)
+        }
         None if is_unsure() => Verdict::Unchecked { may_lose_data: false },
         None => Verdict::Allow,
     };
     let mut to_mark = Vec::new();
     if matches!(verdict, Verdict::Refuse(_)) && Target::of(index, target).is_generated {
-        let objects = objects_to_mark(&predictor, &prediction, &harm.objects());
+        let objects = objects_to_mark(&predictor, &prediction, &refused.objects());
         to_mark = objects.iter().map(|id| Target::of(index, id)).collect();
     }
     Ruling { verdict, loss, cascade, to_mark, basis }
 }
 
 /// Why an unmarked target's data may go all the same.
-fn waiver_below(case: &Case, loss: &Loss) -> Option<AllowedBecause> {
+fn allowed_below(predicted: &PredictedRequest, loss: &Loss) -> Option<AllowedBecause> {
     let is_lost = |item: &&Flagged| item.flags.contains(&Flag::Allowed) && loss.data.contains(item.id);
-    match case.items.iter().find(is_lost) {
+    match predicted.items.iter().find(is_lost) {
         Some(item) => {
-            let causes = case.prediction.outcomes.chain(item.id);
-            let going = case.prediction.outcomes.going().map(|(id, _)| id);
-            causes.chain(going).find(|id| is_marked(case.index, id)).cloned().map(AllowedBecause::Marked)
+            let causes = predicted.prediction.outcomes.chain(item.id);
+            let going = predicted.prediction.outcomes.going().map(|(id, _)| id);
+            causes.chain(going).find(|id| is_marked(predicted.index, id)).cloned().map(AllowedBecause::Marked)
         }
-        None => loss.data.iter().any(|id| is_scratch(case.index, id)).then_some(AllowedBecause::Scratch),
+        None => loss.data.iter().any(|id| is_scratch(predicted.index, id)).then_some(AllowedBecause::Scratch),
     }
 }

@@ -193,7 +193,10 @@ fn a_terminating_manager_is_no_permit_unless_it_is_marked() {
     assert_eq!(ruling.cascade.unwrap().permit_uids, [Uid::parse("Kustomization-apps")]);
 
     let mut cluster = Guarded::with(&[marked(manager.clone())]);
-    assert_eq!(cluster.rule(PERSON, &stamped(claim())).verdict, Verdict::Waive(AllowedBecause::Marked(id(&manager))));
+    assert_eq!(
+        cluster.rule(PERSON, &stamped(claim())).verdict,
+        Verdict::AllowKnowingly(AllowedBecause::Marked(id(&manager)))
+    );
     let kept = stamped(claim()).annotated("kustomize.toolkit.fluxcd.io/prune", "disabled");
     assert_eq!(cluster.refused(PERSON, &kept), [(Flag::DataLoss, 1)]);
     // A mark covers only what goes because its object goes.
@@ -206,7 +209,7 @@ fn a_mark_counts_however_its_object_is_reached_and_the_record_has_the_data() {
     let mut cluster = Guarded::with(&[marked(stamped(claim())), kustomization(&claim())]);
     for target in [shop(), kustomization(&claim())] {
         let ruling = cluster.rule(PERSON, &target);
-        assert_eq!(ruling.verdict, Verdict::Waive(AllowedBecause::Marked(id(&claim()))));
+        assert_eq!(ruling.verdict, Verdict::AllowKnowingly(AllowedBecause::Marked(id(&claim()))));
         assert_eq!(ruling.loss.data, [id(&claim())].into());
     }
 }

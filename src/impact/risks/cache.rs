@@ -23,16 +23,16 @@ use crate::{
 
 /// What is known of one object that holds data.
 #[derive(Default)]
-struct Known {
+struct KnownData {
     reads: Box<[ObjectId]>,
-    shares: Box<[Share]>,
+    reported_as: Box<[ReportedAs]>,
     /// Something wasn't read, so it may be at risk in more ways than are proven.
     is_in_doubt: bool,
 }
 
 /// What one subject's report would say of it.
 #[derive(PartialEq)]
-struct Share {
+struct ReportedAs {
     subject: Subject,
     /// `None` if it can't be proved.
     entry: Option<DataEntry>,
@@ -41,7 +41,7 @@ struct Share {
 /// Every report's data, before any settling.
 #[derive(Default)]
 pub struct RiskCache {
-    known: HashMap<ObjectId, Known>,
+    known: HashMap<ObjectId, KnownData>,
     /// What a refresh that was cut short has left outdated.
     backlog: BTreeSet<ObjectId>,
     /// From each object to the data whose triggers it bears on.
@@ -91,13 +91,15 @@ impl RiskCache {
         }
         for id in rest {
             let is_live_data = index.facts(id).is_some() && is_data(index, id);
-            let known = is_live_data.then(|| Known { reads: policies_of(index, id).into(), ..Known::default() });
+            let known =
+                is_live_data.then(|| KnownData { reads: policies_of(index, id).into(), ..KnownData::default() });
             self.replace(id, known, &mut changed);
         }
         let gap_of =
             |at: &ClusterKind| (at.cluster.clone(), DataGap::of(index.read_status(at, "")).unwrap_or(DataGap::Unread));
         let gaps = self.under_unread.values().chain(&self.unread_kinds).map(gap_of).collect();
-        changed.all |= std::mem::replace(&mut self.gaps, gaps) != self.gaps;
+        changed.all |= self.gaps != gaps;
+        self.gaps = gaps;
         changed
     }
 
@@ -127,29 +129,29 @@ impl RiskCache {
         let id = &risk.object;
         let own: Vec<_> = volume_to_retain(lookup, id).into_iter().chain([id.clone()]).collect();
         let is_read = !own.iter().any(|id| is_unread(index, id));
-        let shares = match risk.state {
-            RiskState::Deleting => deleting_shares(index, &risk, &own, is_read),
-            RiskState::Exposed => exposed_shares(index, &risk, &own, is_read && risk.unread.is_none()),
+        let reported_as = match risk.state {
+            RiskState::Deleting => report_as_deleting(index, &risk, &own, is_read),
+            RiskState::Exposed => report_as_exposed(index, &risk, &own, is_read && risk.unread.is_none()),
             RiskState::Unknown | RiskState::Manual => Box::default(),
         };
         let is_in_doubt = !is_read || risk.unread.is_some() || risk.triggers.iter().any(|trigger| !trigger.is_proven);
         let reads: BTreeSet<_> =
             risk.reads.iter().cloned().chain(policies_of(index, id)).filter(|read| read != id).collect();
-        self.replace(id, Some(Known { reads: reads.into_iter().collect(), shares, is_in_doubt }), changed);
+        self.replace(id, Some(KnownData { reads: reads.into_iter().collect(), reported_as, is_in_doubt }), changed);
         self.under_unread.extend(risk.unread.clone().map(|at| (id.clone(), at)));
     }
 
-    fn replace(&mut self, id: &ObjectId, new: Option<Known>, changed: &mut ChangedReports) {
+    fn replace(&mut self, id: &ObjectId, new: Option<KnownData>, changed: &mut ChangedReports) {
         self.under_unread.remove(id);
         let old = self.known.remove(id).unwrap_or_default();
         let is_kept = new.is_some();
         let new = new.unwrap_or_default();
-        let is_changed = old.shares != new.shares || old.is_in_doubt != new.is_in_doubt;
+        let is_changed = old.reported_as != new.reported_as || old.is_in_doubt != new.is_in_doubt;
         for (known, linked) in [(&old, false), (&new, true)] {
             for read in known.reads.iter() {
                 self.readers.set(read.clone(), id.clone(), linked);
             }
-            for Share { subject, .. } in &known.shares {
+            for ReportedAs { subject, .. } in &known.reported_as {
                 self.by_subject.set(subject.clone(), id.clone(), linked);
                 changed.subjects.extend(is_changed.then(|| subject.clone()));
             }
@@ -169,9 +171,11 @@ impl RiskCache {
     }
 
     pub fn verdict(&self, index: &Index, subject: &Subject) -> DataVerdict {
-        let shares = self.by_subject.get(subject).flat_map(|id| &self.known[id].shares);
-        let entries: Vec<_> =
-            shares.filter(|share| share.subject == *subject).map(|share| share.entry.as_ref()).collect();
+        let reported_as = self.by_subject.get(subject).flat_map(|id| &self.known[id].reported_as);
+        let entries: Vec<_> = reported_as
+            .filter(|reported| reported.subject == *subject)
+            .map(|reported| reported.entry.as_ref())
+            .collect();
         let target = index.manager(subject).and_then(|record| record.state().target.as_ref());
         let of_clusters = [&*LOCAL, &*HUB].into_iter().chain(target).find_map(|cluster| self.gaps.get(cluster));
         let gap = of_clusters.copied().or(entries.contains(&None).then_some(DataGap::Unread));
@@ -195,26 +199,26 @@ fn entry(index: &Index, risk: &Risk, through: Vec<ObjectId>, rests_on: BTreeSet<
 }
 
 /// On the reports of the managers that hold it or its owner, or else on its namespace's.
-fn deleting_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_proven: bool) -> Box<[Share]> {
+fn report_as_deleting(index: &Index, risk: &Risk, own: &[ObjectId], is_proven: bool) -> Box<[ReportedAs]> {
     let mut subjects = Graph(index).holders_through_owners(&risk.object);
     subjects.retain(|holder| presence(index, holder).is_some());
     if subjects.is_empty() {
         subjects.extend(risk.object.namespace_id().filter(ObjectId::is_local));
     }
     let entry = is_proven.then(|| entry(index, risk, Vec::new(), own.iter().collect()));
-    subjects.into_iter().map(|subject| Share { subject, entry: entry.clone() }).collect()
+    subjects.into_iter().map(|subject| ReportedAs { subject, entry: entry.clone() }).collect()
 }
 
 /// On the report of each manager in whose source a trigger is.
-fn exposed_shares(index: &Index, risk: &Risk, own: &[ObjectId], is_read: bool) -> Box<[Share]> {
+fn report_as_exposed(index: &Index, risk: &Risk, own: &[ObjectId], is_read: bool) -> Box<[ReportedAs]> {
     let subjects: BTreeSet<_> = risk.triggers.iter().flat_map(|trigger| &trigger.sources).collect();
-    let share = |subject: &Subject| {
+    let reported = |subject: &Subject| {
         let triggers = risk.triggers.iter().filter(|trigger| trigger.is_proven && trigger.sources.contains(subject));
         let triggers: Vec<_> = triggers.take(Finding::MAX_RELATED).collect();
         let through = triggers.iter().map(|trigger| trigger.object.clone()).collect();
         let rests_on = triggers.iter().flat_map(|trigger| &trigger.chain).chain(own).collect();
         let entry = (is_read && !triggers.is_empty()).then(|| entry(index, risk, through, rests_on));
-        Share { subject: subject.clone(), entry }
+        ReportedAs { subject: subject.clone(), entry }
     };
-    subjects.into_iter().map(share).collect()
+    subjects.into_iter().map(reported).collect()
 }

@@ -2,7 +2,7 @@
 //!
 //! Asking `impact` about every object would cost the whole cluster many times over. So `ancestors` finds what could
 //! reach an object, and `search` predicts each of those with the edges `scoped` to them. `advice` finds the marks that
-//! cut those edges. `cache` keeps the reports' share current as events come, and `gaps` says what may be hidden.
+//! cut those edges. `cache` keeps the reports' data current as events come, and `gaps` says what may be hidden.
 
 mod advice;
 mod ancestors;

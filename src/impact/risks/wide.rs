@@ -18,13 +18,13 @@ const MANY_EDGES: usize = 500;
 
 #[derive(Default)]
 pub struct WideDeletions {
-    edges: RefCell<HashMap<(ObjectId, Request), Rc<Searchable>>>,
+    edges: RefCell<HashMap<(ObjectId, Request), Rc<IndexedEdges>>>,
     /// What follows at once when an object that several managers list leaves its source.
     initial_effects: RefCell<HashMap<Vec<ObjectId>, Vec<InitialEffect>>>,
 }
 
 /// One deletion's edges.
-pub struct Searchable {
+pub struct IndexedEdges {
     pub all: Consequences,
     /// Whether it waits for any other.
     pub waits: bool,
@@ -48,7 +48,7 @@ impl WideDeletions {
         }
     }
 
-    pub fn get(&self, predictor: &Predictor, id: &ObjectId, request: Request) -> Rc<Searchable> {
+    pub fn get(&self, predictor: &Predictor, id: &ObjectId, request: Request) -> Rc<IndexedEdges> {
         let key = (id.clone(), request);
         if let Some(known) = self.edges.borrow().get(&key) {
             return known.clone();
@@ -60,13 +60,13 @@ impl WideDeletions {
         for (position, edge) in all.deletes.iter().enumerate().filter(|_| is_wide) {
             positions.entry(edge.object.clone()).or_default().push(position);
         }
-        let found = Rc::new(Searchable { all, waits, positions });
+        let found = Rc::new(IndexedEdges { all, waits, positions });
         self.edges.borrow_mut().extend(is_wide.then(|| (key, found.clone())));
         found
     }
 }
 
-impl Searchable {
+impl IndexedEdges {
     /// In their order.
     pub fn edges_to(&self, scope: &HashSet<ObjectId>) -> Vec<Deletes> {
         if self.positions.is_empty() {

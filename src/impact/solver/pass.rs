@@ -20,8 +20,8 @@ pub struct Pass<'a> {
     /// How surely each object's deletion is asked for in each way.
     asked: HashMap<(ObjectId, Request), Outcome>,
     queue: VecDeque<(ObjectId, Request)>,
-    /// For each object with joint causes, what those have offered so far.
-    offers: HashMap<ObjectId, JointEffects>,
+    /// For each object with joint causes, what each of those would do to it.
+    joint_effects: HashMap<ObjectId, JointEffects>,
 }
 
 #[derive(Default)]
@@ -39,12 +39,12 @@ struct JointEffect {
 }
 
 /// How surely an effect asks for a deletion. What is blocked from the start, as by a confirmation, isn't asked at all.
-fn asks(effect: Effect) -> Outcome {
+fn how_surely_asked(effect: Effect) -> Outcome {
     if effect.outcome == Outcome::Blocked { Outcome::Kept } else { effect.outcome }
 }
 
 fn is_graver(new: Effect, known: Effect) -> bool {
-    (asks(new), new.outcome) > (asks(known), known.outcome)
+    (how_surely_asked(new), new.outcome) > (how_surely_asked(known), known.outcome)
 }
 
 impl<'a> Pass<'a> {
@@ -59,7 +59,7 @@ impl<'a> Pass<'a> {
             trace: Default::default(),
             asked: Default::default(),
             queue: Default::default(),
-            offers: Default::default(),
+            joint_effects: Default::default(),
         };
         let (targets, others): (Vec<_>, Vec<_>) = initial_effects.iter().partition(|initial| initial.cause.is_none());
         for InitialEffect { object, effect, request, cause } in targets.into_iter().chain(others) {
@@ -80,12 +80,12 @@ impl<'a> Pass<'a> {
             known.effect = effect;
             known.cause = known.cause.as_ref().and(cause).cloned();
         }
-        if asks(effect) == Outcome::Kept {
+        if how_surely_asked(effect) == Outcome::Kept {
             return;
         }
         let asked = self.asked.entry((id.clone(), request)).or_insert(Outcome::Kept);
-        if asks(effect) > *asked {
-            *asked = asks(effect);
+        if how_surely_asked(effect) > *asked {
+            *asked = how_surely_asked(effect);
             self.queue.push_back((id.clone(), request));
         }
     }
@@ -111,7 +111,7 @@ impl<'a> Pass<'a> {
                 self.trace.waits.push(Wait { waiter: id.clone(), awaited: edge.object.clone(), leaves_it });
             }
             match &edge.joint {
-                Some(joint) => self.offer(id, edge, effect, joint),
+                Some(joint) => self.add_joint_cause(id, edge, effect, joint),
                 None => self.reach(&edge.object, effect, edge.request, Some(id)),
             }
         }
@@ -120,16 +120,16 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn offer(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &JointCauses) {
-        let offers = self.offers.entry(edge.object.clone()).or_default();
+    fn add_joint_cause(&mut self, cause: &ObjectId, edge: &Deletes, effect: Effect, joint: &JointCauses) {
+        let joint_effects = self.joint_effects.entry(edge.object.clone()).or_default();
         let new = JointEffect { effect, lets_go: edge.timing == Timing::Never };
-        let best = offers.best_by_cause.entry(cause.clone()).or_insert(new);
-        *best = std::cmp::max_by_key(*best, new, |offer| (offer.effect.outcome, offer.lets_go));
-        if !offers.requests.contains(&edge.request) {
-            offers.requests.push(edge.request);
+        let best = joint_effects.best_by_cause.entry(cause.clone()).or_insert(new);
+        *best = std::cmp::max_by_key(*best, new, |each| (each.effect.outcome, each.lets_go));
+        if !joint_effects.requests.contains(&edge.request) {
+            joint_effects.requests.push(edge.request);
         }
-        let Some(together) = joint_effect(&offers.best_by_cause, joint) else { return };
-        for request in offers.requests.clone() {
+        let Some(together) = joint_effect(&joint_effects.best_by_cause, joint) else { return };
+        for request in joint_effects.requests.clone() {
             self.reach(&edge.object, together, request, Some(cause));
         }
     }
@@ -157,17 +157,17 @@ impl Limits {
 }
 
 /// An object goes as surely as the least sure of its joint causes takes it. `None` leaves it unnamed.
-fn joint_effect(offers: &HashMap<ObjectId, JointEffect>, joint: &JointCauses) -> Option<Effect> {
-    let of_each = || joint.causes.iter().map(|cause| offers.get(cause)).collect::<Option<Vec<_>>>();
+fn joint_effect(joint_effects: &HashMap<ObjectId, JointEffect>, joint: &JointCauses) -> Option<Effect> {
+    let of_each = || joint.causes.iter().map(|cause| joint_effects.get(cause)).collect::<Option<Vec<_>>>();
     // Counting first spares each of thousands of causes a look at all the others.
-    let Some(best_offers) = (offers.len() >= joint.causes.len()).then(of_each).flatten() else {
+    let Some(of_causes) = (joint_effects.len() >= joint.causes.len()).then(of_each).flatten() else {
         return joint.if_one_stays.map(Effect::kept);
     };
-    let letting_go = best_offers.iter().find(|offer| offer.lets_go);
-    let least = best_offers.iter().filter(|offer| !offer.lets_go).map(|offer| offer.effect).min();
+    let letting_go = of_causes.iter().find(|each| each.lets_go);
+    let least = of_causes.iter().filter(|each| !each.lets_go).map(|each| each.effect).min();
     match (least, letting_go) {
         // It goes only if the one lets go of it before the others have gone.
         (Some(least), Some(_)) => Some(least.at_most(Effect::uncertain(Why::Order))),
-        (least, letting_go) => least.or(letting_go.map(|offer| offer.effect)),
+        (least, letting_go) => least.or(letting_go.map(|each| each.effect)),
     }
 }

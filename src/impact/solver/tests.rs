@@ -75,13 +75,14 @@ fn consequences(rules: &[Rule], of: usize) -> Consequences {
             }
             Rule::DeletesAndWaits { from, to, wave } if from == of => {
                 let edge = result.add(&id(to), Effect::deleted(Why::Member));
-                (edge.timing, edge.holds_up) = (Timing::InWave(wave), Some(Blocked));
+                edge.timing = Timing::InWave(wave);
+                edge.holds_up = Some(Blocked);
             }
             Rule::Owns { from, to } if from == of => {
                 let causes = BTreeSet::from_iter(owners(rules, to).into_iter().map(id)).into();
                 let edge = result.add(&id(to), Effect::deleted(Why::OwnerDeleted));
-                (edge.timing, edge.joint) =
-                    (Timing::Afterwards, Some(JointCauses { causes, if_one_stays: Some(Why::OtherOwner) }));
+                edge.timing = Timing::Afterwards;
+                edge.joint = Some(JointCauses { causes, if_one_stays: Some(Why::OtherOwner) });
             }
             Rule::WaitsFor { from, to } if from == of => result.waits_for.push(id(to)),
             Rule::Needs { from, to } if from == of => result.need(Purpose::Finishing, [id(to)]),

@@ -90,10 +90,13 @@ impl ClusterReportState {
         let mut transitions = own.transitions.clone();
         let rendering = ReportRenderer { settings: &index.settings, now: clock.wall, capped: true };
         let report = rendering.cluster_report(index, overview, &mut transitions);
-        (self.not_before, self.due) = (clock.steady + MIN_PAUSE, next_gap);
+        self.not_before = clock.steady + MIN_PAUSE;
+        self.due = next_gap;
         match own.pacing.offer(Report::Cluster(Box::new(report.clone())), &index.settings, clock) {
             WriteDecision::Write => {
-                (self.report, own.transitions, own.key) = (Some(report), transitions, Some(ReportKey::cluster()));
+                self.report = Some(report);
+                own.transitions = transitions;
+                own.key = Some(ReportKey::cluster());
                 return true;
             }
             WriteDecision::WaitUntil(at) => self.due = self.due.into_iter().chain([at]).min(),

@@ -75,7 +75,8 @@ impl Pacing {
         if clock.steady < due {
             return WriteDecision::WaitUntil(due);
         }
-        (self.digest, self.changed_at) = (Some(new), clock.steady);
+        self.digest = Some(new);
+        self.changed_at = clock.steady;
         WriteDecision::Write
     }
 

@@ -67,7 +67,8 @@ pub fn current_revisions(index: &Index, release: &ObjectId) -> Vec<Revision> {
 fn with_list(index: &Index, holder: &ObjectId, mut state: ManagerState, current: &[Revision]) -> Manager {
     let mut entries = Vec::<Entry>::new();
     let mut is_whole = true;
-    (state.fault, state.is_from_storage) = (None, true);
+    state.fault = None;
+    state.is_from_storage = true;
     for revision in current {
         match index.contents(&revision.object) {
             Some(Some(contents)) => entries.extend(contents.entries.iter().cloned()),

@@ -117,7 +117,8 @@ impl SettlingData {
         self.unconfirmable = candidates.find_map(|next| next.unconfirmable(clock, &mut requests)).cloned();
         self.step_gap(gap.or(self.unconfirmable.as_ref().map(|_| DataGap::Unread)), clock, &mut requests);
         self.has_answered = self.gap.is_none() && (self.has_answered || self.pending().next().is_none());
-        (self.wake_at, self.has_stepped) = (requests.wake_at, true);
+        self.wake_at = requests.wake_at;
+        self.has_stepped = true;
         requests.checks
     }
 
@@ -129,7 +130,8 @@ impl SettlingData {
                 return;
             }
         }
-        (self.gap, self.next_gap) = (gap, None);
+        self.gap = gap;
+        self.next_gap = None;
     }
 
     pub(super) fn settled(&self) -> SettledData {

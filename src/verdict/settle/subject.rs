@@ -274,7 +274,8 @@ impl SettlingSubject {
                 return;
             }
         }
-        (self.headline, self.next_headline) = (Some(wanted), None);
+        self.headline = Some(wanted);
+        self.next_headline = None;
     }
 
     /// The findings to count beyond those that are published by name.

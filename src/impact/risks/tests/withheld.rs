@@ -57,7 +57,9 @@ fn withhold(seeds: &Seeds, slot: usize, withheld: Withheld) -> Follower {
         (Withheld::Field(key), Some(object)) => object[key] = Value::Null,
         (_, None) => {}
     }
-    object.inspect(|object| apply(&mut follower.index, object));
+    if let Some(object) = object {
+        apply(&mut follower.index, &object);
+    }
     follower.judge();
     follower
 }

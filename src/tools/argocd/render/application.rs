@@ -10,7 +10,7 @@ use super::{
 use crate::{
     render::{
         Failure, Files, Package, Rendered, SourceReader, fields,
-        kustomize::{Build, kustomization_in, touch_references},
+        kustomize::{Build, kustomization_in, note_references},
         manifests::{self, append, in_file, overlay, string, strings},
         paths,
     },
@@ -82,7 +82,7 @@ impl Application<'_> {
         let folder = files.folder(&paths::join("", &source.path)?)?;
         let source = &with_overrides(files, &folder, &self.job.options.instance, source)?;
         let chart = || {
-            files.touch(&folder);
+            files.note_folder(&folder);
             let chart = ChartSource::of(self, source);
             chart.render(files, &folder, chart.lent_values()?)
         };
@@ -97,8 +97,8 @@ impl Application<'_> {
                 directory::render(self, files, &folder, &options.clone().unwrap_or_default())
             }
             (None, None, None, Some(_)) => {
-                files.touch(&folder);
-                if !touch_references(files, &folder) {
+                files.note_folder(&folder);
+                if !note_references(files, &folder) {
                     self.may_read_anything(files);
                 }
                 Err(Failure::not_rendered("it uses a plugin; pass its output with --rendered"))
@@ -122,7 +122,7 @@ impl Application<'_> {
     /// For a program whose inputs can't be told, unless the Application names them.
     pub fn may_read_anything(&self, files: &Files) {
         if self.generate_paths().next().is_none() {
-            files.touch_any();
+            files.note_any_file();
         }
     }
 
@@ -132,7 +132,7 @@ impl Application<'_> {
             let (start, path) = given.strip_prefix('/').map_or((folder, given), |path| ("", path));
             let plain: Vec<_> = path.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
             if let Ok(path) = paths::join(start, &plain.join("/")) {
-                files.touch(&path);
+                files.note_folder(&path);
                 drop(files.locate(&path));
             }
         }

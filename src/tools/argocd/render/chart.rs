@@ -85,7 +85,7 @@ impl<'a> ChartSource<'a> {
         match self.application.job.options.version {
             Some(version) => Ok(version >= HAS_GLOBS),
             None if self.options.ignore_missing_value_files => {
-                files.touch(paths::ancestors(glob).find(|folder| !is_glob(folder)).unwrap_or_default());
+                files.note_folder(paths::ancestors(glob).find(|folder| !is_glob(folder)).unwrap_or_default());
                 Err(Failure::not_rendered(
                     "it has a glob for values files, which works from Argo CD 3.4; set `argocd.version`",
                 ))

@@ -35,12 +35,12 @@ pub struct Generators<'a> {
 
 impl Generators<'_> {
     /// Notes the repositories of all Git generators, which another generator's failure could keep from being reached.
-    pub fn touch(&self, generator: &Generator) {
+    pub fn note_folder(&self, generator: &Generator) {
         if let Some(git) = generator.git.as_ref().filter(|git| !git.repo_url.contains("{{")) {
             _ = self.files(git).map(|files| files.names().next().is_some());
         }
         for inner in generator.combination().iter().flat_map(|outer| &outer.generators) {
-            self.touch(inner);
+            self.note_folder(inner);
         }
     }
 

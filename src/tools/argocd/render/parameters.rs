@@ -47,7 +47,8 @@ pub fn of_path(language: Language, prefix: &str, folder: &str, file: Option<&str
     let name = paths::file_name(folder);
     let mut about = json!({"basename": name, "basenameNormalized": normalize(name)});
     if let Some(file) = file {
-        (about["filename"], about["filenameNormalized"]) = (file.into(), normalize(file).into());
+        about["filename"] = file.into();
+        about["filenameNormalized"] = normalize(file).into();
     }
     let row = if language == Language::Tags {
         let mut flat = shaped(language, json!({"path": about}));
@@ -57,7 +58,8 @@ pub fn of_path(language: Language, prefix: &str, folder: &str, file: Option<&str
         }
         flat
     } else {
-        (about["path"], about["segments"]) = (folder.into(), folder.split('/').collect());
+        about["path"] = folder.into();
+        about["segments"] = folder.split('/').collect();
         json!({"path": about})
     };
     if prefix.is_empty() { row } else { shaped(language, json!({prefix: row})) }

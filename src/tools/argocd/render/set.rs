@@ -19,7 +19,7 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let generators = Generators { reader, job, language };
     let mut applications = Vec::new();
     for generator in spec.generators.iter() {
-        generators.touch(generator);
+        generators.note_folder(generator);
     }
     // Each is tried, so that all the inputs are known.
     let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();
@@ -34,8 +34,8 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
             }
             application["spec"]["project"] = filled[0]["spec"]["project"].clone();
             application["metadata"]["namespace"] = (**job.id.namespace()).into();
-            (application["apiVersion"], application["kind"]) =
-                (job.document["apiVersion"].clone(), APPLICATION.name().into());
+            application["apiVersion"] = job.document["apiVersion"].clone();
+            application["kind"] = APPLICATION.name().into();
             applications.push(application);
         }
     }

@@ -162,7 +162,7 @@ impl<'w> Chart<'w> {
 /// A chart in Git is built anew only when its name or its version changes, unless it is told to follow every revision.
 fn as_built<'w>(reader: &'w SourceReader, source: &Source, template: &SourceSpec, folder: &str) -> Rendered<Files<'w>> {
     let files = source.files(reader)?;
-    files.touch(folder);
+    files.note_folder(folder);
     if files.has_file(folder)? {
         return Err(Failure::not_rendered("its chart is an archive in Git"));
     }

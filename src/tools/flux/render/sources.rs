@@ -82,7 +82,7 @@ impl<'a> Source<'a> {
         if self.spec.suspend {
             return self.files_before(reader);
         }
-        self.touch_included(reader, &mut Vec::new());
+        self.note_included(reader, &mut Vec::new());
         self.as_packed(reader.git(&self.spec.url, self.revision())?)
     }
 
@@ -92,16 +92,16 @@ impl<'a> Source<'a> {
     }
 
     /// Its artifact is made anew when one that it includes changes, and that may be this checkout's.
-    fn touch_included(&self, reader: &SourceReader, seen: &mut Vec<ObjectId>) {
+    fn note_included(&self, reader: &SourceReader, seen: &mut Vec<ObjectId>) {
         seen.push(self.id.clone());
         for Inclusion { repository, from_path, .. } in &self.spec.include {
             let Ok(included) = Source::named(reader, repository.id(&self.id, self.id.kind())) else { continue };
             if let (Ok(files), Ok(path)) = (reader.git(&included.spec.url, included.revision()), cleaned(from_path)) {
-                files.touch(&path);
+                files.note_folder(&path);
                 drop(files.locate(&path));
             }
             if !seen.contains(&included.id) {
-                included.touch_included(reader, seen);
+                included.note_included(reader, seen);
             }
         }
     }
