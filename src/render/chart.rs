@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     checkout::Checkout,
-    failure::{Failure, Rendered},
+    failure::{Failure, Rendered, try_all},
     fetch::Package,
     files::Files,
     manifests::{self, in_file, string},
@@ -117,12 +117,9 @@ fn put_chart(
         };
         put_chart(reader, stage, &reader.fetch(&package)?, "", &at, depth + 1)
     };
-    // It goes on after a failure, so that all the inputs are known.
-    let mut result = Ok(());
-    for (number, dependency) in dependencies(files, folder)?.iter().enumerate() {
-        result = result.and(put_dependency(number, dependency));
-    }
-    result
+    let listed = dependencies(files, folder)?;
+    try_all(listed.iter().enumerate().map(|(number, dependency)| put_dependency(number, dependency)))?;
+    Ok(())
 }
 
 /// Whether a file is that of `charts/NAME/`, or the archive `charts/NAME-VERSION.tgz`.

@@ -39,3 +39,9 @@ impl From<std::io::Error> for Failure {
         Self::not_rendered(error)
     }
 }
+
+/// Like collecting into a `Result`, but it goes on after a failure, so that all the inputs are noted.
+pub fn try_all<T>(results: impl Iterator<Item = Rendered<T>>) -> Rendered<Vec<T>> {
+    let all: Vec<_> = results.collect();
+    all.into_iter().collect()
+}

@@ -28,7 +28,7 @@ mod tree;
 mod yaml;
 
 pub use checkout::{Checkout, Proposed};
-pub use failure::{Failure, Rendered};
+pub use failure::{Failure, Rendered, try_all};
 pub use fetch::{Fetcher, Package};
 pub use files::Files;
 pub use manifest_files::ManifestFiles;

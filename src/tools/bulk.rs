@@ -10,13 +10,13 @@ use serde_json::{Map, Value};
 
 /// A spec or status. One that is no map holds nothing that the rules look for.
 pub fn without_bulk<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    deserializer.deserialize_any(Section)
+    deserializer.deserialize_any(WithoutBulk)
 }
 
 #[derive(Deserialize)]
 struct Nested(#[serde(deserialize_with = "without_bulk")] Value);
 
-struct Section;
+struct WithoutBulk;
 
 macro_rules! visit_as_null {
     ($($method:ident($($type:ty)?)),*) => {
@@ -26,7 +26,7 @@ macro_rules! visit_as_null {
     };
 }
 
-impl<'de> de::Visitor<'de> for Section {
+impl<'de> de::Visitor<'de> for WithoutBulk {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -24,7 +24,7 @@ pub fn is_by_kubectl(metadata: &Metadata, creator: Option<&str>) -> bool {
 }
 
 /// `creator` is the object's first field manager.
-pub fn made(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
+pub fn made_it(id: &ObjectId, metadata: &Metadata, creator: Option<&str>) -> bool {
     let namespace = &**id.namespace();
     let name = id.name();
     let by_name = match (id.kind().group(), id.kind().name()) {

@@ -47,15 +47,17 @@ pub fn field_managers(metadata: &Metadata, settings: &Settings) -> Box<[FieldMan
             .map(|entry| &*entry.time)
             .max()
     };
+    // For another deployer, those that applied no later than it did.
     let follows = |name: &str| {
         let is_deployer =
             is_one_of(name, &DEPLOYERS) || settings.other_deployers.iter().any(|known| known.matches(name));
-        let Some(time) = is_deployer.then(|| applied_at(name)).flatten() else { return 0 };
-        names
-            .iter()
-            .enumerate()
-            .filter(|(_, other)| applied_at(other) <= Some(time))
-            .fold(0, |set, (bit, _)| set | 1 << bit)
+        if !is_deployer {
+            return 0;
+        }
+        let Some(time) = applied_at(name) else { return 0 };
+        set_of(
+            names.iter().enumerate().filter(|(_, other)| applied_at(other) <= Some(time)).map(|(position, _)| position),
+        )
     };
     names.iter().map(|&name| FieldManager { name: name.into(), follows: follows(name) }).collect()
 }
@@ -63,7 +65,10 @@ pub fn field_managers(metadata: &Metadata, settings: &Settings) -> Box<[FieldMan
 /// The field managers that own a label's or an annotation's key.
 pub fn authors(metadata: &Metadata, all: &[FieldManager], is_label: bool, key: &str) -> FieldManagerSet {
     let owning = entries(metadata).filter(|entry| entry.owns(is_label, key));
-    owning
-        .filter_map(|entry| all.iter().position(|known| *known.name == *entry.manager))
-        .fold(0, |set, bit| set | 1 << bit)
+    set_of(owning.filter_map(|entry| all.iter().position(|known| *known.name == *entry.manager)))
+}
+
+/// A bit for each position among an object's field managers.
+fn set_of(positions: impl Iterator<Item = usize>) -> FieldManagerSet {
+    positions.fold(0, |set, position| set | 1 << position)
 }

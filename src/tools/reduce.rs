@@ -148,7 +148,7 @@ fn stamps(id: &ObjectId, metadata: &Metadata, settings: &Settings) -> Stamps {
     marks.set(Marks::OWNED, metadata.owner_references.as_ref().is_some_and(|owners| !owners.is_empty()));
     marks.set(Marks::ALLOWED, allows_its_deletion(metadata));
     let creator = field_managers.first().map(|first| &*first.name);
-    marks.set(Marks::BUILT_IN, control_plane::made(id, metadata, creator));
+    marks.set(Marks::BUILT_IN, control_plane::made_it(id, metadata, creator));
     marks.set(Marks::BY_KUBECTL, control_plane::is_by_kubectl(metadata, creator));
     let restored = [&metadata.labels, &metadata.annotations].map(|pairs| pairs.get("velero.io/restore-name"));
     marks.set(Marks::RESTORED, restored != [None, None]);

@@ -12,7 +12,7 @@ use crate::{
         Candidates, ClusterKind, Gap, InstallationGroup, InstallationId, ManagerState, Marks, Name, ObjectId, Pair,
         Stamps, kinds,
     },
-    tools::{Claim, ClaimedState, IgnoredBecause, Stamp, Stamped},
+    tools::{Claim, ClaimedState, IgnoredBecause, Listing, Stamp, Stamped},
 };
 
 fn candidates<'a>(object: &Stamped<'a>) -> &'a Candidates {
@@ -165,35 +165,42 @@ fn by_bare_name<'a>(
             && candidates(object).all.places.contains(&place);
         state.controller_namespace.as_ref().is_none_or(|own| own == id.namespace()) && !is_in_another
     };
-    let is_namesake = |id: &ObjectId| {
-        *id.kind() == *APPLICATION && id.name() == &*stamp.name && manager_clusters.contains(id.cluster())
-    };
-    let listing = object
-        .listings
-        .iter()
-        .filter(|entry| is_namesake(entry.manager) && takes_bare_name(entry.manager, entry.state));
-    let listing: Vec<_> = listing.map(|entry| (entry.manager.clone(), entry.state)).collect();
-    if !listing.is_empty() {
-        return listing;
+    // One that lists the object is the one that is meant.
+    let mut found = Vec::new();
+    for &Listing { manager, state, .. } in object.listings {
+        let is_namesake = *manager.kind() == *APPLICATION
+            && manager.name() == &*stamp.name
+            && manager_clusters.contains(manager.cluster());
+        if is_namesake && takes_bare_name(manager, state) {
+            found.push((manager.clone(), state));
+        }
     }
-    let ats: Vec<_> = manager_clusters.iter().map(|cluster| ClusterKind::new(cluster, &APPLICATION)).collect();
-    let named = ats.iter().flat_map(|at| object.reader.managers_named(at, &stamp.name));
-    let mut found: Vec<_> = named.filter(|(id, state)| takes_bare_name(id, state)).collect();
-    let namespace = if *object.id.kind() == *kinds::NAMESPACE { object.id.name() } else { object.id.namespace() };
-    let may_apply_here =
-        |state: &ManagerState| state.target.as_ref() == Some(object.id.cluster()) || state.fault.is_some();
-    let holds = |(id, state): &(&ObjectId, &ManagerState)| {
-        !namespace.is_empty()
-            && may_apply_here(state)
-            && [id.namespace(), &state.default_namespace].iter().any(|own| ***own == *namespace)
-    };
+    if !found.is_empty() {
+        return found;
+    }
+    for cluster in manager_clusters {
+        for (id, state) in object.reader.managers_named(&ClusterKind::new(cluster, &APPLICATION), &stamp.name) {
+            if takes_bare_name(id, state) {
+                found.push((id.clone(), state));
+            }
+        }
+    }
     let own_installation = place_of(object.id);
-    if found.iter().any(holds) {
-        found.retain(holds);
+    if found.iter().any(|(id, state)| is_in_a_namespace_of(object.id, id, state)) {
+        found.retain(|(id, state)| is_in_a_namespace_of(object.id, id, state));
     } else if group.places.len() > 1 && group.places.contains(&own_installation) {
         found.retain(|(id, _)| place_of(id) == own_installation);
     }
-    found.into_iter().map(|(id, state)| (id.clone(), state)).collect()
+    found
+}
+
+/// Whether an object is in an Application's own namespace, or in that of its destination.
+fn is_in_a_namespace_of(object: &ObjectId, application: &ObjectId, state: &ManagerState) -> bool {
+    let namespace = if *object.kind() == *kinds::NAMESPACE { object.name() } else { object.namespace() };
+    let may_apply_here = state.target.as_ref() == Some(object.cluster()) || state.fault.is_some();
+    !namespace.is_empty()
+        && may_apply_here
+        && (**application.namespace() == *namespace || *state.default_namespace == *namespace)
 }
 
 pub fn unread_settings(object: &Stamped) -> Option<Gap> {

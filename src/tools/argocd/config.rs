@@ -57,14 +57,15 @@ fn yaml_list<T: DeserializeOwned>(setting: &Value) -> Option<Vec<T>> {
 
 /// Whether Argo CD may leave this kind out of its lists for the cluster at `server`.
 pub fn excludes(config: Option<&ArgoConfig>, kind: &Kind, server: Option<&str>) -> bool {
-    let always = kind.is("coordination.k8s.io", "Lease") || kind.group() == "metrics.k8s.io";
-    always
-        || config.is_some_and(|config| {
-            let applies = |filter: &&ResourceFilter| filter.may_match_cluster(server);
-            let mut inclusions = config.inclusions.iter().filter(applies).peekable();
-            config.exclusions.iter().filter(applies).any(|filter| filter.matches_kind(kind))
-                || inclusions.peek().is_some() && !inclusions.any(|filter| filter.matches_kind(kind))
-        })
+    if kind.is("coordination.k8s.io", "Lease") || kind.group() == "metrics.k8s.io" {
+        return true;
+    }
+    let Some(config) = config else { return false };
+    let applies = |filter: &&ResourceFilter| filter.may_match_cluster(server);
+    let is_excluded = config.exclusions.iter().filter(applies).any(|filter| filter.matches_kind(kind));
+    let inclusions: Vec<_> = config.inclusions.iter().filter(applies).collect();
+    let is_included = inclusions.is_empty() || inclusions.iter().any(|filter| filter.matches_kind(kind));
+    is_excluded || !is_included
 }
 
 impl ResourceFilter {
@@ -94,7 +95,7 @@ impl ResourceFilter {
     }
 }
 
-/// Reads its settings object; without a document, one that can't be decoded.
+/// Reads `argocd-cm` or `argocd-cmd-params-cm`. There is no document if it can't be decoded.
 pub fn read_config(name: &str, document: Option<&Document>) -> Option<ToolConfig> {
     if name == &*PARAMETERS.name {
         return Some(ToolConfig::SetController(sets::read_controller_settings(&document?.data)));

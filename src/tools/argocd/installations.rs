@@ -47,6 +47,7 @@ fn versions(index: &Index) -> BTreeMap<InstallationId, Version> {
             workloads.push((place_of(id), *version));
         }
     }
+    // Of several in one place, the last to be collected counts.
     workloads.sort();
     workloads.into_iter().rev().collect()
 }
@@ -89,21 +90,22 @@ impl Installations {
         }
 
         let mut controllers = HashSet::default();
-        let mut backed = HashSet::default();
+        // The places with more to show for an installation than a ConfigMap, which anyone can make.
+        let mut proven = HashSet::default();
         for (id, record) in index.managers().filter(|(id, _)| *id.kind() == *APPLICATION) {
             if record.state().controller_namespace.is_some() {
                 controllers.insert(controller_of(id, record.state()));
             } else if record.state().fault.is_none() {
-                backed.insert(place_of(id));
+                proven.insert(place_of(id));
             }
         }
         controllers.retain(|place| !is_named_outright(&place.cluster));
         controllers.extend(named.iter().map(|namespace| InstallationId::new(&LOCAL, &Name::from(&**namespace))));
         for cluster in index.clusters() {
-            backed.extend(index.objects(&ClusterKind::new(&cluster, &PROJECT)).map(place_of));
+            proven.extend(index.objects(&ClusterKind::new(&cluster, &PROJECT)).map(place_of));
         }
         // A hub's projects aren't read, and its settings are the user's word that it is one.
-        backed.extend(configs.keys().filter(|place| place.cluster == *HUB).chain(&controllers).cloned());
+        proven.extend(configs.keys().filter(|place| place.cluster == *HUB).chain(&controllers).cloned());
 
         let of_sets = |(id, config): (&ObjectId, &ToolConfig)| match config {
             ToolConfig::SetController(settings) => Some((place_of(id), *settings)),
@@ -114,7 +116,7 @@ impl Installations {
             Self { configs, versions: versions(index), set_controllers, by_cluster: BTreeMap::new() };
         let places: BTreeSet<_> = installations.configs.keys().cloned().chain(controllers).collect();
         for cluster in index.clusters() {
-            let candidates = installations.candidates(index, &cluster, &places, |place| backed.contains(place));
+            let candidates = installations.candidates(index, &cluster, &places, |place| proven.contains(place));
             installations.by_cluster.insert(cluster, candidates);
         }
         installations
@@ -125,7 +127,7 @@ impl Installations {
         index: &Index,
         cluster: &Name,
         places: &BTreeSet<InstallationId>,
-        is_backed: impl Fn(&InstallationId) -> bool,
+        is_proven: impl Fn(&InstallationId) -> bool,
     ) -> Candidates {
         let mut found = Candidates::default();
         let mut unconfigured = InstallationGroup::default();
@@ -137,14 +139,14 @@ impl Installations {
             }
             let hidden = status(&APPLICATION).gap().or(status(&PROJECT).gap());
             let here = || places.iter().filter(|place| place.cluster == manager_cluster);
-            let has_backed = here().any(&is_backed);
+            let has_proven = here().any(&is_proven);
             for place in here() {
                 let config = self.config(place);
                 let id = config.and_then(|config| config.installation_id.as_ref());
-                if !is_backed(place) {
+                if !is_proven(place) {
                     found.unproven_ids.extend(id.cloned().zip(hidden));
                     // Beside a real installation it is a stray copy. Alone it is the best guess at the settings.
-                    if has_backed && hidden.is_none() {
+                    if has_proven && hidden.is_none() {
                         continue;
                     }
                 } else if let Some(id) = id {

@@ -106,10 +106,12 @@ impl Project {
         if is_in(&self.namespaced_denied) || self.namespaced_allowed.as_ref().is_some_and(|allowed| !is_in(allowed)) {
             return Some(false);
         }
-        let [pessimist, optimist] = [false, true].map(|guess| self.has_destination(id.namespace(), cluster, guess));
-        (pessimist == optimist).then_some(pessimist)
+        let surely = self.has_destination(id.namespace(), cluster, false);
+        let possibly = self.has_destination(id.namespace(), cluster, true);
+        (surely == possibly).then_some(surely)
     }
 
+    /// `guess` stands in for whether a glob matches the half of the cluster that isn't known.
     fn has_destination(&self, wanted: &str, cluster: DestinationCluster, guess: bool) -> bool {
         let fits = |glob: &Glob, known: Option<&str>| match known {
             Some(text) => glob.matches(text),

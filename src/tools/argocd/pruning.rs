@@ -98,8 +98,8 @@ fn prunes(application: &Application, id: &ObjectId, stamps: &Stamps, syncs: Goes
     doubt_if(application.state().doubt.is_some(), Why::ListInDoubt)
 }
 
-/// Whether an entry that awaits pruning will be spared.
-/// Where the version isn't known, the Application's own option is taken at its word, so that nobody is paged.
+/// Whether an entry that awaits pruning will be spared. Where the version isn't known, the Application's own option is
+/// taken at its word, so that nobody is paged.
 pub fn survives_pruning(object: &Stamped, entry: &Listing) -> bool {
     if *entry.manager.kind() != *APPLICATION {
         return false;

@@ -45,15 +45,16 @@ pub fn named_release(object: &Stamped) -> Option<ObjectId> {
 
 pub fn stamps(object: &Stamped, earlier: &[Stamp]) -> Vec<Stamp> {
     let Some(name) = annotation(object.stamps, RELEASE_NAME) else { return Vec::new() };
-    let host = earlier.iter().find_map(|stamp| stamp.runs_helm_as);
-    let ignored_because = if host.is_some_and(|host| !object.stamps.has_author(name, |author| author != host)) {
-        Some(IgnoredBecause::PartOfHelmRelease)
-    } else {
-        let is_secondary = earlier.iter().any(|stamp| stamp.ignored_because.is_none());
-        object
-            .inherited(name, |author| is_helm(author, object.reader.settings()))
-            .or(is_secondary.then_some(IgnoredBecause::Secondary))
-    };
+    let running_helm = earlier.iter().find_map(|stamp| stamp.runs_helm_as);
+    let ignored_because =
+        if running_helm.is_some_and(|running_helm| !object.stamps.has_author(name, |author| author != running_helm)) {
+            Some(IgnoredBecause::PartOfHelmRelease)
+        } else {
+            let is_secondary = earlier.iter().any(|stamp| stamp.ignored_because.is_none());
+            object
+                .inherited(name, |author| is_helm(author, object.reader.settings()))
+                .or(is_secondary.then_some(IgnoredBecause::Secondary))
+        };
     let kind = RELEASE.clone();
     let namespace = release_namespace(object.stamps);
     vec![Stamp {

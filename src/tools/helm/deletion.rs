@@ -21,13 +21,13 @@ const RELEASED_HELM: &str =
 const HOOKS: &str = "Helm's delete hooks succeed, and delete nothing.";
 
 /// A manifest's entry takes the release's namespace before it is known whether its kind has one.
-fn aligned(index: &Index, id: &ObjectId) -> ObjectId {
+fn with_its_scope(index: &Index, id: &ObjectId) -> ObjectId {
     let is_namespaced = index.catalog(id.cluster()).is_namespaced(id.kind());
     index.judged_as(&if is_namespaced == Some(false) { id.in_namespace("") } else { id.clone() })
 }
 
 fn members(index: &Index, contents: &Contents) -> impl Iterator<Item = ObjectId> {
-    contents.entries.iter().map(|entry| aligned(index, &entry.id))
+    contents.entries.iter().map(|entry| with_its_scope(index, &entry.id))
 }
 
 /// What the revisions that matter list.
@@ -81,7 +81,7 @@ pub fn uninstall(lookup: &Lookup, Uninstall { release, stamped_as, listed, keeps
         result.assumptions.extend((!contents.hooks.is_empty()).then_some(HOOKS));
         for entry in &contents.entries {
             let is_kept = entry.flags.contains(EntryFlags::KEEP);
-            result.delete(lookup, &aligned(index, &entry.id), Why::Member, |_| keep_if(is_kept, Why::KeepMark));
+            result.delete(lookup, &with_its_scope(index, &entry.id), Why::Member, |_| keep_if(is_kept, Why::KeepMark));
         }
     }
     note_takeovers(index, stamped_as, &mut result);
@@ -130,7 +130,7 @@ pub fn upgrade(lookup: &Lookup, release: &ObjectId, leaving: &[ObjectId]) -> Con
     let all_old = LazyCell::new(|| old.iter().flat_map(|old| members(lookup.index, old)).collect::<BTreeSet<_>>());
     // `risks` asks about each member by itself, and nearly all are listed as they are spelled.
     let lists = |old: &Contents, id: &ObjectId| {
-        old.entries.binary_search_by(|entry| entry.id.cmp(id)).is_ok() && aligned(lookup.index, id) == *id
+        old.entries.binary_search_by(|entry| entry.id.cmp(id)).is_ok() && with_its_scope(lookup.index, id) == *id
             || all_old.contains(id)
     };
     for id in leaving {

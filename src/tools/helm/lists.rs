@@ -56,12 +56,14 @@ fn derive_one(index: &mut Index, release: &ObjectId) {
 /// The latest revision of a live release, and while that isn't deployed, the one that is.
 pub fn current_revisions(index: &Index, release: &ObjectId) -> Vec<Revision> {
     let all = index.revisions(release);
-    let with_deployed = |latest: &Revision| {
-        let is_deployed = |other: &&&Revision| other.store == latest.store && other.status == RevisionStatus::Deployed;
-        let deployed = all.iter().rfind(is_deployed).filter(|deployed| ***deployed != *latest);
-        deployed.map(|&deployed| deployed.clone()).into_iter().chain([latest.clone()])
-    };
-    live_revisions(&all).flat_map(with_deployed).collect()
+    let mut current = Vec::new();
+    for latest in live_revisions(&all) {
+        let deployed =
+            all.iter().copied().rfind(|other| other.store == latest.store && other.status == RevisionStatus::Deployed);
+        current.extend(deployed.filter(|deployed| *deployed != latest).cloned());
+        current.push(latest.clone());
+    }
+    current
 }
 
 fn with_list(index: &Index, holder: &ObjectId, mut state: ManagerState, current: &[Revision]) -> Manager {

@@ -12,7 +12,7 @@ use crate::{
         Failure, Files, Package, Rendered, SourceReader, fields,
         kustomize::{Build, kustomization_in, note_references},
         manifests::{self, append, in_file, overlay, string, strings},
-        paths,
+        paths, try_all,
     },
     tools::traits::RenderJob,
 };
@@ -24,7 +24,7 @@ pub struct Application<'a> {
     pub reader: &'a SourceReader<'a>,
     pub job: &'a RenderJob<'a>,
     pub spec: ApplicationSpec,
-    /// Any of them may lend files to another.
+    /// One may refer to the files of another, by `$ref`.
     pub sources: Vec<Source>,
 }
 
@@ -39,12 +39,10 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
         return Err(Failure::fails("it has no source"));
     }
     let application = Application { reader, job, spec, sources: sources.into_iter().map(Source::normalized).collect() };
-    let only_lends_files =
+    let is_only_referenced =
         |source: &&Source| application.sources.len() > 1 && source.path.is_empty() && !source.is_packaged();
-    let rendered = application.sources.iter().filter(|source| !only_lends_files(source));
-    // Each is tried, so that all the inputs are known.
-    let each: Vec<_> = rendered.map(|source| application.render_source(source)).collect();
-    Ok(each.into_iter().collect::<Rendered<Vec<_>>>()?.concat())
+    let rendered = application.sources.iter().filter(|source| !is_only_referenced(source));
+    Ok(try_all(rendered.map(|source| application.render_source(source)))?.concat())
 }
 
 /// Argo CD applies the hydrated branch. A merge into any other reaches that through the dry source.
@@ -61,19 +59,19 @@ fn source_to_follow(reader: &SourceReader, Hydrator { dry_source, sync_source, .
 impl Application<'_> {
     fn render_source(&self, source: &Source) -> Rendered<Vec<Value>> {
         // Before the chart, which may be out of reach.
-        let lent = ChartSource::of(self, source).lent_values();
+        let referenced = ChartSource::of(self, source).referenced_files();
         if source.is_packaged() {
             let repository = source.repo_url.clone();
             let name = source.chart.clone();
             let version = source.target_revision.clone();
             let package = Package { repository, name, version, is_chart: true, is_plain_http: false };
-            let lent = lent?;
-            return ChartSource::of(self, source).render(&self.reader.fetch(&package)?, "", lent);
+            let referenced = referenced?;
+            return ChartSource::of(self, source).render(&self.reader.fetch(&package)?, "", referenced);
         }
         let files = self.reader.git(&source.repo_url, &source.target_revision)?;
         let result = self.render_folder(&files, source);
         if matches!(result, Err(Failure::NotRendered(_))) {
-            self.touch_generate_paths(&files, &source.path);
+            self.note_generate_paths(&files, &source.path);
         }
         result
     }
@@ -84,7 +82,7 @@ impl Application<'_> {
         let chart = || {
             files.note_folder(&folder);
             let chart = ChartSource::of(self, source);
-            chart.render(files, &folder, chart.lent_values()?)
+            chart.render(files, &folder, chart.referenced_files()?)
         };
         match (&source.helm, &source.kustomize, &source.directory, &source.plugin) {
             (None, None, None, None) if kustomization_in(files, &folder)?.is_some() => {
@@ -127,7 +125,7 @@ impl Application<'_> {
     }
 
     /// A glob stands for the whole folder in which it begins.
-    fn touch_generate_paths(&self, files: &Files, folder: &str) {
+    fn note_generate_paths(&self, files: &Files, folder: &str) {
         for given in self.generate_paths() {
             let (start, path) = given.strip_prefix('/').map_or((folder, given), |path| ("", path));
             let plain: Vec<_> = path.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();

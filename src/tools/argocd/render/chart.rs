@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     model::Version,
-    render::{Failure, Files, Rendered, chart::Templating, paths},
+    render::{Failure, Files, Rendered, chart::Templating, paths, try_all},
 };
 
 const HAS_GLOBS: Version = Version(3, 4, 0);
@@ -42,19 +42,23 @@ impl<'a> ChartSource<'a> {
         Self { application, source, options: source.helm.clone().unwrap_or_default() }
     }
 
-    pub fn lent_values(&self) -> Rendered<ReferencedFiles> {
-        let references =
-            self.options.value_files.iter().chain(self.options.file_parameters.iter().map(|file| &file.path));
-        let lend = |reference: &String| {
-            let (name, path) = reference.strip_prefix('$')?.split_once('/')?;
-            let lender = self.application.sources.iter().find(|source| source.reference == name)?;
-            let files = self.application.reader.git(&lender.repo_url, &lender.target_revision);
-            let read = files.and_then(|files| self.read(&files, "", path));
-            let named = |(path, content)| (format!("${name}/{path}"), content);
-            Some(read.map(|read| (reference.clone(), read.into_iter().map(named).collect())))
+    pub fn referenced_files(&self) -> Rendered<ReferencedFiles> {
+        let of_parameters = self.options.file_parameters.iter().map(|file| &file.path);
+        let given = self.options.value_files.iter().chain(of_parameters);
+        Ok(try_all(given.filter_map(|reference| self.read_referenced(reference)))?.into_iter().collect())
+    }
+
+    /// `None` unless it is `$NAME/PATH`, and another source has that name.
+    fn read_referenced(&self, reference: &str) -> Option<Rendered<(String, Vec<File>)>> {
+        let (name, path) = reference.strip_prefix('$')?.split_once('/')?;
+        let source = self.application.sources.iter().find(|source| source.reference == name)?;
+        let read = || {
+            let files = self.application.reader.git(&source.repo_url, &source.target_revision)?;
+            let found =
+                self.read(&files, "", path)?.into_iter().map(|(path, content)| (format!("${name}/{path}"), content));
+            Ok((reference.to_owned(), found.collect()))
         };
-        // Each is tried, so that all the inputs are known.
-        references.filter_map(lend).collect::<Vec<_>>().into_iter().collect()
+        Some(read())
     }
 
     /// A path that begins with a slash starts at the repository's root.
@@ -96,23 +100,26 @@ impl<'a> ChartSource<'a> {
 
     /// A file counts once, and where it is listed by name if it is.
     fn values_files(&self, files_of: impl Fn(&str) -> Rendered<Vec<File>>) -> Rendered<Vec<Vec<u8>>> {
-        let each: Vec<_> =
-            self.options.value_files.iter().map(|given| Ok((is_glob(given), files_of(given)?))).collect();
-        let each = each.into_iter().collect::<Rendered<Vec<_>>>()?;
-        let named = each.iter().filter(|(is_glob, _)| !is_glob).flat_map(|(_, files)| files);
-        let mut seen: HashSet<_> = named.map(|(path, _)| path).collect();
-        let all = each.iter().flat_map(|(is_glob, files)| files.iter().map(move |file| (*is_glob, file)));
-        Ok(all
-            .filter(|(is_glob, (path, _))| !is_glob || seen.insert(path))
-            .map(|(_, (_, content))| content.clone())
-            .collect())
+        let found = try_all(self.options.value_files.iter().map(|given| Ok((is_glob(given), files_of(given)?))))?;
+        let by_name = found.iter().filter(|(is_glob, _)| !is_glob).flat_map(|(_, files)| files);
+        let mut seen: HashSet<_> = by_name.map(|(path, _)| path).collect();
+        let mut contents = Vec::new();
+        for (is_glob, files) in &found {
+            for (path, content) in files {
+                if !is_glob || seen.insert(path) {
+                    contents.push(content.clone());
+                }
+            }
+        }
+        Ok(contents)
     }
 
-    pub fn render(&self, files: &Files, folder: &str, lent: ReferencedFiles) -> Rendered<Vec<Value>> {
+    pub fn render(&self, files: &Files, folder: &str, referenced: ReferencedFiles) -> Rendered<Vec<Value>> {
         let options = &self.options;
         let Application { reader, job, spec, .. } = self.application;
-        let files_of =
-            |reference: &str| lent.get(reference).cloned().map_or_else(|| self.read(files, folder, reference), Ok);
+        let files_of = |reference: &str| {
+            referenced.get(reference).cloned().map_or_else(|| self.read(files, folder, reference), Ok)
+        };
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         let mut templating = Templating {
             release: given(&options.release_name).unwrap_or(job.id.name().into()),

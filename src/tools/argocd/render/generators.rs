@@ -35,18 +35,24 @@ pub struct Generators<'a> {
 
 impl Generators<'_> {
     /// Notes the repositories of all Git generators, which another generator's failure could keep from being reached.
-    pub fn note_folder(&self, generator: &Generator) {
-        if let Some(git) = generator.git.as_ref().filter(|git| !git.repo_url.contains("{{")) {
-            _ = self.files(git).map(|files| files.names().next().is_some());
+    pub fn note_repositories(&self, generator: &Generator) {
+        if let Some(git) = &generator.git
+            && !git.repo_url.contains("{{")
+            && let Ok(files) = self.files(git)
+        {
+            // Asking for the names is what notes them.
+            drop(files.names());
         }
         for inner in generator.combination().iter().flat_map(|outer| &outer.generators) {
-            self.note_folder(inner);
+            self.note_repositories(inner);
         }
     }
 
     pub fn rows(&self, generator: &Generator) -> Rendered<Vec<Value>> {
         let unmodelled = |name: &str| Failure::not_rendered(format!("it uses the generator `{name}`"));
-        generator.others.keys().next().map_or(Ok(()), |name| Err(unmodelled(name)))?;
+        if let Some(name) = generator.others.keys().next() {
+            return Err(unmodelled(name));
+        }
         let mut rows = match (&generator.list, &generator.git, &generator.clusters, &generator.matrix, &generator.merge)
         {
             (Some(list), None, None, None, None) => self.list(list)?,
@@ -62,7 +68,8 @@ impl Generators<'_> {
         };
         let selector = selector(&generator.selector)?;
         rows.retain(|row| selector.matches(&flatten(row)));
-        within_limit(rows.len()).map(|()| rows)
+        within_limit(rows.len())?;
+        Ok(rows)
     }
 
     fn list(&self, list: &ListGenerator) -> Rendered<Vec<Value>> {

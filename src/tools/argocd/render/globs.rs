@@ -29,13 +29,14 @@ pub fn compile(dialect: Dialect, given: &str) -> Rendered<GlobMatcher> {
     if dialect == Dialect::Gobwas && CLASS.captures_iter(given).any(|class| !GOBWAS_CLASS.is_match(&class[1])) {
         return Err(not_known());
     }
-    let plain_at_the_start = match dialect {
+    // At a class's start we would take this character for a negation, and that dialect doesn't. So it goes to the end.
+    let no_negation = match dialect {
         Dialect::Gobwas => "^",
         Dialect::PathMatch => "!",
         Dialect::Pathspec | Dialect::Doublestar => "",
     };
-    let reordered = |class: &Captures| match class[1].strip_prefix(plain_at_the_start) {
-        Some(rest) => format!("[{rest}{plain_at_the_start}]"),
+    let reordered = |class: &Captures| match class[1].strip_prefix(no_negation) {
+        Some(rest) => format!("[{rest}{no_negation}]"),
         None => class[0].to_owned(),
     };
     let mut glob = CLASS.replace_all(given, reordered).into_owned();

@@ -19,7 +19,7 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let generators = Generators { reader, job, language };
     let mut applications = Vec::new();
     for generator in spec.generators.iter() {
-        generators.note_folder(generator);
+        generators.note_repositories(generator);
     }
     // Each is tried, so that all the inputs are known.
     let all_rows: Vec<_> = spec.generators.iter().map(|generator| (generator, generators.rows(generator))).collect();

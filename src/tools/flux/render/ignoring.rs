@@ -44,7 +44,9 @@ impl RuleFile {
     fn of(folder: &str, text: &str) -> Rendered<Self> {
         let mut builder = GitignoreBuilder::new("");
         let lines = Vec::from_iter(text.lines().map(|line| line.trim_end().to_owned()));
-        lines.iter().try_for_each(|line| builder.add_line(None, line).map(drop)).map_err(Failure::not_rendered)?;
+        for line in &lines {
+            builder.add_line(None, line).map_err(Failure::not_rendered)?;
+        }
         Ok(Self { prefix: paths::child(folder, ""), patterns: builder.build().map_err(Failure::not_rendered)?, lines })
     }
 

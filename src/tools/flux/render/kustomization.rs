@@ -62,11 +62,12 @@ fn generate(reader: &SourceReader, files: &Files, folder: &str) -> Rendered<Valu
     let mut resources = BTreeSet::new();
     let is_kustomization =
         |name: &&String| matches!(paths::file_name(name), "kustomization.yaml" | "kustomization.yml" | "Kustomization");
-    let units: BTreeSet<_> = names.iter().filter(is_kustomization).map(|name| paths::parent(name)).collect();
+    let with_kustomization: BTreeSet<_> =
+        names.iter().filter(is_kustomization).map(|name| paths::parent(name)).collect();
     let mut budget = YamlBudget::for_manifests();
     for name in &names {
-        if let Some(unit) = paths::ancestors(name).filter(|folder| units.contains(folder)).last() {
-            resources.insert(format!("./{unit}"));
+        if let Some(subfolder) = paths::ancestors(name).filter(|folder| with_kustomization.contains(folder)).last() {
+            resources.insert(format!("./{subfolder}"));
         } else if paths::has_extension(name, &["yaml", "yml"]) && !reader.is_dry_run() {
             let path = paths::child(folder, name);
             let documents = in_file(&path, budget.documents(&files.read(&path)?))?;

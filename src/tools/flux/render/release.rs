@@ -63,7 +63,8 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let spec: HelmReleaseSpec = fields::decode(&job.document["spec"])?;
     let ReleaseTarget { name: release, namespace, .. } = ReleaseTarget::of(job.id, &job.document["spec"]);
     let mut templating = Templating { release, namespace, ..Templating::default() };
-    let has_values = values::add(reader, job.id, &spec, &mut templating);
+    // Its failure is held back until the chart's inputs are noted too.
+    let values_result = values::add(reader, job.id, &spec, &mut templating);
     let Chart { files, folder, default_values, artifact } = Chart::of(reader, job.id, &spec)?;
     templating.default_values = default_values;
 
@@ -74,7 +75,7 @@ pub fn render(reader: &SourceReader, job: &RenderJob) -> Rendered<Vec<Value>> {
     let is_upgrade = job.options.revision + u64::from(reader.is_merged_side()) > 1;
     templating.flags.extend(is_upgrade.then(|| "--is-upgrade".into()));
     let rendered = with_crds_marked(reader, templating, &files, &folder)?;
-    has_values?;
+    values_result?;
 
     let (hooks, mut objects): (Vec<_>, Vec<_>) = rendered.into_iter().partition(helm::is_hook_manifest);
     for edits in spec.post_renderers.iter().filter_map(|renderer| renderer.kustomize.as_ref()) {

@@ -66,7 +66,7 @@ impl Variables {
             };
             document.contains("${") && !(document.contains(SUBSTITUTE) && is_disabled())
         };
-        let (wanted, others): (Vec<_>, Vec<_>) = yaml.split("\n---\n").partition(is_wanted);
+        let (wanted, mut others): (Vec<_>, Vec<_>) = yaml.split("\n---\n").partition(is_wanted);
         let mut flux = Command::new("flux");
         flux.arg("envsubst").args(self.is_strict.then_some("--strict"));
         flux.envs(self.all.iter().map(|(name, value)| (format!("{PREFIX}{name}"), value.replace('\n', ""))));
@@ -74,12 +74,9 @@ impl Variables {
         let output = reader
             .pipe(&mut flux, (input + "\n").into())
             .map_err(|failure| failure.edited(|cause| cause.replace(PREFIX, "")))?;
-        Ok([&*String::from_utf8_lossy(&output).replace(PREFIX, "")]
-            .into_iter()
-            .chain(others)
-            .collect::<Vec<_>>()
-            .join("\n---\n")
-            .into())
+        let substituted = String::from_utf8_lossy(&output).replace(PREFIX, "");
+        others.insert(0, &substituted);
+        Ok(others.join("\n---\n").into())
     }
 }
 
