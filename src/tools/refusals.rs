@@ -13,6 +13,8 @@ use crate::{
 };
 
 const SIZE: &str = "/spec/resources/requests/storage";
+/// A claim that lacks one of these may still be given it.
+const SET_ONCE: [&str; 2] = ["/spec/storageClassName", "/spec/volumeName"];
 
 /// `Ok` if the update surely is refused, and `Err` with a doubt if it may be. `None` if it is accepted.
 pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Goes> {
@@ -32,7 +34,15 @@ pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Go
         let [old, new] = [old, new].map(|object| object.pointer(field).unwrap_or(&Value::Null));
         if is_whole { !is_within(new, old) } else { old != new }
     };
-    if immutable_fields(id, old).iter().any(|field| differs(field)) {
+    let mut changed: Vec<_> = immutable_fields(id, old).iter().copied().filter(|field| differs(field)).collect();
+    if *id.kind() == *kinds::VOLUME_CLAIM {
+        let is_newly_given = |field: &&str| old.pointer(field).is_none_or(Value::is_null);
+        if live.is_err() && !changed.is_empty() && changed.iter().all(is_newly_given) {
+            return Some(doubt);
+        }
+        changed.retain(|field| !(is_newly_given(field) && live.as_ref().is_ok_and(|live| takes(live, field, new))));
+    }
+    if !changed.is_empty() {
         return Some(if is_whole && *id.kind() != *kinds::VOLUME_CLAIM { doubt } else { Ok(()) });
     }
     if *id.kind() == *kinds::VOLUME_CLAIM && differs(SIZE) {
@@ -45,6 +55,14 @@ pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Go
         return old.zip(new).map_or(Some(doubt), |(old, new)| (new < old).then_some(Ok(())));
     }
     (differs("/spec") && has_unknown_rules(lookup.index, id)).then_some(doubt)
+}
+
+/// Whether a live claim takes a field that its manifest newly gives. It may have that value already, as a default.
+fn takes(live: &Value, field: &str, manifest: &Value) -> bool {
+    match live.pointer(field).filter(|value| !value.is_null()) {
+        Some(value) => manifest.pointer(field).is_some_and(|given| is_within(given, value)),
+        None => SET_ONCE.contains(&field),
+    }
 }
 
 fn size(claim: &Value) -> Option<u64> {

@@ -167,8 +167,11 @@ impl Change {
             ScaleDown => unit.edit("-db", json!({"spec": {"replicas": 1}})),
             Recreate if unit.form.is_fluxs() => unit.edit("-key", json!({"type": "example.com/other"})),
             EditForcedClaim => {
-                let edits =
-                    [json!({"resources": {"requests": {"storage": "500Ki"}}}), json!({"storageClassName": "other"})];
+                let edits = [
+                    json!({"resources": {"requests": {"storage": "500Ki"}}}),
+                    json!({"accessModes": ["ReadWriteMany"]}),
+                    json!({"storageClassName": "other"}),
+                ];
                 unit.edit("-files", json!({"spec": random.choice(edits)}));
             }
             ExcludeByGlob => unit.set(json!({"spec": {"source": {"directory": {"exclude": "{,*/}x/[^d]raft.yaml"}}}})),
