@@ -16,8 +16,7 @@ pub struct Delta {
     pub hooks: BTreeMap<ObjectId, Value>,
     /// What the base's rendering holds, if it was rendered.
     pub before: Option<Rendered<BTreeSet<ObjectId>>>,
-    /// What leaves its source if it sees only a part of the change, since other managers apply the rest in their own time.
-    pub leaving_early: Vec<ObjectId>,
+    pub meanwhile: Meanwhile,
     /// If its default namespace changes, the base's objects that are in the old one for want of their own.
     pub in_default_namespace: BTreeSet<ObjectId>,
     /// The cluster that it applies to, where that is read.
@@ -31,6 +30,14 @@ pub struct Delta {
     pub is_private: bool,
     /// Its change arrives only when someone syncs the manager above it.
     pub awaits_sync: bool,
+}
+
+/// What a manager does if it sees only a part of the change, since other managers apply the rest in their own time.
+#[derive(Default)]
+pub struct Meanwhile {
+    /// What leaves its source.
+    pub leaving: BTreeSet<ObjectId>,
+    pub hooks: BTreeMap<ObjectId, Value>,
 }
 
 pub struct BeforeAndAfter<T> {

@@ -36,7 +36,7 @@ pub struct RenderedMerge {
     /// The managers that are to be rendered in the next wave.
     due: BTreeSet<ObjectId>,
     waves: usize,
-    /// For each manager, what it would prune of its `leaving_early` under its live policy.
+    /// For each manager, what it would prune of what leaves it `Meanwhile` under its live policy.
     pub pruned_early: BTreeMap<ObjectId, Vec<ObjectId>>,
 }
 
@@ -157,12 +157,13 @@ impl RenderedMerge {
         }
     }
 
-    /// For each manager, what it would prune of its `leaving_early`.
+    /// For each manager, what it would prune of what leaves it `Meanwhile`.
     pub fn early_pruning(&self, lookup: &Lookup) -> BTreeMap<ObjectId, Vec<ObjectId>> {
         let mut pruned = BTreeMap::new();
-        for (manager, delta) in self.deltas.iter().filter(|(_, delta)| !delta.leaving_early.is_empty()) {
+        for (manager, delta) in self.deltas.iter().filter(|(_, delta)| !delta.meanwhile.leaving.is_empty()) {
+            let leaving: Vec<_> = delta.meanwhile.leaving.iter().cloned().collect();
             let tool = renderer_of(manager.kind());
-            let Some(pruning) = tool.and_then(|tool| tool.on_prune(lookup, manager, &delta.leaving_early)) else {
+            let Some(pruning) = tool.and_then(|tool| tool.on_prune(lookup, manager, &leaving)) else {
                 continue;
             };
             let going = pruning.deletes.into_iter().filter(|edge| edge.effect.outcome != Outcome::Kept);

@@ -103,6 +103,7 @@ impl SourceRemovals {
                 Some(deleted) => result = deleted,
                 None => _ = lookup.note_unread(change.manager, UnreadReason::UnreadableManager),
             }
+            result.deletes.extend(hooks_replaced_meanwhile(lookup, tool, delta, change).deletes);
             if tool.applies(lookup.index, change.manager, change.proposed) != Applies::Never {
                 for (id, manifest) in change.members {
                     add_scaled_down(lookup, id, manifest, &mut result);
@@ -159,6 +160,17 @@ fn difference(
     let only_live: Vec<_> = recorded.difference(rendered).filter(|id| !is_excused(id)).cloned().collect();
     let only_rendered = rendered.difference(recorded).filter(|id| !is_excused(id)).count();
     (!only_live.is_empty() || only_rendered > 0).then_some(Mismatch::Differs { only_live, only_rendered })
+}
+
+/// A manager that sees a part of the change first applies twice, and the first time runs the hooks of that part.
+fn hooks_replaced_meanwhile(lookup: &Lookup, tool: &dyn Tool, delta: &Delta, change: &Change) -> Consequences {
+    if delta.meanwhile.hooks.is_empty() {
+        return Consequences::default();
+    }
+    let mut result = tool.on_merge(lookup, &Change { hooks: &delta.meanwhile.hooks, ..*change }).unwrap_or_default();
+    result.deletes.retain(|edge| edge.effect.why == Why::HookReplaced);
+    result.weaken(Effect::uncertain(Why::HookReplaced));
+    result
 }
 
 fn doubt_the_rendering(consequences: &mut Consequences) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{
-    delta::{After, BeforeAndAfter, Delta, compare},
+    delta::{After, BeforeAndAfter, Delta, Meanwhile, compare},
     merge::RenderedMerge,
     target::{ApplyTarget, Rendering},
 };
@@ -103,7 +103,7 @@ impl<'a> Task<'a> {
             Some(Err(failure)) => (Some(Err(failure)), BTreeMap::new()),
             None => (None, BTreeMap::new()),
         };
-        let leaving_early = self.leaving_early(&old_members, &new_reads);
+        let meanwhile = self.meanwhile(&old_members, &new_reads);
         let in_default_namespace = self.live.target.displaced_in(&self.proposed.target, &old_members);
         let (after, hooks) = match new {
             None => (After::Same, BTreeMap::new()),
@@ -122,7 +122,7 @@ impl<'a> Task<'a> {
                 after: self.proposed.target.cluster.clone(),
             },
             unknown_fields: unknown.into_iter().map(|(field, _)| field).collect(),
-            leaving_early,
+            meanwhile,
             in_default_namespace,
             is_another_chart,
             is_upgraded,
@@ -201,17 +201,18 @@ impl<'a> Task<'a> {
         objects.flat_map(|id| self.tool.unknown_fields(id.kind(), document_of(id))).collect()
     }
 
-    /// Those of its members that it lacks while only a part of the change has reached it.
-    fn leaving_early(&self, members: &BTreeMap<ObjectId, Value>, new_reads: &Reads) -> Vec<ObjectId> {
-        let Some(reads) = self.base_reads else { return Vec::new() };
+    /// What it does while only a part of the change has reached it. `members` are those of the base.
+    fn meanwhile(&self, members: &BTreeMap<ObjectId, Value>, new_reads: &Reads) -> Meanwhile {
+        let mut result = Meanwhile::default();
+        let Some(reads) = self.base_reads else { return result };
         if members.is_empty() || self.live.target.cluster.is_none() {
-            return Vec::new();
+            return result;
         }
-        let mut leaving = BTreeSet::new();
         let mut render_meanwhile = |edits: &Edits, version| {
             let reader = SourceReader::new(&self.merge.inputs, self.merged_side(edits));
             if let Ok(meanwhile) = self.render(&reader, version) {
-                leaving.extend(members.keys().filter(|id| !meanwhile.members.contains_key(id)).cloned());
+                result.leaving.extend(members.keys().filter(|id| !meanwhile.members.contains_key(id)).cloned());
+                result.hooks.extend(meanwhile.hooks);
             }
         };
         // The new files may come before the new settings.
@@ -224,7 +225,7 @@ impl<'a> Task<'a> {
         {
             render_meanwhile(&edits, &self.proposed);
         }
-        leaving.into_iter().collect()
+        result
     }
 
     /// The edits that it reads, without those of the Secrets and ConfigMaps that may arrive after its own edit. `None` if

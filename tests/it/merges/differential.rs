@@ -65,7 +65,8 @@ impl Trial {
             let outcome = predicted.get(&**uid).map_or("not named", |item| item["outcome"].as_str().unwrap());
             let is_rolled_out =
                 name.starts_with("Pod/") && outcome == "not named" && self.description.contains("ScaleDown");
-            if outcome != "Uncertain" && has_gone(uid) != (outcome == "Deleted") && !is_rolled_out {
+            let is_old_history = outcome == "not named" && has_a_later_revision(name, before, &has_gone);
+            if outcome != "Uncertain" && has_gone(uid) != (outcome == "Deleted") && !is_rolled_out && !is_old_history {
                 mistakes.push(format!(
                     "{}: {name} {}, but was {outcome}",
                     self.description,
@@ -133,6 +134,17 @@ impl Tally {
             "{self:?}"
         );
     }
+}
+
+/// Whether it stores a revision of a release whose later revision stays. An upgrade drops the oldest beyond `maxHistory`.
+fn has_a_later_revision(name: &str, before: &Uids, has_gone: impl Fn(&str) -> bool) -> bool {
+    let revision = |name: &str| {
+        let (release, number) = name.rsplit_once(".v").filter(|_| name.contains("/sh.helm.release."))?;
+        Some((release.to_owned(), number.parse::<u32>().ok()?))
+    };
+    let Some((release, number)) = revision(name) else { return false };
+    let mut staying = before.iter().filter(|(uid, _)| !has_gone(uid)).filter_map(|(_, name)| revision(name));
+    staying.any(|(other, later)| other == release && later > number)
 }
 
 pub fn uids_at_rest(cluster: &Cluster) -> Uids {

@@ -139,7 +139,10 @@ impl Cluster {
     }
 
     pub fn bare() -> Self {
-        assert!(std::env::var_os("KUBE_OWNERSHIP_TEST_NO_CLUSTER").is_none(), "`make check` names a test that needs a cluster");
+        assert!(
+            std::env::var_os("KUBE_OWNERSHIP_TEST_NO_CLUSTER").is_none(),
+            "`make check` names a test that needs a cluster"
+        );
         let folder = tempfile::Builder::new().prefix("kube-ownership-").tempdir().unwrap();
         let etcd_url = format!("http://127.0.0.1:{}", free_port());
         let token = format!("{:032x}", fastrand::u128(..));
