@@ -1,7 +1,7 @@
 # Most tests start a control plane of their own, of about 500 MiB.
 THREADS ?= 4
 
-.PHONY: demo release test lint bench soak deletions merges flux crds
+.PHONY: demo release check test lint bench soak deletions merges flux crds
 
 # What `deletions` and `merges` deploy with: argocd, flux and mixed. The last two need FLUX_DIR; see docs/testing.md.
 TOOLS ?= $(if $(FLUX_DIR),argocd$(COMMA)flux$(COMMA)mixed,argocd)
@@ -17,13 +17,22 @@ demo:
 release:
 	cargo rustc --release --locked --bin kube-ownership -- $(if $(filter Linux,$(shell uname)),-Ctarget-feature=+crt-static)
 
+# The lints, and every test that needs no cluster or browser. The property tests try fewer cases.
+check: lint
+	PROPTEST_CASES=32 cargo test --locked --lib -- --quiet
+	KUBE_OWNERSHIP_TEST_NO_CLUSTER=1 cargo test --locked --test it -- --quiet --test-threads=$(THREADS) $$(cat tests/it/without-a-cluster.txt)
+
 test:
 	cargo test --locked -- --test-threads=$(THREADS)
 
-lint:
+lint: node_modules
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
-	npm ci --silent && npm run --silent lint
+	npm run --silent lint
+
+node_modules: package-lock.json
+	npm ci --silent
+	touch node_modules
 
 # `make bench ONLY=cluster` runs one part: cluster, guard, bursts, plan, page, configmaps, kinds, releases, growth, shapes, limits, stream or dump.
 bench:
