@@ -61,6 +61,13 @@ impl ReducedDocument {
         Ok(Self(serde_json::to_string(&kept)?.into()))
     }
 
+    /// For a Secret of which only the metadata was read.
+    pub fn with_type(self, secret_type: &str) -> Self {
+        let mut object = self.parse();
+        object["type"] = secret_type.into();
+        Self(object.to_string().into())
+    }
+
     fn parse(&self) -> Value {
         serde_json::from_str(&self.0).unwrap_or_default()
     }

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, stream};
-use serde_json::Value;
 
-use super::{Connections, Query};
+use super::{Connections, Query, identify};
 use crate::{
     index::{DocumentRead, Documents, Index, ReducedDocument},
     model::{ClusterKind, Gap, Name, ObjectId, ReadStatus, WatchKey, kinds},
@@ -67,16 +66,11 @@ async fn fetch(
     let connection = connections.to(&at.cluster);
     let mut is_whole = true;
     let mut add = |json: &[u8], is_token: bool| {
-        let Ok(mut object @ Value::Object(_)) = serde_json::from_slice::<Value>(json) else { return is_whole = false };
-        let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
-        let id = at.id(namespace, name);
-        if is_token {
-            object["type"] = kinds::TOKEN_TYPE.into();
-        }
-        match ReducedDocument::of(at, object.to_string().as_bytes()) {
-            Ok(document) => _ = objects.insert(id, document),
-            Err(_) => is_whole = false,
-        }
+        let (Some(metadata), Ok(document)) = (identify(json), ReducedDocument::of(at, json)) else {
+            return is_whole = false;
+        };
+        let id = at.id(&metadata.namespace.unwrap_or_default(), &metadata.name);
+        objects.insert(id, if is_token { document.with_type(kinds::TOKEN_TYPE) } else { document });
     };
     query.list(connection, |json| add(json, false)).await.map_err(|error| error.gap())?;
     if at.kind == *kinds::SECRET {
