@@ -61,17 +61,13 @@ fn members(lookup: &Lookup, manager: &ObjectId, role: Role) -> Result<BTreeSet<O
         let claimants = Graph(index).claimants(manager).cloned().collect();
         return if role == Role::New { Err(format!("{manager} doesn't exist.")) } else { Ok(claimants) };
     };
-    for storage in record.state().storage.iter() {
+    if let Some(storage) = &record.state().storage {
         lookup.request(&storage.stored_as);
     }
     if !record.is_checked() || record.state().fault.is_some() {
         return Err(unreadable());
     }
-    let left_out = if role == Role::New {
-        EntryFlags::HOOK | EntryFlags::REQUIRES_PRUNING | EntryFlags::NOT_APPLIED
-    } else {
-        EntryFlags::HOOK
-    };
+    let left_out = if role == Role::New { EntryFlags::OUTSIDE_THE_SOURCE } else { EntryFlags::HOOK };
     Ok(record
         .entries()
         .iter()

@@ -164,3 +164,8 @@ impl ListFault {
         matches!(self, Self::NoInventory | Self::UnreadableManifest | Self::StorageExcluded)
     }
 }
+
+impl EntryFlags {
+    /// An entry with any of these isn't in its manager's source.
+    pub const OUTSIDE_THE_SOURCE: Self = Self::HOOK.union(Self::REQUIRES_PRUNING).union(Self::NOT_APPLIED);
+}

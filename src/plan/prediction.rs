@@ -123,10 +123,12 @@ impl<'a> MergePrediction<'a> {
 
     /// The managers that have an object in their sources after the merge, whether or not they change.
     pub fn holders_afterwards(&self, id: &ObjectId) -> BTreeSet<ObjectId> {
-        let outside_the_source = EntryFlags::REQUIRES_PRUNING | EntryFlags::HOOK | EntryFlags::NOT_APPLIED;
         let mut holders = self.sources.holders.get(id).cloned().unwrap_or_default();
         for (manager, flags) in self.index().listers(id) {
-            if !flags.intersects(outside_the_source) && !self.removals.contains_key(manager) && !self.goes(manager) {
+            if !flags.intersects(EntryFlags::OUTSIDE_THE_SOURCE)
+                && !self.removals.contains_key(manager)
+                && !self.goes(manager)
+            {
                 holders.insert(manager.clone());
             }
         }

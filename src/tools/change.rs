@@ -77,7 +77,6 @@ pub fn entries_in_source(lookup: &Lookup, manager: &ObjectId) -> Result<BTreeSet
     if record.state().fault.is_some() {
         return Err(NotRead);
     }
-    let outside = EntryFlags::HOOK | EntryFlags::REQUIRES_PRUNING | EntryFlags::NOT_APPLIED;
-    let inside = record.entries().iter().filter(|entry| !entry.flags.intersects(outside));
+    let inside = record.entries().iter().filter(|entry| !entry.flags.intersects(EntryFlags::OUTSIDE_THE_SOURCE));
     Ok(inside.map(|entry| entry.id.clone()).collect())
 }
