@@ -7,6 +7,7 @@ use crate::{
     impact::{
         allowed::is_marked,
         data::{is_data, policies_of},
+        gaps::is_undecoded,
         prediction::Prediction,
     },
     index::Index,
@@ -48,7 +49,7 @@ impl Access {
 
     /// A release whose storage is unread is estimated instead.
     pub fn to(index: &Index, id: &ObjectId) -> Self {
-        if index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE)) {
+        if is_undecoded(index, id) {
             Self::Unreadable
         } else if index.interests.stored(id.kind()).is_some() {
             Self::Readable
