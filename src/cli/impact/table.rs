@@ -79,7 +79,7 @@ fn explain(
 pub fn write_caveats(out: &mut dyn Write, answer: &Impact) -> io::Result<()> {
     write_marks(out, answer)?;
     gaps::write_section(out, &Vec::from_iter(answer.gaps.iter().map(|each| each.gap.clone())))?;
-    for sentence in gaps::hidden_dangers(&answer.gaps).iter() {
+    if let Some(sentence) = &gaps::hidden_dangers(&answer.gaps) {
         paragraph(out, "  ", 4, sentence)?;
     }
     heading(out, "Assumed", &answer.assumptions)?;

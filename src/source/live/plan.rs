@@ -190,10 +190,10 @@ impl Plan {
             let read = stores.filter(|store| index.read_status(store, id.namespace()) == ReadStatus::Read);
             return self.0.extend(read.map(|store| LiveRead::Storage(store, id.clone())));
         }
-        if let Some(state) = index.manager(id).map(|record| record.state()).filter(|state| state.is_from_storage) {
-            for storage in state.storage.iter() {
-                self.add(index, &storage.stored_as);
-            }
+        if let Some(state) = index.manager(id).map(|record| record.state()).filter(|state| state.is_from_storage)
+            && let Some(storage) = &state.storage
+        {
+            self.add(index, &storage.stored_as);
         }
         let is_manager = index.interests.manager(id.kind()).is_some();
         let namespace: &Name = id.namespace();
