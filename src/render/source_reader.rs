@@ -295,20 +295,21 @@ impl<'a> SourceReader<'a> {
             return Ok(Vec::new());
         }
         let folder = stage.write()?;
-        for [name, subcommand] in programs {
-            let mut command = Command::new(name);
-            program::confine(command.arg(subcommand).args(arguments), folder.path());
-            match program::run(&mut command, Vec::new(), MAX_TIME) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => return Err(program::missing(name, error)),
-                Ok(Err(Failure::Fails(cause))) => {
-                    let place = format!("{}/", folder.path().display());
-                    return Err(Failure::Fails(cause.replace(&format!("{place}tree/"), "").replace(&place, "")));
-                }
-                Ok(result) => return result,
+        // With a path, the program is started without a copy of this process, which may be large.
+        let installed =
+            programs.iter().find_map(|[name, subcommand]| Some((name, which::which(name).ok()?, subcommand)));
+        let Some((name, path, subcommand)) = installed else {
+            return Err(program::missing(programs[0][0], ErrorKind::NotFound.into()));
+        };
+        let mut command = Command::new(path);
+        program::confine(command.arg(subcommand).args(arguments), folder.path());
+        match program::run(&mut command, Vec::new(), MAX_TIME).map_err(|error| program::missing(name, error))? {
+            Err(Failure::Fails(cause)) => {
+                let place = format!("{}/", folder.path().display());
+                Err(Failure::Fails(cause.replace(&format!("{place}tree/"), "").replace(&place, "")))
             }
+            result => result,
         }
-        Err(program::missing(programs[0][0], ErrorKind::NotFound.into()))
     }
 
     /// Runs a filter.
