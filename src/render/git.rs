@@ -1,6 +1,7 @@
 //! Runs Git in a checkout without changing it: new objects and the index go to a scratch folder.
 
 use std::{
+    collections::HashMap,
     fs,
     io::{self, BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
@@ -11,6 +12,10 @@ use std::{
 use anyhow::{Context, bail};
 
 use super::private_folder::PrivateFolder;
+
+/// Kustomization files are small, and a base's is read for each of its overlays.
+const MAX_REMEMBERED_SIZE: usize = 4 << 10;
+const MAX_REMEMBERED: usize = 4096;
 
 pub struct Git {
     pub root: PathBuf,
@@ -99,19 +104,35 @@ impl Git {
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn()?;
         let pipes = process.stdin.take().zip(process.stdout.take().map(BufReader::new));
-        Ok(Blobs { pipes: Mutex::new(pipes.ok_or(io::ErrorKind::BrokenPipe)?), process })
+        Ok(Blobs { pipes: Mutex::new(pipes.ok_or(io::ErrorKind::BrokenPipe)?), remembered: Mutex::default(), process })
     }
 }
 
 /// Reads files' contents by their IDs, through one process.
 pub struct Blobs {
     pipes: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
+    remembered: Mutex<HashMap<String, Vec<u8>>>,
     process: Child,
 }
 
 impl Blobs {
     /// `None` if it is larger than `limit`.
     pub fn read(&self, id: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
+        let remembered = || self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(content) = remembered().get(id) {
+            return Ok(Some(content.clone()));
+        }
+        let content = self.ask_git(id, limit)?;
+        if let Some(content) = &content
+            && content.len() <= MAX_REMEMBERED_SIZE
+            && remembered().len() < MAX_REMEMBERED
+        {
+            remembered().insert(id.into(), content.clone());
+        }
+        Ok(content)
+    }
+
+    fn ask_git(&self, id: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
         let (requests, answers) = &mut *self.pipes.lock().unwrap_or_else(PoisonError::into_inner);
         requests.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
