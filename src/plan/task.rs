@@ -73,9 +73,10 @@ impl<'a> Task<'a> {
     }
 
     pub fn delta(&self, is_endless: bool) -> Delta {
-        let base_reader = SourceReader::new(&self.merge.inputs, Side::Base);
-        let merged_reader = SourceReader::new(&self.merge.inputs, self.merged_side(&self.merge.edits));
-        let Renderings { before: old, after: mut new } = self.render_both(&base_reader, &merged_reader, is_endless);
+        let mut base_reader = SourceReader::new(&self.merge.inputs, Side::Base);
+        let mut merged_reader = SourceReader::new(&self.merge.inputs, self.merged_side(&self.merge.edits));
+        let Renderings { before: old, after: mut new } =
+            self.render_both(&mut base_reader, &mut merged_reader, is_endless);
         let renders_with_a_secret = base_reader.is_private() || merged_reader.is_private();
         let mut reads = base_reader.into_reads();
         let new_reads = merged_reader.into_reads();
@@ -155,7 +156,12 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn render_both(&self, base_reader: &SourceReader, merged_reader: &SourceReader, is_endless: bool) -> Renderings {
+    fn render_both(
+        &self,
+        base_reader: &mut SourceReader,
+        merged_reader: &mut SourceReader,
+        is_endless: bool,
+    ) -> Renderings {
         if let Some(manifests) = self.given {
             let given = self.proposed.target.identify(self.tool, self.id, manifests.clone());
             return Renderings { before: None, after: Some(Ok(given)) };
@@ -168,13 +174,20 @@ impl<'a> Task<'a> {
         if self.has_the_same_inputs() {
             return unaffected;
         }
-        let is_live = self.merge.inputs.documents.contains_key(self.id);
-        let before = is_live.then(|| self.render(base_reader, &self.live));
-        let is_whole = matches!(before, Some(Ok(_))) && base_reader.missing_part().is_none();
-        if before.is_some() && !is_whole && self.has_the_same_inputs_but(paths::is_inert) {
+        let render_after = move || self.render(merged_reader, &self.proposed);
+        if !self.merge.inputs.documents.contains_key(self.id) {
+            return Renderings { before: None, after: Some(render_after()) };
+        }
+        if !self.has_the_same_inputs_but(paths::is_inert) {
+            let (before, after) = rayon::join(move || self.render(base_reader, &self.live), render_after);
+            return Renderings { before: Some(before), after: Some(after) };
+        }
+        // Only documentation changes, which doesn't affect a manager that can't be rendered.
+        let before = self.render(base_reader, &self.live);
+        if before.is_err() || base_reader.missing_part().is_some() {
             return unaffected;
         }
-        Renderings { before, after: Some(self.render(merged_reader, &self.proposed)) }
+        Renderings { before: Some(before), after: Some(render_after()) }
     }
 
     fn render(&self, reader: &SourceReader, version: &ManagerVersion) -> Rendered<Rendering> {
