@@ -10,9 +10,11 @@ use std::{
     io::Read,
     path::{Path, PathBuf},
     process::ExitCode,
+    sync::Arc,
 };
 
 use anyhow::{Context, anyhow, bail, ensure};
+use futures::FutureExt;
 use serde_json::Value;
 
 use self::gate::{PlanGate, gate};
@@ -66,6 +68,7 @@ pub struct Options {
 
 pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArgs) -> anyhow::Result<ExitCode> {
     remove_folders_on_signal().context("can't handle signals")?;
+    let options = Arc::new(options);
     let plan = if options.git.roots.is_empty() {
         against_a_cluster(&options, settings, kubeconfig).await?
     } else {
@@ -88,20 +91,31 @@ pub async fn run(options: Options, settings: Settings, kubeconfig: KubeconfigArg
 }
 
 async fn against_a_cluster(
-    options: &Options,
+    options: &Arc<Options>,
     settings: Settings,
     kubeconfig: KubeconfigArgs,
 ) -> anyhow::Result<MergePlan> {
     let rendered = options.rendered.as_deref().map(read_rendered).transpose()?;
-    let checkout = rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose()?;
-    let mut view = options.input.open(settings, kubeconfig, Depth::Data).await?;
-    view.list(Extent::Unconfirmed, None).await?;
+    let listed = async {
+        let mut view = options.input.open(settings, kubeconfig, Depth::Data).await?;
+        view.list(Extent::Unconfirmed, None).await?;
+        anyhow::Ok(view)
+    };
+    // Git works meanwhile. Its error comes first, and ends the listing.
+    let (checkout, view) = tokio::try_join!(biased; open_checkout(Arc::clone(options)), listed.map(Ok))?;
+    let mut view = view?;
     let proposal = match (checkout, options.manager.as_ref().zip(rendered)) {
         (Some(checkout), _) => Proposal::Branch(checkout.into()),
         (None, Some((name, manifests))) => Proposal::Manifests(find_manager(&view.index, name)?, manifests),
         (None, None) => bail!("--rendered needs --manager"),
     };
     plan::plan(&mut view, proposal, &options.git.options()).await
+}
+
+/// `None` if the manifests are given.
+async fn open_checkout(options: Arc<Options>) -> anyhow::Result<Option<Checkout>> {
+    let open = move || options.rendered.is_none().then(|| Checkout::open(&options.proposed())).transpose();
+    tokio::task::spawn_blocking(open).await?
 }
 
 impl Options {
