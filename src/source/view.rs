@@ -78,9 +78,7 @@ impl ClusterView {
                 }
                 None => {
                     self.details.supply_contents(&mut self.index);
-                    for read in documents {
-                        self.details.supply_documents(&self.index, &mut self.documents, read);
-                    }
+                    self.details.supply_documents(&self.index, &mut self.documents, documents);
                 }
             }
         }
