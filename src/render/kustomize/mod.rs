@@ -3,8 +3,9 @@
 //! Kustomize would fetch any address and read any folder. So the `walk` checks each file that can name others, and
 //! stages it as it was parsed, which leaves no room for two parsers to read it differently. Whatever is `remote`, and
 //! each of its `charts`, is handed over as a local file. A part that can't be had is left out; `partial` has what then
-//! changes.
+//! changes. A long list of plain manifests is built in `batches`.
 
+mod batches;
 mod charts;
 mod keys;
 mod partial;
@@ -15,7 +16,10 @@ mod walk;
 use serde_json::Value;
 
 pub(super) use self::remote::repositories_in;
-use self::walk::{Folder, Walk};
+use self::{
+    batches::build_in_batches,
+    walk::{Folder, Walk},
+};
 use super::{
     failure::{Failure, Rendered},
     files::Files,
@@ -66,7 +70,11 @@ impl Build<'_> {
         let mut walk = Walk::new(reader, &self.options);
         let parts = walk.top(&Folder::top(self.files, self.folder), self.kustomization);
         let stage = walk.finish(!parts.is_empty())?;
-        let built = build(reader, &stage, &paths::child(ROOT, self.folder), self.options.is_unrestricted);
+        let folder = paths::join(ROOT, self.folder)?;
+        let built = match build_in_batches(&stage, &folder, |batch| build(reader, batch, ".", false)) {
+            Some(built) => Ok(built),
+            None => build(reader, &stage, &folder, self.options.is_unrestricted),
+        };
         reader.without_parts(parts, built)
     }
 }
