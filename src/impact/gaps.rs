@@ -36,7 +36,7 @@ pub fn unread_kinds(index: &Index) -> Vec<ClusterKind> {
 
 /// Whether an object's kind isn't read, or it can't be decoded. A release whose storage is unread is estimated instead.
 pub fn is_unread(index: &Index, id: &ObjectId) -> bool {
-    is_undecoded(index, id)
+    index.is_undecoded(id)
         || index.interests.stored(id.kind()).is_none() && index.read_status(id.at(), id.namespace()).is_unseen()
 }
 
@@ -60,14 +60,6 @@ pub fn managers_without_a_list(index: &Index) -> Vec<Unread> {
 /// Whether an object is to leave its source, and no manager that it names lists it. It may then be in any manager's.
 fn has_unknown_source(index: &Index, prediction: &Prediction) -> bool {
     prediction.leaving.iter().any(|id| !Graph(index).managers(id).is_listed_by_one_it_names())
-}
-
-fn undecoded_objects(index: &Index) -> impl Iterator<Item = &ObjectId> {
-    index.all_objects().filter(|id| is_undecoded(index, id))
-}
-
-pub fn is_undecoded(index: &Index, id: &ObjectId) -> bool {
-    index.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE))
 }
 
 fn has_helms_annotations(index: &Index, id: &ObjectId) -> bool {
@@ -130,7 +122,7 @@ pub fn gaps_of(lookup: &Lookup, prediction: &Prediction) -> Vec<AnswerGap> {
     let mut noted = lookup.unread();
     if !lookup.estimates() && going().next().is_some() {
         // Their owners aren't known, so any may go too.
-        noted.extend(undecoded_objects(index).map(|id| Unread::object(id, UnreadReason::Kind(Gap::ReadError))));
+        noted.extend(lookup.undecoded().iter().map(|id| Unread::object(id, UnreadReason::Kind(Gap::ReadError))));
     }
     let mut gaps: Vec<_> = unread_anywhere(index).into_iter().map(of_a_kind).collect();
     gaps.extend(noted.iter().cloned().map(of_a_read));

@@ -190,6 +190,11 @@ impl Index {
         self.objects.nodes.values().flat_map(Nodes::iter).filter(|(_, node)| node.facts.is_some()).map(|(id, _)| id)
     }
 
+    /// Nothing but its name could be read.
+    pub fn is_undecoded(&self, id: &ObjectId) -> bool {
+        self.facts(id).is_some_and(|facts| facts.is(Marks::OPAQUE))
+    }
+
     pub fn is_terminating(&self, id: &ObjectId) -> bool {
         self.facts(id).is_some_and(|facts| facts.is(Marks::DELETING))
     }

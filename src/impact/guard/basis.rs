@@ -7,7 +7,6 @@ use crate::{
     impact::{
         allowed::is_marked,
         data::{is_data, policies_of},
-        gaps::is_undecoded,
         prediction::Prediction,
     },
     index::Index,
@@ -49,7 +48,7 @@ impl Access {
 
     /// A release whose storage is unread is estimated instead.
     pub fn to(index: &Index, id: &ObjectId) -> Self {
-        if is_undecoded(index, id) {
+        if index.is_undecoded(id) {
             Self::Unreadable
         } else if index.interests.stored(id.kind()).is_some() {
             Self::Readable

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::risk::{Action, Risk};
 use crate::{
-    impact::gaps::{is_undecoded, may_hold_data_or_manage, unread_anywhere, unread_kinds},
+    impact::gaps::{may_hold_data_or_manage, unread_anywhere, unread_kinds},
     index::Index,
     model::{ClusterKind, HUB, ListFault, ObjectId, RiskState, Unread, UnreadReason, kinds},
     tools::{Lookup, tool_of},
@@ -46,7 +46,7 @@ pub fn may_delete_unlisted(lookup: &Lookup, manager: &ObjectId, id: &ObjectId) -
     let index = lookup.index;
     // Helm deletes by name.
     let storage = index.manager(manager).and_then(|record| record.state().storage.as_ref());
-    is_undecoded(index, manager)
+    index.is_undecoded(manager)
         || storage.is_some_and(|storage| index.is_installed(&storage.stored_as))
         || tool_of(manager.kind()).is_some_and(|tool| tool.may_recreate(lookup, manager, id).is_some())
 }
