@@ -6,10 +6,7 @@ use super::remedy::Edit;
 use crate::{
     impact::Question,
     model::{ClusterKind, ObjectId, RiskState, Stranding, Unread},
-    tools::{
-        argocd::is_driven_by_hand,
-        consequences::{Manner, Request},
-    },
+    tools::{argocd::usual_manner, consequences::Request},
 };
 
 /// What is done to a trigger.
@@ -23,7 +20,7 @@ pub enum Action {
 
 impl Action {
     pub(super) fn question(self, object: &ObjectId) -> Question {
-        let manner = if is_driven_by_hand(object.kind()) { Manner::ViaTool } else { Manner::Plain };
+        let manner = usual_manner(object.kind());
         match self {
             Self::LeavesSource => Question::Rename(vec![object.clone()]),
             Self::Edit => Question::Edit(object.clone()),

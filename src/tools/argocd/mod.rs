@@ -25,7 +25,7 @@ pub use influences::placeholder_of;
 pub use installations::lives_beside;
 #[cfg(test)]
 pub(super) use names::{APPLICATION, TRACKING_ID};
-pub use names::{acts_for_people, is_driven_by_hand, is_generator};
+pub use names::{acts_for_people, is_driven_by_hand, is_generator, usual_manner};
 pub use pruning::{on_rename, survives_pruning};
 pub use render::is_labelled_as_a_cluster;
 pub use retirement::HOW_TO_STOP_GENERATING;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::{
     model::{ConfigObject, ConfigRole, Kind, kinds},
-    tools::field_managers::is_one_of,
+    tools::{consequences::Manner, field_managers::is_one_of},
 };
 
 pub static APPLICATION: LazyLock<Kind> = LazyLock::new(|| Kind::new("argoproj.io", "Application"));
@@ -71,6 +71,11 @@ pub fn is_generator(owner: &Kind, dependent: &Kind) -> bool {
 /// Whether people sync and delete such a manager through Argo CD's own command.
 pub fn is_driven_by_hand(kind: &Kind) -> bool {
     *kind == *APPLICATION
+}
+
+/// How people usually delete an object of this kind.
+pub fn usual_manner(kind: &Kind) -> Manner {
+    if is_driven_by_hand(kind) { Manner::ViaTool } else { Manner::Plain }
 }
 
 /// Whether a ServiceAccount carries out what people ask of Argo CD. Its chart may put the release's name in front.

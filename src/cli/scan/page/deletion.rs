@@ -15,7 +15,7 @@ use crate::{
     report::{AllReports, object_id},
     tools::{
         Lookup,
-        argocd::is_driven_by_hand,
+        argocd::usual_manner,
         consequences::{Manner, Request},
         renderer_of,
     },
@@ -78,11 +78,6 @@ pub fn ask_for_reads<'a>(lookup: &'a Lookup<'a>, snapshot: &AllReports) {
     }
 }
 
-/// As from its tool's own UI.
-fn manner_of(manager: &ObjectId) -> Manner {
-    if is_driven_by_hand(manager.kind()) { Manner::ViaTool } else { Manner::Plain }
-}
-
 impl<'a> Deletions<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
         Self { lookup, budget: PredictionBudget::of(lookup.index) }
@@ -105,7 +100,7 @@ impl<'a> Deletions<'a> {
         if self.budget.is_spent() || !self.exists(manager) {
             return None;
         }
-        let request = Request { manner: manner_of(manager), ..Request::default() };
+        let request = Request { manner: usual_manner(manager.kind()), ..Request::default() };
         // So that its gaps are its own.
         let lookup = self.lookup.sharing_reads();
         let impact = Impact::of(&lookup, &Question::Delete(vec![manager.clone()], request));
@@ -120,7 +115,7 @@ fn command(manager: &ObjectId, invocation: &Invocation) -> String {
     let kind = manager.kind();
     let target = format!("{}.{}/{}", kind.name().to_lowercase(), kind.group(), manager.name());
     let mut words = vec!["impact", &target, "-n", manager.namespace()];
-    if manner_of(manager) == Manner::ViaTool {
+    if usual_manner(manager.kind()) == Manner::ViaTool {
         words.extend(["--via", "argocd"]);
     }
     invocation.command(&words, manager.cluster())
