@@ -30,12 +30,15 @@ pub fn find<'a>(lookup: &'a Lookup<'a>, objects: &'a [ObjectId], detail: Detail)
     let wide = Rc::default();
     objects.chunks(OBJECTS_AT_ONCE).flat_map(move |objects| {
         ancestry.shrink();
-        let listed = objects.iter().filter(|id| is_listed(lookup, id) || stranding(lookup.index, id).is_some());
-        let listed: Vec<_> = listed.map(|id| (id, ancestry.of(id))).collect();
-        let scope = listed.iter().flat_map(|(_, ancestors)| &ancestors.all).cloned().collect();
+        let listed = objects.iter().filter(|id| is_listed(lookup, id));
+        let mut listed: HashMap<_, _> = listed.map(|id| (id, ancestry.of(id))).collect();
+        let scope = listed.values().flat_map(|ancestors| &ancestors.all).cloned().collect();
         let scoped = ScopedPredictor::new(Rc::clone(&predictor), scope, Rc::clone(&wide));
         let mut search = Search { scoped, detail, predictions: HashMap::default() };
-        listed.into_iter().map(move |(id, ancestors)| search.risk(id, ancestors))
+        objects.iter().filter_map(move |id| match stranding(lookup.index, id) {
+            Some(stranding) => Some(Risk::stranded(id, stranding)),
+            None => listed.remove(id).map(|ancestors| search.risk(id, ancestors)),
+        })
     })
 }
 
@@ -57,9 +60,6 @@ struct Search<'a> {
 impl Search<'_> {
     fn risk(&mut self, id: &ObjectId, ancestors: Ancestors) -> Risk {
         let index = self.scoped.predictor.lookup.index;
-        if let Some(stranding) = stranding(index, id) {
-            return Risk::stranded(id, stranding);
-        }
         let mut reads: BTreeSet<_> = ancestors.all.iter().cloned().collect();
         let siblings =
             ancestors.pruning.iter().filter_map(|manager| index.manager(manager)).flat_map(|record| record.entries());
