@@ -116,8 +116,12 @@ impl Index {
 
     /// A spoke reads its hub's managers, and what can delete one.
     fn is_read_on_a_hub(&self, kind: &Kind) -> bool {
+        self.is_always_read(kind) || self.interests.generators.contains(kind)
+    }
+
+    /// In any cluster, and even if it is excluded.
+    fn is_always_read(&self, kind: &Kind) -> bool {
         self.interests.manager(kind).is_some()
-            || self.interests.generators.contains(kind)
             || self.interests.evidence.contains(kind)
             || [&*kinds::NAMESPACE, &*kinds::CRD].contains(&kind)
     }
@@ -259,11 +263,7 @@ impl Index {
 
     fn wanted(&self, cluster: &Name) -> impl Iterator<Item = WatchKey> {
         let is_hub = *cluster == *HUB;
-        let is_evidence = |kind: &Kind| {
-            self.interests.manager(kind).is_some()
-                || self.interests.evidence.contains(kind)
-                || [&kinds::NAMESPACE, &kinds::CRD, &kinds::API_SERVICE].iter().any(|known| ***known == *kind)
-        };
+        let is_evidence = |kind: &Kind| self.is_always_read(kind) || *kind == *kinds::API_SERVICE;
         let served = self.catalog(cluster).kinds.keys();
         let served = served.filter(move |kind| {
             if is_hub { self.is_read_on_a_hub(kind) } else { is_evidence(kind) || !self.settings.excludes(kind) }
