@@ -96,8 +96,23 @@ impl<'a> FluxManager<'a> {
         self.lookup.index.configs().map(|(id, _)| id).filter(is_it).cloned()
     }
 
-    fn assumption(&self) -> Option<&'static str> {
-        (self.is_kustomization() && self.version.is_none()).then_some(NEWEST)
+    /// Whether an older controller would decide otherwise on deleting the members.
+    fn policy_depends_on_version(&self) -> bool {
+        match self.spec.deletion {
+            FluxDeletion::Orphan => self.spec.prunes,
+            FluxDeletion::Delete => !self.spec.prunes,
+            _ => false,
+        }
+    }
+
+    /// Whether it would for one of the objects that are reached.
+    fn marks_depend_on_version(&self, result: &Consequences) -> bool {
+        let mut reached = result.deletes.iter().filter_map(|edge| self.lookup.index.facts(&edge.object));
+        reached.any(|facts| is_marked(&facts.stamps, SSA, "ignore"))
+    }
+
+    fn assumption(&self, depends_on_version: bool) -> Option<&'static str> {
+        (depends_on_version && self.is_kustomization() && self.version.is_none()).then_some(NEWEST)
     }
 
     pub fn delete(&self, request: Request) -> Consequences {
@@ -128,7 +143,8 @@ impl<'a> FluxManager<'a> {
         }
         if has_finalizer {
             result.need(Purpose::Finishing, self.controllers());
-            result.assumptions.extend(self.assumption());
+            let depends_on_version = self.policy_depends_on_version() || self.marks_depend_on_version(&result);
+            result.assumptions.extend(self.assumption(depends_on_version));
         }
         result
     }
@@ -186,7 +202,7 @@ impl<'a> FluxManager<'a> {
                 }
             }
         }
-        result.assumptions.extend(self.assumption());
+        result.assumptions.extend(self.assumption(self.marks_depend_on_version(&result)));
         result
     }
 
