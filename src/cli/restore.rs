@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     api::ObjectReference,
-    impact::restore::{Incarnation, Refusal, Restoration, Step, restore},
+    impact::restore::{ObjectWithUid, Refusal, Restoration, Step, restore},
     model::{ObjectId, SET_ASIDE_ANNOTATION, Settings, Uid, kinds, shell},
     report,
     source::{KubeconfigArgs, files::Depth, once::Extent},
@@ -91,7 +91,7 @@ impl Kubectl {
         }
     }
 
-    fn reserve(&self, volume: &Incarnation, former_claim: &Uid) -> String {
+    fn reserve(&self, volume: &ObjectWithUid, former_claim: &Uid) -> String {
         let former_claim = former_claim.to_string();
         let patch = json!([
             {"op": "test", "path": "/metadata/uid", "value": volume.uid.to_string()},
@@ -104,13 +104,13 @@ impl Kubectl {
     }
 
     /// Only a raw request can have the server check the UID.
-    fn delete(&self, Incarnation { id, uid }: &Incarnation) -> String {
+    fn delete(&self, ObjectWithUid { id, uid }: &ObjectWithUid) -> String {
         let path = format!("/api/v1/namespaces/{}/{}s/{}", id.namespace(), id.kind().name().to_lowercase(), id.name());
         let options = json!({"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": {"uid": uid.to_string()}});
         format!("{} | {} > /dev/null", print(&options), self.line(&["delete", "--raw", &path, "-f", "-"]))
     }
 
-    fn while_it_exists(&self, object: &Incarnation, command: &str) -> String {
+    fn while_it_exists(&self, object: &ObjectWithUid, command: &str) -> String {
         self.if_field(&object.id, "metadata.uid", &object.uid.to_string(), command)
     }
 

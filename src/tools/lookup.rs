@@ -35,12 +35,12 @@ pub struct Lookup<'a> {
     documents: Option<&'a Documents>,
     wanted: RefCell<Wanted>,
     unread: RefCell<BTreeSet<Unread>>,
-    surveys: Rc<Surveys>,
+    scans: Rc<IndexScans>,
 }
 
 /// What takes a pass over a whole kind or the whole index, and so is worked out once.
 #[derive(Default)]
-struct Surveys {
+struct IndexScans {
     namespaces_of: RefCell<HashMap<ClusterKind, BTreeSet<Name>>>,
     undecoded: OnceCell<Vec<ObjectId>>,
 }
@@ -48,7 +48,7 @@ struct Surveys {
 impl<'a> Lookup<'a> {
     /// The findings must have caught up with the index, since the graph is kept up along with them.
     pub fn new(index: &'a Index, documents: Option<&'a Documents>) -> Self {
-        Self { index, documents, wanted: Default::default(), unread: Default::default(), surveys: Default::default() }
+        Self { index, documents, wanted: Default::default(), unread: Default::default(), scans: Default::default() }
     }
 
     /// Whether it must do with what the index holds. It then looks at no Pod, and estimates an unread manifest.
@@ -58,7 +58,7 @@ impl<'a> Lookup<'a> {
 
     /// Another one, which has noted nothing yet.
     pub fn sharing_reads(&self) -> Self {
-        Self { surveys: Rc::clone(&self.surveys), ..Self::new(self.index, self.documents) }
+        Self { scans: Rc::clone(&self.scans), ..Self::new(self.index, self.documents) }
     }
 
     pub fn want(&self, Wanted { documents, contents }: Wanted) {
@@ -101,9 +101,7 @@ impl<'a> Lookup<'a> {
     /// The objects of which nothing but the name could be read.
     pub fn undecoded(&self) -> &[ObjectId] {
         let index = self.index;
-        self.surveys
-            .undecoded
-            .get_or_init(|| index.all_objects().filter(|id| index.is_undecoded(id)).cloned().collect())
+        self.scans.undecoded.get_or_init(|| index.all_objects().filter(|id| index.is_undecoded(id)).cloned().collect())
     }
 
     /// `Ok(None)` if the object surely doesn't exist, or has no spec that matters.
@@ -161,7 +159,7 @@ impl<'a> Lookup<'a> {
     }
 
     fn has_objects(&self, at: &ClusterKind, namespace: &Name) -> bool {
-        let mut known = self.surveys.namespaces_of.borrow_mut();
+        let mut known = self.scans.namespaces_of.borrow_mut();
         let namespaces = known
             .entry(at.clone())
             .or_insert_with(|| self.index.objects(at).map(|id| id.namespace().clone()).collect());

@@ -93,7 +93,7 @@ impl ReviewHandler {
     async fn carry_out(&self, request: &Request<'_>, ruling: Ruling) -> Response {
         let objects = matches!(ruling.verdict, Verdict::Refuse(_) | Verdict::Unchecked { may_lose_data: true });
         if objects && let Some(cascade) = &ruling.cascade {
-            let permit = self.records.show(|recorded| cascade.permit_uids.iter().any(|uid| recorded.contains(uid)));
+            let permit = self.records.satisfy(|recorded| cascade.permit_uids.iter().any(|uid| recorded.contains(uid)));
             match timeout_at(request.deadlines.answer, permit).await {
                 Ok(Ok(true)) => return self.waive(request, &AllowedBecause::Recorded, Some(&ruling)).await,
                 Ok(Ok(false)) => {}
@@ -193,7 +193,7 @@ impl ReviewHandler {
         let Request { review, attempt, .. } = request;
         let loss = ruling.map(|ruling| &ruling.loss);
         if let Some(Ruling { cascade: Some(_), loss: Loss { uids, .. }, .. }) = ruling
-            && self.records.show(|recorded| uids.iter().all(|uid| recorded.contains(uid))).await.unwrap_or_default()
+            && self.records.satisfy(|recorded| uids.iter().all(|uid| recorded.contains(uid))).await.unwrap_or_default()
         {
             // The record of the deletion that it continues says it all.
             return Ok(());

@@ -64,7 +64,7 @@ impl Records {
     }
 
     /// Whether the recorded UIDs pass a test. Only a read that is newer than the question can say no.
-    pub async fn show(&self, holds: impl Fn(&HashSet<Uid>) -> bool) -> Result<bool, ReadError> {
+    pub async fn satisfy(&self, holds: impl Fn(&HashSet<Uid>) -> bool) -> Result<bool, ReadError> {
         let asked_at = Instant::now();
         let mut last_read = self.last_read.lock().await;
         let settles_it = |permits: &AllowedUids| {

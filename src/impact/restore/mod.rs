@@ -18,7 +18,7 @@ use crate::{
 
 /// An object as it was when the steps were made. No step touches another of its name.
 #[derive(Clone)]
-pub struct Incarnation {
+pub struct ObjectWithUid {
     pub id: ObjectId,
     pub uid: Uid,
 }
@@ -26,16 +26,16 @@ pub struct Incarnation {
 /// Each does nothing if it has been done before.
 pub enum Step {
     Retain {
-        volume: Incarnation,
+        volume: ObjectWithUid,
         is_set_aside: bool,
     },
     /// Makes the volume forget the UID of its claim, and keep the name.
     Reserve {
-        volume: Incarnation,
+        volume: ObjectWithUid,
         former_claim: Uid,
     },
-    Delete(Incarnation),
-    WaitUntilGone(Incarnation),
+    Delete(ObjectWithUid),
+    WaitUntilGone(ObjectWithUid),
     /// Unless the claim exists.
     Create {
         claim: ObjectId,
@@ -106,9 +106,9 @@ fn former_volume(lookup: &Lookup, claim: &ObjectId) -> Result<ObjectId, Refusal>
     }
 }
 
-fn incarnation(index: &Index, id: &ObjectId) -> Result<Incarnation, Refusal> {
+fn with_uid(index: &Index, id: &ObjectId) -> Result<ObjectWithUid, Refusal> {
     let uid = index.facts(id).and_then(|facts| facts.uid.known());
-    Ok(Incarnation { id: id.clone(), uid: uid.ok_or_else(|| Refusal(format!("{id} has no UID")))?.clone() })
+    Ok(ObjectWithUid { id: id.clone(), uid: uid.ok_or_else(|| Refusal(format!("{id} has no UID")))?.clone() })
 }
 
 impl Restoration {
@@ -123,12 +123,12 @@ impl Restoration {
             binding_of(lookup, &self.claim)?.map(|binding| binding.volume).filter(|id| **id != self.volume);
         if let Some(other) = successors {
             obstacles::check_policy_stays(lookup, other, &lookup.document(other)?)?;
-            self.steps.push(Step::Retain { volume: incarnation(index, other)?, is_set_aside: true });
+            self.steps.push(Step::Retain { volume: with_uid(index, other)?, is_set_aside: true });
             self.notes.push(format!(
                 "{other} may have been written to, so it is retained and set aside. Delete it once you have looked."
             ));
         }
-        let volume = incarnation(index, &self.volume)?;
+        let volume = with_uid(index, &self.volume)?;
         self.steps.push(Step::Retain { volume: volume.clone(), is_set_aside: false });
         self.steps.extend(spec.claim_uid.known().map(|uid| Step::Reserve { volume, former_claim: uid.clone() }));
 
@@ -152,13 +152,13 @@ impl Restoration {
 
     fn remove_claim(&mut self, lookup: &Lookup) -> Result<(), Refusal> {
         let index = lookup.index;
-        let claim = incarnation(index, &self.claim)?;
+        let claim = with_uid(index, &self.claim)?;
         if !index.is_terminating(&self.claim) {
             self.steps.push(Step::Delete(claim.clone()));
         }
         for pod in Users::new(lookup).pods_holding(&self.claim)? {
             if Graph(index).owners(&pod).next().is_some() {
-                self.steps.push(Step::Delete(incarnation(index, &pod)?));
+                self.steps.push(Step::Delete(with_uid(index, &pod)?));
                 self.notes.push(format!("{pod} holds the claim, and is restarted."));
             } else {
                 self.notes.push(format!(

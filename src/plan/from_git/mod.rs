@@ -1,10 +1,10 @@
 //! A cluster that is known from Git alone.
 //!
-//! Its `roots` are what somebody applied by hand. From those the base is rendered to a fixed point, in `estate`. Then
+//! Its `roots` are what somebody applied by hand. From those the `base` is rendered to a fixed point. Then
 //! `objects` and `volumes` add what controllers would have, and the result is indexed like any dump. What can't be
 //! rendered gets a `placeholder`, so that the ordinary rules say whether it would go.
 
-mod estate;
+mod base;
 mod objects;
 mod placeholder;
 mod roots;
@@ -14,7 +14,7 @@ mod volumes;
 use std::{collections::BTreeSet, path::PathBuf};
 
 pub use self::placeholder::{IncompleteManager, is_placeholder};
-use self::{estate::Estate, roots::Roots};
+use self::{base::RenderedBase, roots::Roots};
 use super::{MergePlan, PlanOptions, finish, merge::RenderedMerge, require_followers};
 use crate::{
     answer::ImpactItem,
@@ -33,10 +33,15 @@ pub struct GitCluster {
     pub assumptions: Vec<String>,
 }
 
-fn open(checkout: Checkout, paths: &[PathBuf], settings: Settings, options: &PlanOptions) -> anyhow::Result<Estate> {
+fn open(
+    checkout: Checkout,
+    paths: &[PathBuf],
+    settings: Settings,
+    options: &PlanOptions,
+) -> anyhow::Result<RenderedBase> {
     let settings = Settings { is_from_git: true, ..settings };
     let (roots, checkout) = Roots::find(checkout, paths, &settings, options)?;
-    Estate::start(roots, checkout, settings, options)
+    RenderedBase::start(roots, checkout, settings, options)
 }
 
 /// With all its charts, if they may be downloaded.
@@ -46,15 +51,15 @@ pub fn cluster(
     settings: Settings,
     options: &PlanOptions,
 ) -> anyhow::Result<GitCluster> {
-    let mut estate = open(checkout, paths, settings, options)?;
-    estate.wants_all_charts = true;
-    estate.render()?;
-    let made_up = objects::make_up(&estate)?;
-    let gaps = made_up.incomplete.keys().map(|id| Unread::object(id, UnreadReason::NotRendered)).collect();
-    let mut assumptions = [vec![IS_SYNCED.into()], estate.roots.assumptions].concat();
-    assumptions.extend((!made_up.erased_by_assumption.is_empty()).then(|| ERASES.into()));
-    assumptions.extend(BTreeSet::from_iter(estate.renderings.into_values().flat_map(|own| own.reads.assumptions)));
-    Ok(GitCluster { view: made_up.view, gaps, assumptions })
+    let mut base = open(checkout, paths, settings, options)?;
+    base.wants_all_charts = true;
+    base.render()?;
+    let assumed = objects::assume_cluster(&base)?;
+    let gaps = assumed.incomplete.keys().map(|id| Unread::object(id, UnreadReason::NotRendered)).collect();
+    let mut assumptions = [vec![IS_SYNCED.into()], base.roots.assumptions].concat();
+    assumptions.extend((!assumed.erased_by_assumption.is_empty()).then(|| ERASES.into()));
+    assumptions.extend(BTreeSet::from_iter(base.renderings.into_values().flat_map(|own| own.reads.assumptions)));
+    Ok(GitCluster { view: assumed.view, gaps, assumptions })
 }
 
 /// Which charts bear on the answer shows only in a plan. So it is made without them, and again once they are rendered.
@@ -64,12 +69,12 @@ pub async fn plan(
     settings: Settings,
     options: &PlanOptions,
 ) -> anyhow::Result<MergePlan> {
-    let mut estate = open(checkout, paths, settings, options)?;
+    let mut base = open(checkout, paths, settings, options)?;
     loop {
-        estate.render()?;
-        let objects::MadeUp { mut view, incomplete, erased_by_assumption } = objects::make_up(&estate)?;
-        let (edits, reads) = estate.edits_by_hand(&view.index);
-        let mut merge = RenderedMerge::new(&view.index, estate.inputs, None, options.renderer);
+        base.render()?;
+        let objects::AssumedCluster { mut view, incomplete, erased_by_assumption } = objects::assume_cluster(&base)?;
+        let (edits, reads) = base.edits_by_hand(&view.index);
+        let mut merge = RenderedMerge::new(&view.index, base.inputs, None, options.renderer);
         if merge.inputs.checkout.as_ref().is_some_and(|own| !own.repositories.is_disjoint(&merge.repositories())) {
             require_followers(&merge)?;
         }
@@ -79,21 +84,21 @@ pub async fn plan(
 
         let concerned = plan.managers.iter().map(|manager| &manager.id).chain(merge.deltas.keys());
         let lacking: BTreeSet<_> = concerned.filter(|id| merge.incomplete.contains_key(id)).cloned().collect();
-        estate.inputs = merge.inputs;
-        if options.may_fetch && estate.want_charts_of(lacking) {
+        base.inputs = merge.inputs;
+        if options.may_fetch && base.want_charts_of(lacking) {
             continue;
         }
 
         let is_assumed_lost = |item: &ImpactItem| item.has(Flag::DataLoss) && erased_by_assumption.contains(&item.id);
-        let mut assumptions = [vec![IS_SYNCED.into()], estate.roots.assumptions].concat();
+        let mut assumptions = [vec![IS_SYNCED.into()], base.roots.assumptions].concat();
         assumptions.extend(plan.impact.objects.iter().any(is_assumed_lost).then(|| ERASES.into()));
-        let concerned = plan.managers.iter().filter_map(|manager| estate.renderings.get(&manager.id));
+        let concerned = plan.managers.iter().filter_map(|manager| base.renderings.get(&manager.id));
         assumptions.extend(BTreeSet::from_iter(concerned.flat_map(|own| own.reads.assumptions.clone())));
         for id in merge.by_hand.keys() {
             assumptions.push(format!("Somebody applies the edit of {id} by hand, and prunes nothing."));
         }
         plan.impact.assumptions.splice(..0, assumptions);
-        plan.from_git = estate.roots.paths;
+        plan.from_git = base.roots.paths;
         return Ok(plan);
     }
 }

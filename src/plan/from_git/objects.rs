@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{
-    estate::Estate,
+    base::RenderedBase,
     placeholder::{self, IncompleteManager},
     volumes,
 };
@@ -23,28 +23,27 @@ use crate::{
 
 pub type Objects = BTreeMap<ObjectId, Value>;
 
-pub struct MadeUp {
+pub struct AssumedCluster {
     pub view: ClusterView,
     pub incomplete: BTreeMap<ObjectId, IncompleteManager>,
     /// The claims whose volumes are only taken to go with them.
     pub erased_by_assumption: BTreeSet<ObjectId>,
 }
 
-pub fn make_up(estate: &Estate) -> anyhow::Result<MadeUp> {
-    let settings = &estate.inputs.settings;
+pub fn assume_cluster(base: &RenderedBase) -> anyhow::Result<AssumedCluster> {
+    let settings = &base.inputs.settings;
     // Only now is it known which kinds have no namespace.
-    let scopes = load(settings, estate.manifests().filter(|(id, _)| *id.kind() == *kinds::CRD))?.index;
+    let scopes = load(settings, base.manifests().filter(|(id, _)| *id.kind() == *kinds::CRD))?.index;
     let by_hand = ApplyTarget::by_hand(&scopes, "");
-    let mut objects: Objects =
-        estate.manifests().map(|(id, manifest)| (scoped(&scopes, id), manifest.clone())).collect();
+    let mut objects: Objects = base.manifests().map(|(id, manifest)| (scoped(&scopes, id), manifest.clone())).collect();
     let mut additions = Vec::new();
     let mut assumed = Objects::new();
     let mut incomplete = BTreeMap::new();
-    for (id, rendering) in &estate.renderings {
-        let (Some(tool), Some(document)) = (renderer_of(id.kind()), estate.inputs.documents.get(id)) else { continue };
+    for (id, rendering) in &base.renderings {
+        let (Some(tool), Some(document)) = (renderer_of(id.kind()), base.inputs.documents.get(id)) else { continue };
         let mut members: Objects =
             rendering.objects.members.iter().map(|(id, manifest)| (scoped(&scopes, id), manifest.clone())).collect();
-        if let Some(cause) = rendering.lack.clone() {
+        if let Some(cause) = rendering.incomplete_because.clone() {
             let placeholder =
                 placeholder::id_for(id, ApplyTarget::of(&scopes, id, document).default_namespace(), &members);
             let manifest =
@@ -79,7 +78,11 @@ pub fn make_up(estate: &Estate) -> anyhow::Result<MadeUp> {
     for namespace in Vec::from_iter(objects.keys().filter_map(ObjectId::namespace_id)) {
         objects.entry(namespace).or_insert_with_key(|id| bare("v1", id.kind().name(), "", id.name()));
     }
-    Ok(MadeUp { view: ClusterView::of_files(load(settings, objects.iter())?), incomplete, erased_by_assumption })
+    Ok(AssumedCluster {
+        view: ClusterView::of_files(load(settings, objects.iter())?),
+        incomplete,
+        erased_by_assumption,
+    })
 }
 
 /// An owner reference counts only by its UID.

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{anyhow, bail};
 use serde_json::Value;
 
-use super::{estate::empty_index, suggestions};
+use super::{base::empty_index, suggestions};
 use crate::{
     index::Index,
     model::{ObjectId, Settings, text::printable},

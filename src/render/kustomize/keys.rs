@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Names {
+pub enum Referent {
     /// A file of manifests, or a folder with a kustomization.
     Resource,
     Component,
@@ -26,18 +26,18 @@ pub fn folded(key: &str) -> String {
     key.to_lowercase().replace('ſ', "s")
 }
 
-pub fn names(key: &str) -> Names {
+pub fn referent_of(key: &str) -> Referent {
     match &*folded(key) {
-        "resources" | "bases" => Names::Resource,
-        "components" => Names::Component,
-        "generators" => Names::Generator,
-        "transformers" | "validators" => Names::Transformer,
-        "crds" | "configurations" | "path" | "envs" | "env" | "targetfilepath" => Names::File,
-        "files" => Names::KeyedFile,
-        "patchesstrategicmerge" | "paths" => Names::Patch,
+        "resources" | "bases" => Referent::Resource,
+        "components" => Referent::Component,
+        "generators" => Referent::Generator,
+        "transformers" | "validators" => Referent::Transformer,
+        "crds" | "configurations" | "path" | "envs" | "env" | "targetfilepath" => Referent::File,
+        "files" => Referent::KeyedFile,
+        "patchesstrategicmerge" | "paths" => Referent::Patch,
         "fieldspecs" | "fieldspec" | "fields" | "valuesinline" | "metadata" | "labels" | "annotations"
-        | "commonlabels" | "commonannotations" | "pairs" => Names::Nothing,
-        _ => Names::Unknown,
+        | "commonlabels" | "commonannotations" | "pairs" => Referent::Nothing,
+        _ => Referent::Unknown,
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    keys::Names,
+    keys::Referent,
     partial::MissingBelow,
     walk::{Folder, Walk},
 };
@@ -20,19 +20,19 @@ impl Walk<'_> {
     pub fn plugins(
         &mut self,
         folder: &Folder,
-        names: Names,
+        referent: Referent,
         reference: &str,
         missing: &mut MissingBelow,
     ) -> Rendered<Option<String>> {
         let mut built_in = Vec::new();
         for mut plugin in settings_of(folder, reference)? {
             if is_built_in(&plugin) {
-                self.value(folder, Names::Unknown, &mut plugin, missing);
+                self.follow(folder, Referent::Unknown, &mut plugin, missing);
                 built_in.push(plugin);
                 continue;
             }
             let cause = Failure::not_rendered("its kustomization uses a plugin or a function");
-            if names == Names::Transformer {
+            if referent == Referent::Transformer {
                 folder.files.note_folder(&folder.path);
                 return Err(cause);
             }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     FILE_NAMES,
-    keys::{self, Names},
+    keys::{self, Referent},
 };
 use crate::render::{
     download::Download,
@@ -83,8 +83,8 @@ pub fn repositories_in(files: &Files) -> Vec<String> {
 }
 
 fn add_repositories(key: &str, value: &Value, all: &mut Vec<String>) {
-    match (value, keys::names(key)) {
-        (_, Names::Nothing) => {}
+    match (value, keys::referent_of(key)) {
+        (_, Referent::Nothing) => {}
         (Value::Array(items), _) => {
             for item in items {
                 add_repositories(key, item, all);
@@ -95,11 +95,11 @@ fn add_repositories(key: &str, value: &Value, all: &mut Vec<String>) {
                 add_repositories(key, value, all);
             }
         }
-        (Value::String(text), Names::Unknown) if key == "repo" => all.push(text.clone()),
-        (Value::String(text), Names::Resource | Names::Component) => {
+        (Value::String(text), Referent::Unknown) if key == "repo" => all.push(text.clone()),
+        (Value::String(text), Referent::Resource | Referent::Component) => {
             all.extend(Remote::of_resource(text).map(Remote::repository));
         }
-        (Value::String(text), Names::File | Names::KeyedFile | Names::Patch) => {
+        (Value::String(text), Referent::File | Referent::KeyedFile | Referent::Patch) => {
             all.extend(text.find("http").map(|start| Remote::File(text[start..].into()).repository()));
         }
         _ => {}

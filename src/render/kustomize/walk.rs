@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     BuildOptions, FILE_NAMES, ROOT,
-    keys::{self, Names},
+    keys::{self, Referent},
     kustomization_in,
     partial::{self, MissingBelow},
     remote::{Remote, is_remote},
@@ -113,7 +113,7 @@ impl<'a> Walk<'a> {
         // Kustomize reports a circle.
         self.walked.insert(folder.stage_path(), MissingBelow::default());
         let inflated = self.inflate_charts(folder, &mut kustomization, &mut missing);
-        self.value(folder, Names::Unknown, &mut kustomization, &mut missing);
+        self.follow(folder, Referent::Unknown, &mut kustomization, &mut missing);
         let result = inflated.map(|files| append(&mut kustomization, "resources", files.into_iter().map(Value::from)));
         self.note(result);
         missing.add_renamings_by(&kustomization, &folder.stage_path(), &self.stage);
@@ -122,24 +122,26 @@ impl<'a> Walk<'a> {
         missing
     }
 
-    /// A reference to a part that can't be had is taken out of its list.
-    pub fn value(&mut self, folder: &Folder, names: Names, value: &mut Value, missing: &mut MissingBelow) {
+    /// Stages what a value refers to, at any depth. A reference to a part that can't be had is taken out of its list.
+    pub fn follow(&mut self, folder: &Folder, referent: Referent, value: &mut Value, missing: &mut MissingBelow) {
         match value {
-            _ if names == Names::Nothing => {}
+            _ if referent == Referent::Nothing => {}
             Value::Array(items) => items.retain_mut(|item| {
                 let was_given = !item.is_null();
-                self.value(folder, names, item, missing);
+                self.follow(folder, referent, item, missing);
                 !was_given || !item.is_null()
             }),
             Value::Object(fields) => {
                 for (key, value) in fields.iter_mut() {
-                    self.value(folder, keys::names(key), value, missing);
+                    self.follow(folder, keys::referent_of(key), value, missing);
                 }
             }
-            Value::String(text) if names != Names::Unknown => match self.reference(folder, names, text, missing) {
-                Ok(staged) => *value = staged.into(),
-                Err(failure) => self.note(Err(failure)),
-            },
+            Value::String(text) if referent != Referent::Unknown => {
+                match self.reference(folder, referent, text, missing) {
+                    Ok(staged) => *value = staged.into(),
+                    Err(failure) => self.note(Err(failure)),
+                }
+            }
             _ => {}
         }
     }
@@ -148,26 +150,26 @@ impl<'a> Walk<'a> {
     fn reference(
         &mut self,
         folder: &Folder,
-        names: Names,
+        referent: Referent,
         reference: &str,
         missing: &mut MissingBelow,
     ) -> Rendered<Option<String>> {
         if folder.depth > MAX_DEPTH {
             return Err(Failure::not_rendered("its kustomizations are nested too deeply"));
         }
-        match names {
-            Names::Resource | Names::Component if is_remote(reference) => {
-                match self.remote_resource(folder, names, reference, missing) {
+        match referent {
+            Referent::Resource | Referent::Component if is_remote(reference) => {
+                match self.remote_resource(folder, referent, reference, missing) {
                     Err(RemoteFailure::OutOfReach(cause)) => missing.add(MissingPart::new(reference, cause)),
                     Err(RemoteFailure::Within(failure)) => return Err(failure),
                     Ok(staged) => return Ok(Some(staged)),
                 }
                 Ok(None)
             }
-            Names::Resource | Names::Component => self.resource(folder, names, reference, missing).map(Some),
-            Names::Generator | Names::Transformer => self.plugins(folder, names, reference, missing),
-            Names::Patch if keys::is_inline_patch(reference) => Ok(Some(reference.into())),
-            Names::KeyedFile if reference.contains('=') => {
+            Referent::Resource | Referent::Component => self.resource(folder, referent, reference, missing).map(Some),
+            Referent::Generator | Referent::Transformer => self.plugins(folder, referent, reference, missing),
+            Referent::Patch if keys::is_inline_patch(reference) => Ok(Some(reference.into())),
+            Referent::KeyedFile if reference.contains('=') => {
                 let (key, path) = reference.split_once('=').unwrap_or_default();
                 Ok(Some(format!("{key}={}", self.file(folder, path)?)))
             }
@@ -178,7 +180,7 @@ impl<'a> Walk<'a> {
     fn resource(
         &mut self,
         from: &Folder,
-        names: Names,
+        referent: Referent,
         reference: &str,
         missing: &mut MissingBelow,
     ) -> Rendered<String> {
@@ -186,12 +188,18 @@ impl<'a> Walk<'a> {
         match from.files.locate(&path)? {
             Some(Located::File(_)) => self.copy(from, &path).map(|()| reference.into()),
             // A link's folder is staged where it really is, since its own references start from there.
-            Some(Located::Folder(real)) => self.base(from, Folder { path: real, ..from.clone() }, names, missing),
+            Some(Located::Folder(real)) => self.base(from, Folder { path: real, ..from.clone() }, referent, missing),
             None => Err(Failure::fails(format!("its kustomization names `{path}`, which doesn't exist"))),
         }
     }
 
-    fn base(&mut self, from: &Folder, mut base: Folder, names: Names, missing: &mut MissingBelow) -> Rendered<String> {
+    fn base(
+        &mut self,
+        from: &Folder,
+        mut base: Folder,
+        referent: Referent,
+        missing: &mut MissingBelow,
+    ) -> Rendered<String> {
         base.depth += 1;
         let below = match self.walked.get(&base.stage_path()) {
             Some(known) => known.clone(),
@@ -200,14 +208,14 @@ impl<'a> Walk<'a> {
                 self.kustomization(&base, kustomization_in(base.files, &base.path)?.ok_or_else(none)?)
             }
         };
-        missing.include(below, names == Names::Component);
+        missing.include(below, referent == Referent::Component);
         Ok(paths::relative(&from.stage_path(), &base.stage_path()))
     }
 
     fn remote_resource(
         &mut self,
         from: &Folder,
-        names: Names,
+        referent: Referent,
         reference: &str,
         missing: &mut MissingBelow,
     ) -> Result<String, RemoteFailure> {
@@ -223,7 +231,7 @@ impl<'a> Walk<'a> {
                     depth: from.depth,
                     files: &files,
                 };
-                self.base(from, base, names, missing).map_err(RemoteFailure::Within)
+                self.base(from, base, referent, missing).map_err(RemoteFailure::Within)
             }
         }
     }

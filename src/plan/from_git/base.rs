@@ -30,7 +30,7 @@ use crate::{
 /// Parts of the names of charts that are made to hold managers.
 const CHARTS_OF_MANAGERS: [&str; 4] = ["argocd-app", "argo-cd", "flux2-sync", "app-of-apps"];
 
-pub struct Estate {
+pub struct RenderedBase {
     pub roots: Roots,
     pub root_objects: RootObjects,
     /// Its documents and data are those of the managers so far.
@@ -44,8 +44,8 @@ pub struct Estate {
 
 pub struct ManagerRendering {
     pub objects: Rendering,
-    /// Why those aren't all.
-    pub lack: Option<Failure>,
+    /// Set if those aren't all its objects.
+    pub incomplete_because: Option<Failure>,
     /// Whether it applies to this cluster.
     pub is_local: bool,
     pub reads: Reads,
@@ -56,7 +56,7 @@ pub fn empty_index(settings: &Settings) -> Index {
     Dump::new(settings.clone(), Depth::Facts).finish(true).index
 }
 
-impl Estate {
+impl RenderedBase {
     pub fn start(
         mut roots: Roots,
         checkout: Checkout,
@@ -140,7 +140,7 @@ impl Estate {
             target.identify(tool, id, manifests).without_stand_ins()
         });
         ManagerRendering {
-            lack: rendered.as_ref().err().cloned().or(reader.missing_part()),
+            incomplete_because: rendered.as_ref().err().cloned().or(reader.missing_part()),
             objects: rendered.unwrap_or_default(),
             is_local: target.cluster.as_ref() == Some(id.cluster()),
             reads: reader.into_reads(),
