@@ -13,15 +13,16 @@ mod volumes;
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-pub use self::placeholder::{IncompleteManager, is_placeholder};
 use self::{base::RenderedBase, roots::Roots};
 use super::{MergePlan, PlanOptions, finish, merge::RenderedMerge, require_followers};
 use crate::{
     answer::ImpactItem,
-    model::{Flag, Settings, Unread, UnreadReason},
+    model::{Flag, ObjectId, Settings, Unread, UnreadReason},
     render::Checkout,
     source::ClusterView,
 };
+
+pub use self::placeholder::{IncompleteManager, is_placeholder};
 
 const IS_SYNCED: &str = "The cluster holds what the base says: every manager is synced, and nothing else is there.";
 const ERASES: &str = "A claim's volume is erased with it, where Git has neither that volume nor its StorageClass.";
@@ -56,9 +57,7 @@ pub fn cluster(
     base.render()?;
     let assumed = objects::assume_cluster(&base)?;
     let gaps = assumed.incomplete.keys().map(|id| Unread::object(id, UnreadReason::NotRendered)).collect();
-    let mut assumptions = [vec![IS_SYNCED.into()], base.roots.assumptions].concat();
-    assumptions.extend((!assumed.erased_by_assumption.is_empty()).then(|| ERASES.into()));
-    assumptions.extend(BTreeSet::from_iter(base.renderings.into_values().flat_map(|own| own.reads.assumptions)));
+    let assumptions = assumptions(&base, !assumed.erased_by_assumption.is_empty(), base.renderings.keys());
     Ok(GitCluster { view: assumed.view, gaps, assumptions })
 }
 
@@ -75,7 +74,8 @@ pub async fn plan(
         let objects::AssumedCluster { mut view, incomplete, erased_by_assumption } = objects::assume_cluster(&base)?;
         let (edits, reads) = base.edits_by_hand(&view.index);
         let mut merge = RenderedMerge::new(&view.index, base.inputs, None, options.renderer);
-        if merge.inputs.checkout.as_ref().is_some_and(|own| !own.repositories.is_disjoint(&merge.repositories())) {
+        let is_named = |checkout: &Checkout| !checkout.repositories.is_disjoint(&merge.repositories());
+        if merge.inputs.checkout.as_deref().is_some_and(is_named) {
             require_followers(&merge)?;
         }
         merge.incomplete = incomplete;
@@ -90,10 +90,8 @@ pub async fn plan(
         }
 
         let is_assumed_lost = |item: &ImpactItem| item.has(Flag::DataLoss) && erased_by_assumption.contains(&item.id);
-        let mut assumptions = [vec![IS_SYNCED.into()], base.roots.assumptions].concat();
-        assumptions.extend(plan.impact.objects.iter().any(is_assumed_lost).then(|| ERASES.into()));
-        let concerned = plan.managers.iter().filter_map(|manager| base.renderings.get(&manager.id));
-        assumptions.extend(BTreeSet::from_iter(concerned.flat_map(|own| own.reads.assumptions.clone())));
+        let assumes_a_loss = plan.impact.objects.iter().any(is_assumed_lost);
+        let mut assumptions = assumptions(&base, assumes_a_loss, plan.managers.iter().map(|manager| &manager.id));
         for id in merge.by_hand.keys() {
             assumptions.push(format!("Somebody applies the edit of {id} by hand, and prunes nothing."));
         }
@@ -101,4 +99,21 @@ pub async fn plan(
         plan.from_git = base.roots.paths;
         return Ok(plan);
     }
+}
+
+/// Those that bear on an answer about these managers.
+fn assumptions<'m>(
+    base: &RenderedBase,
+    assumes_a_loss: bool,
+    managers: impl Iterator<Item = &'m ObjectId>,
+) -> Vec<String> {
+    let mut all = vec![IS_SYNCED.into()];
+    all.extend(base.roots.assumptions.iter().cloned());
+    if assumes_a_loss {
+        all.push(ERASES.into());
+    }
+    let renderings = managers.filter_map(|id| base.renderings.get(id));
+    let of_managers: BTreeSet<_> = renderings.flat_map(|rendering| &rendering.reads.assumptions).collect();
+    all.extend(of_managers.into_iter().cloned());
+    all
 }
