@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{
-    base::RenderedBase,
+    base::{ManagerRendering, RenderedBase},
     placeholder::{self, IncompleteManager},
     volumes,
 };
@@ -34,55 +34,85 @@ pub fn assume_cluster(base: &RenderedBase) -> anyhow::Result<AssumedCluster> {
     let settings = &base.inputs.settings;
     // Only now is it known which kinds have no namespace.
     let scopes = load(settings, base.manifests().filter(|(id, _)| *id.kind() == *kinds::CRD))?.index;
-    let by_hand = ApplyTarget::by_hand(&scopes, "");
-    let mut objects: Objects = base.manifests().map(|(id, manifest)| (scoped(&scopes, id), manifest.clone())).collect();
-    let mut additions = Vec::new();
-    let mut assumed = Objects::new();
-    let mut incomplete = BTreeMap::new();
+    let mut objects = all_scoped(&scopes, base.manifests());
+    let mut work = ControllersWork::default();
     for (id, rendering) in &base.renderings {
-        let (Some(tool), Some(document)) = (renderer_of(id.kind()), base.inputs.documents.get(id)) else { continue };
-        let mut members: Objects =
-            rendering.objects.members.iter().map(|(id, manifest)| (scoped(&scopes, id), manifest.clone())).collect();
-        if let Some(cause) = rendering.incomplete_because.clone() {
-            let placeholder =
-                placeholder::id_for(id, ApplyTarget::of(&scopes, id, document).default_namespace(), &members);
-            let manifest =
-                placeholder::manifest(&placeholder, is_in_a_scratch_namespace(&placeholder, &objects, settings));
-            assumed.extend(rendering.is_local.then(|| (placeholder.clone(), manifest.clone())));
-            members.insert(placeholder.clone(), manifest);
-            incomplete.insert(id.clone(), IncompleteManager { placeholder, cause });
+        if let Some(document) = base.inputs.documents.get(id) {
+            work.add_manager(&scopes, &objects, id, document, rendering);
         }
-        let traces = tool.traces(id, document, &members);
-        // Another cluster's member may have the name of an object here.
-        additions.extend(
-            traces.additions.into_iter().filter(|(to, _)| rendering.is_local || to == id || !members.contains_key(to)),
-        );
-        assumed.extend(by_hand.identify_all(traces.assumed));
-        // A hook's object stays until its next run.
-        let hooks =
-            rendering.objects.hooks.iter().filter(|(id, _)| rendering.is_local && *id.kind() == *kinds::VOLUME_CLAIM);
-        assumed.extend(hooks.map(|(id, manifest)| (id.clone(), manifest.clone())));
     }
-    for (id, manifest) in assumed {
+    for (id, manifest) in work.made {
         objects.entry(id).or_insert(manifest);
     }
     // An export that was committed may still have these.
     for object in objects.values_mut() {
         overlay(object, &json!({"status": null, "metadata": {"uid": "", "ownerReferences": null}}));
     }
-    for (id, addition) in additions {
+    for (id, addition) in work.additions {
         objects.entry(id).and_modify(|object| overlay(object, &addition));
     }
     let erased_by_assumption = volumes::add(&mut objects);
     give_uids_to_owners(&mut objects);
-    for namespace in Vec::from_iter(objects.keys().filter_map(ObjectId::namespace_id)) {
+    add_namespaces(&mut objects);
+    let view = ClusterView::of_files(load(settings, objects.iter())?);
+    Ok(AssumedCluster { view, incomplete: work.incomplete, erased_by_assumption })
+}
+
+/// What the managers' controllers would have done beside applying the manifests.
+#[derive(Default)]
+struct ControllersWork {
+    /// Objects that exist, unless Git has its own.
+    made: Objects,
+    /// Fields to lay over objects.
+    additions: Vec<(ObjectId, Value)>,
+    incomplete: BTreeMap<ObjectId, IncompleteManager>,
+}
+
+impl ControllersWork {
+    fn add_manager(
+        &mut self,
+        scopes: &Index,
+        in_git: &Objects,
+        id: &ObjectId,
+        document: &Value,
+        rendering: &ManagerRendering,
+    ) {
+        let Some(tool) = renderer_of(id.kind()) else { return };
+        let mut members = all_scoped(scopes, rendering.objects.members.iter());
+        if let Some(cause) = rendering.incomplete_because.clone() {
+            let target = ApplyTarget::of(scopes, id, document);
+            let placeholder = placeholder::id_for(id, target.default_namespace(), &members);
+            let is_scratch = is_in_a_scratch_namespace(&placeholder, in_git, &scopes.settings);
+            let manifest = placeholder::manifest(&placeholder, is_scratch);
+            if rendering.is_local {
+                self.made.insert(placeholder.clone(), manifest.clone());
+            }
+            members.insert(placeholder.clone(), manifest);
+            self.incomplete.insert(id.clone(), IncompleteManager { placeholder, cause });
+        }
+        let traces = tool.traces(id, document, &members);
+        // Another cluster's member may have the name of an object here.
+        let is_here = |object: &ObjectId| rendering.is_local || object == id || !members.contains_key(object);
+        self.additions.extend(traces.additions.into_iter().filter(|(object, _)| is_here(object)));
+        self.made.extend(ApplyTarget::by_hand(scopes, "").identify_all(traces.assumed));
+        // A hook's object stays until its next run.
+        for (hook, manifest) in &rendering.objects.hooks {
+            if rendering.is_local && *hook.kind() == *kinds::VOLUME_CLAIM {
+                self.made.insert(hook.clone(), manifest.clone());
+            }
+        }
+    }
+}
+
+fn add_namespaces(objects: &mut Objects) {
+    let namespaces: BTreeSet<_> = objects.keys().filter_map(ObjectId::namespace_id).collect();
+    for namespace in namespaces {
         objects.entry(namespace).or_insert_with_key(|id| bare("v1", id.kind().name(), "", id.name()));
     }
-    Ok(AssumedCluster {
-        view: ClusterView::of_files(load(settings, objects.iter())?),
-        incomplete,
-        erased_by_assumption,
-    })
+}
+
+fn all_scoped<'o>(index: &Index, manifests: impl Iterator<Item = (&'o ObjectId, &'o Value)>) -> Objects {
+    manifests.map(|(id, manifest)| (scoped(index, id), manifest.clone())).collect()
 }
 
 /// An owner reference counts only by its UID.
