@@ -27,6 +27,8 @@ use crate::{
 const ARGO_CDS_NAMESPACE: &str = "argocd";
 const FLUXS_NAMESPACE: &str = "flux-system";
 
+type AddressAndRevision = (String, String);
+
 #[derive(Default)]
 pub struct Roots {
     /// From the repository's root.
@@ -75,26 +77,26 @@ impl Roots {
         drop(inputs);
 
         let mut checkout = Arc::into_inner(checkout).ok_or_else(|| anyhow!("the checkout is still in use"))?;
-        for address in &flux_sources {
+        roots.give_addresses(&mut checkout, &flux_sources, &named);
+        give_branch(&mut checkout, &named);
+        Ok((roots, checkout))
+    }
+
+    /// The roots may know this repository by another address than the checkout's, as in a fork.
+    fn give_addresses(&mut self, checkout: &mut Checkout, flux_sources: &[String], named: &[AddressAndRevision]) {
+        for address in flux_sources {
             checkout.add_address(address);
         }
-        if !named.iter().any(|(address, _)| checkout.is_at(address))
-            && flux_sources.is_empty()
-            && let Some(address) = most_common(named.iter().map(|(address, _)| address))
-        {
+        let addresses = named.iter().map(|(address, _)| address);
+        if !flux_sources.is_empty() || addresses.clone().any(|address| checkout.is_at(address)) {
+            return;
+        }
+        if let Some(address) = most_common(addresses) {
             checkout.add_address(address);
             let name = printable(&repository::name(address)).into_owned();
-            roots.assumptions.push(format!("{name}, which the root reads, is this repository."));
-            roots.adopted = Some(name);
+            self.assumptions.push(format!("{name}, which the root reads, is this repository."));
+            self.adopted = Some(name);
         }
-        let is_a_branch =
-            |(address, revision): &&(String, String)| checkout.is_at(address) && !["", "HEAD"].contains(&&**revision);
-        if let Some(branch) = most_common(named.iter().filter(is_a_branch).map(|(_, revision)| revision))
-            .filter(|_| checkout.has_no_branch)
-        {
-            checkout.branch = branch.trim_start_matches("refs/heads/").into();
-        }
-        Ok((roots, checkout))
     }
 
     fn may_lack_a_part(&self, inputs: &RenderInputs) -> bool {
@@ -155,6 +157,18 @@ impl Roots {
             objects.assumed.extend(starting.into_iter().filter(|_| bootstrap.is_assumed));
         }
         Ok(objects)
+    }
+}
+
+/// A bare commit stands for the branch that the roots follow.
+fn give_branch(checkout: &mut Checkout, named: &[AddressAndRevision]) {
+    let of_this_repository = named.iter().filter(|(address, _)| checkout.is_at(address));
+    let branches =
+        of_this_repository.map(|(_, revision)| revision).filter(|name| !["", "HEAD"].contains(&name.as_str()));
+    if let Some(branch) = most_common(branches)
+        && checkout.has_no_branch
+    {
+        checkout.branch = branch.trim_start_matches("refs/heads/").into();
     }
 }
 

@@ -24,9 +24,9 @@ pub fn add(objects: &mut Objects) -> BTreeSet<ObjectId> {
         of_kind(objects, &kinds::VOLUME).map(|(id, volume)| (reserved_for(volume), id.clone())).collect();
     let classes = policies_of_classes(objects);
     let mut assumed = BTreeSet::new();
-    for (id, spec) in
-        Vec::from_iter(of_kind(objects, &kinds::VOLUME_CLAIM).map(|(id, claim)| (id.clone(), claim["spec"].clone())))
-    {
+    let claims = of_kind(objects, &kinds::VOLUME_CLAIM);
+    let claims: Vec<_> = claims.map(|(id, claim)| (id.clone(), claim["spec"].clone())).collect();
+    for (id, spec) in claims {
         let volume_named = |name: &str| ClusterKind::new(id.cluster(), &kinds::VOLUME).id("", name);
         let named = spec["volumeName"].as_str().filter(|name| !name.is_empty()).map(volume_named);
         let volume = named
