@@ -91,18 +91,13 @@ impl<'a> Task<'a> {
 
         let unknown_before = self.unknown_fields(&reads, |id| self.merge.live(id));
         let unknown = self.unknown_fields(&new_reads, |id| self.merge.proposed(id));
-        if old.is_some()
-            && let Some((field, _)) = unknown.symmetric_difference(&unknown_before).next()
-        {
+        let changed_field = unknown.symmetric_difference(&unknown_before).next().filter(|_| old.is_some());
+        if let Some((field, _)) = changed_field {
             new = Some(Err(Failure::not_rendered(format!("the merge changes `{field}`, whose effect isn't known"))));
         }
-
-        if new.is_some()
-            && let Some(what) = changed_unread_values(&reads, &new_reads)
-        {
-            new = Some(Err(Failure::not_rendered(format!(
-                "the merge changes its values from {what}, which can't be read"
-            ))));
+        if let Some(what) = changed_unread_values(&reads, &new_reads).filter(|_| new.is_some()) {
+            let cause = format!("the merge changes its values from {what}, which can't be read");
+            new = Some(Err(Failure::not_rendered(cause)));
         }
 
         let is_rendered = |kind: &str, name: &str| {

@@ -90,25 +90,19 @@ impl Walk<'_> {
         let is_versioned = !chart.version.is_empty() && !chart.repo.is_empty();
         let home = if is_versioned { format!("{home}/{}-{}", chart.name, chart.version) } else { home.into() };
         let vendored = folder.local(&paths::child(&home, &chart.name))?;
-        let mut objects =
-            if let Some(Located::Folder(real)) = folder.files.locate(&vendored)? {
-                with_inline_values(templating, &chart, folder.files.try_read(&paths::child(&real, "values.yaml"))?)?
-                    .run(self.reader, folder.files, &real)?
-            } else if chart.repo.is_empty() {
-                return Err(Failure::fails(format!("there is no chart in `{vendored}`")));
-            } else {
-                match self.reader.fetch(&package_of(&chart)) {
-                    Ok(files) => with_inline_values(templating, &chart, files.try_read("values.yaml")?)?.run(
-                        self.reader,
-                        &files,
-                        "",
-                    )?,
-                    Err(cause) => {
-                        missing.add(MissingPart::new(format!("{given} {}", templating.fingerprint()), cause));
-                        Vec::new()
-                    }
+        let (files, chart_folder) = match folder.files.locate(&vendored)? {
+            Some(Located::Folder(real)) => (folder.files.clone(), real),
+            _ if chart.repo.is_empty() => return Err(Failure::fails(format!("there is no chart in `{vendored}`"))),
+            _ => match self.reader.fetch(&package_of(&chart)) {
+                Ok(files) => (files, String::new()),
+                Err(cause) => {
+                    missing.add(MissingPart::new(format!("{given} {}", templating.fingerprint()), cause));
+                    return Ok(Vec::new());
                 }
-            };
+            },
+        };
+        let defaults = files.try_read(&paths::child(&chart_folder, "values.yaml"))?;
+        let mut objects = with_inline_values(templating, &chart, defaults)?.run(self.reader, &files, &chart_folder)?;
         for object in &mut objects {
             overlay(object, &json!({"metadata": {"annotations": {FROM_HELM: "true"}}}));
         }
