@@ -114,14 +114,16 @@ fn with_uid(index: &Index, id: &ObjectId) -> Result<ObjectWithUid, Refusal> {
 impl Restoration {
     fn add_steps(&mut self, lookup: &Lookup, spec: &VolumeSpec) -> Result<(), Refusal> {
         let index = lookup.index;
-        let (volume_document, claim_document) = (lookup.document(&self.volume), lookup.document(&self.claim));
-        let (volume_document, claim_document) = (volume_document?, claim_document?);
+        // Asked for before either can fail, so that one round of reads brings both.
+        let claim_document = lookup.document(&self.claim);
+        let volume_document = lookup.document(&self.volume)?;
+        let claim_document = claim_document?;
         obstacles::check_volume(lookup, &self.volume, &volume_document)?;
         obstacles::check_claim(&self.claim, &claim_document, &self.volume, &volume_document)?;
 
-        let successors =
+        let successors_volume =
             binding_of(lookup, &self.claim)?.map(|binding| binding.volume).filter(|id| **id != self.volume);
-        if let Some(other) = successors {
+        if let Some(other) = successors_volume {
             obstacles::check_policy_stays(lookup, other, &lookup.document(other)?)?;
             self.steps.push(Step::Retain { volume: with_uid(index, other)?, is_set_aside: true });
             self.notes.push(format!(

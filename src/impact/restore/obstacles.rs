@@ -44,7 +44,11 @@ pub fn check_policy_stays(lookup: &Lookup, volume: &ObjectId, document: &Value) 
 
 /// The next claim will be as the live one is, so that must fit the volume.
 pub fn check_claim(claim: &ObjectId, live: &Value, volume: &ObjectId, document: &Value) -> Result<(), Refusal> {
-    let (wanted, offered) = (&live["spec"], &document["spec"]);
+    if live.is_null() {
+        return Ok(());
+    }
+    let wanted = &live["spec"];
+    let offered = &document["spec"];
     if let Some(named) = wanted["volumeName"].as_str().filter(|name| *name != volume.name())
         && live["metadata"]["annotations"][BOUND_BY_CONTROLLER].is_null()
     {
@@ -53,13 +57,11 @@ pub fn check_claim(claim: &ObjectId, live: &Value, volume: &ObjectId, document: 
             printable(named)
         )));
     }
-    let (request, capacity) =
-        (text(&wanted["resources"]["requests"]["storage"]), text(&offered["capacity"]["storage"]));
+    let request = text(&wanted["resources"]["requests"]["storage"]);
+    let capacity = text(&offered["capacity"]["storage"]);
     let volume_mode = |spec: &Value| spec["volumeMode"].as_str().unwrap_or("Filesystem").to_owned();
     let lacking = items(&wanted["accessModes"]).iter().find(|mode| !items(&offered["accessModes"]).contains(mode));
-    let misfit = if live.is_null() {
-        return Ok(());
-    } else if bytes(request) > bytes(capacity) {
+    let misfit = if bytes(request) > bytes(capacity) {
         format!("{request}, and it has {capacity}")
     } else if let Some(mode) = lacking {
         format!("the access mode {}", text(mode))

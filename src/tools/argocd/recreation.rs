@@ -54,8 +54,10 @@ pub fn add_recreated(lookup: &Lookup, change: &Change, syncs: Goes, result: &mut
         let [own, helms] = [HOOK, HELM_HOOK].map(|key| annotation(hook, key));
         let policies =
             DELETE_POLICIES.iter().filter_map(|key| annotation(hook, key)).flat_map(|given| given.split(','));
+        let policies: Vec<_> = policies.collect();
         let is_for_failures = |policy: &str| ["HookFailed", "hook-failed"].contains(&policy.trim());
-        let waits_for_a_failure = own == Some("SyncFail") || policies.map(is_for_failures).min() == Some(true);
+        let is_deleted_only_on_failure = !policies.is_empty() && policies.into_iter().all(is_for_failures);
+        let waits_for_a_failure = own == Some("SyncFail") || is_deleted_only_on_failure;
         if runs_in_a_sync(own, helms) {
             result
                 .delete(lookup, id, Why::HookReplaced, |_| doubt_if(waits_for_a_failure, Why::HookReplaced).and(syncs));

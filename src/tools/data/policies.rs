@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     index::Index,
-    model::{ClusterKind, Kind, Marks, ObjectId, OperatorSpec, ReclaimPolicy, Spec, kinds},
+    model::{ClusterKind, Kind, ObjectId, OperatorSpec, ReclaimPolicy, Spec, kinds},
     tools::{Lookup, claim_of, claims_of_set},
 };
 
@@ -23,7 +23,7 @@ pub(super) fn spec<'a>(index: &'a Index, id: &ObjectId) -> Option<&'a OperatorSp
 
 /// Whether the object's own spec or metadata says so.
 pub(super) fn is_set_to_keep(index: &Index, id: &ObjectId) -> bool {
-    let Some(facts) = index.facts(id).filter(|facts| !facts.is(Marks::OPAQUE)) else { return false };
+    let Some(facts) = index.facts(id).filter(|_| !index.is_undecoded(id)) else { return false };
     let annotation = |key| facts.stamps.annotation(key).map(|value| &**value);
     match OperatorKind::of(id.kind()) {
         Some(OperatorKind::KafkaTopic) => annotation(STRIMZI_MANAGED) == Some("false"),
@@ -95,10 +95,9 @@ pub fn claims_under(index: &Index, id: &ObjectId) -> Vec<ObjectId> {
     let mut queue = vec![id.clone()];
     let mut seen = BTreeSet::new();
     // By default nothing but the name ties Zalando's StatefulSet to it.
-    queue.extend(
-        (OperatorKind::of(id.kind()) == Some(OperatorKind::Zalando))
-            .then(|| id.beside(&kinds::STATEFUL_SET, id.name())),
-    );
+    if OperatorKind::of(id.kind()) == Some(OperatorKind::Zalando) {
+        queue.push(id.beside(&kinds::STATEFUL_SET, id.name()));
+    }
     while let Some(owner) = queue.pop() {
         let below = index.dependents(&owner).chain(claims_of_set(index, &owner));
         queue.extend(below.filter(|id| seen.insert(*id)).cloned());
