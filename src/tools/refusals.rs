@@ -20,7 +20,7 @@ const SET_ONCE: [&str; 2] = ["/spec/storageClassName", "/spec/volumeName"];
 pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Goes> {
     let doubt = Err(Effect::uncertain(Why::Recreated));
     let live = LazyCell::new(|| lookup.document(id));
-    let (old, new, is_whole) = match manifest {
+    let (old, new, is_old_the_live) = match manifest {
         Manifest::Same(_) => return None,
         Manifest::Edited { old, new } => (old, new, false),
         // What it was isn't known, so the live object stands in, with all its defaults.
@@ -32,7 +32,7 @@ pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Go
     };
     let differs = |field: &str| {
         let [old, new] = [old, new].map(|object| object.pointer(field).unwrap_or(&Value::Null));
-        if is_whole { !is_within(new, old) } else { old != new }
+        if is_old_the_live { !is_within(new, old) } else { old != new }
     };
     let mut changed: Vec<_> = immutable_fields(id, old).iter().copied().filter(|field| differs(field)).collect();
     if *id.kind() == *kinds::VOLUME_CLAIM {
@@ -43,18 +43,25 @@ pub fn refusal(lookup: &Lookup, id: &ObjectId, manifest: &Manifest) -> Option<Go
         changed.retain(|field| !(is_newly_given(field) && live.as_ref().is_ok_and(|live| takes(live, field, new))));
     }
     if !changed.is_empty() {
-        return Some(if is_whole && *id.kind() != *kinds::VOLUME_CLAIM { doubt } else { Ok(()) });
+        return Some(if is_old_the_live && *id.kind() != *kinds::VOLUME_CLAIM { doubt } else { Ok(()) });
     }
     if *id.kind() == *kinds::VOLUME_CLAIM && differs(SIZE) {
-        if matches!(lookup.index.spec(id), Some(Spec::Claim(claim)) if claim.volume.is_none()) {
-            // Only a bound claim can grow.
-            return Some(Ok(()));
-        }
         // It may have been grown by hand.
-        let [old, new] = [live.as_ref().ok().filter(|live| live.pointer(SIZE).is_some()).unwrap_or(old), new].map(size);
-        return old.zip(new).map_or(Some(doubt), |(old, new)| (new < old).then_some(Ok(())));
+        let current = live.as_ref().ok().filter(|live| live.pointer(SIZE).is_some()).unwrap_or(old);
+        return refusal_of_resizing(lookup.index, id, current, new);
     }
     (differs("/spec") && has_unknown_rules(lookup.index, id)).then_some(doubt)
+}
+
+/// A claim can only grow, and only once it is bound.
+fn refusal_of_resizing(index: &Index, claim: &ObjectId, current: &Value, proposed: &Value) -> Option<Goes> {
+    if matches!(index.spec(claim), Some(Spec::Claim(spec)) if spec.volume.is_none()) {
+        return Some(Ok(()));
+    }
+    match (size(current), size(proposed)) {
+        (Some(current), Some(proposed)) => (proposed < current).then_some(Ok(())),
+        _ => Some(Err(Effect::uncertain(Why::Recreated))),
+    }
 }
 
 /// Whether a live claim takes a field that its manifest newly gives. It may have that value already, as a default.
