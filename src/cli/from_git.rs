@@ -20,7 +20,7 @@ pub struct GitFlags {
     /// Another address by which managers know this repository, or the oci:// artifact that it is published as; can be repeated
     #[arg(long = "repo", value_name = "URL")]
     repositories: Vec<String>,
-    /// Download charts, artifacts and other repositories with your own credentials, from where is in use already or `plan.fetchFrom` allows
+    /// Download charts, artifacts and other repositories with your own credentials; only from addresses that are in use already, or that `plan.fetchFrom` allows
     #[arg(long)]
     fetch: bool,
 }
