@@ -7,8 +7,7 @@ use super::edits::EditItem;
 use crate::{
     answer::gap_of,
     api::{Gap, ObjectReference},
-    cli::flags::Invocation,
-    cli::flags::context_flag,
+    cli::flags::{Invocation, context_flag},
     impact::{
         risks::{self, Action, Detail, Risk, RiskGaps, Trigger},
         volume_to_retain,

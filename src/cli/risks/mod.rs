@@ -12,11 +12,9 @@ use self::answer::Risks;
 use super::{chosen::ChosenManagers, from_git::GitFlags, input::Input, terminal};
 use crate::{
     cli::flags::Invocation,
-    impact::stranding,
-    impact::{all_data, risks::Risk},
+    impact::{all_data, risks::Risk, stranding},
     index::Index,
-    model::ObjectId,
-    model::{ManagerFilter, RiskState, Settings},
+    model::{ManagerFilter, ObjectId, RiskState, Settings},
     plan::from_git::{self, GitCluster, is_placeholder},
     render::{Checkout, remove_folders_on_signal},
     source::{files::Depth, once::Extent},

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     api::{Finding, OwnershipReport},
-    cli::flags::Invocation,
     cli::{
+        flags::Invocation,
         gaps,
         scan::{
             shown::{Shown, why_unchecked},
