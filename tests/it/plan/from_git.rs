@@ -29,7 +29,7 @@ impl Scene {
 
     /// With whether the gate is shut.
     #[track_caller]
-    fn plan_from_git(&self, arguments: &[&str]) -> (Answer, bool) {
+    pub(super) fn plan_from_git(&self, arguments: &[&str]) -> (Answer, bool) {
         let output = self.run_from_git(arguments);
         let answer = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         (Answer(answer), output.status.code() == Some(1))
@@ -77,6 +77,16 @@ fn a_claims_volume_or_its_class_decides(#[case] spec: Value, #[case] by_hand: Ve
     let (answer, is_shut) = scene.plan_from_git(&["--from-git=storage"]);
     assert_eq!(is_shut, is_lost, "{:#}", answer.0);
     assert!(answer.lines().iter().any(|line| line.starts_with("PersistentVolumeClaim/shop/data Deleted")));
+}
+
+#[rstest]
+#[case::any_member(claim(json!({})), false)]
+#[case::one_that_older_versions_prune(claim(json!({})).annotated("kustomize.toolkit.fluxcd.io/ssa", "Ignore"), true)]
+fn fluxs_version_is_assumed_only_where_it_decides(#[case] member: Value, #[case] is_assumed: bool) {
+    let scene = with_apps(&[member, settings(&["leaves"]).remove(0)]);
+    scene.put("apps", &[]);
+    let (answer, _) = scene.plan_from_git(&[]);
+    assert_eq!(answer.0["assumptions"].to_string().contains("flux.version"), is_assumed, "{:#}", answer.0);
 }
 
 /// Its chart has a claim while `disk` is true.

@@ -1,6 +1,7 @@
 //! `plan` on a checkout and a dump, with the real Git, Kustomize and Helm. `merges` compares it with the real deployers.
 
 mod action;
+mod batches;
 mod cases;
 mod checkouts;
 mod downloads;
