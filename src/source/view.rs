@@ -78,7 +78,9 @@ impl ClusterView {
                 }
                 None => {
                     self.details.supply_contents(&mut self.index);
-                    self.details.supply_documents(&self.index, &mut self.documents, documents);
+                    for read in documents {
+                        self.details.supply_documents(&self.index, &mut self.documents, read);
+                    }
                 }
             }
         }

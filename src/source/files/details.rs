@@ -1,14 +1,11 @@
 //! What a command may ask of files later. A live cluster can be asked again, but files are read only once.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde_json::Value;
 
 use crate::{
     index::{DocumentRead, Documents, Index, ReducedDocument},
-    model::{Contents, Gap, ObjectId},
+    model::{Contents, Gap, Kind, ObjectId},
     tools::derive,
 };
 
@@ -30,37 +27,34 @@ impl FileDetails {
         }
     }
 
-    pub fn supply_documents(&self, index: &Index, documents: &mut Documents, reads: BTreeSet<DocumentRead>) {
-        let reads: Vec<_> = reads.into_iter().map(|read| (self.texts(index, &read), read)).collect();
-        let reduced: Vec<_> = reads.into_par_iter().map(|(texts, read)| (reduce(texts), read)).collect();
-        for (objects, read) in reduced {
-            let mut result = Ok(());
-            for (id, document) in objects {
-                match document {
-                    Ok(document) => documents.add(id.clone(), document),
-                    Err(_) => result = Err(Gap::ReadError),
-                }
+    /// `plan` and the page ask for every manager, and its status makes each large. One that can't be read stays as it is.
+    pub(super) fn reduce_ahead(&mut self, managers: &[Kind]) {
+        for (id, json) in self.objects.iter_mut().filter(|(id, _)| managers.contains(id.kind())) {
+            if let Ok(reduced) = ReducedDocument::of(id.at(), json.as_bytes()) {
+                *json = reduced.into();
             }
-            documents.finish(read, result);
         }
     }
 
-    fn texts(&self, index: &Index, read: &DocumentRead) -> Vec<(&ObjectId, &String)> {
-        let ids: Vec<_> = match read {
+    pub fn supply_documents(&self, index: &Index, documents: &mut Documents, read: DocumentRead) {
+        let ids: Vec<_> = match &read {
             DocumentRead::Object(id) => vec![id],
             DocumentRead::List(at, namespace) => {
                 index.objects(at).filter(|id| namespace.is_empty() || id.namespace() == namespace).collect()
             }
         };
-        ids.into_iter().filter_map(|id| self.objects.get_key_value(id)).collect()
+        let mut result = Ok(());
+        for (id, json) in ids.into_iter().filter_map(|id| self.objects.get_key_value(id)) {
+            match ReducedDocument::of(id.at(), json.as_bytes()) {
+                Ok(document) => documents.add(id.clone(), document),
+                Err(_) => result = Err(Gap::ReadError),
+            }
+        }
+        documents.finish(read, result);
     }
 
     /// A Secret or a ConfigMap, whole if it was read to `Depth::Data`.
     pub fn whole(&self, id: &ObjectId) -> serde_json::Result<Option<Value>> {
         self.objects.get(id).map(|json| serde_json::from_str(json)).transpose()
     }
-}
-
-fn reduce<'a>(texts: Vec<(&'a ObjectId, &String)>) -> Vec<(&'a ObjectId, serde_json::Result<ReducedDocument>)> {
-    texts.into_iter().map(|(id, json)| (id, ReducedDocument::of(id.at(), json.as_bytes()))).collect()
 }

@@ -1,6 +1,6 @@
 //! Builds an index from objects alone, with a catalog inferred from them.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, thread};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -170,7 +170,7 @@ impl Dump {
 
     /// `is_complete` says that the input is the whole cluster.
     pub fn finish(self, is_complete: bool) -> Loaded {
-        let Self { mut index, mut catalog, seen, with_uids, misplaced, details, .. } = self;
+        let Self { mut index, mut catalog, seen, with_uids, misplaced, mut details, .. } = self;
         let is_undefined = |kind: &&Kind| !catalog.kinds.contains_key(kind) && !index.interests.is_manager(kind);
         let lacks_uids =
             |kind: &&Kind| !with_uids.is_empty() && !with_uids.contains(kind) && !index.settings.is_from_git;
@@ -212,7 +212,11 @@ impl Dump {
         }
         details.supply_contents(&mut index);
         let mut cache = FindingCache::default();
-        cache.refresh(&mut index);
+        let managers: Vec<_> = interests.managers.iter().map(|manager| manager.kind.clone()).collect();
+        thread::scope(|scope| {
+            scope.spawn(|| details.reduce_ahead(&managers));
+            cache.refresh(&mut index);
+        });
         // A kind of manager that something claims is installed after all, and only missing from the input.
         for subject in index.subjects().iter().filter(|subject| unseen.contains(&subject.kind())) {
             if index.linked_to(subject).any(|(link, _)| link == ReportLink::Claims) {
