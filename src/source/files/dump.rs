@@ -82,28 +82,35 @@ impl Dump {
     /// One that no file holds.
     pub fn add_manifest(&mut self, manifest: &Value) -> Result<(), String> {
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| manifest[key].as_str().unwrap_or_default().into());
-        let metadata = Deserialize::deserialize(&manifest["metadata"]).unwrap_or_default();
-        self.add(FileObject { json: manifest.to_string(), api_version, kind, metadata })
+        let [name, namespace, uid] = ["name", "namespace", "uid"].map(|key| manifest["metadata"][key].clone());
+        self.add(FileObject {
+            json: manifest.to_string(),
+            api_version,
+            kind,
+            name,
+            namespace,
+            uid,
+            field_managers: None,
+        })
     }
 
     /// Of two copies, the later counts.
     pub(super) fn add(&mut self, object: FileObject) -> Result<(), String> {
         let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
         let kind = Kind::new(group, &object.kind);
-        let metadata = &object.metadata;
         if is_computed(&kind) {
             return Ok(());
         }
         let interests = self.index.interests.clone();
         let id = self.observe(&interests.key(&ClusterKind::local(&kind)), &object);
-        for config in interests.configs.iter().filter(|config| config.kind == kind && metadata.name == *config.name) {
+        for config in interests.configs.iter().filter(|config| config.kind == kind && object.name == *config.name) {
             self.observe(&config.key(&LOCAL), &object);
         }
         if kind == *kinds::CRD {
             self.add_crd(&parse(&object)?);
         }
-        self.has_field_managers |= metadata.managed_fields.is_some();
-        if metadata.uid.as_str().is_some_and(|uid| !uid.is_empty()) {
+        self.has_field_managers |= object.field_managers.is_some();
+        if object.uid.as_str().is_some_and(|uid| !uid.is_empty()) {
             self.with_uids.insert(kind.clone());
         }
         self.seen.insert((kind, version.into(), !id.namespace().is_empty()));
@@ -118,8 +125,11 @@ impl Dump {
         let is_rendered_with = self.depth == Depth::Data && !self.details.contents.contains_key(&id);
         let json = if Documents::is_private(id.at()) && !is_rendered_with {
             ReducedDocument::of(id.at(), object.json.as_bytes()).map_err(|error| unreadable(&object, error))?.into()
-        } else {
+        } else if *id.kind() == *kinds::VOLUME {
+            // Its field managers tell who set its reclaim policy.
             object.json
+        } else {
+            object.json_without_field_managers()
         };
         self.details.objects.insert(id, json);
         Ok(())
@@ -129,7 +139,7 @@ impl Dump {
         let kind = &key.at.kind;
         let json = object.json.as_bytes();
         let mut seen = decode(key, json, &self.index.settings).unwrap_or_else(|| {
-            let [namespace, name] = [&object.metadata.namespace, &object.metadata.name].map(Value::as_str);
+            let [namespace, name] = [&object.namespace, &object.name].map(Value::as_str);
             observe_opaque(key, key.at.id(namespace.unwrap_or_default(), name.unwrap_or_default()))
         });
         match builtin::is_namespaced(kind) {
@@ -234,7 +244,7 @@ fn parse(object: &FileObject) -> Result<Value, String> {
 }
 
 fn unreadable(object: &FileObject, error: serde_json::Error) -> String {
-    format!("{} {}: {error}", object.kind, object.metadata.name)
+    format!("{} {}: {error}", object.kind, object.name)
 }
 
 /// Listed by `kubectl get`, but made up on each request: nothing manages these, and no watch sees them.

@@ -1,8 +1,8 @@
 //! Finds the objects among the pieces of documents. Each document is an object, a list of objects, or an array of them.
 
-use std::{collections::BTreeMap, sync::mpsc::SyncSender};
+use std::{collections::BTreeMap, ops::Range, sync::mpsc::SyncSender};
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 pub const MAX_DEPTH: usize = 128;
@@ -16,17 +16,32 @@ pub struct FileObject {
     pub json: String,
     pub api_version: String,
     pub kind: String,
-    pub metadata: FileMetadata,
-}
-
-/// Of any type, so that a wrong one spoils only its own object.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct FileMetadata {
+    /// Each of any type, so that a wrong one spoils only its own object.
     pub name: Value,
     pub namespace: Value,
     pub uid: Value,
-    pub managed_fields: Option<IgnoredAny>,
+    /// Where the value of `managedFields` is in the JSON.
+    pub field_managers: Option<Range<usize>>,
+}
+
+impl FileObject {
+    /// They are often half of it.
+    pub fn json_without_field_managers(self) -> String {
+        match self.field_managers {
+            Some(Range { start, end }) => [&self.json[..start], "null", &self.json[end..]].concat(),
+            None => self.json,
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct HeadMetadata<'a> {
+    name: Value,
+    namespace: Value,
+    uid: Value,
+    #[serde(borrow)]
+    managed_fields: Option<&'a RawValue>,
 }
 
 /// An object, or why a well-formed part of the input is none.
@@ -37,7 +52,8 @@ pub type Found = Result<FileObject, String>;
 struct Head<'a> {
     api_version: Value,
     kind: Value,
-    metadata: Option<FileMetadata>,
+    #[serde(borrow)]
+    metadata: Option<HeadMetadata<'a>>,
     #[serde(borrow)]
     items: Option<&'a RawValue>,
 }
@@ -199,6 +215,7 @@ fn find(json: &str, head: Result<Head, String>, of_list: Option<ItemType>, found
     }
 }
 
+/// `head` must have been parsed from this very `json`.
 fn object(json: &str, head: Head, of_list: Option<ItemType>) -> Result<FileObject, &'static str> {
     let (implied_version, implied_kind) = of_list.filter(|(_, kind)| !kind.is_empty()).unzip();
     // What the list implies is written into the object, where it is read again.
@@ -210,10 +227,17 @@ fn object(json: &str, head: Head, of_list: Option<ItemType>) -> Result<FileObjec
     };
     let kind = own_or("kind", &head.kind, implied_kind).ok_or("has no kind")?;
     let api_version = own_or("apiVersion", &head.api_version, implied_version).ok_or("has no apiVersion")?;
-    let metadata = head.metadata.unwrap_or_default();
-    match &metadata.name {
-        _ if kind == "PartialObjectMetadata" => Err("doesn't say its real kind"),
-        name if name.is_null() || name == "" || name.is_object() || name.is_array() => Err("has no metadata.name"),
-        _ => Ok(FileObject { json: start + &json[1..], api_version, kind, metadata }),
+    let HeadMetadata { name, namespace, uid, managed_fields } = head.metadata.unwrap_or_default();
+    if kind == "PartialObjectMetadata" {
+        return Err("doesn't say its real kind");
     }
+    if name.is_null() || name == "" || name.is_object() || name.is_array() {
+        return Err("has no metadata.name");
+    }
+    let added = start.len() - "{".len();
+    let field_managers = managed_fields.map(|raw| {
+        let offset = added + raw.get().as_ptr().addr() - json.as_ptr().addr();
+        offset..offset + raw.get().len()
+    });
+    Ok(FileObject { json: start + &json[1..], api_version, kind, name, namespace, uid, field_managers })
 }
