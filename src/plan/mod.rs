@@ -22,7 +22,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::bail;
 use indicatif::ProgressBar;
@@ -99,8 +99,12 @@ fn require_followers(merge: &RenderedMerge) -> anyhow::Result<()> {
         return Ok(());
     }
     let repositories = merge.repositories();
+    let named = merge.base_reads.values().flat_map(|reads| &reads.repositories);
+    let revisions: BTreeSet<_> = named.filter(|(address, _)| checkout.is_at(address)).map(|(_, name)| name).collect();
     let seen = if repositories.is_empty() {
         "none names a Git repository, or they can't be listed".into()
+    } else if revisions.iter().any(|name| !name.is_empty()) {
+        format!("they follow {}", list_some(revisions.into_iter().filter(|name| !name.is_empty())))
     } else {
         format!("they name {}", list_some(&repositories))
     };

@@ -94,7 +94,10 @@ fn the_remotes_default_branch_is_the_base_and_the_one_that_head_means() {
     scene.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk"]);
     scene.put("shop", &settings(&["a"]));
     assert_eq!(scene.expect(&[], &B_GOES).0["base"], "trunk");
-    assert!(scene.refusal(&["--base=main"]).contains("no manager in this cluster follows the branch `main`"));
+    let said = scene.refusal(&["--base=main"]);
+    assert!(
+        said.contains("no manager in this cluster follows the branch `main`") && said.contains("they follow HEAD.")
+    );
 }
 
 #[test]
