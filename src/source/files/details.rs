@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::texts::{TextPosition, Texts};
 use crate::{
     index::{DocumentRead, Documents, Index, ReducedDocument},
     model::{Contents, Gap, Kind, ObjectId},
@@ -12,12 +13,18 @@ use crate::{
 #[derive(Default)]
 pub struct FileDetails {
     /// As JSON text. A command asks for few of them, so they are parsed only then.
-    pub(super) objects: HashMap<ObjectId, String>,
+    objects: HashMap<ObjectId, TextPosition>,
+    texts: Texts,
     /// By the object that stores a revision.
     pub(super) contents: HashMap<ObjectId, Option<Contents>>,
 }
 
 impl FileDetails {
+    /// Takes an object's JSON in pieces.
+    pub(super) fn keep(&mut self, id: ObjectId, json: &[&str]) {
+        self.objects.insert(id, self.texts.add(json));
+    }
+
     /// Gives the index the stored revisions that the tools want.
     pub fn supply_contents(&self, index: &mut Index) {
         derive(index);
@@ -29,9 +36,9 @@ impl FileDetails {
 
     /// `plan` and the page ask for every manager, and its status makes each large. One that can't be read stays as it is.
     pub(super) fn reduce_ahead(&mut self, managers: &[Kind]) {
-        for (id, json) in self.objects.iter_mut().filter(|(id, _)| managers.contains(id.kind())) {
-            if let Ok(reduced) = ReducedDocument::of(id.at(), json.as_bytes()) {
-                *json = reduced.into();
+        for (id, position) in self.objects.iter_mut().filter(|(id, _)| managers.contains(id.kind())) {
+            if let Ok(reduced) = ReducedDocument::of(id.at(), self.texts.get(position).as_bytes()) {
+                *position = self.texts.add(&[&String::from(reduced)]);
             }
         }
     }
@@ -44,8 +51,8 @@ impl FileDetails {
             }
         };
         let mut result = Ok(());
-        for (id, json) in ids.into_iter().filter_map(|id| self.objects.get_key_value(id)) {
-            match ReducedDocument::of(id.at(), json.as_bytes()) {
+        for (id, position) in ids.into_iter().filter_map(|id| self.objects.get_key_value(id)) {
+            match ReducedDocument::of(id.at(), self.texts.get(position).as_bytes()) {
                 Ok(document) => documents.add(id.clone(), document),
                 Err(_) => result = Err(Gap::ReadError),
             }
@@ -55,6 +62,6 @@ impl FileDetails {
 
     /// A Secret or a ConfigMap, whole if it was read to `Depth::Data`.
     pub fn whole(&self, id: &ObjectId) -> serde_json::Result<Option<Value>> {
-        self.objects.get(id).map(|json| serde_json::from_str(json)).transpose()
+        self.objects.get(id).map(|position| serde_json::from_str(self.texts.get(position))).transpose()
     }
 }

@@ -115,23 +115,24 @@ impl Dump {
         }
         self.seen.insert((kind, version.into(), !id.namespace().is_empty()));
         if self.depth >= Depth::Documents {
-            self.keep(id, object)?;
+            self.keep(id, &object)?;
         }
         Ok(())
     }
 
     /// A Secret's or a ConfigMap's data is kept only to render with.
-    fn keep(&mut self, id: ObjectId, object: FileObject) -> Result<(), String> {
+    fn keep(&mut self, id: ObjectId, object: &FileObject) -> Result<(), String> {
         let is_rendered_with = self.depth == Depth::Data && !self.details.contents.contains_key(&id);
-        let json = if Documents::is_private(id.at()) && !is_rendered_with {
-            ReducedDocument::of(id.at(), object.json.as_bytes()).map_err(|error| unreadable(&object, error))?.into()
+        if Documents::is_private(id.at()) && !is_rendered_with {
+            let reduced =
+                ReducedDocument::of(id.at(), object.json.as_bytes()).map_err(|error| unreadable(object, error))?;
+            self.details.keep(id, &[&String::from(reduced)]);
         } else if *id.kind() == *kinds::VOLUME {
             // Its field managers tell who set its reclaim policy.
-            object.json
+            self.details.keep(id, &[&object.json]);
         } else {
-            object.json_without_field_managers()
-        };
-        self.details.objects.insert(id, json);
+            self.details.keep(id, &object.json_without_field_managers());
+        }
         Ok(())
     }
 

@@ -25,11 +25,11 @@ pub struct FileObject {
 }
 
 impl FileObject {
-    /// They are often half of it.
-    pub fn json_without_field_managers(self) -> String {
+    /// In pieces. The field managers are often half of it.
+    pub fn json_without_field_managers(&self) -> [&str; 3] {
         match self.field_managers {
-            Some(Range { start, end }) => [&self.json[..start], "null", &self.json[end..]].concat(),
-            None => self.json,
+            Some(Range { start, end }) => [&self.json[..start], "null", &self.json[end..]],
+            None => [&self.json, "", ""],
         }
     }
 }

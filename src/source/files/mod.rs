@@ -5,6 +5,7 @@ mod documents;
 mod dump;
 mod finder;
 mod json;
+mod texts;
 mod yaml;
 
 use std::{
