@@ -100,8 +100,10 @@ impl<'a> Lookup<'a> {
 
     /// The objects of which nothing but the name could be read.
     pub fn undecoded(&self) -> &[ObjectId] {
-        let index = self.index;
-        self.scans.undecoded.get_or_init(|| index.all_objects().filter(|id| index.is_undecoded(id)).cloned().collect())
+        self.scans.undecoded.get_or_init(|| {
+            let opaque = self.index.all_facts().filter(|(_, facts)| facts.is(Marks::OPAQUE));
+            opaque.map(|(id, _)| id.clone()).collect()
+        })
     }
 
     /// `Ok(None)` if the object surely doesn't exist, or has no spec that matters.
