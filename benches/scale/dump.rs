@@ -36,24 +36,30 @@ pub fn run() {
     let load = || Usage::of(Command::new("python3").args(["-c", LOAD]).arg(json.path()));
     let checkout = tempfile::tempdir().unwrap();
     write_checkout_with_one_change(checkout.path());
-    let rounds: Vec<_> = (0..7).map(|_| [load(), scan(&json), plan(&json, checkout.path())]).collect();
-    assert!(rounds.iter().flatten().all(|usage| usage.has_succeeded));
-    let median = |which: usize, figure: fn(&Usage) -> f64| {
-        quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5)
-    };
-    let [python, of_json, of_plan] = [0, 1, 2].map(|which| median(which, |usage| usage.seconds));
-    let yaml_rounds: Vec<_> = (0..3).map(|_| (scan(&yaml), seconds(|| parse_and_discard(&yaml)))).collect();
-    let of_yaml = quantile(yaml_rounds.iter().map(|(own, _)| own.seconds).collect(), 0.5);
-    let library = quantile(yaml_rounds.iter().map(|(_, library)| *library).collect(), 0.5);
+    let python_rounds: Vec<_> = (0..3).map(|_| [scan(&json), load()]).collect();
+    let plan_rounds: Vec<_> = (0..15).map(|_| [scan(&json), plan(&json, checkout.path())]).collect();
+    assert!(python_rounds.iter().chain(&plan_rounds).flatten().all(|usage| usage.has_succeeded));
+    let yaml_rounds: Vec<_> = (0..5).map(|_| (scan(&yaml), seconds(|| parse_and_discard(&yaml)))).collect();
 
     let size = |file: &NamedTempFile| file.as_file().metadata().unwrap().len() / 1_000_000;
-    ratio(&format!("JSON, {} MB, against Python's `json.load`", size(&json)), "s", of_json, python, 0.7);
-    ratio(&format!("YAML, {} MB, against the YAML library alone", size(&yaml)), "s", of_yaml, library, 1.25);
-    ratio("`plan -f` of one change, against `scan -f` of the JSON", "s", of_plan, of_json, 1.3);
-    let [python, of_json, of_plan] = [0, 1, 2].map(|which| median(which, |usage| usage.peak));
+    let [own, python] = medians(&python_rounds, |usage| usage.seconds);
+    ratio(&format!("JSON, {} MB, against Python's `json.load`", size(&json)), "s", own, python, 0.7);
+    let own = quantile(yaml_rounds.iter().map(|(own, _)| own.seconds).collect(), 0.5);
+    let library = quantile(yaml_rounds.iter().map(|(_, library)| *library).collect(), 0.5);
+    ratio(&format!("YAML, {} MB, against the YAML library alone", size(&yaml)), "s", own, library, 1.25);
+    let [of_scan, of_plan] = medians(&plan_rounds, |usage| usage.seconds);
+    ratio("`plan -f` of one change, against `scan -f` of the JSON", "s", of_plan, of_scan, 1.3);
+
+    let [_, python] = medians(&python_rounds, |usage| usage.peak);
+    let [of_json, of_plan] = medians(&plan_rounds, |usage| usage.peak);
     let of_yaml = quantile(yaml_rounds.iter().map(|(own, _)| own.peak).collect(), 0.5);
     let peaks = format!("{python:.0}, {of_json:.0}, {of_yaml:.0}, {of_plan:.0} MiB");
     note("Peak RSS of Python, JSON, YAML and `plan`", peaks);
+}
+
+/// Of two programs that ran in turn.
+fn medians(rounds: &[[Usage; 2]], figure: fn(&Usage) -> f64) -> [f64; 2] {
+    [0, 1].map(|which| quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5))
 }
 
 /// An item that is read as a value, and dropped at once.
