@@ -11,8 +11,8 @@ pub const MAX_ITEM: usize = 64 << 20;
 pub enum Piece<'a> {
     /// A top-level key and its value. That of `items` is given as empty, and the items follow.
     Field(&'a str, &'a [u8]),
-    /// One of a document's `items`, or of a document that is an array.
-    Item(&'a [u8]),
+    /// One of a document's `items`, or of a document that is an array, and how many bytes came before it.
+    Item(&'a [u8], u64),
     End,
 }
 
@@ -45,6 +45,7 @@ pub struct Framer {
     /// A large item is looked at again only once the buffer has doubled, or the cost would be quadratic.
     wanted: usize,
     past_lines: usize,
+    past_bytes: u64,
 }
 
 impl Framer {
@@ -69,7 +70,10 @@ impl Framer {
         let mut done = 0;
         let result = loop {
             match self.step(&buffer[done..], each) {
-                Ok(Some(length)) => done += length,
+                Ok(Some(length)) => {
+                    done += length;
+                    self.past_bytes += length as u64;
+                }
                 other => break other.map(drop),
             }
         };
@@ -115,7 +119,7 @@ impl Framer {
                 each(Piece::Field(&self.key, value));
                 self.position = Position::BeforeKey;
             }
-            _ => each(Piece::Item(value)),
+            _ => each(Piece::Item(value, self.past_bytes)),
         }
         Ok(Some(value.len()))
     }
@@ -171,8 +175,8 @@ impl ListSoFar {
             },
             // An empty metadata list has null for its items.
             Piece::Field("items", json) => self.has_items = json == b"[]" || json == b"null",
-            Piece::Item(json) if self.has_items => each(json),
-            Piece::Item(_) | Piece::Field(..) => {}
+            Piece::Item(json, _) if self.has_items => each(json),
+            Piece::Item(..) | Piece::Field(..) => {}
             Piece::End => self.has_ended = true,
         }
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     objects::With,
-    process::output_with_input,
+    process::{output_with_input, run},
     programs::{in_repository, product},
     reports::Reports,
 };
@@ -60,6 +60,23 @@ fn every_way_of_saving_gives_the_same(
     let saved = save(&if name.ends_with("json") { format!("{:#}", list()) } else { yaml() });
     assert_reads_as_the_example(scan_file(name, &saved));
     assert_reads_as_the_example(scan(Path::new("-"), &saved));
+}
+
+/// A prediction goes back to a JSON file for the objects that it needs whole. It keeps those of YAML in memory.
+#[rstest]
+#[case::plain(|text: &str| text.into())]
+#[case::longer_than_a_buffer(|text: &str| text.replace('\n', &format!("{:500}\r\n", "")).into())]
+#[case::bom(|text: &str| format!("\u{feff}{text}").into())]
+#[case::powershell(|text: &str| utf16(text, u16::to_le_bytes))]
+fn a_prediction_from_json_is_that_from_yaml(#[case] save: fn(&str) -> Vec<u8>) {
+    let predict = |path: &Path| {
+        run(product().args(["impact", "app/shop", "--via=argocd", "--complete", "-o=json", "-f"]).arg(path))
+    };
+    let expected = predict(&in_repository("examples/shop.yaml"));
+    assert!(expected.contains(r#""outcome": "Deleted""#), "{expected}");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, save(&format!("{:#}", list()))).unwrap();
+    assert_eq!(predict(file.path()), expected);
 }
 
 #[rstest]

@@ -1,9 +1,11 @@
-//! What a command may ask of files later. A live cluster can be asked again, but files are read only once.
+//! What a command may ask of files later, as it would ask a live cluster.
+
+use std::io;
 
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::texts::{TextPosition, Texts};
+use super::kept::KeptJson;
 use crate::{
     index::{DocumentRead, Documents, Index, ReducedDocument},
     model::{Contents, Gap, Kind, ObjectId},
@@ -12,17 +14,21 @@ use crate::{
 
 #[derive(Default)]
 pub struct FileDetails {
-    /// As JSON text. A command asks for few of them, so they are parsed only then.
-    objects: HashMap<ObjectId, TextPosition>,
-    texts: Texts,
+    objects: HashMap<ObjectId, KeptJson>,
     /// By the object that stores a revision.
     pub(super) contents: HashMap<ObjectId, Option<Contents>>,
 }
 
 impl FileDetails {
-    /// Takes an object's JSON in pieces.
-    pub(super) fn keep(&mut self, id: ObjectId, json: &[&str]) {
-        self.objects.insert(id, self.texts.add(json));
+    /// Of two copies, the later counts.
+    pub(super) fn set_objects(&mut self, objects: Vec<(ObjectId, KeptJson)>, managers: &[Kind]) {
+        self.objects = objects.into_iter().collect();
+        // `plan` and the page ask for every manager, and its status makes each large. One that can't be read fails then.
+        for (id, kept) in self.objects.iter_mut().filter(|(id, _)| managers.contains(id.kind())) {
+            if let Ok(reduced) = reduce(id, kept) {
+                *kept = KeptJson::in_memory(reduced);
+            }
+        }
     }
 
     /// Gives the index the stored revisions that the tools want.
@@ -34,15 +40,6 @@ impl FileDetails {
         }
     }
 
-    /// `plan` and the page ask for every manager, and its status makes each large. One that can't be read stays as it is.
-    pub(super) fn reduce_ahead(&mut self, managers: &[Kind]) {
-        for (id, position) in self.objects.iter_mut().filter(|(id, _)| managers.contains(id.kind())) {
-            if let Ok(reduced) = ReducedDocument::of(id.at(), self.texts.get(position).as_bytes()) {
-                *position = self.texts.add(&[&String::from(reduced)]);
-            }
-        }
-    }
-
     pub fn supply_documents(&self, index: &Index, documents: &mut Documents, read: DocumentRead) {
         let ids: Vec<_> = match &read {
             DocumentRead::Object(id) => vec![id],
@@ -51,8 +48,8 @@ impl FileDetails {
             }
         };
         let mut result = Ok(());
-        for (id, position) in ids.into_iter().filter_map(|id| self.objects.get_key_value(id)) {
-            match ReducedDocument::of(id.at(), self.texts.get(position).as_bytes()) {
+        for (id, kept) in ids.into_iter().filter_map(|id| self.objects.get_key_value(id)) {
+            match reduce(id, kept) {
                 Ok(document) => documents.add(id.clone(), document),
                 Err(_) => result = Err(Gap::ReadError),
             }
@@ -61,7 +58,12 @@ impl FileDetails {
     }
 
     /// A Secret or a ConfigMap, whole if it was read to `Depth::Data`.
-    pub fn whole(&self, id: &ObjectId) -> serde_json::Result<Option<Value>> {
-        self.objects.get(id).map(|position| serde_json::from_str(self.texts.get(position))).transpose()
+    pub fn whole(&self, id: &ObjectId) -> io::Result<Option<Value>> {
+        let Some(kept) = self.objects.get(id) else { return Ok(None) };
+        Ok(Some(serde_json::from_slice(&kept.read()?)?))
     }
+}
+
+fn reduce(id: &ObjectId, kept: &KeptJson) -> io::Result<ReducedDocument> {
+    Ok(ReducedDocument::of(id.at(), &kept.read()?)?)
 }

@@ -1,11 +1,11 @@
 //! Builds an index from objects alone, with a catalog inferred from them.
 
-use std::{collections::BTreeSet, sync::Arc, thread};
+use std::{collections::BTreeSet, path::Path, sync::Arc, thread};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{details::FileDetails, finder::FileObject};
+use super::{details::FileDetails, finder::FileObject, kept::KeptJson};
 use crate::{
     index::{Documents, Index, ReducedDocument, ReportLink},
     model::{Catalog, ClusterKind, Gap, Kind, LOCAL, ObjectId, Resource, Settings, WatchKey, builtin, kinds},
@@ -26,6 +26,7 @@ pub struct Dump {
     misplaced: BTreeSet<Kind>,
     pub has_field_managers: bool,
     depth: Depth,
+    kept: Vec<(ObjectId, KeptJson)>,
     details: FileDetails,
 }
 
@@ -71,6 +72,7 @@ impl Dump {
             misplaced: BTreeSet::new(),
             has_field_managers: false,
             depth,
+            kept: Vec::new(),
             details: FileDetails::default(),
         }
     }
@@ -83,19 +85,12 @@ impl Dump {
     pub fn add_manifest(&mut self, manifest: &Value) -> Result<(), String> {
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| manifest[key].as_str().unwrap_or_default().into());
         let [name, namespace, uid] = ["name", "namespace", "uid"].map(|key| manifest["metadata"][key].clone());
-        self.add(FileObject {
-            json: manifest.to_string(),
-            api_version,
-            kind,
-            name,
-            namespace,
-            uid,
-            field_managers: None,
-        })
+        let json = manifest.to_string();
+        self.add(FileObject { json, api_version, kind, name, namespace, uid, field_managers: None, offset: None }, None)
     }
 
-    /// Of two copies, the later counts.
-    pub(super) fn add(&mut self, object: FileObject) -> Result<(), String> {
+    /// Of two copies, the later counts. `file` is where it came from, if that can be read again.
+    pub(super) fn add(&mut self, object: FileObject, file: Option<&Arc<Path>>) -> Result<(), String> {
         let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
         let kind = Kind::new(group, &object.kind);
         if is_computed(&kind) {
@@ -115,24 +110,26 @@ impl Dump {
         }
         self.seen.insert((kind, version.into(), !id.namespace().is_empty()));
         if self.depth >= Depth::Documents {
-            self.keep(id, &object)?;
+            self.keep(id, &object, file)?;
         }
         Ok(())
     }
 
     /// A Secret's or a ConfigMap's data is kept only to render with.
-    fn keep(&mut self, id: ObjectId, object: &FileObject) -> Result<(), String> {
+    fn keep(&mut self, id: ObjectId, object: &FileObject, file: Option<&Arc<Path>>) -> Result<(), String> {
         let is_rendered_with = self.depth == Depth::Data && !self.details.contents.contains_key(&id);
-        if Documents::is_private(id.at()) && !is_rendered_with {
-            let reduced =
-                ReducedDocument::of(id.at(), object.json.as_bytes()).map_err(|error| unreadable(object, error))?;
-            self.details.keep(id, &[&String::from(reduced)]);
+        let kept = if Documents::is_private(id.at()) && !is_rendered_with {
+            let reduced = ReducedDocument::of(id.at(), object.json.as_bytes());
+            KeptJson::in_memory(reduced.map_err(|error| unreadable(object, error))?)
+        } else if let Some((path, offset)) = file.zip(object.offset) {
+            KeptJson::in_file(path, offset, &object.json)
         } else if *id.kind() == *kinds::VOLUME {
             // Its field managers tell who set its reclaim policy.
-            self.details.keep(id, &[&object.json]);
+            KeptJson::in_memory(&object.json)
         } else {
-            self.details.keep(id, &object.json_without_field_managers());
-        }
+            KeptJson::in_memory(object.json_without_field_managers())
+        };
+        self.kept.push((id, kept));
         Ok(())
     }
 
@@ -181,7 +178,7 @@ impl Dump {
 
     /// `is_complete` says that the input is the whole cluster.
     pub fn finish(self, is_complete: bool) -> Loaded {
-        let Self { mut index, mut catalog, seen, with_uids, misplaced, mut details, .. } = self;
+        let Self { mut index, mut catalog, seen, with_uids, misplaced, kept, mut details, .. } = self;
         let is_undefined = |kind: &&Kind| !catalog.kinds.contains_key(kind) && !index.interests.is_manager(kind);
         let lacks_uids =
             |kind: &&Kind| !with_uids.is_empty() && !with_uids.contains(kind) && !index.settings.is_from_git;
@@ -225,7 +222,7 @@ impl Dump {
         let mut cache = FindingCache::default();
         let managers: Vec<_> = interests.managers.iter().map(|manager| manager.kind.clone()).collect();
         thread::scope(|scope| {
-            scope.spawn(|| details.reduce_ahead(&managers));
+            scope.spawn(|| details.set_objects(kept, &managers));
             cache.refresh(&mut index);
         });
         // A kind of manager that something claims is installed after all, and only missing from the input.

@@ -22,14 +22,16 @@ pub struct FileObject {
     pub uid: Value,
     /// Where the value of `managedFields` is in the JSON.
     pub field_managers: Option<Range<usize>>,
+    /// Where the JSON is in the input, if it stands there exactly so.
+    pub offset: Option<u64>,
 }
 
 impl FileObject {
-    /// In pieces. The field managers are often half of it.
-    pub fn json_without_field_managers(&self) -> [&str; 3] {
+    /// The field managers are often half of it.
+    pub fn json_without_field_managers(&self) -> String {
         match self.field_managers {
-            Some(Range { start, end }) => [&self.json[..start], "null", &self.json[end..]],
-            None => [&self.json, "", ""],
+            Some(Range { start, end }) => [&self.json[..start], "null", &self.json[end..]].concat(),
+            None => self.json.clone(),
         }
     }
 }
@@ -138,7 +140,8 @@ impl Finder {
         }
     }
 
-    pub fn item(&mut self, json: String) {
+    /// Only an input that is JSON has an `offset`.
+    pub fn item(&mut self, json: String, offset: Option<u64>) {
         let is_in_an_array = self.open.fields.is_empty();
         let mut found = Vec::new();
         let of_list = item_type(&self.open.api_version, &self.open.kind);
@@ -146,6 +149,9 @@ impl Finder {
         let speaks_for_itself = self.may_be_in_a_list() && head.as_ref().is_ok_and(|head| !head.kind.is_null());
         if is_in_an_array || of_list.is_some() || speaks_for_itself {
             find(&json, head, of_list, &mut found);
+            if let [Ok(object)] = &mut found[..] {
+                object.offset = offset.filter(|_| object.json == json);
+            }
         } else {
             self.open.held_items.push(json);
         }
@@ -239,5 +245,5 @@ fn object(json: &str, head: Head, of_list: Option<ItemType>) -> Result<FileObjec
         let offset = added + raw.get().as_ptr().addr() - json.as_ptr().addr();
         offset..offset + raw.get().len()
     });
-    Ok(FileObject { json: start + &json[1..], api_version, kind, name, namespace, uid, field_managers })
+    Ok(FileObject { json: start + &json[1..], api_version, kind, name, namespace, uid, field_managers, offset: None })
 }

@@ -31,7 +31,7 @@ pub fn read(mut text: impl BufRead, mut finder: Finder) -> Result<usize, String>
 fn give(piece: Piece, finder: &mut Finder) -> Result<(), String> {
     match piece {
         Piece::Field(key, json) => finder.field(key, checked(json)?)?,
-        Piece::Item(json) => finder.item(checked(json)?),
+        Piece::Item(json, offset) => finder.item(checked(json)?, Some(offset)),
         Piece::End => finder.end(),
     }
     Ok(())

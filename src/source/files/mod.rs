@@ -5,7 +5,7 @@ mod documents;
 mod dump;
 mod finder;
 mod json;
-mod texts;
+mod kept;
 mod yaml;
 
 use std::{
@@ -13,7 +13,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use self::finder::Found;
 pub use self::{
     details::FileDetails,
     dump::{Depth, Dump, Loaded},
@@ -32,18 +31,15 @@ impl Dump {
     pub fn read_path(&mut self, path: &Path) -> Result<(), FileError> {
         if path == "-" {
             let failed = |cause| FileError { path: "standard input".into(), cause };
-            let documents = documents::read(std::io::stdin(), false, None, &mut |found| self.take(found));
+            let documents = documents::read(std::io::stdin(), false, None, &mut |found| self.add(found?, None));
             documents.and_then(require_a_document).map_err(failed)
         } else if path.is_dir() {
             self.read_folder(path)
         } else {
             let failed = |cause| FileError { path: path.into(), cause };
-            read_file(path, &mut |found| self.take(found)).and_then(require_a_document).map_err(failed)
+            let file = kept::if_readable_again(path);
+            read_file(path, &mut |found| self.add(found?, file.as_ref())).and_then(require_a_document).map_err(failed)
         }
-    }
-
-    fn take(&mut self, found: Found) -> Result<(), String> {
-        self.add(found?)
     }
 
     fn read_folder(&mut self, folder: &Path) -> Result<(), FileError> {
@@ -65,11 +61,12 @@ impl Dump {
     /// A support bundle holds other JSON and YAML too. But a file that doesn't parse, or that mixes objects with
     /// something else, may hide objects, which would then look missing.
     fn read_in_folder(&mut self, path: &Path) -> Result<(), String> {
+        let file = kept::if_readable_again(path);
         let mut has_object = false;
         let mut other = None;
         let documents = read_file(path, &mut |found| {
             match found {
-                Ok(object) => has_object = self.add(object).map(|()| true)?,
+                Ok(object) => has_object = self.add(object, file.as_ref()).map(|()| true)?,
                 Err(cause) => other = Some(cause),
             }
             if has_object && let Some(cause) = other.take() { Err(cause) } else { Ok(()) }

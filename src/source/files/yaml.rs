@@ -96,7 +96,7 @@ impl<'de> de::Visitor<'de> for TopLevel<'_> {
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         while let Some(item) = items.next_element::<Value>()? {
-            self.0.item(item.to_string());
+            self.0.item(item.to_string(), None);
             if !self.0.is_heard() {
                 return Err(A::Error::custom("stopped"));
             }
