@@ -22,7 +22,10 @@ use crate::{
 
 /// The Application that the shapes' objects are stamped for. `cleanup` finds it gone, and the others delete or empty it.
 const OWNER: &str = "app-0";
-const RUNS: usize = 5;
+const GUARD: &str = "the guard";
+const COMMAND_ROUNDS: usize = 5;
+/// A job in this process has no fixed cost of starting, so it comes nearer to the target, and less noise can be allowed.
+const IN_PROCESS_ROUNDS: usize = 50;
 
 /// Gives one of so many parts of a cluster.
 type Shape = fn(number: usize, count: usize) -> Vec<Value>;
@@ -41,19 +44,21 @@ pub fn run() {
     tenfold("500 managers of one object", 500, sharing);
     tenfold("5,000 managers of one object", 5000, sharing);
     tenfold("1,000 Applications with a volume in one Namespace that all list", 1000, tenants);
-    compare("The same: one change to that Namespace, in the controller", &relabelling(100), &relabelling(1000));
+    let what = "The same: one change to that Namespace, in the controller";
+    compare(what, &relabelling(100), &relabelling(1000), IN_PROCESS_ROUNDS);
 }
 
 fn tenfold(what: &str, count: usize, shape: Shape) {
     let [small, large] = [count / 10, count].map(|count| jobs(shape, count));
     for ((name, small), (_, large)) in small.into_iter().zip(large) {
-        compare(&format!("{what}: {name}"), &small, &large);
+        let rounds = if name == GUARD { IN_PROCESS_ROUNDS } else { COMMAND_ROUNDS };
+        compare(&format!("{what}: {name}"), &small, &large, rounds);
     }
 }
 
-fn compare(what: &str, small: &Job, large: &Job) {
+fn compare(what: &str, small: &Job, large: &Job, rounds: usize) {
     // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
-    let (small, large): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (seconds(small), seconds(large))).unzip();
+    let (small, large): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (seconds(small), seconds(large))).unzip();
     let [small, large] = [small, large].map(|times| quantile(times, 0.0));
     let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
     row(what, measured, "12 times", large <= 12.0 * small);
@@ -96,7 +101,7 @@ fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 10] {
         ("the page", command(&held, &["scan", "-o=html"])),
         ("`plan` of removing all", plan(&held, Vec::new())),
         ("`plan` of editing all", plan(&held, edited.collect())),
-        ("the guard", guard(held, owner)),
+        (GUARD, guard(held, owner)),
     ]
 }
 

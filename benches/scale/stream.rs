@@ -23,9 +23,9 @@ pub fn run() {
         let mut command = Command::new(std::env::current_exe().unwrap());
         serde_json::from_str(&process::run(command.args([CHILD, &objects.to_string()]))).unwrap()
     };
-    let runs: Vec<_> = (0..3).map(|_| [100_000, 1_000_000].map(child)).collect();
-    let median =
-        |key: &str| [0, 1].map(|size| quantile(runs.iter().map(|run| run[size][key].as_f64().unwrap()).collect(), 0.5));
+    // Ten small runs last as long as a large one, so a machine's drifting speed touches both alike.
+    let rounds: Vec<_> = (0..3).map(|_| [[100_000; 10].map(child).to_vec(), vec![child(1_000_000)]]).collect();
+    let median = |key| [0, 1].map(|size| quantile(rounds.iter().map(|round| mean(&round[size], key)).collect(), 0.5));
     heading("Streamed through the real decoder: 1,000,000 objects, 10,000 Applications");
     let [small, large] = median("peak");
     row(
@@ -47,6 +47,10 @@ pub fn run() {
         "RSS at 100,000 after one flood of 50,000 invented managers, and after five",
         format!("{first:.0} MiB, {last:.0} MiB"),
     );
+}
+
+fn mean(runs: &[Value], key: &str) -> f64 {
+    runs.iter().map(|run| run[key].as_f64().unwrap()).sum::<f64>() / runs.len() as f64
 }
 
 /// Returns the seconds that it took, without those of the generator.
