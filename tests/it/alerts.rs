@@ -233,6 +233,8 @@ fn a_mounted_claim_that_is_deleted_fires_an_alert_and_the_runbooks_save_the_file
     prometheus.expect(&["DataReleased shop"]);
     let empty = by_hand.spare(api, "empty");
     api.create(&empty.claim);
+    // The alert fires for a claim that still waits too, and that one would get the old volume with none set aside.
+    empty.wait_until_bound(api);
     prometheus.expect(&["DataReplaced shop"]);
     restore(&firing().unwrap()[0]);
     prometheus.expect(&["DataReleased shop"]);
