@@ -42,17 +42,6 @@ fn hash_of(json: &[u8]) -> u64 {
     foldhash::quality::FixedState::default().hash_one(json)
 }
 
-/// The path, if offsets in its text are offsets in the file. A pipe can't be read twice, and text after a byte order
-/// mark is converted.
-pub fn if_readable_again(path: &Path) -> Option<Arc<Path>> {
-    if !path.is_file() {
-        return None;
-    }
-    let mut start = [0; 3];
-    File::open(path).ok()?.read_exact(&mut start).ok()?;
-    encoding_rs::Encoding::for_bom(&start).is_none().then(|| path.into())
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -63,7 +52,7 @@ mod tests {
     fn a_text_is_read_again_only_while_its_file_still_holds_it() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, r#"["é", {"a": 1}]"#).unwrap();
-        let kept = KeptJson::in_file(&if_readable_again(file.path()).unwrap(), 7, r#"{"a": 1}"#);
+        let kept = KeptJson::in_file(&file.path().into(), 7, r#"{"a": 1}"#);
         assert_eq!(*kept.read().unwrap(), *br#"{"a": 1}"#);
 
         for changed in [r#"["é", {"a": 2}]"#, ""] {

@@ -10,9 +10,12 @@ mod yaml;
 
 use std::{
     fs::File,
+    io::{self, Read, Seek},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use self::finder::Found;
 pub use self::{
     details::FileDetails,
     dump::{Depth, Dump, Loaded},
@@ -31,14 +34,13 @@ impl Dump {
     pub fn read_path(&mut self, path: &Path) -> Result<(), FileError> {
         if path == "-" {
             let failed = |cause| FileError { path: "standard input".into(), cause };
-            let documents = documents::read(std::io::stdin(), false, None, &mut |found| self.add(found?, None));
+            let documents = documents::read(io::stdin(), false, None, &mut |found| self.add(found?, None));
             documents.and_then(require_a_document).map_err(failed)
         } else if path.is_dir() {
             self.read_folder(path)
         } else {
             let failed = |cause| FileError { path: path.into(), cause };
-            let file = kept::if_readable_again(path);
-            read_file(path, &mut |found| self.add(found?, file.as_ref())).and_then(require_a_document).map_err(failed)
+            read_file(path, |found, file| self.add(found?, file)).and_then(require_a_document).map_err(failed)
         }
     }
 
@@ -61,12 +63,11 @@ impl Dump {
     /// A support bundle holds other JSON and YAML too. But a file that doesn't parse, or that mixes objects with
     /// something else, may hide objects, which would then look missing.
     fn read_in_folder(&mut self, path: &Path) -> Result<(), String> {
-        let file = kept::if_readable_again(path);
         let mut has_object = false;
         let mut other = None;
-        let documents = read_file(path, &mut |found| {
+        let documents = read_file(path, |found, file| {
             match found {
-                Ok(object) => has_object = self.add(object, file.as_ref()).map(|()| true)?,
+                Ok(object) => has_object = self.add(object, file).map(|()| true)?,
                 Err(cause) => other = Some(cause),
             }
             if has_object && let Some(cause) = other.take() { Err(cause) } else { Ok(()) }
@@ -87,8 +88,22 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-fn read_file(path: &Path, each: documents::Each) -> Result<usize, String> {
+/// `each` is given the path too, if what was found can be read from there again.
+fn read_file(
+    path: &Path,
+    mut each: impl FnMut(Found, Option<&Arc<Path>>) -> Result<(), String>,
+) -> Result<usize, String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
     let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-    documents::read(file, has_extension(path, &["yaml", "yml"]), size, each)
+    // A pipe can't be read twice. Text after a byte order mark is converted, so its offsets aren't the file's.
+    let is_readable_again = size.is_some() && !has_byte_order_mark(&file).map_err(|error| error.to_string())?;
+    let kept_in = is_readable_again.then(|| Arc::from(path));
+    documents::read(file, has_extension(path, &["yaml", "yml"]), size, &mut |found| each(found, kept_in.as_ref()))
+}
+
+fn has_byte_order_mark(mut file: &File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(3).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(encoding_rs::Encoding::for_bom(&start).is_some())
 }
