@@ -22,15 +22,26 @@ use crate::{
 
 /// The Application that the shapes' objects are stamped for. `cleanup` finds it gone, and the others delete or empty it.
 const OWNER: &str = "app-0";
-const GUARD: &str = "the guard";
-const COMMAND_ROUNDS: usize = 5;
-/// A job in this process has no fixed cost of starting, so it comes nearer to the target, and less noise can be allowed.
-const IN_PROCESS_ROUNDS: usize = 50;
 
 /// Gives one of so many parts of a cluster.
 type Shape = fn(number: usize, count: usize) -> Vec<Value>;
-/// What is timed.
-type Job = Box<dyn Fn()>;
+
+/// What is timed, and how often.
+struct Job {
+    work: Box<dyn Fn()>,
+    rounds: usize,
+}
+
+impl Job {
+    fn of_a_command(work: impl Fn() + 'static) -> Self {
+        Self { work: Box::new(work), rounds: 5 }
+    }
+
+    /// With no fixed cost of starting it comes nearer to the target, so less noise can be allowed.
+    fn in_this_process(work: impl Fn() + 'static) -> Self {
+        Self { work: Box::new(work), rounds: 50 }
+    }
+}
 
 pub fn run() {
     heading("Ten times the input");
@@ -45,20 +56,20 @@ pub fn run() {
     tenfold("5,000 managers of one object", 5000, sharing);
     tenfold("1,000 Applications with a volume in one Namespace that all list", 1000, tenants);
     let what = "The same: one change to that Namespace, in the controller";
-    compare(what, &relabelling(100), &relabelling(1000), IN_PROCESS_ROUNDS);
+    compare(what, &relabelling(100), &relabelling(1000));
 }
 
 fn tenfold(what: &str, count: usize, shape: Shape) {
     let [small, large] = [count / 10, count].map(|count| jobs(shape, count));
     for ((name, small), (_, large)) in small.into_iter().zip(large) {
-        let rounds = if name == GUARD { IN_PROCESS_ROUNDS } else { COMMAND_ROUNDS };
-        compare(&format!("{what}: {name}"), &small, &large, rounds);
+        compare(&format!("{what}: {name}"), &small, &large);
     }
 }
 
-fn compare(what: &str, small: &Job, large: &Job, rounds: usize) {
+fn compare(what: &str, small: &Job, large: &Job) {
     // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
-    let (small, large): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (seconds(small), seconds(large))).unzip();
+    let (small, large): (Vec<_>, Vec<_>) =
+        (0..large.rounds).map(|_| (seconds(&small.work), seconds(&large.work))).unzip();
     let [small, large] = [small, large].map(|times| quantile(times, 0.0));
     let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
     row(what, measured, "12 times", large <= 12.0 * small);
@@ -72,7 +83,7 @@ fn relabelling(count: usize) -> Job {
     }
     replay.publish(|_| ());
     let state = RefCell::new((replay, 0));
-    Box::new(move || {
+    Job::in_this_process(move || {
         let (replay, holder) = &mut *state.borrow_mut();
         *holder += 1;
         let stamped = identified(tracked(namespace("big"), &format!("app-{holder}")));
@@ -101,30 +112,30 @@ fn jobs(shape: Shape, count: usize) -> [(&'static str, Job); 10] {
         ("the page", command(&held, &["scan", "-o=html"])),
         ("`plan` of removing all", plan(&held, Vec::new())),
         ("`plan` of editing all", plan(&held, edited.collect())),
-        (GUARD, guard(held, owner)),
+        ("the guard", guard(held, owner)),
     ]
 }
 
 fn command(cluster: &[Value], arguments: &[&str]) -> Job {
     let input = json!(cluster).to_string();
     let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-    Box::new(move || drop(run_with_input(product().args(&arguments).args(["--complete", "-f=-"]), &input)))
+    Job::of_a_command(move || drop(run_with_input(product().args(&arguments).args(["--complete", "-f=-"]), &input)))
 }
 
 fn plan(cluster: &[Value], manifests: Vec<Value>) -> Job {
     let rendered = saved(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}).to_string());
     let manager = format!("--manager=application/{OWNER}");
     let job = command(cluster, &["plan", &manager, "--rendered", rendered.path().to_str().unwrap()]);
-    Box::new(move || {
+    Job::of_a_command(move || {
         let _kept_from_deletion = &rendered;
-        job();
+        (job.work)();
     })
 }
 
 /// Like a command, it takes the objects in and then answers. It runs in this process, with no server.
 fn guard(cluster: Vec<Value>, target: Value) -> Job {
     let texts: Vec<_> = cluster.iter().map(Value::to_string).collect();
-    Box::new(move || {
+    Job::in_this_process(move || {
         let mut replay = Replay::default();
         for (object, text) in cluster.iter().zip(&texts) {
             replay.event(object.group(), object.kind(), text.as_bytes());
