@@ -13,16 +13,18 @@ pub fn git(repository: &Path, arguments: &[&str]) -> String {
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env_remove("GIT_DIR")
         .env_remove("GIT_INDEX_FILE");
-    run(git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(arguments))
+    git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
+    // These repositories last for one test, and thousands are made.
+    run(git.args(["-c", "maintenance.auto=false", "-c", "core.fsync=none"]).args(arguments))
 }
 
 /// Makes a folder a repository, if it isn't one, and commits all that it holds.
 pub fn commit_all(repository: &Path) {
-    for arguments in
-        [&["init", "-q", "-b", "main"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "change"]]
-    {
-        git(repository, arguments);
+    if !repository.join(".git").exists() {
+        git(repository, &["init", "-q", "-b", "main", "--template="]);
     }
+    git(repository, &["add", "-A"]);
+    git(repository, &["commit", "-q", "--allow-empty", "-m", "change"]);
 }
 
 /// Makes these files all that a work tree holds.
