@@ -33,3 +33,7 @@ mod rules;
 mod stamps;
 #[allow(dead_code, reason = "some of it serves only the demo, the benchmark and the soak")]
 mod support;
+
+/// Tests of large inputs build them as JSON values, for which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
