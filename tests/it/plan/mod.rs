@@ -2,6 +2,7 @@
 
 mod action;
 mod batches;
+mod bounds;
 mod cases;
 mod checkouts;
 mod downloads;

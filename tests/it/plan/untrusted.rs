@@ -20,7 +20,7 @@ use crate::{
 const PRIVATE: &str = "hunter2";
 
 /// `WEB` in a file stands for the server's address, and `OUTSIDE` for a folder beside the checkout.
-fn propose(scene: &Scene, files: &[(&str, &str)]) -> String {
+pub(super) fn propose(scene: &Scene, files: &[(&str, &str)]) -> String {
     let web = Web::start(&scene.folder.path().join("web"));
     let outside = scene.folder.path().join("outside");
     fs::create_dir(&outside).unwrap();
@@ -41,8 +41,8 @@ fn propose(scene: &Scene, files: &[(&str, &str)]) -> String {
 }
 
 const KUSTOMIZATION: &str = "shop/kustomization.yaml";
-const CHART: (&str, &str) = ("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
-const TEMPLATE: &str = "shop/templates/all.yaml";
+pub(super) const CHART: (&str, &str) = ("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+pub(super) const TEMPLATE: &str = "shop/templates/all.yaml";
 const PATCHER: &str =
     "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: 'http://WEB/patch.yaml'}";
 const FUNCTION: &str = "{apiVersion: example.com/v1, kind: Run, metadata: {name: a, annotations: {config.kubernetes.io/function: 'exec: {path: ./run}'}}}";
@@ -78,21 +78,9 @@ const FUNCTION: &str = "{apiVersion: example.com/v1, kind: Run, metadata: {name:
 #[case::file_in_a_parameters_name(&[CHART, ("shop/.argocd-source.yaml", "helm: {fileParameters: [{name: 'a=OUTSIDE/all.yaml,b', path: Chart.yaml}]}")], "holds `=`")]
 #[case::environment(&[CHART, (TEMPLATE, "{{ fail (env \"TOKEN\") }}")], "Fails")]
 #[case::remote_schema(&[CHART, ("shop/values.schema.json", r#"{"$ref": "http://WEB/schema"}"#), (TEMPLATE, "{{ fail \"no\" }}")], "Fails")]
-#[case::endless_template(&[CHART, (TEMPLATE, "{{ range 1000000000000 }}{{ end }}")], "took over 20 seconds")]
-#[case::endless_growth(&[CHART, (TEMPLATE, "{{ repeat 9000000000 \"a\" }}")], "out of memory")]
-#[case::huge_output(&[CHART, (TEMPLATE, "a: {{ repeat 40000000 \"a\" }}")], "printed over 32 MiB")]
 fn it_is_not_rendered_and_nothing_is_fetched_run_or_revealed(#[case] files: &[(&str, &str)], #[case] cause: &str) {
     let said = propose(&Scene::new(), files);
     assert!((said.starts_with("shop NotRendered") || said.starts_with("shop Fails")) && said.contains(cause), "{said}");
-}
-
-#[test]
-fn aliases_that_expand_without_end_are_refused() {
-    let levels: String = (1..10)
-        .map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(",")))
-        .collect();
-    let said = propose(&Scene::new(), &[("shop/more.yaml", &format!("a0: &a0 x\n{levels}"))]);
-    assert!(said.starts_with("shop NotRendered") && said.contains("aliases"), "{said}");
 }
 
 #[test]
