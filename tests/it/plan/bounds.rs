@@ -1,19 +1,31 @@
 //! Proposals that would use up time or memory without end.
 
-use rstest::rstest;
-
 use super::{
     Scene,
     untrusted::{CHART, TEMPLATE, propose},
 };
 
-#[rstest]
-#[case::endless_template("{{ range 1000000000000 }}{{ end }}", "took over 20 seconds")]
-#[case::endless_growth("{{ repeat 9000000000 \"a\" }}", "out of memory")]
-#[case::huge_output("a: {{ repeat 40000000 \"a\" }}", "printed over 32 MiB")]
-fn a_renderer_is_stopped_at_its_limit(#[case] template: &str, #[case] cause: &str) {
+#[track_caller]
+fn expect_stopped(template: &str, cause: &str) {
     let said = propose(&Scene::new(), &[CHART, (TEMPLATE, template)]);
     assert!(said.starts_with("shop NotRendered") && said.contains(cause), "{said}");
+}
+
+#[test]
+fn a_renderer_that_never_ends_is_stopped() {
+    // Helm spins until then, and inherits this thread's priority. Other tests have better use for the core.
+    rustix::process::nice(19).unwrap();
+    expect_stopped("{{ range 1000000000000 }}{{ end }}", "took over 20 seconds");
+}
+
+#[test]
+fn a_renderer_that_grows_without_end_is_stopped() {
+    expect_stopped(r#"{{ repeat 9000000000 "a" }}"#, "out of memory");
+}
+
+#[test]
+fn a_renderer_that_prints_too_much_is_stopped() {
+    expect_stopped(r#"a: {{ repeat 40000000 "a" }}"#, "printed over 32 MiB");
 }
 
 #[test]
