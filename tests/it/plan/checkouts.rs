@@ -131,8 +131,17 @@ fn a_manifest_as_people_save_it_gives_the_same(#[case] saved: fn(&str) -> Vec<u8
 }
 
 #[test]
+fn the_only_branch_with_a_usual_name_is_taken_for_the_default() {
+    let scene = Scene::new();
+    scene.git(&["remote", "set-head", "origin", "--delete"]);
+    scene.put("shop", &settings(&["a"]));
+    scene.expect(&[], &["ConfigMap/shop/b Deleted Pruned"]);
+}
+
+#[test]
 fn a_default_branch_that_is_not_recorded_is_the_pipelines_or_is_asked_for() {
     let mut scene = Scene::empty();
+    scene.git(&["remote", "set-head", "origin", "--delete"]);
     scene.git(&["switch", "--create", "master"]);
     scene.deploy(
         following("shop").with(json!({"spec": {"source": {"targetRevision": "HEAD"}}})),

@@ -69,6 +69,8 @@ impl Scene {
         scene.write("README.md", "");
         scene.commit();
         scene.git(&["remote", "add", "origin", "git@git.example.com:team/deploy"]);
+        // As in a clone.
+        scene.write(".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/main\n");
         scene
     }
 
