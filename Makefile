@@ -18,9 +18,10 @@ release:
 	cargo rustc --release --locked --bin kube-ownership -- $(if $(filter Linux,$(shell uname)),-Ctarget-feature=+crt-static)
 
 # The lints, and every test that needs no cluster or browser. The property tests try fewer cases.
+# With no control plane to hold in memory, more tests run at once.
 check: lint
 	PROPTEST_CASES=32 cargo test --locked --lib -- --quiet
-	KUBE_OWNERSHIP_TEST_NO_CLUSTER=1 cargo test --locked --test it -- --quiet --test-threads=$(THREADS) $$(cat tests/it/without-a-cluster.txt)
+	KUBE_OWNERSHIP_TEST_NO_CLUSTER=1 cargo test --locked --test it -- --quiet --test-threads=8 $$(cat tests/it/without-a-cluster.txt)
 
 test:
 	cargo test --locked -- --test-threads=$(THREADS)
