@@ -50,22 +50,24 @@ fn text_of(output: io::Result<Output>) -> anyhow::Result<String> {
 impl Git {
     /// `folder` may be anywhere in the checkout.
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
-        let ask = |arguments: &[&str]| text_of(command(folder).arg("rev-parse").args(arguments).output());
-        let root = ask(&["--show-toplevel"]).with_context(|| format!("{} is in no Git checkout", folder.display()))?;
-        let path_of = |name| ask(&["--path-format=absolute", "--git-path", name]).map(PathBuf::from);
+        let mut question = command(folder);
+        question.args(["rev-parse", "--show-prefix", "--path-format=absolute", "--show-toplevel"]);
+        question.args(["--git-path", "index", "--git-path", "objects"]);
+        let answer =
+            text_of(question.output()).with_context(|| format!("{} is in no Git checkout", folder.display()))?;
+        let [prefix, root, index, objects] = answer.split('\n').collect::<Vec<_>>()[..] else {
+            bail!("can't find the checkout's folders, which takes Git 2.38 or later and a path with no line break");
+        };
         let folder = PrivateFolder::empty()?;
         fs::create_dir(folder.path().join("objects"))?;
         // A copy of the index spares hashing every file. Git tells by its time which files may have changed since.
-        if let Ok(mut index) = fs::File::open(path_of("index")?) {
+        if let Ok(mut index) = fs::File::open(index) {
             let mut copy = fs::File::create(folder.path().join("index"))?;
             io::copy(&mut index, &mut copy)?;
             copy.set_modified(index.metadata()?.modified()?)?;
         }
-        Ok(Self {
-            root: root.into(),
-            prefix: ask(&["--show-prefix"])?,
-            scratch: Some(Scratch { folder, checkouts_objects: path_of("objects")? }),
-        })
+        let scratch = Scratch { folder, checkouts_objects: objects.into() };
+        Ok(Self { root: root.into(), prefix: prefix.into(), scratch: Some(scratch) })
     }
 
     pub fn bare(folder: &Path) -> Self {
