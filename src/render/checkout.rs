@@ -12,7 +12,9 @@ use super::{
     branches::{Base, Branches},
     failure::{Failure, Rendered},
     git::{Blobs, Git},
-    paths, repository,
+    paths,
+    remotes::Remotes,
+    repository,
     tree::Tree,
 };
 use crate::model::text::printable;
@@ -58,37 +60,40 @@ pub struct Checkout {
 impl Checkout {
     pub fn open(proposed: &Proposed) -> anyhow::Result<Self> {
         let git = Git::open(proposed.folder)?;
-        let base =
-            Branches { git: &git, remotes: &remotes(&git)? }.base(proposed.base, proposed.names_the_branch_later)?;
+        let remotes = Remotes::of(&git)?;
+        let branches = Branches { git: &git, remotes: &remotes.names };
+        let base = branches.base(proposed.base, proposed.names_the_branch_later)?;
         let merged = merge(&git, &base.commit, &head(&git, proposed.head)?)?;
-        Self::of_trees(git, proposed, base, &merged)
+        Self::of_trees(git, remotes, proposed, base, &merged)
     }
 
     /// With the work tree on both sides.
     pub fn of_work_tree(proposed: &Proposed) -> anyhow::Result<Self> {
         let git = Git::open(proposed.folder)?;
         let tree = work_tree(&git)?;
-        let branch = Branches { git: &git, remotes: &remotes(&git)? }.likely_default();
+        let remotes = Remotes::of(&git)?;
+        let branch = Branches { git: &git, remotes: &remotes.names }.likely_default();
         let base = Base { commit: tree.clone(), branch, may_be_default: true, has_no_branch: true };
-        Self::of_trees(git, proposed, base, &tree)
+        Self::of_trees(git, remotes, proposed, base, &tree)
     }
 
-    fn of_trees(git: Git, proposed: &Proposed, base: Base, merged: &str) -> anyhow::Result<Self> {
+    fn of_trees(git: Git, remotes: Remotes, proposed: &Proposed, base: Base, merged: &str) -> anyhow::Result<Self> {
         let Base { commit: base, branch, may_be_default, has_no_branch } = base;
-        let remotes = remotes(&git)?;
-        let address = remotes.first().and_then(|remote| git.run(&["config", &format!("remote.{remote}.url")]).ok());
         let blobs = Arc::new(git.blobs()?);
         let base = Tree::of_commit(&git, &blobs, &base)?;
         let merged = Tree::of_commit(&git, &blobs, merged)?;
         let changed = base.differences(&merged);
         let is_on_both_sides = |path: &str| base.entry(path).is_some() && merged.entry(path).is_some();
         let artifacts = proposed.repositories.iter().filter(|address| address.starts_with("oci://"));
+        let root = git.root.to_string_lossy().into_owned();
+        let addresses = remotes.addresses.iter().chain(proposed.repositories).chain([&root]);
+        let repositories = addresses.map(|address| repository::name(address)).collect();
         Ok(Self {
             may_be_default,
             has_no_branch,
-            address: address.unwrap_or(git.root.to_string_lossy().into()),
+            address: remotes.first_address.unwrap_or(root),
             folder: git.prefix.clone(),
-            repositories: repositories(&git, proposed.repositories),
+            repositories,
             artifacts: artifacts.map(|address| repository::name(address)).collect(),
             added_or_removed: changed.iter().filter(|path| !is_on_both_sides(path)).cloned().collect(),
             changed,
@@ -96,7 +101,7 @@ impl Checkout {
             merged: Arc::new(merged),
             pinned: Mutex::default(),
             branch,
-            remotes,
+            remotes: remotes.names,
             blobs,
             git,
         })
@@ -156,13 +161,6 @@ impl Checkout {
     }
 }
 
-/// `origin` first.
-fn remotes(git: &Git) -> anyhow::Result<Vec<String>> {
-    let mut remotes: Vec<String> = git.run(&["remote"])?.lines().map(Into::into).collect();
-    remotes.sort_by_key(|remote| remote != "origin");
-    Ok(remotes)
-}
-
 /// Returns its tree's ID.
 fn work_tree(git: &Git) -> anyhow::Result<String> {
     git.run(&["add", "--all"])?;
@@ -193,16 +191,4 @@ fn merge(git: &Git, base: &str, head: &str) -> anyhow::Result<String> {
             bail!("can't merge, which takes Git 2.38 or later: {}", printable(&String::from_utf8_lossy(&output.stderr)))
         }
     }
-}
-
-/// Every name by which a manager may know this repository.
-fn repositories(git: &Git, given: &[String]) -> BTreeSet<String> {
-    let configured = git.run(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
-    // As `insteadOf` rewrites them.
-    let rewritten = git.run(&["remote", "--verbose"]).unwrap_or_default();
-    let of_remotes = configured.lines().chain(rewritten.lines()).filter_map(|line| line.split_whitespace().nth(1));
-    let mut names: BTreeSet<_> = of_remotes.map(repository::name).collect();
-    names.extend(given.iter().map(|address| repository::name(address)));
-    names.insert(repository::name(&git.root.to_string_lossy()));
-    names
 }

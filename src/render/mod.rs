@@ -24,6 +24,7 @@ pub mod paths;
 mod private_folder;
 mod program;
 mod reads;
+mod remotes;
 pub mod repository;
 mod schemas;
 mod source_reader;
