@@ -177,15 +177,17 @@ fn head(git: &Git, given: Option<&str>) -> anyhow::Result<String> {
 
 /// Returns the merged tree's ID.
 fn merge(git: &Git, base: &str, head: &str) -> anyhow::Result<String> {
-    if git.run(&["merge-base", base, head]).is_err() {
-        bail!("the head and the base have no commit in common here; in a shallow clone, run `git fetch --unshallow`");
-    }
     let output = git.output(&["merge-tree", "--write-tree", "--name-only", "--no-messages", base, head])?;
     let text = String::from_utf8_lossy(&output.stdout);
     match (output.status.code(), &text.lines().collect::<Vec<_>>()[..]) {
         (Some(0), [tree, ..]) => Ok((*tree).into()),
         (Some(1), [_, conflicts @ ..]) => {
             bail!("the merge conflicts in {}; merge or rebase first", printable(&conflicts.join(", ")))
+        }
+        _ if git.run(&["merge-base", base, head]).is_err() => {
+            bail!(
+                "the head and the base have no commit in common here; in a shallow clone, run `git fetch --unshallow`"
+            )
         }
         _ => {
             bail!("can't merge, which takes Git 2.38 or later: {}", printable(&String::from_utf8_lossy(&output.stderr)))
