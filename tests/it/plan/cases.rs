@@ -58,8 +58,9 @@ impl Case {
         scene.commit();
         scene.git(&["remote", "add", "origin", "https://git.example.com/fleet.git"]);
         scene.git(&["switch", "-c", "proposal"]);
+        let changed: Vec<_> = self.head.keys().map(String::as_str).collect();
+        scene.git(&[&["rm", "-rq", "--ignore-unmatch", "--"], &changed[..]].concat());
         for (path, text) in &self.head {
-            scene.git(&["rm", "-rq", "--ignore-unmatch", path]);
             if let Some(text) = text {
                 scene.write(path, text);
             }
