@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     estate::{self, app_name},
-    etcd, heading, note, peers, quantile, ratio, seconds,
+    etcd, heading, median_round, note, peers, ratio, seconds,
     support::{
         argo::{self, application, tracked},
         cluster::Cluster,
@@ -15,6 +15,13 @@ use crate::{
 };
 
 const RUNS: usize = 7;
+
+/// Of one run, in seconds.
+struct Cost {
+    seconds: f64,
+    server_cpu: f64,
+    etcd_cpu: f64,
+}
 
 /// Each namespace has so many claims. `check` is given `scan`'s reports.
 pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
@@ -31,18 +38,21 @@ pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
         let before = cluster.cpu_seconds();
         let time = seconds(work);
         let after = cluster.cpu_seconds();
-        [time, after[0] - before[0], after[1] - before[1]]
+        Cost { seconds: time, server_cpu: after[0] - before[0], etcd_cpu: after[1] - before[1] }
     };
     let runs: Vec<_> =
-        (0..RUNS).map(|_| [measure(&|| drop(scan())), measure(&discard), measure(&impact), measure(&risks)]).collect();
-    let [scan, peer, impact, risks] = [0, 1, 2, 3]
-        .map(|work| [0, 1, 2].map(|figure| quantile(runs.iter().map(|run| run[work][figure]).collect(), 0.5)));
-    let against = |own: f64, other: f64| format!("{own:.2} s against {other:.2} s, {:.2} times", own / other);
-    ratio("`scan`, against a client that discards the same lists in turn", "s", scan[0], peer[0], 1.1);
-    note("The API server's CPU for those", against(scan[1], peer[1]));
-    note("etcd's CPU for those", against(scan[2], peer[2]));
-    ratio("`impact` of a Namespace, against `scan`", "s", impact[0], scan[0], 1.2);
-    ratio("`risks`, against `scan`", "s", risks[0], scan[0], 1.2);
+        (0..RUNS).map(|_| [measure(&discard), measure(&|| drop(scan())), measure(&impact), measure(&risks)]).collect();
+    let against = |[own, other]: [f64; 2]| format!("{own:.2} s against {other:.2} s, {:.2} times", own / other);
+    let [own, peer] = median_round(runs.iter().map(|[peer, scan, ..]| [scan.seconds, peer.seconds]));
+    ratio("`scan`, against a client that discards the same lists in turn", "s", own, peer, 1.1);
+    let of_server = median_round(runs.iter().map(|[peer, scan, ..]| [scan.server_cpu, peer.server_cpu]));
+    note("The API server's CPU for those", against(of_server));
+    let of_etcd = median_round(runs.iter().map(|[peer, scan, ..]| [scan.etcd_cpu, peer.etcd_cpu]));
+    note("etcd's CPU for those", against(of_etcd));
+    let [impact, scan] = median_round(runs.iter().map(|[_, scan, impact, _]| [impact.seconds, scan.seconds]));
+    ratio("`impact` of a Namespace, against `scan`", "s", impact, scan, 1.2);
+    let [risks, scan] = median_round(runs.iter().map(|[_, scan, _, risks]| [risks.seconds, scan.seconds]));
+    ratio("`risks`, against `scan`", "s", risks, scan, 1.2);
 }
 
 /// Little metadata and much data, so that a request which makes etcd send every ConfigMap shows.

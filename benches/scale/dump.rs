@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 use crate::{
     estate::{self, REPOSITORY},
-    heading, note,
+    heading, median_round, note,
     plan::write_checkout_with_one_change,
     quantile, ratio, seconds,
     support::{
@@ -42,24 +42,23 @@ pub fn run() {
     let yaml_rounds: Vec<_> = (0..5).map(|_| (scan(&yaml), seconds(|| parse_and_discard(&yaml)))).collect();
 
     let size = |file: &NamedTempFile| file.as_file().metadata().unwrap().len() / 1_000_000;
-    let [own, python] = medians(&python_rounds, |usage| usage.seconds);
+    let [own, python] = median_round(python_rounds.iter().map(|[own, python]| [own.seconds, python.seconds]));
     ratio(&format!("JSON, {} MB, against Python's `json.load`", size(&json)), "s", own, python, 0.7);
-    let own = quantile(yaml_rounds.iter().map(|(own, _)| own.seconds).collect(), 0.5);
-    let library = quantile(yaml_rounds.iter().map(|(_, library)| *library).collect(), 0.5);
+    let [own, library] = median_round(yaml_rounds.iter().map(|(own, library)| [own.seconds, *library]));
     ratio(&format!("YAML, {} MB, against the YAML library alone", size(&yaml)), "s", own, library, 1.25);
-    let [of_scan, of_plan] = medians(&plan_rounds, |usage| usage.seconds);
+    let [of_plan, of_scan] = median_round(plan_rounds.iter().map(|[scan, plan]| [plan.seconds, scan.seconds]));
     ratio("`plan -f` of one change, against `scan -f` of the JSON", "s", of_plan, of_scan, 1.3);
 
-    let [_, python] = medians(&python_rounds, |usage| usage.peak);
-    let [of_json, of_plan] = medians(&plan_rounds, |usage| usage.peak);
+    let [_, python] = median_peaks(&python_rounds);
+    let [of_json, of_plan] = median_peaks(&plan_rounds);
     let of_yaml = quantile(yaml_rounds.iter().map(|(own, _)| own.peak).collect(), 0.5);
     let peaks = format!("{python:.0}, {of_json:.0}, {of_yaml:.0}, {of_plan:.0} MiB");
     note("Peak RSS of Python, JSON, YAML and `plan`", peaks);
 }
 
 /// Of two programs that ran in turn.
-fn medians(rounds: &[[Usage; 2]], figure: fn(&Usage) -> f64) -> [f64; 2] {
-    [0, 1].map(|which| quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5))
+fn median_peaks(rounds: &[[Usage; 2]]) -> [f64; 2] {
+    [0, 1].map(|which| quantile(rounds.iter().map(|round| round[which].peak).collect(), 0.5))
 }
 
 /// An item that is read as a value, and dropped at once.

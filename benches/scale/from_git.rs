@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    heading, quantile, ratio, row,
+    heading, median_round, quantile, ratio, row,
     support::{
         flux::kustomization,
         git::{commit_all, git, write_file, write_files, yaml},
@@ -24,15 +24,13 @@ pub fn run() {
     let base = tempfile::tempdir().unwrap();
     git(small.path(), &["clone", "-q", ".", base.path().to_str().unwrap()]);
     let rounds: Vec<_> =
-        (0..3).map(|_| [plan(small.path()), diff(small.path(), base.path()), plan(large.path())]).collect();
-    let median = |which: usize, figure: fn(&Usage) -> f64| {
-        quantile(rounds.iter().map(|round| figure(&round[which])).collect(), 0.5)
-    };
-    let [own, peer, of_ten_times] = [0, 1, 2].map(|which| median(which, |usage| usage.seconds));
+        (0..3).map(|_| [diff(small.path(), base.path()), plan(small.path()), plan(large.path())]).collect();
+    let [own, peer] = median_round(rounds.iter().map(|[peer, own, _]| [own.seconds, peer.seconds]));
     ratio("Against `flux-local diff ks`", "s", own, peer, 0.5);
-    let peak = median(0, |usage| usage.peak);
+    let peak = quantile(rounds.iter().map(|[_, own, _]| own.peak).collect(), 0.5);
     row("Peak RSS, without the renderers'", format!("{peak:.0} MiB"), "200 MiB", peak <= 200.0);
-    ratio("Ten times the managers", "s", of_ten_times, own, 12.0);
+    let [large, small] = median_round(rounds.iter().map(|[_, small, large]| [large.seconds, small.seconds]));
+    ratio("Ten times the managers", "s", large, small, 12.0);
 }
 
 fn members(name: &str) -> Vec<Value> {

@@ -96,6 +96,14 @@ fn seconds(work: impl FnOnce()) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
+/// Of rounds that each time a job and its baseline, the one whose ratio is the median.
+/// A machine's speed changes from second to second, so times from different rounds can't be compared.
+fn median_round(rounds: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
+    let mut rounds: Vec<_> = rounds.collect();
+    rounds.sort_by(|one, other| (one[0] / one[1]).total_cmp(&(other[0] / other[1])));
+    rounds[rounds.len() / 2]
+}
+
 fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[((values.len() - 1) as f64 * share).ceil() as usize]

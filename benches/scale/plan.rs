@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     cluster::{APPS, loaded},
     estate::{REPOSITORY, app_name, its_application},
-    heading, quantile, ratio, seconds,
+    heading, median_round, ratio, seconds,
     support::{
         cluster::Cluster,
         git::{commit_all, write_file, write_files, yaml},
@@ -29,10 +29,8 @@ pub fn run() {
     heading("`plan`, with 100,000 objects and 1,000 Applications of 76 manifests");
     let checkout = cluster.file("checkout");
     write_checkout_with_one_change(&checkout);
-    let rounds =
-        (0..3).map(|_| [seconds(|| drop(process::run(cluster.product().arg("scan")))), plan(&cluster, &checkout, 1)]);
-    let rounds: Vec<_> = rounds.collect();
-    let [scan, one] = [0, 1].map(|which| quantile(rounds.iter().map(|round| round[which]).collect(), 0.5));
+    let scan = || seconds(|| drop(process::run(cluster.product().arg("scan"))));
+    let [one, scan] = median_round((0..3).map(|_| [plan(&cluster, &checkout, 1), scan()]));
     ratio("A change to one, against `scan`", "s", one, scan, 1.4);
     write_file(&checkout, SHARED, &shared("debug"));
     let all = plan(&cluster, &checkout, APPS);

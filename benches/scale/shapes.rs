@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     estate::{identified, project},
-    heading, quantile, row, seconds,
+    heading, median_round, row, seconds,
     support::{
         argo::{FINALIZER, application, synced_status, tracked},
         objects::{
@@ -34,7 +34,7 @@ struct Job {
 
 impl Job {
     fn of_a_command(work: impl Fn() + 'static) -> Self {
-        Self { work: Box::new(work), rounds: 5 }
+        Self { work: Box::new(work), rounds: 9 }
     }
 
     /// With no fixed cost of starting it comes nearer to the target, so less noise can be allowed.
@@ -67,10 +67,7 @@ fn tenfold(what: &str, count: usize, shape: Shape) {
 }
 
 fn compare(what: &str, small: &Job, large: &Job) {
-    // In turn, since a machine's speed drifts. The fastest run is the one that nothing else disturbed.
-    let (small, large): (Vec<_>, Vec<_>) =
-        (0..large.rounds).map(|_| (seconds(&small.work), seconds(&large.work))).unzip();
-    let [small, large] = [small, large].map(|times| quantile(times, 0.0));
+    let [large, small] = median_round((0..large.rounds).map(|_| [seconds(&large.work), seconds(&small.work)]));
     let measured = format!("{:.0} ms against {:.1} ms, {:.1} times", large * 1e3, small * 1e3, large / small);
     row(what, measured, "12 times", large <= 12.0 * small);
 }

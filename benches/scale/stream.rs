@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     estate::{self, KINDS},
-    heading, note, quantile, ratio, row, seconds,
+    heading, median_round, note, quantile, ratio, row, seconds,
     support::{
         argo::tracked,
         objects::{With, object},
@@ -24,25 +24,25 @@ pub fn run() {
         serde_json::from_str(&process::run(command.args([CHILD, &objects.to_string()]))).unwrap()
     };
     // Ten small runs last as long as a large one, so a machine's drifting speed touches both alike.
-    let rounds: Vec<_> = (0..3).map(|_| [[100_000; 10].map(child).to_vec(), vec![child(1_000_000)]]).collect();
-    let median = |key| [0, 1].map(|size| quantile(rounds.iter().map(|round| mean(&round[size], key)).collect(), 0.5));
+    let rounds: Vec<_> = (0..3).map(|_| ([100_000; 10].map(child), [child(1_000_000)])).collect();
+    let median = |key| median_round(rounds.iter().map(|(small, large)| [mean(large, key), mean(small, key)]));
     heading("Streamed through the real decoder: 1,000,000 objects, 10,000 Applications");
-    let [small, large] = median("peak");
+    let [large, small] = median("peak");
     row(
         "Peak RSS",
         format!("{large:.0} MiB; {small:.0} MiB for 100,000"),
         "512 MiB, the chart's limit",
         large <= 512.0,
     );
-    let [small, large] = median("total");
+    let [large, small] = median("total");
     let measured = format!("{large:.1} s against {small:.2} s, {:.1} times", large / small);
     row("Total time, against 100,000", measured, "12 times", large <= 12.0 * small);
-    let [small, large] = median("event");
+    let [large, small] = median("event");
     let measured = format!("{large:.0} µs against {small:.0} µs, {:.2} times", large / small);
     row("One event that changes a report, against 100,000", measured, "1.5 times", large <= 1.5 * small);
-    let [small, large] = median("prediction");
+    let [large, small] = median("prediction");
     ratio("Predicting the deletion of an Application of 100 objects, against 100,000", "ms", large, small, 1.5);
-    let [first, last] = ["first_flood", "last_flood"].map(|key| median(key)[0]);
+    let [first, last] = ["first_flood", "last_flood"].map(|key| median(key)[1]);
     note(
         "RSS at 100,000 after one flood of 50,000 invented managers, and after five",
         format!("{first:.0} MiB, {last:.0} MiB"),
