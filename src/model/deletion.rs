@@ -169,7 +169,7 @@ reasons! {
     UnknownVersion: "Only its Application's own option would keep it, which works from Argo CD 3.4. Set `argocd.version`.",
     AwaitsSync: "It goes when someone next syncs with pruning.",
     Moved: "It moves to another manager, and is deleted unless that one applies first. Move it in two merges: first annotate it not to be pruned, and then move it.",
-    OldSettings: "Its manager prunes it, if that sees the new files before its own new settings, or either before its new variables. Change the settings or the variables in a merge of their own first.",
+    OldSettings: "It depends on what its manager sees first: the new files, its own new settings or its new variables. Change the settings or the variables in a merge of their own first.",
     ScaledDown: "Its StatefulSet gets fewer replicas, and is set to delete their volumes.",
     RenderedOtherwise: "Its manager's source isn't rendered here as the manager last saw it, so it may not leave.",
     PartNotRendered: "It leaves its source, but the merge also changes a part of that which can't be rendered.",

@@ -26,6 +26,8 @@ pub struct Delta {
     pub clusters: BeforeAndAfter<Option<Name>>,
     /// On both sides.
     pub reads: Reads,
+    /// Whether a file or another object that it renders from changes.
+    pub has_changed_inputs: bool,
     pub is_another_chart: bool,
     pub is_upgraded: bool,
     /// The fields of its spec and its sources that aren't known, and don't change.

@@ -138,6 +138,7 @@ impl<'a> Task<'a> {
                 after: self.proposed.target.cluster.clone(),
             },
             unknown_fields: unknown.into_iter().map(|(field, _)| field).collect(),
+            has_changed_inputs: self.has_changed_inputs(),
             former_labels,
             coverage,
             meanwhile,
@@ -212,6 +213,10 @@ impl<'a> Task<'a> {
     fn has_edited_objects(&self, reads: &Reads) -> bool {
         reads.objects.iter().any(|id| self.merge.edits.contains_key(id))
             || !reads.collections.is_empty() && self.merge.edits.keys().any(|id| reads.depends_on(id))
+    }
+
+    fn has_changed_inputs(&self) -> bool {
+        self.base_reads.is_some_and(|reads| self.merge.touches_files(reads) || self.has_edited_objects(reads))
     }
 
     fn has_the_same_inputs(&self) -> bool {

@@ -58,7 +58,7 @@ impl Merging for ArgoCd {
 
     fn on_merge(&self, lookup: &Lookup, change: &Change) -> Option<Consequences> {
         if *change.manager.kind() == *APPLICATION_SET {
-            return Some(sets::stop_generating(lookup, change.manager, change.leaving));
+            return Some(sets::on_merge(lookup, change));
         }
         let application = Application::of(lookup, change.manager)?;
         let prunes = prunes_by_itself(&application, change.members.is_empty()) && is_noticed(&application, change);

@@ -6,6 +6,7 @@ use super::{
     deletion::lasting_finalizer,
     installations::place_of,
     names::{APPLICATION, APPLICATION_SET, SECRET_TYPE, is_cascading},
+    specs,
 };
 use crate::{
     index::Index,
@@ -14,7 +15,8 @@ use crate::{
         kinds,
     },
     tools::{
-        consequences::{Consequences, Goes, Request, Timing, keep_if},
+        change::Change,
+        consequences::{Consequences, Goes, Manner, Request, Timing, keep_if},
         json::text,
         lookup::{Lookup, NotRead},
     },
@@ -94,6 +96,21 @@ pub fn stop_generating(lookup: &Lookup, set: &ObjectId, applications: &[ObjectId
     let mut result = Consequences { assumptions: vec![DEFAULTS], ..Consequences::default() };
     for application in applications {
         result.delete(lookup, application, Why::NotGenerated, |_| may_delete(lookup, set));
+    }
+    result
+}
+
+/// A set that sees its new spec before its generators' new inputs first updates the Applications that it then deletes. So if
+/// that spec gives or takes their finalizer, their objects may go or stay, whichever finalizer they have now.
+pub fn on_merge(lookup: &Lookup, change: &Change) -> Consequences {
+    let mut result = stop_generating(lookup, change.manager, change.leaving);
+    let [added, will_add] = [change.live, change.proposed].map(|set| specs::set(&set["spec"]).adds_finalizer);
+    if added != will_add && change.has_changed_inputs && policy(lookup, change.manager).is_ok_and(SetPolicy::updates) {
+        result.weaken(Effect::uncertain(Why::OldSettings));
+        for edge in &mut result.deletes {
+            // This manner cascades even where there is no finalizer yet.
+            edge.request.manner = Manner::ViaTool;
+        }
     }
     result
 }

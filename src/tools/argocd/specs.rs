@@ -69,7 +69,7 @@ pub fn is_among(entries: &[ObjectId], id: &ObjectId) -> bool {
     entries.binary_search(id).is_ok() || id.namespace().is_empty() && entries.iter().any(is_namesake)
 }
 
-fn set(spec: &Value) -> SetSpec {
+pub fn set(spec: &Value) -> SetSpec {
     let policy = &spec["syncPolicy"];
     let adds_by_default =
         policy["preserveResourcesOnDeletion"] != true && items(&spec["template"]["metadata"]["finalizers"]).is_empty();

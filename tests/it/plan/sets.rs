@@ -1,12 +1,12 @@
-//! ApplicationSets that the real controller can't be given here: other clusters, and templates that go wrong.
+//! ApplicationSets that the real controller can't be given here: other clusters, races, and templates that go wrong.
 
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::{Scene, following, managers, settings};
+use super::{Scene, URL, following, managers, settings};
 use crate::support::{
-    argo::API_VERSION,
-    objects::{With, config_map, object, secret},
+    argo::{API_VERSION, FINALIZER},
+    objects::{With, config_map, object, secret, with_finalizers},
 };
 
 fn set(name: &str, generator: Value) -> Value {
@@ -63,4 +63,45 @@ fn a_cluster_generator_reads_its_secrets_and_prints_only_live_names() {
     let answer = scene.plan(&[]);
     assert!(answer.lines().contains("Application/argocd/shop Deleted NotGenerated"), "{:#}", answer.0);
     assert!(answer.0.to_string().contains("(name withheld)") && !answer.0.to_string().contains("hunter2"));
+}
+
+fn with_policy(set: Value, policy: Value) -> Value {
+    set.with(json!({"spec": {"syncPolicy": policy}}))
+}
+
+/// The merge takes `shop` out of a set, and turns its `preserveResourcesOnDeletion` on or off.
+#[rstest]
+#[case::folder_goes_and_it_starts(true, true, "sync", ["Uncertain OldSettings", "Uncertain Member"])]
+#[case::folder_goes_and_it_stops(true, false, "sync", ["Uncertain OldSettings", "Uncertain Member"])]
+#[case::it_never_updates(true, true, "create-delete", ["Deleted NotGenerated", "Deleted Member"])]
+#[case::element_goes_and_it_starts(false, true, "sync", ["Deleted NotGenerated", "Deleted Member"])]
+#[case::element_goes_and_it_stops(false, false, "sync", ["Deleted NotGenerated", "Kept NoFinalizer"])]
+fn a_sets_new_finalizer_races_its_generators_files_but_not_its_own_list(
+    #[case] is_of_folders: bool,
+    #[case] will_preserve: bool,
+    #[case] policy: &str,
+    #[case] outcomes: [&str; 2],
+) {
+    let of_folders = || {
+        let folders = json!({"repoURL": URL, "revision": "main", "directories": [{"path": "tenants/*"}]});
+        set("{{ .path.basename }}", json!({"git": folders}))
+    };
+    let [old, new] = if is_of_folders {
+        [of_folders(), of_folders()]
+    } else {
+        [list(), json!({"list": {"elements": []}})].map(|list| set("{{ .name }}", list))
+    };
+    let policy = |preserves: bool| json!({"applicationsSync": policy, "preserveResourcesOnDeletion": preserves});
+    let [old, new] = [with_policy(old, policy(!will_preserve)), with_policy(new, policy(will_preserve))];
+
+    let mut scene = generated(&old);
+    if will_preserve {
+        scene.synced(with_finalizers(following("shop"), &[FINALIZER]), &settings(&["a"]));
+    }
+    scene.write("tenants/shop/team.txt", "");
+    scene.commit();
+    scene.git(&["rm", "-r", "tenants"]);
+    scene.put("root", &[new, config_map("shop", "of-root")]);
+    let [application, member] = outcomes;
+    scene.expect(&[], &[&format!("Application/argocd/shop {application}"), &format!("ConfigMap/shop/a {member}")]);
 }
