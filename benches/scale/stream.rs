@@ -25,24 +25,26 @@ pub fn run() {
     };
     // Ten small runs last as long as a large one, so a machine's drifting speed touches both alike.
     let rounds: Vec<_> = (0..3).map(|_| ([100_000; 10].map(child), [child(1_000_000)])).collect();
-    let median = |key| median_round(rounds.iter().map(|(small, large)| [mean(large, key), mean(small, key)]));
+    let times = |key| median_round(rounds.iter().map(|(small, large)| [mean(large, key), mean(small, key)]));
+    let size_of_small = |key| quantile(rounds.iter().map(|(small, _)| mean(small, key)).collect(), 0.5);
     heading("Streamed through the real decoder: 1,000,000 objects, 10,000 Applications");
-    let [large, small] = median("peak");
+    let large = quantile(rounds.iter().map(|(_, large)| mean(large, "peak")).collect(), 0.5);
+    let small = size_of_small("peak");
     row(
         "Peak RSS",
         format!("{large:.0} MiB; {small:.0} MiB for 100,000"),
         "512 MiB, the chart's limit",
         large <= 512.0,
     );
-    let [large, small] = median("total");
+    let [large, small] = times("total");
     let measured = format!("{large:.1} s against {small:.2} s, {:.1} times", large / small);
     row("Total time, against 100,000", measured, "12 times", large <= 12.0 * small);
-    let [large, small] = median("event");
+    let [large, small] = times("event");
     let measured = format!("{large:.0} µs against {small:.0} µs, {:.2} times", large / small);
     row("One event that changes a report, against 100,000", measured, "1.5 times", large <= 1.5 * small);
-    let [large, small] = median("prediction");
+    let [large, small] = times("prediction");
     ratio("Predicting the deletion of an Application of 100 objects, against 100,000", "ms", large, small, 1.5);
-    let [first, last] = ["first_flood", "last_flood"].map(|key| median(key)[1]);
+    let [first, last] = ["first_flood", "last_flood"].map(size_of_small);
     note(
         "RSS at 100,000 after one flood of 50,000 invented managers, and after five",
         format!("{first:.0} MiB, {last:.0} MiB"),
