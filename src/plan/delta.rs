@@ -27,7 +27,7 @@ pub struct Delta {
     /// On both sides.
     pub reads: Reads,
     /// Whether a file or another object that it renders from changes.
-    pub has_changed_inputs: bool,
+    pub has_changed_reads: bool,
     pub is_another_chart: bool,
     pub is_upgraded: bool,
     /// The fields of its spec and its sources that aren't known, and don't change.

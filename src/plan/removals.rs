@@ -165,7 +165,7 @@ fn change_of<'a>(
         hooks: &delta.hooks,
         in_default_namespace: &delta.in_default_namespace,
         has_new_revision: delta.reads.follows_base,
-        has_changed_inputs: delta.has_changed_inputs,
+        has_changed_reads: delta.has_changed_reads,
         is_another_chart: delta.is_another_chart,
         is_upgraded: delta.is_upgraded,
         manager,

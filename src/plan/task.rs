@@ -138,7 +138,7 @@ impl<'a> Task<'a> {
                 after: self.proposed.target.cluster.clone(),
             },
             unknown_fields: unknown.into_iter().map(|(field, _)| field).collect(),
-            has_changed_inputs: self.has_changed_inputs(),
+            has_changed_reads: self.has_changed_reads_but(|_| false),
             former_labels,
             coverage,
             meanwhile,
@@ -215,8 +215,11 @@ impl<'a> Task<'a> {
             || !reads.collections.is_empty() && self.merge.edits.keys().any(|id| reads.depends_on(id))
     }
 
-    fn has_changed_inputs(&self) -> bool {
-        self.base_reads.is_some_and(|reads| self.merge.touches_files(reads) || self.has_edited_objects(reads))
+    /// Whether a file or another object that the base was rendered from changes.
+    fn has_changed_reads_but(&self, is_file_left_out: fn(&str) -> bool) -> bool {
+        self.base_reads.is_some_and(|reads| {
+            self.merge.touches_files_but(reads, is_file_left_out) || self.has_edited_objects(reads)
+        })
     }
 
     fn has_the_same_inputs(&self) -> bool {
@@ -224,15 +227,14 @@ impl<'a> Task<'a> {
     }
 
     fn has_the_same_inputs_but(&self, is_file_left_out: fn(&str) -> bool) -> bool {
-        let Some(reads) = self.base_reads else { return false };
         let kind = self.id.kind();
         let own_inputs = |version: &ManagerVersion| {
             (self.tool.render_inputs(kind, version.document), self.tool.unknown_fields(kind, version.document))
         };
-        self.given.is_none()
+        self.base_reads.is_some()
+            && self.given.is_none()
             && own_inputs(&self.live) == own_inputs(&self.proposed)
-            && !self.merge.touches_files_but(reads, is_file_left_out)
-            && !self.has_edited_objects(reads)
+            && !self.has_changed_reads_but(is_file_left_out)
     }
 
     /// Of the manager, and of the sources that one side has read.

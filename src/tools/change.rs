@@ -37,7 +37,7 @@ pub struct Change<'a> {
     /// Whether it follows the branch that is merged into.
     pub has_new_revision: bool,
     /// Whether a file or another object that it renders from changes.
-    pub has_changed_inputs: bool,
+    pub has_changed_reads: bool,
     /// Whether its chart gets another name.
     pub is_another_chart: bool,
     /// Whether its release gets another chart or other values.

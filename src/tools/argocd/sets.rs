@@ -105,7 +105,7 @@ pub fn stop_generating(lookup: &Lookup, set: &ObjectId, applications: &[ObjectId
 pub fn on_merge(lookup: &Lookup, change: &Change) -> Consequences {
     let mut result = stop_generating(lookup, change.manager, change.leaving);
     let [added, will_add] = [change.live, change.proposed].map(|set| specs::set(&set["spec"]).adds_finalizer);
-    if added != will_add && change.has_changed_inputs && policy(lookup, change.manager).is_ok_and(SetPolicy::updates) {
+    if added != will_add && change.has_changed_reads && policy(lookup, change.manager).is_ok_and(SetPolicy::updates) {
         result.weaken(Effect::uncertain(Why::OldSettings));
         for edge in &mut result.deletes {
             // This manner cascades even where there is no finalizer yet.
