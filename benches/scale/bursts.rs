@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    allow_all, heading, quantile, row, seconds,
+    allow_all, heading, median_round, row, seconds,
     support::{
         at_rest,
         cluster::{Api, Cluster},
@@ -43,13 +43,13 @@ pub fn run() {
     };
     burst(&erasing);
     let runs: Vec<_> = (0..RUNS).map(|_| [&baseline, &harmless, &erasing].map(|claims| burst(claims))).collect();
-    let [of_baseline, of_harmless, of_erasing] =
-        [0, 1, 2].map(|kind| quantile(runs.iter().map(|run| run[kind].0).collect(), 0.5));
-    let shown = |time: f64| format!("{time:.2} s against {of_baseline:.2} s: {:.1} times", time / of_baseline);
+    let of_harmless = median_round(runs.iter().map(|[baseline, harmless, _]| [harmless.0, baseline.0]));
+    let of_erasing = median_round(runs.iter().map(|[baseline, _, erasing]| [erasing.0, baseline.0]));
+    let shown = |[own, baseline]: [f64; 2]| format!("{own:.2} s against {baseline:.2} s: {:.1} times", own / baseline);
 
     let all_pass =
         runs.iter().all(|[baseline, harmless, _]| !baseline.1.contains(&false) && !harmless.1.contains(&false));
-    row("Harmless", shown(of_harmless), "All pass, in 3 times", all_pass && of_harmless <= 3.0 * of_baseline);
+    row("Harmless", shown(of_harmless), "All pass, in 3 times", all_pass && of_harmless[0] <= 3.0 * of_harmless[1]);
     let expected: Vec<_> = (0..=AT_ONCE).map(|position| position == AT_ONCE / 2).collect();
     let is_right =
         runs.iter().all(|[.., erasing]| erasing.1 == expected) && guard::decisions(&guarding, "failed_closed") == 0;

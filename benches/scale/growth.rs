@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     estate::identified,
-    etcd, heading, quantile, row, seconds,
+    etcd, heading, median_round, row, seconds,
     support::{
         argo::{self, application, tracked},
         at_rest,
@@ -25,7 +25,9 @@ use crate::{
 
 pub fn run() {
     heading("Growth");
-    let [small, large] = [1700, 17_000].map(one_event);
+    let [mut of_small, mut of_large] = [1700, 17_000].map(with_findings);
+    let [large, small] =
+        median_round((17_000..17_021).map(|new| [one_event(&mut of_large, new), one_event(&mut of_small, new)]));
     let measured = format!("{large:.1} ms against {small:.1} ms, {:.1} times", large / small);
     row("One event under a manager with 17,000 findings, against 1,700", measured, "2 times", large <= 2.0 * small);
     tenfold("`scan -f` with 3,000 Argo CD installations, against 300", 300, installations);
@@ -33,24 +35,26 @@ pub fn run() {
     mass_deletion();
 }
 
-/// In milliseconds.
-fn one_event(findings: usize) -> f64 {
+fn with_findings(count: usize) -> Replay {
     let mut replay = Replay::default();
-    let add = |replay: &mut Replay, number: usize| {
-        replay.event("", "ConfigMap", tracked(config_map("ns", &format!("c{number}")), "gone").to_string().as_bytes());
-    };
-    for number in 0..findings {
-        add(&mut replay, number);
+    for number in 0..count {
+        add_orphan(&mut replay, number);
     }
     replay.publish(|_| ());
-    let times = (findings..findings + 21).map(|number| {
-        1000.0
-            * seconds(|| {
-                add(&mut replay, number);
-                replay.publish(|_| ());
-            })
+    replay
+}
+
+fn add_orphan(replay: &mut Replay, number: usize) {
+    replay.event("", "ConfigMap", tracked(config_map("ns", &format!("c{number}")), "gone").to_string().as_bytes());
+}
+
+/// In milliseconds.
+fn one_event(replay: &mut Replay, number: usize) -> f64 {
+    let time = seconds(|| {
+        add_orphan(replay, number);
+        replay.publish(|_| ());
     });
-    quantile(times.collect(), 0.5)
+    1000.0 * time
 }
 
 fn listing(name: &str, members: &[Value]) -> Value {
@@ -78,15 +82,12 @@ fn odd_names(count: usize) -> Vec<Value> {
 }
 
 fn tenfold(what: &str, count: usize, objects: fn(usize) -> Vec<Value>) {
-    let [small, large] = [count, 10 * count].map(|count| {
-        let input = json!(objects(count)).to_string();
-        let scan = || {
-            assert!(
-                run_with_input(product().args(["scan", "--complete", "-f=-"]), &input).starts_with("Problems: none")
-            )
-        };
-        quantile((0..3).map(|_| seconds(scan)).collect(), 0.5)
-    });
+    let inputs = [10 * count, count].map(|count| json!(objects(count)).to_string());
+    let scan = |input: &String| {
+        let output = run_with_input(product().args(["scan", "--complete", "-f=-"]), input);
+        assert!(output.starts_with("Problems: none"));
+    };
+    let [large, small] = median_round((0..3).map(|_| inputs.each_ref().map(|input| seconds(|| scan(input)))));
     row(
         what,
         format!("{large:.2} s against {small:.2} s, {:.1} times", large / small),
