@@ -24,6 +24,8 @@ pub fn confine(command: &mut Command, folder: &Path) {
     command.env_clear().envs(given).envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     // No staged file is in this folder, so a proposal can't bring a plugin or a kubeconfig.
     command.env("HOME", folder.join(".home")).env("TMPDIR", folder).env("GIT_ALLOW_PROTOCOL", "none");
+    // Go then collects garbage half as often: Kustomize takes a tenth less time, and up to half as much memory again.
+    command.env("GOGC", "200");
 }
 
 /// Returns its standard output. The outer error is `NotFound` if the program isn't installed.
