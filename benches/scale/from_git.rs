@@ -23,13 +23,15 @@ pub fn run() {
     let (small, large) = (repository(MANAGERS), repository(10 * MANAGERS));
     let base = tempfile::tempdir().unwrap();
     git(small.path(), &["clone", "-q", ".", base.path().to_str().unwrap()]);
-    let rounds: Vec<_> =
-        (0..3).map(|_| [diff(small.path(), base.path()), plan(small.path()), plan(large.path())]).collect();
-    let [own, peer] = median_round(rounds.iter().map(|[peer, own, _]| [own.seconds, peer.seconds]));
+    let peer_rounds: Vec<_> = (0..3).map(|_| [plan(small.path()), diff(small.path(), base.path())]).collect();
+    let [own, peer] = median_round(peer_rounds.iter().map(|[own, peer]| [own.seconds, peer.seconds]));
     ratio("Against `flux-local diff ks`", "s", own, peer, 0.5);
-    let peak = quantile(rounds.iter().map(|[_, own, _]| own.peak).collect(), 0.5);
+    let peak = quantile(peer_rounds.iter().map(|[own, _]| own.peak).collect(), 0.5);
     row("Peak RSS, without the renderers'", format!("{peak:.0} MiB"), "200 MiB", peak <= 200.0);
-    let [large, small] = median_round(rounds.iter().map(|[_, small, large]| [large.seconds, small.seconds]));
+    let [large, small] = median_round((0..3).map(|_| {
+        let [before, of_large, after] = [&small, &large, &small].map(|checkout| plan(checkout.path()).seconds);
+        [of_large, before.midpoint(after)]
+    }));
     ratio("Ten times the managers", "s", large, small, 12.0);
 }
 

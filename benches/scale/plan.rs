@@ -33,18 +33,22 @@ pub fn run() {
     let [one, scan] = median_round((0..3).map(|_| [plan(&cluster, &checkout, 1), scan()]));
     ratio("A change to one, against `scan`", "s", one, scan, 1.4);
     write_file(&checkout, SHARED, &shared("debug"));
+    // A machine's speed drifts over minutes, so half of the baseline comes on either side.
+    let before = seconds(|| build_each_overlay(&checkout));
     let all = plan(&cluster, &checkout, APPS);
-    let next = AtomicUsize::new(0);
-    let render = |_| {
-        for number in
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|number| *number < 2 * APPS)
-        {
-            process::run(program("kustomize").arg("build").arg(checkout.join(folder(number / 2))));
-        }
-    };
-    let bare = seconds(|| drop(in_parallel(0..2, render)));
+    let after = seconds(|| build_each_overlay(&checkout));
     let what = "A change to the base that all share, against 2,000 runs of Kustomize, two at a time";
-    ratio(what, "s", all, bare, 1.3);
+    ratio(what, "s", all, before + after, 1.3);
+}
+
+/// Two at a time.
+fn build_each_overlay(checkout: &Path) {
+    let next = AtomicUsize::new(0);
+    in_parallel(0..2, |_| {
+        while let app @ ..APPS = next.fetch_add(1, Ordering::Relaxed) {
+            process::run(program("kustomize").arg("build").arg(checkout.join(folder(app))));
+        }
+    });
 }
 
 pub fn write_checkout_with_one_change(checkout: &Path) {
