@@ -67,7 +67,7 @@ fn controller(cluster: &Cluster, kubeconfig: &Path, arguments: &[&str]) -> Contr
 }
 
 fn commands(cluster: &Cluster) {
-    crate::commands::compare(cluster, 1, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
+    crate::commands::compare(cluster, 1, 7, |reports| assert_eq!(reports.findings(|_| true), estate::problems(APPS)));
 
     let pod = identity(0, 90);
     let mut output = String::new();

@@ -14,8 +14,6 @@ use crate::{
     },
 };
 
-const RUNS: usize = 7;
-
 /// Of one run, in seconds.
 struct Cost {
     seconds: f64,
@@ -24,7 +22,7 @@ struct Cost {
 }
 
 /// Each namespace has so many claims. `check` is given `scan`'s reports.
-pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
+pub fn compare(cluster: &Cluster, claims: usize, rounds: usize, check: impl Fn(Reports)) {
     let paths = peers::lists(&cluster.api);
     let target = format!("namespace/{}", app_name(0));
     let scan = || run(cluster.product().args(["scan", "-o=json"]));
@@ -40,8 +38,9 @@ pub fn compare(cluster: &Cluster, claims: usize, check: impl Fn(Reports)) {
         let after = cluster.cpu_seconds();
         Cost { seconds: time, server_cpu: after[0] - before[0], etcd_cpu: after[1] - before[1] }
     };
-    let runs: Vec<_> =
-        (0..RUNS).map(|_| [measure(&discard), measure(&|| drop(scan())), measure(&impact), measure(&risks)]).collect();
+    let runs: Vec<_> = (0..rounds)
+        .map(|_| [measure(&discard), measure(&|| drop(scan())), measure(&impact), measure(&risks)])
+        .collect();
     let against = |[own, other]: [f64; 2]| format!("{own:.2} s against {other:.2} s, {:.2} times", own / other);
     let [own, peer] = median_round(runs.iter().map(|[peer, scan, ..]| [scan.seconds, peer.seconds]));
     ratio("`scan`, against a client that discards the same lists in turn", "s", own, peer, 1.1);
@@ -76,5 +75,5 @@ pub fn on_config_maps() {
     };
     etcd::load(&mut cluster, (0..1000).flat_map(of), 400);
     heading("A real API server: 100,000 ConfigMaps with 1.2 KB of data each, 1,000 healthy Applications");
-    compare(&cluster, 0, |reports| reports.assert(&["cluster Clean=True"]));
+    compare(&cluster, 0, 15, |reports| reports.assert(&["cluster Clean=True"]));
 }

@@ -39,7 +39,7 @@ pub fn run() {
     let python_rounds: Vec<_> = (0..3).map(|_| [scan(&json), load()]).collect();
     let plan_rounds: Vec<_> = (0..15).map(|_| [scan(&json), plan(&json, checkout.path())]).collect();
     assert!(python_rounds.iter().chain(&plan_rounds).flatten().all(|usage| usage.has_succeeded));
-    let yaml_rounds: Vec<_> = (0..5).map(|_| (scan(&yaml), seconds(|| parse_and_discard(&yaml)))).collect();
+    let yaml_rounds: Vec<_> = (0..9).map(|_| (scan(&yaml), seconds(|| parse_and_discard(&yaml)))).collect();
 
     let size = |file: &NamedTempFile| file.as_file().metadata().unwrap().len() / 1_000_000;
     let [own, python] = median_round(python_rounds.iter().map(|[own, python]| [own.seconds, python.seconds]));
