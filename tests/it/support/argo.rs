@@ -226,41 +226,55 @@ impl Argo {
 
     /// Has Argo CD compare the Application with its source now.
     pub fn refresh(&self, application: &Value) {
-        let ask = || {
-            for value in [Value::Null, "hard".into()] {
-                self.api.patch(application, json!({"metadata": {"annotations": {REFRESH: value}}}));
-            }
-            Instant::now()
-        };
-        let mut asked_at = ask();
-        self.wait("a comparison", application, |live| {
-            let is_done = live["metadata"]["annotations"][REFRESH].is_null();
-            // Argo CD can overlook a request that arrives while it writes the status, and waits for the next change.
-            if !is_done && asked_at.elapsed() > Duration::from_secs(20) {
-                asked_at = ask();
-            }
-            is_done
+        self.ask_to_refresh(application);
+        self.wait_until_taken_up("a comparison", application, |live| {
+            live["metadata"]["annotations"][REFRESH].is_null()
         });
     }
 
     pub fn sync(&self, application: &Value, prune: bool) {
-        let operation = json!({"sync": {"prune": prune, "syncOptions": ["CreateNamespace=true"]}});
-        // As Argo CD's own server does; otherwise the new operation would take over the last one's results.
-        self.api.patch(application, json!({"operation": operation, "status": {"operationState": null}}));
-        self.wait("a sync", application, |live| {
-            live["operation"].is_null() && live["status"]["operationState"]["phase"] == "Succeeded"
-        });
+        let sync = json!({"prune": prune, "syncOptions": ["CreateNamespace=true"]});
+        self.sync_until("Succeeded", application, sync);
         self.refresh(application);
     }
 
     /// Has it sync with pruning, which must fail, and returns how the operation ended.
     pub fn fail_to_prune(&self, application: &Value) -> String {
-        self.api
-            .patch(application, json!({"operation": {"sync": {"prune": true}}, "status": {"operationState": null}}));
-        self.wait("a sync to fail", application, |live| {
-            live["operation"].is_null() && live["status"]["operationState"]["phase"] == "Failed"
-        });
+        self.sync_until("Failed", application, json!({"prune": true}));
         self.api.live(application).unwrap()["status"]["operationState"].to_string()
+    }
+
+    /// Asks for one sync, which must end in this phase.
+    fn sync_until(&self, phase: &str, application: &Value, sync: Value) {
+        // As Argo CD's own server does; otherwise the new operation would take over the last one's results.
+        self.api.patch(application, json!({"operation": {"sync": sync}, "status": {"operationState": null}}));
+        self.wait_until_taken_up("a sync to start", application, |live| !live["status"]["operationState"].is_null());
+        self.wait(&format!("a sync to end as {phase}"), application, |live| {
+            live["operation"].is_null() && live["status"]["operationState"]["phase"] == phase
+        });
+    }
+
+    fn ask_to_refresh(&self, application: &Value) {
+        for value in [Value::Null, "hard".into()] {
+            self.api.patch(application, json!({"metadata": {"annotations": {REFRESH: value}}}));
+        }
+    }
+
+    /// Argo CD puts the result of its own write into its cache, even over a newer version. So it can overlook a request
+    /// that arrives meanwhile, until the Application changes again. Asking for a refresh is such a change.
+    #[track_caller]
+    fn wait_until_taken_up(&self, what: &str, application: &Value, is_taken_up: impl Fn(&Value) -> bool) {
+        let mut changed_at = Instant::now();
+        self.wait(what, application, |live| {
+            if is_taken_up(live) {
+                return true;
+            }
+            if changed_at.elapsed() > Duration::from_secs(20) {
+                self.ask_to_refresh(application);
+                changed_at = Instant::now();
+            }
+            false
+        });
     }
 
     /// Commits, and has Argo CD notice without syncing.
