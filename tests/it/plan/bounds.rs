@@ -25,7 +25,8 @@ fn a_renderer_that_grows_without_end_is_stopped() {
 
 #[test]
 fn a_renderer_that_prints_too_much_is_stopped() {
-    expect_stopped(r#"a: {{ repeat 40000000 "a" }}"#, "printed over 32 MiB");
+    // Helm's time grows with characters. With four bytes in each, it prints long before the time limit stops it.
+    expect_stopped(r#"# {{ repeat 8500000 "😀" }}"#, "printed over 32 MiB");
 }
 
 #[test]
