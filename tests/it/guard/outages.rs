@@ -118,10 +118,7 @@ fn argo_cd_gets_nothing_through_by_retrying_while_the_guard_restarts() {
     let (shop, disk) = shop(&scene, &argo);
     argo.change(&shop, &[config_map("shop", "settings")]);
     let retry = json!({"limit": 1000, "backoff": {"duration": "1s", "factor": 1}});
-    scene.cluster.api.patch(
-        &shop,
-        json!({"operation": {"sync": {"prune": true}, "retry": retry}, "status": {"operationState": null}}),
-    );
+    argo.start_operation(&shop, json!({"sync": {"prune": true}, "retry": retry}));
     scene.wait_until_refused(super::argo::CONTROLLER, "PersistentVolumeClaim shop/orders");
 
     scene.stop_guard();

@@ -244,11 +244,16 @@ impl Argo {
         self.api.live(application).unwrap()["status"]["operationState"].to_string()
     }
 
+    /// Asks for an operation once, and waits until Argo CD has begun it.
+    pub fn start_operation(&self, application: &Value, operation: Value) {
+        // As Argo CD's own server does; otherwise the new operation would take over the last one's results.
+        self.api.patch(application, json!({"operation": operation, "status": {"operationState": null}}));
+        self.wait_until_taken_up("a sync to start", application, |live| !live["status"]["operationState"].is_null());
+    }
+
     /// Asks for one sync, which must end in this phase.
     fn sync_until(&self, phase: &str, application: &Value, sync: Value) {
-        // As Argo CD's own server does; otherwise the new operation would take over the last one's results.
-        self.api.patch(application, json!({"operation": {"sync": sync}, "status": {"operationState": null}}));
-        self.wait_until_taken_up("a sync to start", application, |live| !live["status"]["operationState"].is_null());
+        self.start_operation(application, json!({"sync": sync}));
         self.wait(&format!("a sync to end as {phase}"), application, |live| {
             live["operation"].is_null() && live["status"]["operationState"]["phase"] == phase
         });
