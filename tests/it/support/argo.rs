@@ -193,9 +193,7 @@ impl Argo {
 
     /// Has an ApplicationSet read its repository now, as a webhook would.
     pub fn ask_set_to_refresh(&self, set: &Value) {
-        for value in [Value::Null, "true".into()] {
-            self.api.patch(set, json!({"metadata": {"annotations": {SET_REFRESH: value}}}));
-        }
+        self.annotate_anew(set, SET_REFRESH, "true");
     }
 
     /// The same, and waits until it has succeeded.
@@ -260,8 +258,13 @@ impl Argo {
     }
 
     fn ask_to_refresh(&self, application: &Value) {
-        for value in [Value::Null, "hard".into()] {
-            self.api.patch(application, json!({"metadata": {"annotations": {REFRESH: value}}}));
+        self.annotate_anew(application, REFRESH, "hard");
+    }
+
+    /// Removes the annotation first, so that the object changes even if it had it already.
+    fn annotate_anew(&self, object: &Value, key: &str, value: &str) {
+        for value in [Value::Null, value.into()] {
+            self.api.patch(object, json!({"metadata": {"annotations": {key: value}}}));
         }
     }
 
